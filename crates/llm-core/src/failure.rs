@@ -1,0 +1,131 @@
+//! Why a call failed, in terms of what to do next.
+
+use std::{fmt, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, Usage};
+
+/// What kind of failure it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Category {
+    /// Too many requests.
+    RateLimit,
+    /// The server, or the provider behind it, failed.
+    #[serde(rename = "upstream_5xx")]
+    Upstream5xx,
+    /// No answer in time.
+    Timeout,
+    /// A stream broke off or could not be read.
+    StreamParse,
+    /// The server could not be reached, or the connection dropped.
+    Network,
+    /// The same call would fail again.
+    Permanent,
+    /// The call was cancelled.
+    Abort,
+}
+
+impl Category {
+    /// Whether the same call may work later.
+    pub fn is_retryable(self) -> bool {
+        !matches!(self, Self::Permanent | Self::Abort)
+    }
+}
+
+/// What a failure condemns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Scope {
+    /// This request alone.
+    Request,
+    /// This model, under any key.
+    Model,
+    /// This key.
+    Key,
+    /// The account behind this key.
+    Account,
+}
+
+/// A part of a request that a server may refuse, and that a caller can do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// System messages.
+    SystemMessage,
+    /// The `response_format` that was sent.
+    ResponseFormat,
+    /// This one JSON Schema, though others may do.
+    ThisSchema,
+    /// Tools.
+    Tools,
+    /// A token limit this high.
+    MaxTokens,
+}
+
+/// A failed call. Its text is safe to print and holds no key.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ChatError {
+    /// What kind of failure it was.
+    pub category: Category,
+    /// What it condemns.
+    pub scope: Scope,
+    /// The cause and the remedy.
+    pub message: String,
+    /// The HTTP status, or the code of an error that came under HTTP 200.
+    pub status: Option<u16>,
+    /// How long the server asked us to wait.
+    pub retry_after: Option<Duration>,
+    /// The part of the request that was refused.
+    pub refused: Option<Feature>,
+    /// What the failed call was billed.
+    pub usage: Usage,
+    /// Every call that was made, if the error came through a router.
+    pub attempts: Vec<Attempt>,
+}
+
+impl ChatError {
+    /// A failure with nothing more known about it.
+    pub fn new(category: Category, scope: Scope, message: impl Into<String>) -> Self {
+        Self {
+            category,
+            scope,
+            message: message.into(),
+            status: None,
+            retry_after: None,
+            refused: None,
+            usage: Usage::default(),
+            attempts: Vec::new(),
+        }
+    }
+
+    /// Adds the HTTP status.
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    /// Adds the wait that the server asked for.
+    #[must_use]
+    pub fn with_retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
+    }
+
+    /// Adds the part of the request that was refused.
+    #[must_use]
+    pub fn with_refused(self, feature: Feature) -> Self {
+        Self { refused: Some(feature), ..self }
+    }
+}
+
+impl fmt::Display for ChatError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for ChatError {}

@@ -1,0 +1,64 @@
+//! The traits and plain data through which the Ladder crates meet.
+//!
+//! | Trait | Job |
+//! |---|---|
+//! | [`ChatModel`] | Answers a conversation, buffered or streamed |
+//! | [`Schema`] | Validates a value, fits it, and shows itself to a model |
+//! | [`Repairer`] | Turns broken text into JSON, locally |
+//! | [`IncrementalParser`] | Does the same while the text is arriving |
+//! | [`ModelRepairer`] | Has a model restate broken text as JSON |
+//! | [`Asker`] | Turns a question into a value that fits a schema |
+//! | [`Service`] | Starts and stops a local model server |
+//!
+//! Every trait works as `dyn`, so futures are boxed: one allocation beside a call that takes
+//! seconds. JSON crosses them as text ([`Json`]), because `serde_json::Value` sorts keys and
+//! rounds large numbers.
+//!
+//! ```
+//! use llm_core::{BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest};
+//!
+//! struct Parrot;
+//!
+//! impl ChatModel for Parrot {
+//!     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+//!         let said = request.messages.last().and_then(|message| message.content.as_text());
+//!         Box::pin(async move { Ok(ChatReply::text(said.unwrap_or_default())) })
+//!     }
+//! }
+//!
+//! # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+//! assert_eq!(Parrot.chat(&ChatRequest::prompt("hello")).await?.content, "hello");
+//! # Ok::<(), ChatError>(()) })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod ask;
+mod attempt;
+mod chat;
+mod emit;
+mod failure;
+pub mod json;
+mod message;
+mod repair;
+mod reply;
+mod report;
+mod schema;
+mod service;
+pub mod text;
+
+pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
+pub use attempt::{Attempt, Outcome, Rung, Usage};
+pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
+pub use emit::{Emitter, event_stream};
+pub use failure::{Category, ChatError, Feature, Scope};
+pub use futures_core::{future::BoxFuture, stream::BoxStream};
+pub use json::Json;
+pub use message::{Content, Fields, Message, Role, ToolCall};
+pub use repair::{
+    IncrementalParser, Item, ModelRepairError, ModelRepairer, ParseEvent, RepairError, Repairer,
+    Stopped,
+};
+pub use reply::{ChatEvent, ChatReply, FinishReason, ToolCallDelta};
+pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
+pub use schema::{Schema, Violation, Violations};
+pub use service::{Service, ServiceError};

@@ -1,0 +1,140 @@
+//! The turns of a conversation.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Json;
+
+/// Wire fields that Ladder passes on without reading them.
+pub type Fields = BTreeMap<String, Json>;
+
+/// Who speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// Standing instructions.
+    #[serde(alias = "developer")]
+    System,
+    /// The person or program that asks.
+    User,
+    /// The model.
+    Assistant,
+    /// The result of a tool call.
+    Tool,
+}
+
+/// What a message says.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Content {
+    /// Plain text.
+    Text(String),
+    /// Content parts in OpenAI's form, such as images.
+    Parts(Vec<Json>),
+}
+
+impl Content {
+    /// The text, unless the content is in parts.
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Parts(_) => None,
+        }
+    }
+
+    /// This content, then `next` as a new paragraph.
+    #[must_use]
+    pub fn join(self, next: Self) -> Self {
+        match (self, next) {
+            (Self::Text(first), Self::Text(next)) => Self::Text(format!("{first}\n\n{next}")),
+            (first, next) => Self::Parts([first.into_parts(), next.into_parts()].concat()),
+        }
+    }
+
+    fn into_parts(self) -> Vec<Json> {
+        match self {
+            Self::Text(text) => vec![serde_json::json!({"type": "text", "text": text}).into()],
+            Self::Parts(parts) => parts,
+        }
+    }
+}
+
+impl From<String> for Content {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Content {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+/// One turn.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who speaks.
+    pub role: Role,
+    /// What they say.
+    pub content: Content,
+    /// The calls that an assistant turn made.
+    pub tool_calls: Vec<ToolCall>,
+    /// The call that a tool turn answers.
+    pub tool_call_id: Option<String>,
+    /// Other fields, such as `reasoning_details`.
+    pub extra: Fields,
+}
+
+impl Message {
+    /// A turn of `role`.
+    pub fn new(role: Role, content: impl Into<Content>) -> Self {
+        let content = content.into();
+        Self { role, content, tool_calls: Vec::new(), tool_call_id: None, extra: Fields::new() }
+    }
+
+    /// Standing instructions.
+    pub fn system(content: impl Into<Content>) -> Self {
+        Self::new(Role::System, content)
+    }
+
+    /// A user's turn.
+    pub fn user(content: impl Into<Content>) -> Self {
+        Self::new(Role::User, content)
+    }
+
+    /// A model's turn.
+    pub fn assistant(content: impl Into<Content>) -> Self {
+        Self::new(Role::Assistant, content)
+    }
+
+    /// The result of the call `id`.
+    pub fn tool(id: impl Into<String>, content: impl Into<Content>) -> Self {
+        Self { tool_call_id: Some(id.into()), ..Self::new(Role::Tool, content) }
+    }
+}
+
+/// A tool call in a conversation's history.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// The id that the result is sent back under.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The arguments.
+    pub arguments: Json,
+    /// Other fields, such as Gemini's `extra_content`, which must be sent back.
+    pub extra: Fields,
+}
+
+impl ToolCall {
+    /// A call of the tool `name`.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Json) -> Self {
+        Self { id: id.into(), name: name.into(), arguments, extra: Fields::new() }
+    }
+}

@@ -1,0 +1,179 @@
+//! What a chat model sends back, whole or in pieces.
+
+use std::fmt;
+
+use crate::{Attempt, ChatError, Fields, Json, Usage};
+
+/// A model's turn, unchecked.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ChatReply {
+    /// The text. Reasoning that the server sent in a field of its own is not in it.
+    pub content: String,
+    /// That reasoning.
+    pub reasoning: String,
+    /// Tool calls as the server sent them: whole when buffered, in fragments when streamed.
+    pub tool_calls: Vec<ToolCallDelta>,
+    /// Why the model stopped, if the server said.
+    pub finish: Option<FinishReason>,
+    /// What the reply cost.
+    pub usage: Usage,
+    /// The model that answered, if the server named it.
+    pub model: Option<String>,
+    /// OpenRouter's `reasoning_details`, which a tool turn must send back unchanged.
+    pub reasoning_details: Vec<Json>,
+    /// Every call behind the reply, if it came through a router.
+    pub attempts: Vec<Attempt>,
+}
+
+impl ChatReply {
+    /// A reply that the model ended by itself.
+    pub fn text(content: impl Into<String>) -> Self {
+        Self { content: content.into(), finish: Some(FinishReason::Stop), ..Self::default() }
+    }
+
+    /// Whether there is neither text nor a tool call.
+    pub fn is_empty(&self) -> bool {
+        self.content.trim().is_empty() && self.tool_calls.is_empty()
+    }
+
+    /// Whether the server says that the model was stopped before its end.
+    pub fn is_cut(&self) -> bool {
+        self.finish.as_ref().is_some_and(FinishReason::is_cut)
+    }
+
+    /// Adds one event of a stream.
+    pub fn push(&mut self, event: ChatEvent) {
+        match event {
+            ChatEvent::Text(text) => self.content.push_str(&text),
+            ChatEvent::Reasoning(text) => self.reasoning.push_str(&text),
+            ChatEvent::ReasoningDetail(detail) => self.reasoning_details.push(detail),
+            ChatEvent::ToolCall(delta) => self.tool_calls.push(delta),
+            // Some gateways follow the real reason with a second, plain "stop".
+            ChatEvent::Finish(reason) if self.finish.is_none() || reason.is_cut() => {
+                self.finish = Some(reason);
+            }
+            ChatEvent::Finish(_) => {}
+            ChatEvent::Usage(usage) => self.usage = usage,
+            ChatEvent::Model(model) => self.model = Some(model),
+            ChatEvent::Attempts(attempts) => self.attempts = attempts,
+            ChatEvent::Restart(_) => *self = Self::default(),
+        }
+    }
+
+    /// The events that make up this reply.
+    pub fn into_events(self) -> Vec<ChatEvent> {
+        let filled = |text: String| (!text.is_empty()).then_some(text);
+        let mut events = Vec::from_iter(self.model.map(ChatEvent::Model));
+        events.extend(filled(self.reasoning).map(ChatEvent::Reasoning));
+        events.extend(self.reasoning_details.into_iter().map(ChatEvent::ReasoningDetail));
+        events.extend(filled(self.content).map(ChatEvent::Text));
+        events.extend(self.tool_calls.into_iter().map(ChatEvent::ToolCall));
+        events.extend(self.finish.map(ChatEvent::Finish));
+        events.push(ChatEvent::Usage(self.usage));
+        events.extend((!self.attempts.is_empty()).then_some(ChatEvent::Attempts(self.attempts)));
+        events
+    }
+}
+
+/// One piece of a streamed reply. [`ChatReply::push`] puts them together.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ChatEvent {
+    /// More text.
+    Text(String),
+    /// More reasoning.
+    Reasoning(String),
+    /// One more entry of [`ChatReply::reasoning_details`].
+    ReasoningDetail(Json),
+    /// A fragment of a tool call.
+    ToolCall(ToolCallDelta),
+    /// Why the model stopped. Usage may follow, so read on.
+    Finish(FinishReason),
+    /// What the reply has cost so far.
+    Usage(Usage),
+    /// The model that is answering.
+    Model(String),
+    /// Every call behind the reply. A router sends it last.
+    Attempts(Vec<Attempt>),
+    /// The stream broke: discard all earlier events, since a new reply follows.
+    /// A consumer that cannot take back what it has shown drops the stream here, at no more cost.
+    Restart(ChatError),
+}
+
+/// A tool call, or a fragment of one. Servers leave out, repeat and reuse any of these fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ToolCallDelta {
+    /// Its place among the turn's calls.
+    pub index: Option<u32>,
+    /// Its id.
+    pub id: Option<String>,
+    /// The tool's name.
+    pub name: Option<String>,
+    /// Argument text.
+    pub arguments: String,
+    /// Other fields.
+    pub extra: Fields,
+}
+
+/// Why a model stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FinishReason {
+    /// It had finished.
+    Stop,
+    /// It ran out of tokens.
+    Length,
+    /// It called tools.
+    ToolCalls,
+    /// A filter stopped it.
+    ContentFilter,
+    /// Another reason, in the server's spelling.
+    Other(String),
+}
+
+impl FinishReason {
+    /// Whether the model was stopped before its end.
+    pub fn is_cut(&self) -> bool {
+        matches!(self, Self::Length | Self::ContentFilter)
+    }
+}
+
+impl From<&str> for FinishReason {
+    fn from(word: &str) -> Self {
+        match word.to_ascii_lowercase().as_str() {
+            "stop" | "end_turn" | "eos" => Self::Stop,
+            "length" | "max_tokens" | "model_length" => Self::Length,
+            "tool_calls" | "function_call" => Self::ToolCalls,
+            "content_filter" => Self::ContentFilter,
+            _ => Self::Other(word.to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for FinishReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+            Self::Other(word) => word,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_finish_reason_cannot_hide_a_cut() {
+        for reasons in [["length", "stop"], ["stop", "length"]] {
+            let mut reply = ChatReply::default();
+            reasons.into_iter().for_each(|reason| reply.push(ChatEvent::Finish(reason.into())));
+            assert!(reply.is_cut(), "{reasons:?}");
+        }
+    }
+}

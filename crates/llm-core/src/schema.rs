@@ -1,0 +1,93 @@
+//! What a value must look like.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Json, Repaired, text::excerpt};
+
+/// A compiled schema.
+pub trait Schema: Send + Sync {
+    /// The JSON Schema, for servers that can enforce one.
+    fn source(&self) -> &Json;
+
+    /// The schema as a small model can follow it, such as `{"city": <string>}`.
+    fn shape(&self) -> &str;
+
+    /// Checks `value` as it stands.
+    fn validate(&self, value: &Json) -> Result<(), Violations>;
+
+    /// Makes `value` valid without inventing anything. The repairs' ranges are in `value`'s text.
+    ///
+    /// By default nothing is changed.
+    fn fit(&self, value: &Json) -> Result<Repaired, Violations> {
+        self.validate(value).map(|()| Repaired::exact(value.clone()))
+    }
+
+    /// Checks that a valid `value` is an answer, and not the schema or its placeholders said back.
+    fn reject_echo(&self, _value: &Json) -> Result<(), Violations> {
+        Ok(())
+    }
+
+    /// Whether an object of the schema names `key`. A repairer uses it to tell keys from text.
+    fn has_key(&self, _key: &str) -> bool {
+        false
+    }
+}
+
+impl fmt::Debug for dyn Schema + '_ {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.source().fmt(f)
+    }
+}
+
+/// One way in which a value breaks a schema.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Violation {
+    /// A JSON Pointer to the place; empty for the whole value.
+    pub path: String,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl Violation {
+    /// Something wrong at `path`.
+    pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { path: path.into(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "at {}: ", excerpt(&self.path, 120))?;
+        }
+        f.write_str(&excerpt(&self.message, 300))
+    }
+}
+
+/// The ways in which a value breaks a schema. `Display` shows the first few.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Violations(pub Vec<Violation>);
+
+impl From<Violation> for Violations {
+    fn from(violation: Violation) -> Self {
+        Self(vec![violation])
+    }
+}
+
+impl fmt::Display for Violations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 8;
+        for (index, violation) in self.0.iter().take(SHOWN).enumerate() {
+            write!(f, "{}{violation}", if index == 0 { "" } else { "; " })?;
+        }
+        match self.0.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "; and {more} more"),
+        }
+    }
+}
+
+impl std::error::Error for Violations {}

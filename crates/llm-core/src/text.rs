@@ -1,0 +1,45 @@
+//! Showing text that came from a model or a server.
+
+use std::borrow::Cow;
+
+/// `text` with its control characters written out, so that it cannot drive a terminal.
+/// Newlines and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        reorders || (c.is_control() && c != '\n' && c != '\t')
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown.into()
+}
+
+/// The first `limit` characters of `text`, printable and on one line.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let mut chars =
+        text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut start: String = chars.by_ref().take(limit).collect();
+    start.extend(chars.next().map(|_| '…'));
+    printable(&start).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_escapes_are_shown_not_run() {
+        assert_eq!(printable("a\x1b[2J\n\u{9b}b"), "a\\u{1b}[2J\n\\u{9b}b");
+    }
+
+    #[test]
+    fn an_excerpt_is_one_short_line() {
+        assert_eq!(excerpt(" größer\n als  das", 8), "größer a…");
+        assert_eq!(excerpt("short", 5), "short");
+    }
+}
