@@ -1,0 +1,6 @@
+//! What the workspace's tests, benchmarks and evaluations share.
+
+// A broken fixture should stop its test.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+pub mod garble;
