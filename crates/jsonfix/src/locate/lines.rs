@@ -1,0 +1,185 @@
+//! Answers that were not written as JSON at all, which only a schema can tell from prose.
+
+use std::ops::Range;
+
+use llm_core::{Ending, Json, Repair, RepairKind, Schema, json::quote};
+
+use crate::read::{Anchors, Reading};
+
+/// Indentation that is deeper than this is not followed.
+const MAX_LEVELS: usize = 16;
+
+struct Line<'a> {
+    range: Range<usize>,
+    indent: usize,
+    is_bullet: bool,
+    /// The part before the colon, if the schema has such a key.
+    key: Option<&'a str>,
+    value: &'a str,
+}
+
+fn split<'a>(written: &'a str, start: usize, schema: &dyn Schema) -> Line<'a> {
+    let trimmed = written.trim_start();
+    let numbered = trimmed.trim_start_matches(|c: char| c.is_ascii_digit());
+    let numbered = numbered.strip_prefix(". ").filter(|_| numbered.len() < trimmed.len());
+    let item =
+        ["- ", "* ", "• "].iter().find_map(|bullet| trimmed.strip_prefix(bullet)).or(numbered);
+    let content = item.unwrap_or(trimmed).trim();
+    let pair = content.split_once([':', '：']).and_then(|(key, value)| {
+        let name = key.trim_matches(['*', '`', '"', '#', ' ']);
+        // In `**Key:** value` the emphasis closes after the colon.
+        let value = if key.starts_with("**") && !key.ends_with("**") {
+            value.trim_start_matches('*')
+        } else {
+            value
+        };
+        schema.has_key(name).then_some((name, value.trim()))
+    });
+    Line {
+        range: start..start + written.trim_end().len(),
+        indent: written.len() - trimmed.len(),
+        is_bullet: item.is_some(),
+        key: pair.map(|(key, _)| key),
+        value: pair.map_or(content, |(_, value)| value),
+    }
+}
+
+/// The `key: value` lines in `range` as an object of strings, for the schema to give types to.
+pub fn key_values(
+    text: &str,
+    range: Range<usize>,
+    schema: &dyn Schema,
+) -> Option<Reading<'static>> {
+    let mut start = range.start;
+    let lines = text[range].split_inclusive('\n').map(|written| {
+        start += written.len();
+        split(written, start - written.len(), schema)
+    });
+    let lines: Vec<_> = lines.skip_while(|line| line.key.is_none()).collect();
+    let mut builder = Builder {
+        lines: &lines,
+        next: 0,
+        end: 0,
+        out: String::new(),
+        anchors: Vec::new(),
+        repairs: Vec::new(),
+    };
+    let start = lines.first()?.range.start;
+    builder.object(0, 0);
+    let Builder { end, out, anchors, mut repairs, .. } = builder;
+    repairs.push(Repair::new(RepairKind::KeyValueLines, start..end));
+    Some(Reading {
+        json: out.into(),
+        span: start..end,
+        ending: Ending::Complete,
+        repairs,
+        anchors: Anchors(anchors),
+    })
+}
+
+struct Builder<'a> {
+    lines: &'a [Line<'a>],
+    next: usize,
+    /// The end of the last line that was used.
+    end: usize,
+    out: String,
+    anchors: Vec<(usize, usize)>,
+    repairs: Vec<Repair>,
+}
+
+impl<'a> Builder<'a> {
+    fn take(&mut self, line: &Line) {
+        self.anchors.push((self.out.len(), line.range.start));
+        (self.next, self.end) = (self.next + 1, line.range.end);
+    }
+
+    fn separate(&mut self) {
+        self.out.push_str(if self.out.ends_with(['{', '[']) { "" } else { ", " });
+    }
+
+    /// Writes the members from the next line on that are indented by at least `indent`.
+    fn object(&mut self, indent: usize, level: usize) {
+        self.out.push('{');
+        let first = self.next;
+        while let Some(line) = self.lines.get(self.next) {
+            let is_blank = line.key.is_none() && line.value.is_empty();
+            if self.next > first && !is_blank && line.indent < indent {
+                break;
+            }
+            let Some(key) = line.key else {
+                // It may be the rest of the value above it.
+                if !is_blank && line.range.start <= self.end + 2 {
+                    self.repairs.push(Repair::new(RepairKind::Junk, line.range.clone()));
+                }
+                self.next += 1;
+                continue;
+            };
+            self.separate();
+            self.take(line);
+            self.out.push_str(&format!("{}: ", quote(key)));
+            self.member_value(line, level);
+        }
+        self.out.push('}');
+    }
+
+    fn member_value(&mut self, line: &Line, level: usize) {
+        let below =
+            self.lines.get(self.next).filter(|_| line.value.is_empty() && level < MAX_LEVELS);
+        match below {
+            Some(below) if below.is_bullet && (below.indent > line.indent || !line.is_bullet) => {
+                self.out.push('[');
+                while let Some(item) = self
+                    .lines
+                    .get(self.next)
+                    .filter(|item| item.is_bullet && item.indent == below.indent)
+                {
+                    self.separate();
+                    if item.key.is_some() {
+                        self.object(item.indent + 1, level + 1);
+                    } else {
+                        self.take(item);
+                        self.scalar(item.value);
+                    }
+                }
+                self.out.push(']');
+            }
+            Some(below) if below.key.is_some() && below.indent > line.indent => {
+                self.object(below.indent, level + 1)
+            }
+            _ => self.scalar(line.value),
+        }
+    }
+
+    fn scalar(&mut self, written: &str) {
+        let quoted = written.strip_suffix(',').unwrap_or(written);
+        match written {
+            "" | "null" => self.out.push_str("null"),
+            _ if quoted.starts_with('"') && Json::new(quoted).is_ok() => self.out.push_str(quoted),
+            _ => self.out.push_str(&quote(written)),
+        }
+    }
+}
+
+/// The text in `range` as a string, if it is a word or two and the schema takes only certain words.
+pub fn bare_choice(
+    text: &str,
+    range: Range<usize>,
+    schema: &dyn Schema,
+) -> Option<Reading<'static>> {
+    let word = text[range.clone()].trim_matches(['*', '`', '.']);
+    let takes_any_text = || schema.fit(&serde_json::Value::from("I cannot answer").into()).is_ok();
+    if word.len() > 64 || word.contains('\n') || takes_any_text() {
+        return None;
+    }
+    let (repairs, anchors) = (
+        vec![Repair::new(RepairKind::UnquotedString, range.clone())],
+        Anchors(vec![(0, range.start)]),
+    );
+    Some(Reading {
+        json: quote(word).into(),
+        span: range,
+        ending: Ending::Complete,
+        repairs,
+        anchors,
+    })
+}

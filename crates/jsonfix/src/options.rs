@@ -1,0 +1,131 @@
+//! Repair with a schema or with other limits.
+
+use std::borrow::Cow;
+
+use llm_core::{IncrementalParser, Json, RepairError, Repaired, Repairer, Schema, Stopped};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    PushParser, choose,
+    read::{Context, Source},
+    strict,
+};
+
+/// Why text gave no value of the type asked for.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It gave no JSON.
+    #[error(transparent)]
+    Repair(#[from] RepairError),
+    /// Its JSON is not of that type.
+    #[error("the JSON does not fit the type: {0}")]
+    Type(#[from] serde_json::Error),
+}
+
+/// How to repair. It is also this crate's [`Repairer`].
+///
+/// ```
+/// use jsonfix::{Ending, Options, Stopped};
+///
+/// assert_eq!(Options::new().repair("[1, 25")?.ending, Ending::Cut);
+/// assert_eq!(Options::new().stopped(Stopped::ByItself).repair("[1, 25")?.ending, Ending::Unclosed);
+/// # Ok::<(), jsonfix::RepairError>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Options<'s> {
+    schema: Option<&'s dyn Schema>,
+    stopped: Stopped,
+    pub(crate) max_bytes: usize,
+    max_depth: usize,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'s> Options<'s> {
+    /// The default limit on input: 64 MiB.
+    pub const MAX_BYTES: usize = 64 << 20;
+    /// The default limit on nesting.
+    pub const MAX_DEPTH: usize = 128;
+
+    /// No schema, and the default limits.
+    pub const fn new() -> Self {
+        Self {
+            schema: None,
+            stopped: Stopped::Unknown,
+            max_bytes: Self::MAX_BYTES,
+            max_depth: Self::MAX_DEPTH,
+        }
+    }
+
+    /// Chooses the value by `schema`, and fits it.
+    pub fn schema(self, schema: &'s dyn Schema) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+
+    /// Says how the text ended.
+    pub fn stopped(self, stopped: Stopped) -> Self {
+        Self { stopped, ..self }
+    }
+
+    /// Refuses longer text.
+    pub fn max_bytes(self, max_bytes: usize) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// Refuses deeper nesting.
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// The JSON in `text`. Valid JSON that needs no fitting is borrowed.
+    pub fn repair<'a>(&self, text: &'a str) -> Result<Repaired<Cow<'a, str>>, RepairError> {
+        if text.len() > self.max_bytes {
+            return Err(RepairError::TooLarge(self.max_bytes));
+        }
+        match (strict::is_valid(text, self.max_depth), self.schema) {
+            (true, None) => Ok(Repaired::exact(text.into())),
+            (true, Some(schema)) => choose::valid(text, schema),
+            (false, schema) => choose::best(&Context::new(self.source(text), schema)),
+        }
+    }
+
+    /// The JSON in `text` as a `T`.
+    pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<Repaired<T>, Error> {
+        Ok(self.repair(text)?.try_map(|json| serde_json::from_str(&json))?)
+    }
+
+    /// A parser for text that is still arriving.
+    pub fn push_parser(&self) -> PushParser<'s> {
+        PushParser::with(*self)
+    }
+
+    pub(crate) fn source<'a>(&self, text: &'a str) -> Source<'a> {
+        Source { text, growing: false, stopped: self.stopped, max_depth: self.max_depth }
+    }
+}
+
+/// The schema and the ending given in each call take the place of the options' own.
+impl Repairer for Options<'_> {
+    fn repair(
+        &self,
+        text: &str,
+        schema: Option<&dyn Schema>,
+        stopped: Stopped,
+    ) -> Result<Repaired, RepairError> {
+        let options = Options { schema, stopped, ..*self };
+        Options::repair(&options, text)?
+            .try_map(|json| Json::new(json).map_err(|_| RepairError::NoAnswer))
+    }
+
+    fn incremental(&self) -> Option<Box<dyn IncrementalParser>> {
+        Some(Box::new(
+            Options::new().max_bytes(self.max_bytes).max_depth(self.max_depth).push_parser(),
+        ))
+    }
+}

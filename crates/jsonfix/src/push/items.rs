@@ -1,0 +1,136 @@
+//! Picks the completed items of the outermost arrays out of the growing output.
+
+use llm_core::{Ending, Item, Json, ParseEvent, Repaired, json::pointer_step};
+
+use crate::{
+    Options,
+    read::{Cursor, Draft, Greedy, Reader, Step, Writer},
+    stack::Frame,
+};
+
+#[derive(Default)]
+pub struct Items {
+    /// The path of each open object around the array, and then the array's.
+    paths: Vec<String>,
+    /// How many containers are open from the array inwards; 0 outside any array.
+    depth: usize,
+    index: usize,
+    /// Where the last key or item starts in the output, with its comma.
+    from: usize,
+    events: Vec<ParseEvent>,
+    /// The items given out since the last restart.
+    given: Vec<Item>,
+}
+
+impl Items {
+    /// Whether a comma could now complete an item.
+    #[inline]
+    pub fn is_between_items(&self) -> bool {
+        self.depth == 1
+    }
+
+    #[inline]
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    pub fn take_events(&mut self) -> Vec<ParseEvent> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// Forgets the value; the consumer is told if there was one.
+    pub fn restart(&mut self, had_value: bool) {
+        if had_value {
+            *self = Self { events: vec![ParseEvent::Restart], ..Self::default() };
+        }
+    }
+
+    /// Follows the steps that `draft` has taken since the last call.
+    pub fn collect(&mut self, draft: &mut Draft, text: &str) {
+        let mut steps = draft.steps.take().unwrap_or_default();
+        for step in steps.drain(..) {
+            match (step, self.depth) {
+                (Step::Open(frame, at), 0) => {
+                    let before = draft.written(text, self.from..at).trim_end_matches(['{', '[']);
+                    let key = before
+                        .trim_matches(|c: char| c.is_ascii_whitespace() || c == ',' || c == ':');
+                    let step = serde_json::from_str::<String>(key).map(|key| pointer_step(&key));
+                    self.paths.push(
+                        self.paths.last().cloned().unwrap_or_default() + &step.unwrap_or_default(),
+                    );
+                    (self.depth, self.index, self.from) =
+                        (usize::from(frame == Frame::Array), 0, at);
+                }
+                (Step::Open(..), _) => self.depth += 1,
+                (Step::Close, 0 | 1) => (_, self.depth) = (self.paths.pop(), 0),
+                (Step::Close, _) => self.depth -= 1,
+                (Step::Value(at), 0) => self.from = at,
+                (Step::Value(at), 1) => {
+                    let written = draft.written(text, self.from..at);
+                    if let Ok(value) = Json::new(
+                        written.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ','),
+                    ) {
+                        let item = Item::new(
+                            self.paths.last().cloned().unwrap_or_default(),
+                            self.index,
+                            value,
+                        );
+                        self.events.push(ParseEvent::Item(item.clone()));
+                        self.given.push(item);
+                    }
+                    (self.index, self.from) = (self.index + 1, at);
+                }
+                (Step::Value(_), _) => {}
+            }
+        }
+        draft.steps = Some(steps);
+    }
+
+    /// The events that bring what was given out into line with the final value.
+    pub fn settle(mut self, result: Option<&Repaired<String>>) -> Vec<ParseEvent> {
+        let last = result.map(items_of).unwrap_or_default();
+        let (mut events, given) = match last.starts_with(&self.given) {
+            true => (self.take_events(), self.given.len()),
+            false => (vec![ParseEvent::Restart], 0),
+        };
+        events.extend(last.into_iter().skip(given).map(ParseEvent::Item));
+        events
+    }
+}
+
+/// The complete items of a repaired value.
+fn items_of(result: &Repaired<String>) -> Vec<Item> {
+    let mut text = result.value.as_str();
+    if result.ending != Ending::Complete {
+        // Without the brackets that were added, what the text broke off in is not complete.
+        let added = result
+            .repairs
+            .iter()
+            .rev()
+            .filter(|repair| repair.kind == llm_core::RepairKind::MissingCloser);
+        let last_at = added.clone().next().map(|repair| repair.start);
+        let count = added.take_while(|repair| Some(repair.start) == last_at).count();
+        text = text.get(..text.len().saturating_sub(count)).unwrap_or(text);
+    }
+    let mut draft = Draft::new(0);
+    draft.steps = Some(Vec::new());
+    let source = Options::new().max_depth(usize::MAX).source(text);
+    let mut writer = Writer::resume(text, draft);
+    Reader::new(&source, &mut Cursor::at(0), &mut Greedy::default(), &mut writer).run();
+    let broke_in_item = result.ending == Ending::Cut
+        && result.repairs.iter().any(|repair| {
+            repair.kind == llm_core::RepairKind::Truncation && repair.start == repair.end
+        })
+        && !text.ends_with(['}', ']']);
+    if broke_in_item && let Some(steps) = &mut writer.draft.steps {
+        steps.truncate(
+            steps
+                .iter()
+                .rposition(|step| matches!(step, Step::Value(at) if *at == text.len()))
+                .unwrap_or(steps.len()),
+        );
+    }
+    let mut items = Items::default();
+    items.collect(&mut writer.draft, text);
+    items.given
+}

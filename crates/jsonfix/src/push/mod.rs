@@ -1,0 +1,258 @@
+//! Reads a value while its text is arriving.
+
+use std::borrow::Cow;
+
+use llm_core::{IncrementalParser, Json, ParseEvent, RepairError, Repaired};
+
+use self::items::Items;
+use crate::{
+    Options,
+    locate::opener::{self, Hint},
+    marks::{self, Mark},
+    read::{Cursor, Draft, Greedy, Halt, Reader, Source, Writer},
+    scan::{indent_before, skip},
+};
+
+mod items;
+
+/// Takes a reply in chunks, and offers its array items as they complete and its value so far.
+///
+/// What it offers is provisional, since later text can overturn it. The items since the last
+/// [`ParseEvent::Restart`], with those of [`finish`](Self::finish), are those of the final value.
+/// The total work is linear in the text.
+///
+/// ```
+/// use jsonfix::{ParseEvent, PushParser};
+///
+/// let mut parser = PushParser::new();
+/// assert_eq!(parser.push("Here: {\"birds\": [\"wr"), []);
+/// assert_eq!(parser.partial().unwrap().as_str(), r#"{"birds": ["wr"]}"#);
+///
+/// let [ParseEvent::Item(item)] = &parser.push("en\", \"ro")[..] else { panic!() };
+/// assert_eq!((item.path.as_str(), item.value.as_str()), ("/birds", r#""wren""#));
+///
+/// parser.push("ok\",]}");
+/// assert_eq!(parser.finish().1?.value, r#"{"birds": ["wren", "rook"]}"#);
+/// # Ok::<(), jsonfix::RepairError>(())
+/// ```
+pub struct PushParser<'s> {
+    options: Options<'s>,
+    text: String,
+    /// Bytes that have not been looked at yet.
+    pending: Vec<u8>,
+    /// How far the text has been searched for marks and for the value's start.
+    scanned: usize,
+    /// The tag that ends the reasoning that the text is in.
+    reasoning: Option<&'static str>,
+    value: Option<Value>,
+    items: Items,
+    /// The length that the text must reach before a token that is not yet whole is read again.
+    retry_at: usize,
+}
+
+/// The value being read.
+#[derive(Clone)]
+struct Value {
+    cursor: Cursor,
+    guide: Greedy,
+    draft: Draft,
+    is_done: bool,
+}
+
+impl Value {
+    fn read(&mut self, source: &Source) -> Halt {
+        let mut writer = Writer::resume(source.text, std::mem::take(&mut self.draft));
+        let halt = Reader::new(source, &mut self.cursor, &mut self.guide, &mut writer).run();
+        self.draft = writer.draft;
+        self.is_done = !matches!(halt, Halt::Starved | Halt::Fork(_));
+        halt
+    }
+}
+
+impl Default for PushParser<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl std::fmt::Debug for PushParser<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("PushParser").field("bytes", &self.length()).finish_non_exhaustive()
+    }
+}
+
+impl<'s> PushParser<'s> {
+    /// A parser with the default options; [`Options::push_parser`] makes one with others.
+    pub fn new() -> Self {
+        Self::with(Options::new())
+    }
+
+    pub(crate) fn with(options: Options<'s>) -> Self {
+        let (text, pending, items) = Default::default();
+        Self {
+            options,
+            text,
+            pending,
+            scanned: 0,
+            reasoning: None,
+            value: None,
+            items,
+            retry_at: 0,
+        }
+    }
+
+    /// Takes more text, which may be split inside a character. Invalid UTF-8 becomes U+FFFD.
+    #[inline]
+    pub fn push(&mut self, chunk: impl AsRef<[u8]>) -> Vec<ParseEvent> {
+        let chunk = chunk.as_ref();
+        // Past the limit, enough is kept for `finish` to refuse it.
+        let room = self.options.max_bytes.saturating_add(4).saturating_sub(self.length());
+        self.pending.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        // Only these bytes can complete an item or a tag, so other chunks need only be stored.
+        let ends_item = self.items.is_between_items();
+        let matters =
+            |&byte: &u8| matches!(byte, b'[' | b']' | b'}' | b'>') || (ends_item && byte == b',');
+        if chunk.iter().any(matters) || self.items.has_events() {
+            self.catch_up()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The value so far, closed off. It takes time in proportion to the value's size.
+    pub fn partial(&mut self) -> Option<Json> {
+        self.advance();
+        let mut value = self.value.clone()?;
+        if !value.is_done {
+            value.read(&self.options.source(&self.text));
+        }
+        Json::new(value.draft.output(&self.text, value.cursor.pos)).ok()
+    }
+
+    /// Ends the text. Returns the last events, and what [`Options::repair`] gives for all of it.
+    pub fn finish(mut self) -> (Vec<ParseEvent>, Result<Repaired<String>, RepairError>) {
+        self.text.push_str(&String::from_utf8_lossy(&std::mem::take(&mut self.pending)));
+        let result = self
+            .options
+            .repair(&self.text)
+            .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json))));
+        (self.items.settle(result.as_ref().ok()), result)
+    }
+
+    fn length(&self) -> usize {
+        self.text.len() + self.pending.len()
+    }
+
+    fn catch_up(&mut self) -> Vec<ParseEvent> {
+        if self.length() >= self.retry_at {
+            self.advance();
+        }
+        self.items.take_events()
+    }
+
+    fn advance(&mut self) {
+        self.decode();
+        loop {
+            if let Some(value) = self.value.as_mut().filter(|value| !value.is_done) {
+                let halt = value.read(&Source { growing: true, ..self.options.source(&self.text) });
+                self.items.collect(&mut value.draft, &self.text);
+                self.scanned = value.cursor.pos;
+                if halt == Halt::TooDeep {
+                    self.scanned = usize::MAX;
+                }
+                if !value.is_done {
+                    break;
+                }
+            }
+            if !self.seek() {
+                break;
+            }
+        }
+        // Waiting until the unread part has grown by a share of itself keeps the work linear.
+        let unread = self.text.len().saturating_sub(self.scanned);
+        self.retry_at = if unread > 256 { self.text.len() + unread / 4 } else { 0 };
+    }
+
+    /// Moves the whole characters of `pending` to `text`.
+    fn decode(&mut self) {
+        if let Ok(more) = str::from_utf8(&self.pending) {
+            self.text.push_str(more);
+            return self.pending.clear();
+        }
+        let tail = self.pending.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let whole = self.pending.len() - tail;
+        self.text.push_str(&String::from_utf8_lossy(&self.pending[..whole]));
+        self.pending.drain(..whole);
+    }
+
+    /// Searches the text outside the value for marks; says whether a value has begun.
+    fn seek(&mut self) -> bool {
+        let (text, bytes) = (self.text.as_str(), self.text.as_bytes());
+        while self.scanned < bytes.len() {
+            if let Some(tag) = self.reasoning {
+                let Some(end) = marks::reasoning_end(bytes, self.scanned, tag) else {
+                    self.scanned = self.scanned.max(bytes.len().saturating_sub(tag.len()));
+                    return false;
+                };
+                (self.scanned, self.reasoning) = (end, None);
+            }
+            let at = skip(bytes, self.scanned, |byte| !matches!(byte, b'{' | b'[' | b'<'));
+            let is_near_end = bytes.len() - at < marks::LONGEST;
+            self.scanned = at;
+            match (marks::mark(&bytes[at..]), bytes.get(at)) {
+                (Some(Mark::Reasoning(_, closer)), _) => self.reasoning = Some(closer),
+                (Some(Mark::ReasoningEnd(_)), _) => {
+                    self.items.restart(self.value.take().is_some());
+                }
+                (_, None) => return false,
+                (None, Some(b'<'))
+                    if is_near_end
+                        && !bytes[at + 1..].iter().any(|byte| b"> \n".contains(byte)) =>
+                {
+                    return false;
+                }
+                (Some(Mark::Token(_)), _)
+                    if is_near_end
+                        && bytes[at..].starts_with(b"<|channel|>")
+                        && !bytes[at + 1..].contains(&b'<') =>
+                {
+                    return false;
+                }
+                (None, Some(b'{' | b'[')) if self.value.is_none() => {
+                    let starts_line = indent_before(bytes, at).is_some() || bytes[at - 1] == b'>';
+                    match opener::starts_value(text, at) {
+                        Some(Hint::Quoted | Hint::BareKey) => return self.begin(at),
+                        Some(Hint::Scalar | Hint::Empty) if starts_line => return self.begin(at),
+                        _ if is_near_end
+                            && !bytes[at..].iter().any(|byte| b"]}".contains(byte)) =>
+                        {
+                            return false;
+                        }
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+            self.scanned += 1;
+        }
+        false
+    }
+
+    fn begin(&mut self, at: usize) -> bool {
+        let mut draft = Draft::new(at);
+        draft.steps = Some(Vec::new());
+        self.value =
+            Some(Value { cursor: Cursor::at(at), guide: Greedy::default(), draft, is_done: false });
+        true
+    }
+}
+
+impl IncrementalParser for PushParser<'_> {
+    fn push(&mut self, chunk: &str) -> Vec<ParseEvent> {
+        PushParser::push(self, chunk)
+    }
+
+    fn partial(&mut self) -> Option<Json> {
+        PushParser::partial(self)
+    }
+}

@@ -1,0 +1,257 @@
+//! The grammar of brackets, and of a text that ends before they do.
+
+use std::ops::{
+    ControlFlow::{Break, Continue},
+    Range,
+};
+
+use llm_core::{Ending, RepairKind, Stopped};
+
+use super::{
+    Choice, Fork, Guide, Sink, cost,
+    cursor::Expect,
+    grammar::{Flow, Halt, Reader},
+    leftover::stray_closer,
+    look,
+    token::Token,
+    word,
+};
+use crate::{
+    scan::{indent_before, skip_space},
+    stack::Frame,
+};
+
+/// How far to look for the bracket that shows an array was closed too early.
+const EARLY_CLOSER_REACH: usize = 1024;
+
+impl<G: Guide, S: Sink> Reader<'_, G, S> {
+    #[inline]
+    pub(super) fn open(&mut self, bracket: u8, range: Range<usize>) -> Flow {
+        let (bytes, end) = (self.text.as_bytes(), range.end);
+        let frame = match bracket {
+            b'[' => Frame::Array,
+            b'{' => {
+                let next = skip_space(bytes, end);
+                self.need(next)?;
+                match bytes.get(next) {
+                    Some(b'{') if next == end => Frame::Doubled,
+                    // Objects directly inside braces are a list.
+                    Some(b'{') => Frame::Array,
+                    _ => Frame::Object,
+                }
+            }
+            // A Python tuple, unless it is a remark in brackets.
+            _ => match look::peek(self.text, end) {
+                (at, Token::Word, _) if word::scalar(self.text, at, false).is_none() => {
+                    return self.bare_value();
+                }
+                _ => Frame::Array,
+            },
+        };
+        self.punctuation(range, if frame == Frame::Array { "[" } else { "{" });
+        if frame == Frame::Doubled {
+            self.discard(RepairKind::DoubledBrace, end..end + 1);
+        }
+        self.enter(frame)
+    }
+
+    #[inline]
+    fn enter(&mut self, frame: Frame) -> Flow {
+        let cursor = &mut *self.cursor;
+        if cursor.stack.depth() >= self.source.max_depth {
+            return Break(Halt::TooDeep);
+        }
+        cursor.stack.push(frame);
+        (cursor.tail, cursor.comma, cursor.empty) = (cursor.pos, 0..0, true);
+        (cursor.expect, cursor.indent) = (Expect::Member, None);
+        self.sink.open(frame, cursor.pos);
+        Continue(())
+    }
+
+    pub(super) fn open_missing_brace(&mut self) -> Flow {
+        let at = self.cursor.pos;
+        self.sink.edit(RepairKind::MissingOpener, at..at, "{");
+        self.enter(Frame::Object)
+    }
+
+    #[inline]
+    pub(super) fn close(&mut self, bracket: u8, range: Range<usize>) -> Flow {
+        let Some(frame) = self.cursor.stack.top() else { return self.stop() };
+        let mut end = range.end;
+        if bracket != frame.closer().as_bytes()[0] {
+            match self.choose(Fork::Mismatch)? {
+                Choice::Replace => {
+                    self.sink.strain(if bracket == b')' {
+                        cost::CODE_PUNCTUATION
+                    } else {
+                        cost::WRONG_CLOSER
+                    });
+                    self.drop_trailing_comma();
+                    self.sink.edit(RepairKind::WrongCloser, range, frame.closer());
+                }
+                Choice::Close => {
+                    self.drop_trailing_comma();
+                    self.cursor.expect = Expect::Separator;
+                    return self.close_unasked();
+                }
+                _ => return self.extra_closer(range),
+            }
+        } else if self.closes_early(frame, end) {
+            return self.extra_closer(range);
+        } else {
+            if frame == Frame::Doubled {
+                self.need(end)?;
+            }
+            self.drop_trailing_comma();
+            self.punctuation(range, frame.closer());
+            if frame == Frame::Doubled && self.text[end..].starts_with('}') {
+                self.discard(RepairKind::DoubledBrace, end..end + 1);
+                end += 1;
+            }
+        }
+        self.leave(frame);
+        self.end_value(end)
+    }
+
+    #[inline]
+    fn leave(&mut self, frame: Frame) {
+        self.cursor.stack.pop();
+        self.cursor.indent = None;
+        self.sink.close(frame);
+    }
+
+    /// Whether members of `frame` go on after its closing bracket, as in `{"a": 1}, "b": 2}`.
+    #[inline]
+    fn closes_early(&self, frame: Frame, end: usize) -> bool {
+        let parent = self.cursor.stack.outer(1);
+        if parent.is_some()
+            || !matches!(
+                self.text.as_bytes().get(skip_space(self.text.as_bytes(), end)),
+                Some(b',')
+            )
+        {
+            return false;
+        }
+        let rest = &self.text.as_bytes()[end..self.text.len().min(end + EARLY_CLOSER_REACH)];
+        let closed_later =
+            stray_closer(rest).is_some_and(|at| rest[at..].starts_with(frame.closer().as_bytes()));
+        match frame {
+            Frame::Array => closed_later,
+            _ => look::key_after_comma(self.text, end)
+                .is_some_and(|key| closed_later || key.end > key.name_end),
+        }
+    }
+
+    fn extra_closer(&mut self, range: Range<usize>) -> Flow {
+        self.sink.strain(cost::EXTRA_CLOSER);
+        self.discard(RepairKind::ExtraCloser, range);
+        Continue(())
+    }
+
+    #[inline(always)]
+    fn drop_trailing_comma(&mut self) {
+        if self.cursor.expect != Expect::Member || self.cursor.empty {
+            return;
+        }
+        let comma = std::mem::take(&mut self.cursor.comma);
+        self.sink.drop_comma(comma.clone());
+        if !comma.is_empty() {
+            self.sink.note(RepairKind::TrailingComma, comma);
+        }
+    }
+
+    /// Closes the innermost container right after its last value. A pending comma stays pending.
+    fn close_unasked(&mut self) -> Flow {
+        self.sink.strain(cost::MISSING_CLOSER);
+        let at = self.cursor.tail;
+        let Some(frame) = self.cursor.stack.top() else { return self.stop() };
+        self.sink.note(RepairKind::MissingCloser, at..at);
+        self.sink.append(frame.closer());
+        if self.cursor.empty {
+            self.cursor.expect = Expect::Separator;
+        }
+        self.cursor.empty = false;
+        self.leave(frame);
+        if self.cursor.stack.depth() == 0 {
+            self.sink.roll_back(self.cursor.pos);
+            return Break(Halt::Done(Ending::Unclosed));
+        }
+        Continue(())
+    }
+
+    /// A bracket where a key belongs: the next item of the array around this object, or junk.
+    pub(super) fn opener_for_key(&mut self) -> Flow {
+        if self.cursor.stack.outer(1) == Some(Frame::Array) && !self.cursor.empty {
+            self.close_unasked()
+        } else {
+            self.stray(false)
+        }
+    }
+
+    /// Closes or opens a container if the member at the cursor belongs to another; says if it did.
+    pub(super) fn mend_nesting(&mut self, next: Token) -> Flow<bool> {
+        let (text, at) = (self.text, self.cursor.pos);
+        let indent = indent_before(text.as_bytes(), at);
+        let stack = &self.cursor.stack;
+        let fork = if !stack.in_object()
+            && matches!(next, Token::Quote(_) | Token::Word)
+            && look::key(text, at).is_some()
+        {
+            Some(Fork::KeyInArray)
+        } else {
+            let dedented = indent.zip(self.cursor.indent).is_some_and(|(now, before)| now < before);
+            (dedented && stack.depth() > 1).then_some(Fork::Dedent)
+        };
+        match fork.map(|fork| self.choose(fork)).unwrap_or(Continue(Choice::Stay))? {
+            Choice::Close => self.close_unasked()?,
+            Choice::Open => {
+                self.sink.strain(cost::MISSING_OPENER);
+                self.open_missing_brace()?;
+            }
+            _ => {
+                self.cursor.indent = indent;
+                return Continue(false);
+            }
+        }
+        Continue(true)
+    }
+
+    /// Ends the document at the cursor, where the text gives out.
+    pub(super) fn stop(&mut self) -> Flow {
+        let (bytes, tail) = (self.text.as_bytes(), self.cursor.tail);
+        let at_end = self.cursor.pos == bytes.len();
+        let whole = self.cursor.expect == Expect::Separator;
+        // `12` may be the start of `125`.
+        let in_number = whole
+            && at_end
+            && self.source.stopped != Stopped::ByItself
+            && skip_space(bytes, tail) == bytes.len()
+            && matches!(bytes[..tail].last(), Some(b'0'..=b'9' | b'.'));
+        // A last bracket on a line of its own, at the margin, was meant to close the root.
+        if whole && tail > 1 && bytes[tail - 2] == b'\n' && matches!(bytes[tail - 1], b'}' | b']') {
+            self.sink.strain(cost::UNCLOSED_BY_LAYOUT);
+        }
+        self.forget_member();
+        self.close_all(if whole && !in_number { Ending::Unclosed } else { Ending::Cut })
+    }
+
+    /// Keeps the value that the text breaks off in, which ends at `end`.
+    pub(super) fn end_cut_value(&mut self, end: usize) -> Flow {
+        self.sink.value(end);
+        (self.cursor.pos, self.cursor.tail) = (end, end);
+        self.close_all(Ending::Cut)
+    }
+
+    fn close_all(&mut self, ending: Ending) -> Flow {
+        let (tail, end) = (self.cursor.tail, self.cursor.pos);
+        if ending == Ending::Cut {
+            self.sink.note(RepairKind::Truncation, tail..end);
+        }
+        while let Some(frame) = self.cursor.stack.top() {
+            self.sink.append(frame.closer());
+            self.sink.note(RepairKind::MissingCloser, end..end);
+            self.leave(frame);
+        }
+        Break(Halt::Done(ending))
+    }
+}

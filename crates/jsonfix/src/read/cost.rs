@@ -1,0 +1,156 @@
+//! The one table of costs. A cost says how surprising a thing is: the cheapest reading wins.
+
+use llm_core::{Ending, RepairKind};
+
+use super::quotes::Side;
+
+pub type Cost = u32;
+
+// The search's bounds.
+
+/// A second reading that comes closer than this makes the result a guess.
+pub const CLOSE_CALL: Cost = 7;
+/// A reading this far behind the best is given up.
+pub const BEAM: Cost = 90;
+/// The most readings followed at once.
+pub const WIDTH: usize = 32;
+/// The work allowed for each byte of text, where looking at a byte is one unit.
+pub const FUEL_PER_BYTE: usize = 1000;
+pub const FUEL_FLOOR: usize = 4_000_000;
+/// The work that one step of one reading counts as.
+pub const FUEL_PER_STEP: usize = 40;
+
+// Quotes inside strings.
+
+pub const INNER_QUOTE: Cost = 1;
+/// A `"` in a string with other quotes, which must not be a free way past it.
+pub const OTHER_QUOTE: Cost = 2;
+/// A string is not quoted as the one before it.
+pub const QUOTE_SWITCH: Cost = 14;
+/// A string ends while one of its quotes has no partner.
+pub const UNPAIRED: Cost = 16;
+/// A lone quote after a digit means inches, and between apostrophes it is a character.
+pub const LONE_BY_CUSTOM: Cost = 7;
+pub const QUOTE_IN_KEY: Cost = 24;
+/// An inner quote is followed by what follows a real end: `, "` in an array,
+pub const LIKE_ITEM_END: Cost = 2;
+/// `, "key":` in an object,
+pub const LIKE_MEMBER_END: Cost = 6;
+/// or either of them across a line break; and more if the schema has that key.
+pub const LIKE_LINE_END: Cost = 6;
+pub const BEFORE_SCHEMA_KEY: Cost = 20;
+/// Such a quote is taken to open a pair, though nothing before it is left open.
+pub const OPENS_AT_AN_END: Cost = 7;
+
+/// An inner quote opens a pair between these neighbours.
+pub fn opening(before: Side, after: Side) -> Cost {
+    let left = match before {
+        Side::Space | Side::Opening => 0,
+        Side::Foreign | Side::Other | Side::Separator => 2,
+        Side::Letter | Side::Digit | Side::Stop | Side::Closing => 7,
+    };
+    left + if matches!(after, Side::Space | Side::Separator | Side::Closing) { 4 } else { 0 }
+}
+
+/// An inner quote closes a pair between these neighbours.
+pub fn closing(before: Side, after: Side) -> Cost {
+    let right = match after {
+        Side::Letter | Side::Digit => 6,
+        Side::Foreign | Side::Opening => 2,
+        _ => 0,
+    };
+    right + if matches!(before, Side::Space | Side::Opening) { 3 } else { 0 }
+}
+
+/// An apostrophe stands alone between these neighbours.
+pub fn apostrophe(before: Side, after: Side, after_s: bool) -> Cost {
+    match (before, after) {
+        (Side::Letter | Side::Foreign | Side::Digit, Side::Letter | Side::Foreign) => 0,
+        (Side::Letter, Side::Space) if after_s => 4,
+        (Side::Space, Side::Letter | Side::Digit) | (Side::Letter | Side::Digit, _) => 10,
+        _ => UNPAIRED,
+    }
+}
+
+// Where strings end.
+
+/// A string ends in a space, `(` or `=`, or starts with `)` or `,`.
+pub const RAGGED_EDGE: Cost = 8;
+/// A string ends while a bracket in it is open.
+pub const OPEN_BRACKET: Cost = 5;
+/// A string has a closing bracket that closes nothing in it.
+pub const STRAY_BRACKET: Cost = 3;
+/// A member that has a line to itself is followed on that line, or the reverse.
+pub const AGAINST_LAYOUT: Cost = 6;
+/// A comment starts right at a closing quote, as `href="#top"` would have it.
+pub const COMMENT_TOUCHING: Cost = 16;
+/// A key has punctuation, a line break or the length of a sentence.
+pub const ODD_KEY: Cost = 10;
+pub const KEY_NOT_IN_SCHEMA: Cost = 4;
+/// A closing quote is missing from a string with no other quotes; from one that has some.
+pub const MISSING_CLOSING_QUOTE: Cost = 12;
+pub const MISSING_AFTER_INNER: Cost = 26;
+/// The quote that is then taken to open the next string looks like the end of this one.
+pub const REOPENS_AT_AN_END: Cost = 14;
+pub const MISSING_OPENING_QUOTE: Cost = 14;
+pub const QUOTE_IN_BARE_TEXT: Cost = 10;
+pub const PATH_ENDS_IN_BACKSLASH: Cost = 6;
+
+// Structure.
+
+pub const COMMA_MISSING_IN_LINE: Cost = 4;
+pub const COMMA_MISSING_TOUCHING: Cost = 16;
+pub const MISSING_COLON: Cost = 18;
+/// `=`, `;` or round brackets stand for JSON's punctuation.
+pub const CODE_PUNCTUATION: Cost = 10;
+pub const WRONG_CLOSER: Cost = 22;
+pub const MISSING_CLOSER: Cost = 12;
+pub const EXTRA_CLOSER: Cost = 20;
+pub const MISSING_OPENER: Cost = 24;
+pub const ELLIPSIS: Cost = 10;
+/// Text, or a key without a value, is dropped.
+pub const DROPPED: Cost = 26;
+/// A member stays in its container though its indentation, or its colon, says otherwise.
+pub const AGAINST_INDENT: Cost = 20;
+pub const UNCLOSED_BY_LAYOUT: Cost = 8;
+/// An unclosed value ends because words follow.
+pub const STOP_AT_WORDS: Cost = 2;
+
+// What is left over after the root.
+
+/// The rest has a closing bracket that closes nothing, so the value probably went on.
+pub const LEFTOVER: Cost = 20;
+pub const LEFTOVER_QUOTE: Cost = 5;
+/// Text follows the root with no space between.
+pub const LEFTOVER_TOUCHING: Cost = 12;
+
+/// A reading that pays this much between its last fork and its end is not trusted to have ended.
+pub const UNTIDY: Cost = 14;
+pub const CUT_AFTER_CLOSER: Cost = 16;
+
+/// How the text ends.
+pub fn ending(ending: Ending) -> Cost {
+    match ending {
+        Ending::Complete => 0,
+        Ending::Unclosed => 6,
+        Ending::Cut => 24,
+    }
+}
+
+/// A repair: the first time, and each later time. A model that has a habit keeps to it.
+pub fn habit(kind: RepairKind) -> (Cost, Cost) {
+    match kind {
+        RepairKind::UnquotedString | RepairKind::Expression => (18, 8),
+        RepairKind::UnquotedKey => (12, 0),
+        RepairKind::Comment | RepairKind::Concatenation | RepairKind::DoubledBrace => (12, 2),
+        RepairKind::ExtraComma => (14, 8),
+        RepairKind::InvisibleCharacter => (16, 2),
+        RepairKind::MissingComma => (12, 1),
+        RepairKind::InnerQuote => (6, 0),
+        RepairKind::TrailingComma | RepairKind::Punctuation | RepairKind::ControlCharacter => {
+            (4, 0)
+        }
+        RepairKind::MissingCloser => (6, 4),
+        _ => (0, 0),
+    }
+}

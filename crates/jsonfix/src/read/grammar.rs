@@ -1,0 +1,409 @@
+//! The lenient grammar: what each token means in each state.
+
+use std::ops::{
+    ControlFlow::{self, Break, Continue},
+    Range,
+};
+
+use llm_core::{Ending, RepairKind, Stopped};
+
+use super::{
+    Choice, Fork, Guide, Sink, cost,
+    cursor::{Cursor, Expect},
+    look,
+    token::{Quote, Token, comment_end, token},
+    word,
+};
+use crate::{
+    scan::{is_wordy, line_end, scalar_end, skip_space},
+    stack::Frame,
+};
+
+/// The text, and what is known about it.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a str,
+    /// Whether more text may arrive.
+    pub growing: bool,
+    pub stopped: Stopped,
+    pub max_depth: usize,
+}
+
+/// Why the reader stopped. After `Fork` and `Starved` it can be run again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    Done(Ending),
+    /// The guide did not choose.
+    Fork(Fork),
+    /// The next token may not be whole yet.
+    Starved,
+    TooDeep,
+}
+
+pub(super) type Flow<T = ()> = ControlFlow<Halt, T>;
+
+/// Moves a cursor through a source.
+pub struct Reader<'r, G, S> {
+    pub(super) source: &'r Source<'r>,
+    pub(super) text: &'r str,
+    pub(super) cursor: &'r mut Cursor,
+    guide: &'r mut G,
+    pub(super) sink: &'r mut S,
+}
+
+impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
+    pub fn new(
+        source: &'r Source,
+        cursor: &'r mut Cursor,
+        guide: &'r mut G,
+        sink: &'r mut S,
+    ) -> Self {
+        Self { source, text: source.text, cursor, guide, sink }
+    }
+
+    pub fn run(&mut self) -> Halt {
+        if self.cursor.expect == Expect::Braceless
+            && let Break(halt) = self.open_missing_brace()
+        {
+            return halt;
+        }
+        loop {
+            let step =
+                if self.cursor.expect == Expect::String { self.string() } else { self.step() };
+            if let Break(halt) = step {
+                return halt;
+            }
+        }
+    }
+
+    /// Asks the guide. Nothing may have been told to the sink since the cursor last moved.
+    #[inline(always)]
+    pub(super) fn choose(&mut self, fork: Fork) -> Flow<Choice> {
+        match self.guide.choose(self.source, self.cursor, fork) {
+            Some(choice) => Continue(choice),
+            None => Break(Halt::Fork(fork)),
+        }
+    }
+
+    /// Waits for more text if what is being read reaches `end` and might go on.
+    #[inline(always)]
+    pub(super) fn need(&self, end: usize) -> Flow {
+        if self.source.growing && end >= self.text.len() {
+            Break(Halt::Starved)
+        } else {
+            Continue(())
+        }
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> Flow {
+        let at = skip_space(self.text.as_bytes(), self.cursor.pos);
+        self.cursor.pos = at;
+        let (next, length) = token(self.text, at);
+        let range = at..at + length;
+        match (next, self.cursor.expect) {
+            (Token::Comma, Expect::Separator) => {
+                self.punctuation(range.clone(), ",");
+                (self.cursor.comma, self.cursor.expect) = (range, Expect::Member);
+            }
+            (Token::Colon, Expect::Colon) => {
+                self.punctuation(range, ":");
+                self.cursor.expect = Expect::Value;
+            }
+            (Token::Quote(_) | Token::Word | Token::Open(_), Expect::Member) => {
+                return self.member(next, range);
+            }
+            (Token::Quote(_) | Token::Word | Token::Open(_), Expect::Value) => {
+                return self.value(next, range);
+            }
+            (Token::Close(bracket), Expect::Separator | Expect::Member) => {
+                return self.close(bracket, range);
+            }
+            _ => return self.out_of_place(next, range),
+        }
+        Continue(())
+    }
+
+    /// Takes `range` as the punctuation `mark`.
+    #[inline(always)]
+    pub(super) fn punctuation(&mut self, range: Range<usize>, mark: &str) {
+        self.cursor.pos = range.end;
+        let written = self.text.as_bytes()[range.start];
+        if written != mark.as_bytes()[0] {
+            if matches!(written, b'=' | b';' | b'(') {
+                self.sink.strain(cost::CODE_PUNCTUATION);
+            }
+            self.sink.edit(RepairKind::Punctuation, range, mark);
+        }
+    }
+
+    /// A token that valid JSON does not have here.
+    #[cold]
+    fn out_of_place(&mut self, next: Token, range: Range<usize>) -> Flow {
+        let (at, expect) = (range.start, self.cursor.expect);
+        self.need(range.end)?;
+        match (next, expect) {
+            (Token::End | Token::Boundary, _) => return self.stop(),
+            (Token::Blank, _) => self.discard(RepairKind::InvisibleCharacter, range),
+            // `#fff` and `...` can be values.
+            (Token::Comment, Expect::Value)
+                if self.text[at..].starts_with('#')
+                    && self.text.as_bytes().get(range.end).is_some_and(|&byte| is_wordy(byte)) =>
+            {
+                return self.bare_value();
+            }
+            (Token::Comment, _) => {
+                let end = comment_end(self.text.as_bytes(), at);
+                self.need(end)?;
+                self.discard(RepairKind::Comment, at..end);
+                self.sink.comment(&self.text[at..end], end == self.text.len());
+            }
+            (Token::Ellipsis, _) => {
+                self.sink.strain(cost::ELLIPSIS);
+                self.discard(RepairKind::Ellipsis, range);
+            }
+            (Token::Comma, Expect::Member) => self.discard(RepairKind::ExtraComma, range),
+            (Token::Comma | Token::Close(_), _) if self.cursor.stack.depth() > 0 => {
+                self.sink.strain(cost::DROPPED);
+                self.sink.note(
+                    RepairKind::MissingValue,
+                    self.cursor.string.start.max(self.cursor.tail)..at,
+                );
+                self.forget_member();
+            }
+            (Token::Comma | Token::Close(_), _) => return self.stop(),
+            (Token::Colon, _) => {
+                self.sink.strain(cost::DROPPED);
+                self.discard(RepairKind::Junk, range);
+            }
+            (_, Expect::Colon) => {
+                self.sink.strain(cost::MISSING_COLON);
+                self.sink.edit(RepairKind::MissingColon, at..at, ":");
+                self.cursor.expect = Expect::Value;
+            }
+            _ => return self.missing_comma(next),
+        }
+        Continue(())
+    }
+
+    fn missing_comma(&mut self, next: Token) -> Flow {
+        let (text, at, tail) = (self.text, self.cursor.pos, self.cursor.tail);
+        let in_object = self.cursor.stack.in_object();
+        let is_member = match next {
+            Token::Word if in_object => look::key(text, at).is_some(),
+            Token::Word => word::scalar(text, at, false).is_some(),
+            Token::Open(b'(') | Token::Quote(Quote::Backtick) => false,
+            Token::Open(_) => !in_object || self.cursor.stack.outer(1) == Some(Frame::Array),
+            _ => true,
+        };
+        // A line such as "Note: …" after an unclosed object is prose, though it reads as a member.
+        if !is_member || (next == Token::Word && self.may_be_prose()) {
+            self.stray(is_member)?;
+            if !is_member {
+                return Continue(());
+            }
+        }
+        if !text.as_bytes()[tail.min(at)..at].contains(&b'\n') {
+            let touching = at == tail && matches!(next, Token::Quote(_) | Token::Word);
+            self.sink.strain(if touching {
+                cost::COMMA_MISSING_TOUCHING
+            } else {
+                cost::COMMA_MISSING_IN_LINE
+            });
+        }
+        self.sink.append(",");
+        self.sink.note(RepairKind::MissingComma, tail..tail);
+        (self.cursor.comma, self.cursor.expect) = (0..0, Expect::Member);
+        Continue(())
+    }
+
+    /// Whether the word at the cursor starts an unindented line as a sentence would.
+    fn may_be_prose(&self) -> bool {
+        let (bytes, at) = (self.text.as_bytes(), self.cursor.pos);
+        at > 0 && bytes[at - 1] == b'\n' && bytes[at].is_ascii_uppercase()
+    }
+
+    /// Ends the value before words that may not belong to it, or else drops them unless they `fit`.
+    pub(super) fn stray(&mut self, fit: bool) -> Flow {
+        let at = self.cursor.pos;
+        if self.source.growing {
+            self.need(line_end(self.text.as_bytes(), at))?;
+        }
+        if self.choose(Fork::Stray)? == Choice::Close {
+            self.sink.strain(cost::STOP_AT_WORDS);
+            return self.stop();
+        }
+        if !fit {
+            self.sink.strain(cost::DROPPED);
+            let end = match token(self.text, at) {
+                (Token::Open(b'{' | b'['), length) => at + length,
+                _ => word::bare_end(self.text, at, false),
+            };
+            self.charge_quotes(at..end);
+            self.discard(RepairKind::Junk, at..end);
+        }
+        Continue(())
+    }
+
+    pub(super) fn discard(&mut self, kind: RepairKind, range: Range<usize>) {
+        self.cursor.pos = range.end;
+        self.sink.edit(kind, range, "");
+    }
+
+    /// Drops the unfinished member before the cursor, with its comma.
+    pub(super) fn forget_member(&mut self) {
+        self.sink.roll_back(self.cursor.pos);
+        self.cursor.comma = 0..0;
+        self.cursor.expect = if self.cursor.empty { Expect::Member } else { Expect::Separator };
+    }
+
+    /// The start of a key or an item.
+    #[inline(always)]
+    fn member(&mut self, next: Token, range: Range<usize>) -> Flow {
+        if G::THOROUGH && self.mend_nesting(next)? {
+            return Continue(());
+        }
+        if !self.cursor.stack.in_object() {
+            if next == Token::Word && !self.cursor.comma.is_empty() && self.may_be_prose() {
+                self.stray(true)?;
+            }
+            return self.value(next, range);
+        }
+        match next {
+            Token::Quote(quote) => self.open_string(quote, range, true),
+            Token::Word => self.bare_key(),
+            _ => self.opener_for_key(),
+        }
+    }
+
+    #[inline]
+    fn bare_key(&mut self) -> Flow {
+        let at = self.cursor.pos;
+        let Some(key) = look::key(self.text, at) else {
+            let end = word::bare_end(self.text, at, false);
+            if skip_space(self.text.as_bytes(), end) < self.text.len() || self.may_be_prose() {
+                return self.stray(false);
+            }
+            // The text ends inside the key.
+            self.need(self.text.len())?;
+            (self.cursor.pos, self.cursor.expect) = (end, Expect::Colon);
+            return self.stop();
+        };
+        if self.may_be_prose() && !self.cursor.comma.is_empty() {
+            self.stray(true)?;
+        }
+        self.cursor.string.start = at;
+        self.quote_bare(at..key.name_end, key.end, RepairKind::UnquotedKey);
+        self.sink.key(at..key.name_end);
+        self.cursor.expect = Expect::Colon;
+        Continue(())
+    }
+
+    /// Puts `body` in quotes. If `end` lies beyond it, the closing quote is already there.
+    #[inline]
+    fn quote_bare(&mut self, body: Range<usize>, end: usize, kind: RepairKind) {
+        let half_quoted = end > body.end;
+        if half_quoted {
+            self.sink.strain(cost::MISSING_OPENING_QUOTE);
+        }
+        self.sink.note(if half_quoted { RepairKind::MissingQuote } else { kind }, body.start..end);
+        self.sink.splice(body.start..body.start, "\"");
+        let plain =
+            kind == RepairKind::UnquotedKey && !self.text.as_bytes()[body.clone()].contains(&b'\\');
+        self.sink.body(body.clone(), Quote::Bare, plain);
+        self.sink.splice(body.end..end, "\"");
+        self.cursor.pos = end;
+    }
+
+    /// The start of a value.
+    #[inline(always)]
+    fn value(&mut self, next: Token, range: Range<usize>) -> Flow {
+        let bytes = self.text.as_bytes();
+        match next {
+            Token::Quote(quote) => self.open_string(quote, range, false),
+            Token::Open(bracket) => self.open(bracket, range),
+            _ => match scalar_end(bytes, range.start).map(|end| (end, &bytes[end..])) {
+                Some((end, [b'}' | b']' | b'\n', ..] | [b',', b' ' | b'\n' | b'"', ..])) => {
+                    self.end_value(end)
+                }
+                _ => self.uncommon_scalar(),
+            },
+        }
+    }
+
+    fn uncommon_scalar(&mut self) -> Flow {
+        let (text, at) = (self.text, self.cursor.pos);
+        let in_object = self.cursor.stack.in_object();
+        let end = match scalar_end(text.as_bytes(), at) {
+            Some(end) if !in_object && text.as_bytes().get(end) == Some(&b',') => end,
+            _ => {
+                let Some(((json, kind), end)) = word::scalar(text, at, in_object) else {
+                    return self.bare_value();
+                };
+                self.need(
+                    skip_space(text.as_bytes(), end)
+                        + usize::from(in_object && text[end..].starts_with(',')),
+                )?;
+                if json != text[at..end] {
+                    self.sink.edit(kind, at..end, &json);
+                }
+                end
+            }
+        };
+        self.end_value(end)
+    }
+
+    pub(super) fn bare_value(&mut self) -> Flow {
+        let (text, at) = (self.text, self.cursor.pos);
+        let end = word::bare_end(text, at, self.cursor.stack.in_object());
+        let after = skip_space(text.as_bytes(), end);
+        self.need(after + 1)?;
+        let written = &text[at..end];
+        let body = written.strip_suffix('"').filter(|body| !body.contains('"')).unwrap_or(written);
+        let cut = after == text.len()
+            && body.len() == written.len()
+            && self.source.stopped != Stopped::ByItself;
+        match word::cut_scalar(written).filter(|_| after == text.len()) {
+            Some("") => {
+                (self.cursor.pos, self.cursor.expect) = (end, Expect::Value);
+                return self.stop();
+            }
+            Some(kept) => {
+                self.sink.splice(at + kept.len()..end, "");
+                return self.end_cut_value(end);
+            }
+            None => {}
+        }
+        self.charge_quotes(at..at + body.len());
+        let kind = if word::is_expression(body) {
+            RepairKind::Expression
+        } else {
+            RepairKind::UnquotedString
+        };
+        self.quote_bare(at..at + body.len(), end, kind);
+        if cut { self.end_cut_value(end) } else { self.end_value(end) }
+    }
+
+    /// Quotes in text that is not a string suggest that it is the rest of one.
+    fn charge_quotes(&mut self, range: Range<usize>) {
+        let bytes = &self.text.as_bytes()[range];
+        let quotes =
+            bytes.iter().filter(|&&byte| byte == b'"').count() + usize::from(bytes.ends_with(b"'"));
+        if quotes > 0 {
+            self.sink.strain(cost::QUOTE_IN_BARE_TEXT.saturating_mul(quotes as cost::Cost));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn end_value(&mut self, end: usize) -> Flow {
+        self.sink.value(end);
+        let cursor = &mut *self.cursor;
+        (cursor.pos, cursor.tail, cursor.empty) = (end, end, false);
+        (cursor.comma, cursor.expect) = (0..0, Expect::Separator);
+        match cursor.stack.depth() {
+            0 if cursor.unsure_end => Break(Halt::Done(Ending::Unclosed)),
+            0 => Break(Halt::Done(Ending::Complete)),
+            _ => Continue(()),
+        }
+    }
+}

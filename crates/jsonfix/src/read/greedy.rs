@@ -1,0 +1,182 @@
+//! The fast guide: it decides by the next few bytes, and knows when that may not be enough.
+
+use super::{
+    Choice, Context, Fork, Guide, Reading, Source,
+    backslash::Backslashes,
+    cursor::Cursor,
+    leftover::{Sequel, sequel},
+    look,
+    quotes::{self, Side},
+    token::{Quote, Token, token},
+};
+use crate::{
+    scan::{skip_blanks, skip_space},
+    stack::Frame,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Greedy {
+    /// A choice could well have gone the other way.
+    doubt: bool,
+    /// Some string has an unescaped quote.
+    inner_quotes: bool,
+    /// Some string ends as code does before a quote, as in `join(` or `class=`.
+    open_end: bool,
+}
+
+impl Greedy {
+    /// Whether `reading` should be checked by a search.
+    pub fn has_doubts(&self, context: &Context, reading: &Reading) -> bool {
+        if self.doubt || (self.inner_quotes && (self.open_end || context.schema.is_some())) {
+            return true;
+        }
+        let (text, end) = (context.source.text, reading.span.end);
+        if !(self.inner_quotes || self.open_end)
+            || matches!(look::peek(text, end).1, Token::End | Token::Open(_))
+        {
+            return false;
+        }
+        sequel(text, end, reading.ending) != Sequel::Apart || context.stray_closer(end)
+    }
+
+    #[inline(always)]
+    fn quote(&mut self, source: &Source, cursor: &Cursor, length: usize) -> Option<Choice> {
+        let (bytes, string) = (source.text.as_bytes(), &cursor.string);
+        let closes = match bytes.get(cursor.pos + length) {
+            Some(b':') => string.is_key,
+            Some(b',' | b'\n' | b'}' | b']') => !string.is_key,
+            _ => false,
+        };
+        if closes && !string.unpaired {
+            return Some(self.close(bytes, cursor));
+        }
+        self.uncommon_quote(source, cursor, length)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, bytes: &[u8], cursor: &Cursor) -> Choice {
+        self.open_end |= matches!(bytes[cursor.pos - 1], b'(' | b'[' | b'{' | b'=' | b' ');
+
+        Choice::Close
+    }
+
+    fn uncommon_quote(
+        &mut self,
+        source: &Source,
+        cursor: &Cursor,
+        length: usize,
+    ) -> Option<Choice> {
+        let (text, string) = (source.text, &cursor.string);
+        let (bytes, end) = (text.as_bytes(), cursor.pos + length);
+        let next_at = skip_blanks(bytes, end);
+        let (next, next_length) = token(text, next_at);
+        let beyond = if next == Token::Comma {
+            skip_space(bytes, next_at + next_length)
+        } else {
+            skip_space(bytes, next_at)
+        };
+        if source.growing && beyond >= bytes.len() {
+            return None;
+        }
+        let (before, after) =
+            (quotes::before(bytes, string.body, cursor.pos), quotes::after(bytes, end));
+        if matches!(string.quote, Quote::Triple(_)) {
+            return Some(Choice::Close);
+        }
+        let apostrophe = matches!(before, Side::Letter | Side::Foreign) && after == Side::Letter;
+        if apostrophe && string.quote.is_apostrophe() {
+            self.inner_quotes = true;
+            return Some(Choice::Stay);
+        }
+        let structure = match next {
+            Token::Word if bytes[next_at] == b'+' || look::ends_line(text, end) => None,
+            Token::Word | Token::Ellipsis | Token::Close(b')') => Some(false),
+            Token::Open(_) | Token::Quote(_) => Some(
+                next_at > end
+                    && !string.unpaired
+                    && (string.is_key
+                        || !cursor.stack.in_object()
+                        || look::key(text, next_at).is_some()),
+            ),
+            Token::Comment => Some(next_at > end || bytes[end] == b'/'),
+            Token::Colon => Some(string.is_key),
+            Token::Comma if string.unpaired => Some(
+                !matches!(token(text, beyond).0, Token::Word)
+                    || look::key(text, beyond).is_some()
+                    || bytes[beyond].is_ascii_digit(),
+            ),
+            Token::Boundary => {
+                Some(!bytes[next_at..].starts_with(b"</") || cursor.stack.depth() == 0)
+            }
+            _ => Some(true),
+        };
+        if !string.unpaired
+            && let Some(next) = look::concatenation(text, end, string.quote)
+        {
+            self.doubt |= string.has_inner || before == Side::Opening;
+            return Some(Choice::Join(next));
+        }
+        let structure = structure.unwrap_or(false)
+            && !(next == Token::Blank && bytes[next_at] == b'\\' && string.unpaired);
+        if structure && !string.unpaired {
+            // `href="//host"` is no comment, and `"\n"` no blank.
+            let touching =
+                next_at == end && (next == Token::Comment || bytes.get(end) == Some(&b'\\'));
+            self.doubt |= touching
+                && matches!(before, Side::Opening | Side::Space)
+                && cursor.pos > string.body;
+            self.doubt |= next == Token::Blank && bytes[next_at] == b'\\';
+            return Some(self.close(bytes, cursor));
+        }
+        self.inner_quotes = true;
+        if string.unpaired {
+            self.doubt |= structure
+                || next == Token::Colon
+                || matches!(before, Side::Space)
+                || after == Side::Letter;
+            // With no search to follow, a line that ends as a member does ends the string.
+            let ends_member = next == Token::Comma
+                && look::starts_line(text, beyond)
+                && look::key(text, beyond).is_some();
+            return Some(if ends_member { Choice::Close } else { Choice::Pair });
+        }
+        let opens = matches!(before, Side::Space | Side::Opening) && after != Side::Space;
+        self.doubt |= !opens || string.is_key;
+        Some(if opens || before != Side::Digit { Choice::Pair } else { Choice::Stay })
+    }
+
+    #[cold]
+    fn rare(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Choice {
+        let text = source.text;
+        match fork {
+            Fork::RunsOut => {
+                let inside = &text.as_bytes()[cursor.string.body..];
+                let escapes_quote =
+                    inside.windows(2).any(|pair| pair == [b'\\', cursor.string.quote.first_byte()]);
+                let hides_quote = escapes_quote && Backslashes::new(inside, false).lone_here;
+                self.doubt |= self.inner_quotes || hides_quote;
+                quotes::end_before_closers(text, cursor).map_or(Choice::Close, Choice::EndedAt)
+            }
+            Fork::Mismatch => {
+                let closes_parent = cursor.stack.outer(1).map(Frame::closer)
+                    == text.get(cursor.pos..cursor.pos + 1);
+                let more_closers = matches!(look::peek(text, cursor.pos + 1).1, Token::Close(_));
+                if closes_parent && !more_closers { Choice::Close } else { Choice::Replace }
+            }
+            Fork::Stray if look::starts_line(text, cursor.pos) => Choice::Close,
+            _ => Choice::Stay,
+        }
+    }
+}
+
+impl Guide for Greedy {
+    const THOROUGH: bool = false;
+
+    #[inline(always)]
+    fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice> {
+        match fork {
+            Fork::Quote(length) => self.quote(source, cursor, length),
+            _ => Some(self.rare(source, cursor, fork)),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! What the characters around a quote say about it.
+
+use std::ops::Range;
+
+use memchr::{memmem, memrchr};
+
+use super::{cursor::Cursor, look, token::Token};
+use crate::{
+    marks::{self, Mark},
+    scan::{is_space, is_wordy, skip_back},
+};
+
+/// What stands on one side of a quote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// White space, or the edge of the string.
+    Space,
+    Letter,
+    Digit,
+    /// A character beyond ASCII: a dash, or a script without spaces.
+    Foreign,
+    /// `(`, `[`, `{` or `=`, which something must follow.
+    Opening,
+    /// `)`, `]`, `}` or `;`.
+    Closing,
+    /// `,` or `:`.
+    Separator,
+    /// `.`, `!` or `?`.
+    Stop,
+    Other,
+}
+
+#[inline]
+fn side(byte: u8) -> Side {
+    match byte {
+        b' ' | b'\n' | b'\t' | b'\r' => Side::Space,
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => Side::Letter,
+        b'0'..=b'9' => Side::Digit,
+        0x80.. => Side::Foreign,
+        b'(' | b'[' | b'{' | b'=' => Side::Opening,
+        b')' | b']' | b'}' | b';' => Side::Closing,
+        b',' | b':' => Side::Separator,
+        b'.' | b'!' | b'?' => Side::Stop,
+        _ => Side::Other,
+    }
+}
+
+/// What comes before `at`, in a string whose text starts at `body`.
+#[inline]
+pub fn before(bytes: &[u8], body: usize, at: usize) -> Side {
+    match bytes[body..at] {
+        [] | [.., b'\\', b'n' | b't' | b'r'] => Side::Space,
+        [.., byte] => side(byte),
+    }
+}
+
+/// What starts at `at`.
+#[inline]
+pub fn after(bytes: &[u8], at: usize) -> Side {
+    match bytes[at..] {
+        [] | [b'\\', b'n' | b't' | b'r', ..] => Side::Space,
+        // `，` `：` `、` `；`
+        [0xEF, 0xBC, 0x8C | 0x9A | 0x9B, ..] | [0xE3, 0x80, 0x81, ..] => Side::Separator,
+        [byte, ..] => side(byte),
+    }
+}
+
+/// Whether the backslash at `at` ends something like `C:\Exports\`.
+pub fn may_end_path(bytes: &[u8], body: usize, at: usize) -> bool {
+    let floor = body.max(at.saturating_sub(128));
+    let name = skip_back(bytes, floor, at, |byte| is_wordy(byte) || b" .-()$".contains(&byte));
+    match bytes[body..name] {
+        [.., b'\\'] => name < at,
+        [drive, b':'] | [.., b' ', drive, b':'] => name == at && drive.is_ascii_uppercase(),
+        _ => false,
+    }
+}
+
+/// The length of a quote of another kind that ends `inside` and pairs with nothing in it.
+pub fn wrong_closer(inside: &str) -> usize {
+    let mut chars = inside.chars();
+    let (last, rest) = (chars.next_back(), chars.as_str());
+    match last {
+        Some('”' | '“') if rest.matches(['“', '”']).count() % 2 == 0 => 3,
+        Some('’') if !rest.contains('‘') => 3,
+        Some(quote @ ('\'' | '"')) if !rest.contains(quote) && !rest.ends_with('\\') => 1,
+        _ => 0,
+    }
+}
+
+/// Where the string at the cursor would have ended, if the quote there opens the next one.
+pub fn end_before_next(text: &str, cursor: &Cursor) -> Option<usize> {
+    let (body, at) = (cursor.string.body, cursor.pos);
+    if cursor.string.is_key {
+        let key = &text.as_bytes()[body..at.min(body + 64)];
+        let colon = key
+            .iter()
+            .position(|&byte| byte == b':')
+            .or_else(|| memmem::find(key, "：".as_bytes()));
+        return colon.map(|length| body + length);
+    }
+    let floor = body.max(at.saturating_sub(128));
+    let mut end =
+        skip_back(text.as_bytes(), floor, at, |byte| is_space(byte) || b",{}[]".contains(&byte));
+    if text[body..end].ends_with('，') {
+        end -= '，'.len_utf8();
+    }
+    let separated = text[end..at].contains([',', '\n', '，']);
+    let opens_first = matches!(look::peek(text, end).1, Token::Open(_));
+    (separated && !opens_first && end > body).then_some(end)
+}
+
+/// Where the string at the cursor would have ended, if the brackets that end the text are not in it.
+pub fn end_before_closers(text: &str, cursor: &Cursor) -> Option<usize> {
+    let (bytes, body) = (text.as_bytes(), cursor.string.body);
+    if cursor.string.is_key {
+        return end_before_next(text, cursor).filter(|_| text[body..].contains('}'));
+    }
+    let limit = text_end(text, body);
+    let end = skip_back(bytes, body, limit, |byte| is_space(byte) || b",}]".contains(&byte));
+    let count = |range: Range<usize>, of: &[u8]| {
+        bytes[range].iter().filter(|byte| of.contains(byte)).count()
+    };
+    let all_closed = count(end..limit, b"}]") == cursor.stack.depth() && cursor.stack.depth() > 0;
+    (all_closed && count(body..end, b"{[") <= count(body..end, b"}]")).then_some(end)
+}
+
+/// Where a string that is never closed stops: before a closing fence, end token or last newline.
+pub fn text_end(text: &str, body: usize) -> usize {
+    let bytes = text.as_bytes();
+    let mut end = bytes.len();
+    loop {
+        let trimmed = skip_back(bytes, body, end, is_space);
+        let near = body.max(trimmed.saturating_sub(marks::LONGEST));
+        let Some(start) = memrchr(b'<', &bytes[near..trimmed]).map(|at| near + at) else { break };
+        match marks::mark(&bytes[start..]) {
+            Some(Mark::TurnEnd(length) | Mark::Token(length)) if start + length == trimmed => {
+                end = start
+            }
+            _ => break,
+        }
+    }
+    let fences = memchr::memchr_iter(b'\n', &bytes[body..end]).map(|at| body + at);
+    let fences = fences.filter(|&at| bytes[at + 1..].starts_with(b"```"));
+    if let Some((index, at)) = fences.enumerate().last()
+        && index % 2 == 0
+        && look::ends_line(text, (at + 4).min(end))
+    {
+        end = at + 1;
+    }
+    let inside = &text[body..end];
+    body + inside.strip_suffix('\n').map_or(inside, |line| line.trim_end_matches('\r')).len()
+}
+
+/// The end of `range` without an escape, or half a surrogate pair, that it breaks off in.
+pub fn before_cut_escape(text: &str, range: Range<usize>) -> usize {
+    let (bytes, mut end) = (text.as_bytes(), range.end);
+    loop {
+        let near = range.start.max(end.saturating_sub(6));
+        let Some(at) = memrchr(b'\\', &bytes[near..end]).map(|at| near + at) else { return end };
+        let is_escaped = (at - skip_back(bytes, range.start, at, |byte| byte == b'\\')) % 2 == 1;
+        let unfinished = match &bytes[at + 1..end] {
+            [] => true,
+            [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', _, _] => true,
+            [b'u', digits @ ..] => digits.len() < 4 && digits.iter().all(u8::is_ascii_hexdigit),
+            _ => false,
+        };
+        if is_escaped || !unfinished {
+            return end;
+        }
+        end = at;
+    }
+}

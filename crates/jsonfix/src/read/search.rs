@@ -1,0 +1,262 @@
+//! A beam search over readings.
+//!
+//! The reading that is furthest behind always moves next, so readings that reach the same state
+//! meet, and only the cheaper goes on. With the beam's width bounded, time is linear.
+
+use llm_core::{Ending, RepairKind};
+
+use super::{
+    Choice, Context, Fork, Guide, Halt, Reader, Sink, Source,
+    cost::{self, Cost},
+    cursor::{Cursor, Expect},
+    leftover::Leftovers,
+    weigh::{Scales, Tally},
+};
+
+/// The cheapest reading.
+pub struct Found {
+    pub replay: Replay,
+    /// Where it parts from another reading that came close.
+    pub close_call: Option<usize>,
+}
+
+/// A guide that makes given choices, last first, and then pauses.
+#[derive(Clone)]
+pub struct Replay(Vec<Choice>);
+
+impl Guide for Replay {
+    const THOROUGH: bool = true;
+
+    fn choose(&mut self, _: &Source, _: &Cursor, _: Fork) -> Option<Choice> {
+        self.0.pop()
+    }
+}
+
+/// A reading, paused at a fork or finished.
+#[derive(Clone)]
+struct Path {
+    cursor: Cursor,
+    tally: Tally,
+    fork: Option<Fork>,
+    /// Its last choice, in the trail.
+    last: Option<usize>,
+    /// How much dearer the nearest different reading is that it has absorbed, and that one's last choice.
+    rival: (Cost, Option<usize>),
+}
+
+impl Path {
+    fn meets(&self, other: &Self) -> bool {
+        self.fork == other.fork
+            && self.cursor.same_state(&other.cursor)
+            && self.tally.habits == other.tally.habits
+            && (self.tally.brackets > 0) == (other.tally.brackets > 0)
+    }
+
+    /// Becomes the cheaper of the two, and remembers how near the other came.
+    fn absorb(&mut self, mut other: Self) {
+        if other.tally.cost < self.tally.cost {
+            std::mem::swap(self, &mut other);
+        }
+        let behind = other.tally.cost - self.tally.cost;
+        let rival = match other.tally.outline == self.tally.outline {
+            true => (other.rival.0.saturating_add(behind), other.rival.1),
+            false => (behind, other.last),
+        };
+        self.rival = self.rival.min(rival);
+    }
+}
+
+/// A choice that some reading made.
+struct Link {
+    previous: Option<usize>,
+    choice: Choice,
+    at: usize,
+}
+
+struct Search<'a> {
+    context: &'a Context<'a, 'a>,
+    live: Vec<Path>,
+    best: Option<Path>,
+    trail: Vec<Link>,
+    /// The length of the trail when it was last rid of dead readings' links.
+    swept: usize,
+    guide: Replay,
+    leftovers: Leftovers,
+}
+
+/// The cheapest reading from `start`, unless the fuel runs out first.
+pub fn best(context: &Context, start: &Cursor) -> Option<Found> {
+    let guide = Replay(Vec::new());
+    let mut search = Search {
+        context,
+        live: Vec::new(),
+        best: None,
+        trail: Vec::new(),
+        swept: 0,
+        guide,
+        leftovers: Leftovers::default(),
+    };
+    let (cursor, tally) = (start.clone(), Tally::default());
+    search.advance(
+        Path { cursor, tally, fork: None, last: None, rival: (Cost::MAX, None) },
+        None,
+        0,
+    );
+    let mut choices = Vec::new();
+    while let Some((path, fork)) = search.hindmost() {
+        if !context.spend(0) {
+            return None;
+        }
+        let scales = Scales { context, cursor: &path.cursor, brackets: path.tally.brackets };
+        scales.choices(fork, |choice, cost| choices.push((choice, cost)));
+        for (choice, cost) in choices.drain(..) {
+            let mut next = path.clone();
+            if matches!((fork, choice), (Fork::Quote(_), Choice::Pair | Choice::Stay)) {
+                next.tally.note(RepairKind::InnerQuote, 0..0);
+            }
+            search.advance(next, Some(choice), cost);
+        }
+        search.sweep();
+    }
+    let best = search.best.take()?;
+    let close_call =
+        (best.rival.0 < cost::CLOSE_CALL).then(|| search.parting(best.last, best.rival.1));
+    let links = std::iter::successors(best.last, |&link| search.trail[link].previous);
+    Some(Found {
+        replay: Replay(links.map(|link| search.trail[link].choice).collect()),
+        close_call,
+    })
+}
+
+impl Search<'_> {
+    /// Whether `path` may yet win, or come close.
+    fn is_in_reach(&self, path: &Path) -> bool {
+        // A reading that has leapt ahead has not yet paid for all that it passed over.
+        let lead = |other: &Path| {
+            (other.cursor.pos.saturating_sub(path.cursor.pos) / 2).try_into().unwrap_or(Cost::MAX)
+        };
+        let is_within =
+            |other: &Path, margin: Cost| path.tally.cost < other.tally.cost.saturating_add(margin);
+        self.best.iter().all(|best| is_within(best, cost::CLOSE_CALL))
+            && self
+                .live
+                .iter()
+                .all(|other| is_within(other, cost::BEAM.saturating_add(lead(other))))
+    }
+
+    /// Takes out the reading that is furthest behind and still worth following.
+    fn hindmost(&mut self) -> Option<(Path, Fork)> {
+        loop {
+            let (index, _) =
+                self.live.iter().enumerate().min_by_key(|(_, path)| path.cursor.pos)?;
+            let path = self.live.swap_remove(index);
+            if self.is_in_reach(&path) {
+                return path.fork.map(|fork| (path, fork));
+            }
+        }
+    }
+
+    /// Makes `choice`, and reads on to the next fork or the end.
+    fn advance(&mut self, mut path: Path, choice: Option<Choice>, cost: Cost) {
+        let spent = path.tally.cost;
+        path.tally.strain(cost);
+        let (source, from) = (&self.context.source, path.cursor.pos);
+        self.guide.0.extend(choice);
+        let halt = Reader::new(source, &mut path.cursor, &mut self.guide, &mut path.tally).run();
+        self.context.spend(cost::FUEL_PER_STEP + path.cursor.pos.abs_diff(from));
+        match halt {
+            Halt::Fork(fork) => {
+                path.fork = Some(fork);
+                if path.cursor.expect == Expect::String {
+                    let unseen =
+                        path.cursor.string.body.max(from).min(path.cursor.pos)..path.cursor.pos;
+                    path.tally.pass(&source.text.as_bytes()[unseen], path.cursor.string.quote);
+                }
+            }
+            Halt::Done(ending) => {
+                path.fork = None;
+                let is_tidy = path.tally.cost - spent < cost::UNTIDY;
+                path.tally.strain(cost::ending(ending));
+                // Text that is cut off seldom stops right after a bracket.
+                let looks_whole = source.text[..path.cursor.pos].trim_end().ends_with(['}', ']']);
+                path.tally.strain(
+                    Cost::from(ending == Ending::Cut && looks_whole) * cost::CUT_AFTER_CLOSER,
+                );
+                if !self.is_in_reach(&path) {
+                    return;
+                }
+                path.tally.strain(self.leftovers.cost(
+                    self.context,
+                    path.cursor.pos,
+                    ending,
+                    is_tidy,
+                ));
+            }
+            Halt::Starved | Halt::TooDeep => return,
+        }
+        if let Some(choice) = choice {
+            self.trail.push(Link { previous: path.last, choice, at: from });
+            path.last = Some(self.trail.len() - 1);
+        }
+        self.admit(path);
+    }
+
+    fn admit(&mut self, path: Path) {
+        let peer = match path.fork {
+            Some(_) => self.live.iter_mut().find(|other| other.meets(&path)),
+            None => self.best.as_mut(),
+        };
+        match peer {
+            Some(peer) => peer.absorb(path),
+            None if path.fork.is_none() => self.best = Some(path),
+            None => self.live.push(path),
+        }
+        if self.live.len() > cost::WIDTH
+            && let Some((dearest, _)) =
+                self.live.iter().enumerate().max_by_key(|(_, path)| path.tally.cost)
+        {
+            self.live.swap_remove(dearest);
+        }
+    }
+
+    /// Drops the links that no reading leads to, once they are most of the trail.
+    fn sweep(&mut self) {
+        if self.trail.len() < 2 * self.swept + 4096 {
+            return;
+        }
+        let mut moved: Vec<Option<usize>> = vec![None; self.trail.len()];
+        let paths = self.live.iter_mut().chain(&mut self.best);
+        let mut ends: Vec<_> = paths.flat_map(|path| [&mut path.last, &mut path.rival.1]).collect();
+        for end in &ends {
+            let mut link = **end;
+            while let Some(index) = link.filter(|&index| moved[index].is_none()) {
+                (moved[index], link) = (Some(0), self.trail[index].previous);
+            }
+        }
+        let (mut index, mut kept) = (0, 0);
+        self.trail.retain_mut(|link| {
+            let keep = moved[index].is_some();
+            if keep {
+                (moved[index], kept) = (Some(kept), kept + 1);
+                link.previous = link.previous.and_then(|previous| moved[previous]);
+            }
+            index += 1;
+            keep
+        });
+        for end in &mut ends {
+            **end = end.and_then(|link| moved[link]);
+        }
+        self.swept = self.trail.len();
+    }
+
+    /// The position of the first fork at which two readings chose differently.
+    fn parting(&self, mut one: Option<usize>, mut other: Option<usize>) -> usize {
+        let mut at = 0;
+        while one != other {
+            let later = if one > other { &mut one } else { &mut other };
+            let Some(link) = later.map(|link| &self.trail[link]) else { break };
+            (at, *later) = (link.at, link.previous);
+        }
+        at
+    }
+}

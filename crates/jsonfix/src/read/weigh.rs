@@ -1,0 +1,283 @@
+//! The ways on from each fork, and what each of them costs.
+
+use std::ops::Range;
+
+use llm_core::RepairKind;
+
+use super::{
+    Choice, Context, Fork, Sink,
+    cost::{self, Cost},
+    cursor::{Cursor, OpenString},
+    look,
+    quotes::{self, Side},
+    token::{Quote, Token, token},
+};
+use crate::{scan::indent_before, stack::Frame};
+
+/// A sink that writes nothing, and adds up what a reading costs.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub cost: Cost,
+    /// A hash of the value's strings and brackets. Readings that agree on it are one reading.
+    pub outline: u64,
+    /// How many brackets are open inside the current string.
+    pub brackets: u8,
+    /// The kinds of repair made so far that have a price for the first time, one bit each.
+    pub habits: u64,
+    /// How the last string was quoted.
+    quote: Option<Quote>,
+}
+
+impl Tally {
+    fn trace(&mut self, step: usize) {
+        self.outline =
+            (self.outline.rotate_left(5) ^ step as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+
+    /// Takes in more text of the current string.
+    pub fn pass(&mut self, text: &[u8], quote: Quote) {
+        if self.quote.replace(quote).is_some_and(|last| last != quote) {
+            self.strain(cost::QUOTE_SWITCH);
+        }
+        for (at, byte) in text.iter().enumerate() {
+            match byte {
+                b'"' if quote != Quote::Double && !text[..at].ends_with(b"\\") => {
+                    self.strain(cost::OTHER_QUOTE)
+                }
+                b'(' | b'[' | b'{' => self.brackets = self.brackets.saturating_add(1),
+                b')' | b']' | b'}' if self.brackets == 0 => self.strain(cost::STRAY_BRACKET),
+                b')' | b']' | b'}' => self.brackets -= 1,
+                b'\n' => self.note(RepairKind::ControlCharacter, 0..0),
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Sink for Tally {
+    fn note(&mut self, kind: RepairKind, _: Range<usize>) {
+        let ((first, later), bit) = (cost::habit(kind), 1_u64.wrapping_shl(kind as u32));
+        self.strain(if self.habits & bit == 0 { first } else { later });
+        self.habits |= if first > later { bit } else { 0 };
+    }
+
+    fn strain(&mut self, cost: Cost) {
+        self.cost = self.cost.saturating_add(cost);
+    }
+
+    fn comment(&mut self, text: &str, ends_text: bool) {
+        let quotes = text.bytes().filter(|&byte| byte == b'"').count() as Cost;
+        // A comment that ends as a member does has swallowed the end of a string.
+        let swallows = quotes % 2 == 1 || (quotes > 0 && (ends_text || text.ends_with(',')));
+        self.strain(cost::LEFTOVER_QUOTE.saturating_mul(quotes.saturating_sub(2)));
+        self.strain(Cost::from(swallows) * cost::LEFTOVER);
+    }
+
+    fn body(&mut self, range: Range<usize>, _: Quote, _: bool) {
+        self.trace(range.start);
+        self.trace(range.end);
+        self.brackets = 0;
+    }
+
+    fn open(&mut self, frame: Frame, _: usize) {
+        self.trace(frame as usize);
+    }
+
+    fn close(&mut self, _: Frame) {
+        self.trace(usize::MAX);
+    }
+}
+
+/// A fork, with all that bears on it.
+pub struct Scales<'a> {
+    pub context: &'a Context<'a, 'a>,
+    pub cursor: &'a Cursor,
+    pub brackets: u8,
+}
+
+impl Scales<'_> {
+    /// Offers each way on from `fork`, with the cost that the grammar will not charge for it.
+    pub fn choices(&self, fork: Fork, mut offer: impl FnMut(Choice, Cost)) {
+        let (text, cursor) = (self.context.source.text, self.cursor);
+        match fork {
+            Fork::Quote(length) => self.quote(cursor.pos + length, offer),
+            Fork::EscapedQuote => {
+                offer(Choice::Stay, 0);
+                offer(Choice::Close, cost::PATH_ENDS_IN_BACKSLASH + self.close(cursor.pos + 2));
+            }
+            Fork::RunsOut => {
+                offer(Choice::Close, 0);
+                if let Some(end) = quotes::end_before_closers(text, cursor) {
+                    offer(Choice::EndedAt(end), self.missing_quote());
+                }
+            }
+            Fork::Mismatch => {
+                offer(Choice::Replace, 0);
+                offer(Choice::Stay, 0);
+                if cursor.stack.depth() > 1 {
+                    offer(Choice::Close, 0);
+                }
+            }
+            Fork::KeyInArray => {
+                offer(Choice::Stay, cost::LIKE_MEMBER_END);
+                offer(Choice::Open, 0);
+                if cursor.stack.outer(1).is_some_and(|frame| frame != Frame::Array) {
+                    offer(Choice::Close, 0);
+                }
+            }
+            Fork::Dedent => {
+                offer(Choice::Stay, cost::AGAINST_INDENT);
+                offer(Choice::Close, 0);
+            }
+            Fork::Stray => {
+                let is_prose = indent_before(text.as_bytes(), cursor.pos) == Some(0);
+                offer(Choice::Close, if is_prose { 0 } else { cost::DROPPED });
+                offer(Choice::Stay, if is_prose { cost::AGAINST_INDENT } else { 0 });
+            }
+        }
+    }
+
+    /// The ways on from a quote that ends at `end`.
+    fn quote(&self, end: usize, mut offer: impl FnMut(Choice, Cost)) {
+        let (text, at) = (self.context.source.text, self.cursor.pos);
+        let OpenString { body, quote, is_key, unpaired, .. } = self.cursor.string;
+        let bytes = text.as_bytes();
+        let (before, after) = (quotes::before(bytes, body, at), quotes::after(bytes, end));
+        offer(Choice::Close, self.close(end));
+        if let Some(next) = look::concatenation(text, end, quote) {
+            offer(
+                Choice::Join(next),
+                if unpaired { cost::UNPAIRED } else { 0 } + self.open_brackets(),
+            );
+        }
+        if let Some(earlier) = quotes::end_before_next(text, self.cursor) {
+            let starts_ragged =
+                !is_key && matches!(after, Side::Space | Side::Separator | Side::Closing);
+            let ragged = Cost::from(starts_ragged) * cost::REOPENS_AT_AN_END;
+            offer(Choice::EndedAt(earlier), self.missing_quote() + self.key_ends(earlier) + ragged);
+        }
+        let inner =
+            cost::INNER_QUOTE + if is_key { cost::QUOTE_IN_KEY } else { self.like_an_end(end) };
+        let paired =
+            if unpaired { cost::closing(before, after) } else { cost::opening(before, after) };
+        let alone = match () {
+            () if quote.is_apostrophe() => cost::apostrophe(before, after, bytes[at - 1] == b's'),
+            () if before == Side::Digit || bytes[at - 1] == b'\\' => cost::LONE_BY_CUSTOM,
+            () if bytes[at - 1] == b'\'' && bytes.get(end) == Some(&b'\'') => 0,
+            // The partner is of another kind, as in „Möwe".
+            () if self.follows_curly_opener() => 0,
+            () => cost::UNPAIRED + cost::opening(before, after).min(cost::closing(before, after)),
+        };
+        offer(Choice::Pair, inner + paired);
+        offer(Choice::Stay, inner + alone);
+    }
+
+    fn follows_curly_opener(&self) -> bool {
+        let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
+        let last_quote = inside.chars().rev().take(80).find(|c| matches!(c, '"' | '„' | '“' | '”'));
+        self.cursor.string.quote == Quote::Double && matches!(last_quote, Some('„' | '“'))
+    }
+
+    fn missing_quote(&self) -> Cost {
+        let base = if self.cursor.string.has_inner {
+            cost::MISSING_AFTER_INNER
+        } else {
+            cost::MISSING_CLOSING_QUOTE
+        };
+        base + self.open_brackets()
+    }
+
+    fn open_brackets(&self) -> Cost {
+        if self.brackets > 0 { cost::OPEN_BRACKET } else { 0 }
+    }
+
+    /// The cost of ending the string with the quote that ends at `end`.
+    fn close(&self, end: usize) -> Cost {
+        let (text, at) = (self.context.source.text, self.cursor.pos);
+        let OpenString { body, is_key, unpaired, .. } = self.cursor.string;
+        let bytes = text.as_bytes();
+        let mut total = self.open_brackets() + if unpaired { cost::UNPAIRED } else { 0 };
+        if is_key {
+            return total + self.key_ends(at);
+        }
+        if at > body {
+            let starts_closed = matches!(
+                bytes[body..],
+                [b')' | b',' | b';' | b':', ..] | [b' ', b'!'..=0xFF, ..] | [b'.', b'a'..=b'z', ..]
+            );
+            total += cost::RAGGED_EDGE * (Cost::from(self.ends_open()) + Cost::from(starts_closed));
+        }
+        let (next_at, next, length) = look::peek(text, end);
+        let following =
+            if next == Token::Comma { look::peek(text, next_at + length).0 } else { next_at };
+        if token(text, end).0 == Token::Comment && bytes.get(end + 2) != Some(&b' ') {
+            total += cost::COMMENT_TOUCHING;
+        }
+        let breaks_line = bytes[end..following].contains(&b'\n');
+        if self.has_own_line() && !breaks_line && following < bytes.len() {
+            total += cost::AGAINST_LAYOUT;
+        }
+        total
+    }
+
+    fn ends_open(&self) -> bool {
+        let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
+        inside.ends_with([' ', '(', '='])
+    }
+
+    /// Whether the string's member starts a line, below the bracket that holds it.
+    fn has_own_line(&self) -> bool {
+        self.cursor.indent.is_some()
+    }
+
+    /// The cost of the current string, if it is a key, ending at `end`.
+    fn key_ends(&self, end: usize) -> Cost {
+        if !self.cursor.string.is_key {
+            return 0;
+        }
+        let name = &self.context.source.text[self.cursor.string.body..end];
+        let odd = name.len() > 48
+            || name.contains(|c| "\n{}()[]<>=;,".contains(c))
+            || name.starts_with(' ');
+        match self.context.schema {
+            Some(schema) if name.len() <= 256 && schema.has_key(name) => 0,
+            Some(_) => cost::KEY_NOT_IN_SCHEMA + Cost::from(odd) * cost::ODD_KEY,
+            None => Cost::from(odd) * cost::ODD_KEY,
+        }
+    }
+
+    /// The cost of passing over a quote that is followed, from `end`, by what follows a real end.
+    fn like_an_end(&self, end: usize) -> Cost {
+        let (text, string) = (self.context.source.text, &self.cursor.string);
+        let (mut at, mut next, length) = look::peek(text, end);
+        let has_comma = next == Token::Comma;
+        if has_comma {
+            (at, next, _) = look::peek(text, at + length);
+        }
+        let in_object = self.cursor.stack.in_object();
+        let shape = match next {
+            Token::Close(b'}' | b']') | Token::End => cost::LIKE_ITEM_END,
+            _ if at == end || token(text, end).0 == Token::Comment => return 0,
+            _ if in_object => match look::key(text, at) {
+                Some(key) if self.context.schema.is_some_and(|schema| schema.has_key(key.name)) => {
+                    cost::LIKE_MEMBER_END + cost::BEFORE_SCHEMA_KEY
+                }
+                Some(key) if has_comma || key.end > key.name_end || !key.name.contains(' ') => {
+                    cost::LIKE_MEMBER_END
+                }
+                _ => return 0,
+            },
+            Token::Quote(quote) if quote == string.quote => cost::LIKE_ITEM_END,
+            _ => return 0,
+        };
+        let across_lines = Cost::from(look::starts_line(text, at)) * cost::LIKE_LINE_END;
+        match string.unpaired {
+            // Inside brackets of the string's own, JSON is likely to be its text.
+            true if self.brackets > 0 => 0,
+            // As in `join(", ")`, where the string could hardly end.
+            false if self.ends_open() && across_lines == 0 => 0,
+            true => shape + across_lines,
+            false => shape + across_lines + cost::OPENS_AT_AN_END,
+        }
+    }
+}

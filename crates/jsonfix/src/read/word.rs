@@ -1,0 +1,214 @@
+//! Values without quotes: numbers, literals, wrapped values and bare text.
+
+use std::borrow::Cow;
+
+use llm_core::RepairKind;
+use nom::{
+    IResult, Parser,
+    branch::alt,
+    bytes::complete::{tag, tag_no_case, take_while, take_while_m_n, take_while1},
+    character::complete::{char, digit1, hex_digit1, one_of, satisfy, space0},
+    combinator::{not, opt, recognize, value},
+    multi::many0_count,
+    sequence::{delimited, preceded, terminated},
+};
+
+use super::{
+    look,
+    token::{Token, token},
+};
+use crate::scan::{is_space, skip_back, skip_blanks};
+
+type Parsed<'a, T> = IResult<&'a str, T, ()>;
+
+/// A scalar's JSON text, and the repair that a change of spelling counts as.
+type Spelling<'a> = (Cow<'a, str>, RepairKind);
+
+/// The scalar that is all of the value at `at`, and where it ends.
+pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, usize)> {
+    let rest = text.get(at..)?;
+    // Most words of prose can be told from a scalar without trying each spelling.
+    let letters = rest.bytes().take(24).take_while(u8::is_ascii_alphabetic).count();
+    let may_be_literal =
+        matches!(letters, 3..=5 | 8 | 9) && b"tfnuiTFNI".contains(&rest.as_bytes()[0]);
+    if letters > 0
+        && !may_be_literal
+        && !matches!(rest.as_bytes().get(letters), Some(b'(' | b'0'..=b'9'))
+    {
+        return None;
+    }
+    // In an array, `1,200` is two numbers.
+    let grouped = in_object.then(|| thousands(rest).ok()).flatten();
+    let mut readings = grouped.into_iter().chain(alt((wrapped, literal, number)).parse(rest).ok());
+    readings.find_map(|(after, spelling)| {
+        let end = text.len() - after.len();
+        stands_alone(text, end, in_object).then_some((spelling, end))
+    })
+}
+
+/// Whether a scalar that reaches `end` is a whole value, and not the start of `true north`.
+fn stands_alone(text: &str, end: usize, in_object: bool) -> bool {
+    let next = skip_blanks(text.as_bytes(), end);
+    match token(text, next).0 {
+        Token::Colon | Token::Ellipsis | Token::Open(b'(') => false,
+        Token::Quote(_) | Token::Word if in_object => {
+            (next > end || text.as_bytes()[next] == b'"') && look::key(text, next).is_some()
+        }
+        Token::Quote(_) | Token::Open(_) => next > end,
+        Token::Word => {
+            next > end
+                && text.get(next..).is_some_and(|rest| alt((literal, number)).parse(rest).is_ok())
+        }
+        _ => true,
+    }
+}
+
+fn literal(input: &str) -> Parsed<'_, Spelling<'_>> {
+    let spelled = |json: &'static str| (Cow::Borrowed(json), RepairKind::Literal);
+    let infinite =
+        preceded(opt(one_of("+-")), alt((tag("Infinity"), tag("inf"), tag("NaN"), tag("nan"))));
+    alt((
+        value(spelled("true"), tag_no_case("true")),
+        value(spelled("false"), tag_no_case("false")),
+        value(
+            spelled("null"),
+            alt((tag_no_case("null"), tag("None"), tag("nil"), tag("undefined"))),
+        ),
+        value(("null".into(), RepairKind::NonFinite), infinite),
+    ))
+    .parse(input)
+}
+
+fn sign(input: &str) -> Parsed<'_, &'static str> {
+    opt(one_of("+-−"))
+        .map(|sign| if matches!(sign, None | Some('+')) { "" } else { "-" })
+        .parse(input)
+}
+
+fn number(input: &str) -> Parsed<'_, Spelling<'_>> {
+    let hex = (sign, preceded(tag_no_case("0x"), hex_digit1)).map_opt(|(sign, digits)| {
+        Some(format!("{sign}{}", u128::from_str_radix(digits, 16).ok()?))
+    });
+    let digits = || recognize((digit1, many0_count((char('_'), digit1))));
+    let exponent = recognize((one_of("eE"), opt(one_of("+-")), digit1));
+    let decimal = (sign, opt(digits()), opt(preceded(char('.'), opt(digits()))), opt(exponent))
+        .map_opt(|(sign, whole, fraction, exponent): (_, Option<&str>, _, Option<&str>)| {
+            let fraction: Option<&str> = fraction.flatten();
+            // `00731` is a code, whose zeros matter.
+            let padded = whole.is_some_and(|whole| whole.len() > 1 && whole.starts_with('0'));
+            whole.or(fraction).filter(|_| !padded)?;
+            let fraction = fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
+            let json =
+                format!("{sign}{}{fraction}{}", whole.unwrap_or("0"), exponent.unwrap_or(""));
+            Some(json.replace('_', ""))
+        });
+    alt((hex, decimal)).map(|json| (json.into(), RepairKind::Number)).parse(input)
+}
+
+fn thousands(input: &str) -> Parsed<'_, Spelling<'_>> {
+    let digits = |least, most| take_while_m_n(least, most, |c: char| c.is_ascii_digit());
+    let group = || (char(','), digits(3, 3), not(satisfy(|c| c.is_ascii_digit())));
+    let first = (one_of("123456789"), digits(0, 2));
+    (sign, recognize((first, group(), many0_count(group()), opt((char('.'), digit1)))))
+        .map(|(sign, digits): (_, &str)| {
+            (format!("{sign}{}", digits.replace(',', "")).into(), RepairKind::Number)
+        })
+        .parse(input)
+}
+
+/// `ObjectId("…")`, `new Date("…")`, `NumberLong(2)` and their like.
+fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
+    let name =
+        (satisfy(|c| c.is_ascii_uppercase()), take_while1(|c: char| c.is_ascii_alphanumeric()));
+    let string = |quote| {
+        let text = take_while(move |c: char| !matches!(c, '"' | '\'' | '\\' | ..' '));
+        delimited(char(quote), text, char(quote)).map(|text| format!("\"{text}\""))
+    };
+    let inner = alt((string('"'), string('\''), number.map(|(json, _)| json.into_owned())));
+    let (rest, name) = preceded(opt(tag("new ")), terminated(recognize(name), (char('('), space0)))
+        .parse(input)?;
+    // `SQRT(16)` is not 16: only names of types wrap a value.
+    let is_type = [
+        "Id",
+        "ID",
+        "Date",
+        "Time",
+        "Timestamp",
+        "Decimal",
+        "Int",
+        "Long",
+        "Double",
+        "Number",
+        "String",
+    ];
+    if !is_type.iter().any(|part| name.contains(part)) {
+        return Err(nom::Err::Error(()));
+    }
+    terminated(inner, (space0, char(')')))
+        .map(|json| (json.into(), RepairKind::Wrapper))
+        .parse(rest)
+}
+
+/// Where text without quotes that starts at `start` ends.
+pub fn bare_end(text: &str, start: usize, in_object: bool) -> usize {
+    let bytes = text.as_bytes();
+    let (mut at, mut depth) = (start, 0_usize);
+    loop {
+        let (next, length) =
+            if bytes.get(at) == Some(&b' ') { (Token::Word, 1) } else { token(text, at) };
+        let spaced = at > start && bytes[at - 1] == b' ';
+        let ends = match next {
+            Token::End => true,
+            Token::Boundary => {
+                !bytes[at..].starts_with(b"</")
+                    || look::ends_line(text, start.max(at))
+                    || !bytes[start..at].contains(&b'<')
+            }
+            Token::Blank => matches!(bytes[at], b'\n' | b'\r'),
+            Token::Comment => spaced,
+            Token::Close(_) => depth == 0,
+            Token::Comma if depth > 0 => look::key_after_comma(text, at).is_some(),
+            // In an object, `red, white and blue` is one value.
+            Token::Comma if in_object || bytes[at] == b';' => {
+                let after = skip_blanks(bytes, at + length);
+                token(text, after).0 != Token::Word || look::key(text, after).is_some()
+            }
+            Token::Comma => true,
+            Token::Quote(_) => spaced && in_object && look::key(text, at).is_some(),
+            _ => false,
+        };
+        if ends && (at > start || next == Token::End) {
+            return skip_back(bytes, start, at, is_space);
+        }
+        match next {
+            Token::Open(_) => depth += 1,
+            Token::Close(_) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        at += length.max(1);
+    }
+}
+
+/// Whether `word` is arithmetic, which a reader might take for its result.
+pub fn is_expression(word: &str) -> bool {
+    let arithmetic = |c: char| c.is_ascii_digit() || " .()+-*/%^×÷=".contains(c);
+    word.chars().all(arithmetic)
+        && word.contains(|c: char| c.is_ascii_digit())
+        && (word.contains(['*', '^', '×', '÷', '='])
+            || word.get(1..).is_some_and(|rest| rest.contains('+'))
+            || word.contains(" - ")
+            || word.contains(" / "))
+}
+
+/// What can be kept of a number or literal that the text ends in: `Some("")` if nothing.
+pub fn cut_scalar(word: &str) -> Option<&str> {
+    if ["true", "false", "null", "True", "False", "None", "-"]
+        .iter()
+        .any(|whole| whole.starts_with(word))
+    {
+        return Some("");
+    }
+    let kept = word.trim_end_matches(['+', '-']).trim_end_matches(['e', 'E']);
+    (kept.len() < word.len() && crate::scan::scalar_end(kept.as_bytes(), 0) == Some(kept.len()))
+        .then_some(kept)
+}

@@ -1,0 +1,313 @@
+//! The sink that writes JSON: the text itself, copied in long runs, with the edits between.
+
+use std::{borrow::Cow, fmt::Write, ops::Range};
+
+use llm_core::{Ending, Repair, RepairKind};
+
+use super::{
+    Reading, Sink,
+    backslash::{Backslashes, Meaning},
+    cost::Cost,
+    duplicates::Keys,
+    token::Quote,
+};
+use crate::{scan::next_special, stack::Frame};
+
+/// Pairs of positions, in the output and in the input, from which the two run alike.
+#[derive(Clone, Debug, Default)]
+pub struct Anchors(pub Vec<(usize, usize)>);
+
+impl Anchors {
+    /// The position in the input that `position` in the output comes from.
+    pub fn origin(&self, position: usize) -> usize {
+        let index = self.0.partition_point(|&(output, _)| output <= position);
+        let (output, input) = self.0.get(index.saturating_sub(1)).copied().unwrap_or_default();
+        let next = self.0.get(index).map_or(usize::MAX, |&(_, input)| input);
+        (input + position.saturating_sub(output)).min(next.max(input))
+    }
+}
+
+/// A step in the output's structure, with its position there.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Open(Frame, usize),
+    Close,
+    Value(usize),
+}
+
+/// Writes nothing until the first edit, so that valid text is only borrowed.
+#[derive(Clone, Default)]
+pub struct Draft {
+    out: String,
+    start: usize,
+    /// The input before this is in `out`, or was dropped.
+    copied: usize,
+    /// Where the last value or opening bracket ends, in the input and in the output.
+    mark: (usize, usize),
+    repairs: Vec<Repair>,
+    keys: Keys,
+    strained: bool,
+    lone_backslashes: bool,
+    /// Whether an escape was read before any lone backslash had shown.
+    trusted_escapes: bool,
+    anchors: Option<Vec<(usize, usize)>>,
+    pub steps: Option<Vec<Step>>,
+}
+
+pub struct Writer<'a> {
+    text: &'a str,
+    pub draft: Draft,
+}
+
+impl Draft {
+    pub fn new(start: usize) -> Self {
+        Self { start, copied: start, mark: (start, 0), ..Self::default() }
+    }
+
+    /// The output in `range`, which must not lie beyond the last value.
+    pub fn written(&mut self, text: &str, range: Range<usize>) -> &str {
+        let missing = range.end.saturating_sub(self.out.len());
+        self.output(text, self.copied + missing).get(range).unwrap_or_default()
+    }
+
+    /// The output so far, up to `end` in `text`.
+    pub fn output(&mut self, text: &str, end: usize) -> &str {
+        if end > self.copied {
+            self.out.push_str(&text[self.copied..end]);
+            self.copied = end;
+        }
+        &self.out
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(text: &'a str, start: usize, lone_backslashes: bool) -> Self {
+        Self::resume(text, Draft { lone_backslashes, ..Draft::new(start) })
+    }
+
+    pub fn resume(text: &'a str, draft: Draft) -> Self {
+        Self { text, draft }
+    }
+
+    pub fn keep_anchors(&mut self) {
+        self.draft.anchors = Some(vec![(0, self.draft.start)]);
+    }
+
+    pub fn is_strained(&self) -> bool {
+        self.draft.strained
+    }
+
+    pub fn misjudged_backslashes(&self) -> bool {
+        self.draft.lone_backslashes && self.draft.trusted_escapes
+    }
+
+    pub fn finish(mut self, end: usize, ending: Ending) -> Reading<'a> {
+        let span = self.draft.start..end;
+        let json = if self.draft.copied == span.start && self.draft.out.is_empty() {
+            Cow::Borrowed(&self.text[span.clone()])
+        } else {
+            self.draft.output(self.text, end);
+            Cow::Owned(self.draft.out)
+        };
+        let anchors = Anchors(self.draft.anchors.unwrap_or_default());
+        Reading { json, span, ending, repairs: self.draft.repairs, anchors }
+    }
+
+    #[inline(always)]
+    fn set_mark(&mut self, at: usize) -> usize {
+        let draft = &mut self.draft;
+        draft.mark = (at, draft.out.len() + at - draft.copied);
+        draft.mark.1
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: Step) {
+        if let Some(steps) = &mut self.draft.steps {
+            steps.push(step);
+        }
+    }
+
+    /// Escapes what JSON does not allow in a string.
+    fn escape(&mut self, range: Range<usize>, quote: Quote) {
+        let bytes = &self.text.as_bytes()[..range.end];
+        let (mut from, mut backslashes) = (range.start, None);
+        while let Some(at) = next_special(bytes, from) {
+            from = at + 1;
+            match bytes[at] {
+                b'"' if matches!(quote, Quote::Double) => {
+                    self.edit(RepairKind::InnerQuote, at..from, "\\\"")
+                }
+                b'"' => self.splice(at..from, "\\\""),
+                b'\\' if quote == Quote::Escaped => from = self.unescape(bytes, at),
+                b'\\' => {
+                    let lone = self.draft.lone_backslashes;
+                    let judge = backslashes
+                        .get_or_insert_with(|| Backslashes::new(&bytes[range.start..], lone));
+                    self.draft.lone_backslashes |= judge.lone_here;
+                    self.draft.trusted_escapes |= !self.draft.lone_backslashes;
+                    from = self.backslash(at, judge.meaning(at - range.start), range.end);
+                }
+                b'\n' => self.edit(RepairKind::ControlCharacter, at..from, "\\n"),
+                b'\r' => self.edit(RepairKind::ControlCharacter, at..from, "\\r"),
+                b'\t' => self.edit(RepairKind::ControlCharacter, at..from, "\\t"),
+                control => {
+                    let mut escape = String::new();
+                    let _ = write!(escape, "\\u{control:04x}");
+                    self.edit(RepairKind::ControlCharacter, at..from, &escape);
+                }
+            }
+        }
+    }
+
+    /// Writes the backslash at `at`, and returns where to read on.
+    fn backslash(&mut self, at: usize, (meaning, unsure): (Meaning, bool), end: usize) -> usize {
+        if unsure {
+            self.note(RepairKind::Ambiguous, at..at + 1);
+        }
+        match meaning {
+            Meaning::Escape(length) => return at + length,
+            Meaning::Text if self.text[at + 1..end].starts_with('\\') => {
+                self.edit(RepairKind::LoneBackslash, at..at + 2, "\\\\\\\\");
+                return at + 2;
+            }
+            Meaning::Text => self.edit(RepairKind::LoneBackslash, at..at + 1, "\\\\"),
+            Meaning::Needless => self.edit(RepairKind::Escape, at..at + 1, ""),
+            Meaning::Byte => {
+                self.edit(RepairKind::Escape, at..at + 2, "\\u00");
+                return at + 2;
+            }
+        }
+        at + 1
+    }
+
+    /// Takes one level of escaping off the backslash at `at`, and returns where to read on.
+    fn unescape(&mut self, bytes: &[u8], at: usize) -> usize {
+        let (length, with) = match bytes[at + 1..] {
+            [b'\\', b'\\', b'"', ..] => (4, "\\\""),
+            [b'\\', b'\\', b'\\', ..] => (4, "\\\\"),
+            [b'\\', next, ..]
+                if next != b'"'
+                    && crate::scan::escape_length(bytes, at + 1).is_some_and(|_| next != b'\\') =>
+            {
+                (2, "\\")
+            }
+            _ => match crate::scan::escape_length(bytes, at) {
+                Some(length) => return at + length,
+                None => (1, "\\\\"),
+            },
+        };
+        self.splice(at..at + length, with);
+        at + length
+    }
+}
+
+impl Sink for Writer<'_> {
+    #[inline(always)]
+    fn note(&mut self, kind: RepairKind, range: Range<usize>) {
+        if self.draft.repairs.capacity() == 0 {
+            self.draft.repairs.reserve(24);
+        }
+        self.draft.repairs.push(Repair::new(kind, range));
+    }
+
+    fn strain(&mut self, _: Cost) {
+        self.draft.strained = true;
+    }
+
+    #[inline(always)]
+    fn splice(&mut self, range: Range<usize>, with: &str) {
+        let draft = &mut self.draft;
+        if draft.out.capacity() == 0 {
+            // The value may be one of many in a long text.
+            let expected = (self.text.len() - draft.start).min(8192);
+            draft.out.reserve(expected + expected / 8 + 16);
+        }
+        draft.out.push_str(&self.text[draft.copied..range.start]);
+        draft.out.push_str(with);
+        draft.copied = range.end;
+        if let Some(anchors) = &mut draft.anchors {
+            anchors.push((draft.out.len(), range.end));
+        }
+    }
+
+    #[inline(always)]
+    fn body(&mut self, range: Range<usize>, quote: Quote, plain: bool) {
+        if !plain {
+            self.escape(range, quote);
+        }
+    }
+
+    #[inline(always)]
+    fn key(&mut self, body: Range<usize>) {
+        self.draft.keys.push(self.text.as_bytes(), body);
+    }
+
+    #[inline(always)]
+    fn open(&mut self, frame: Frame, at: usize) {
+        if frame != Frame::Array {
+            self.draft.keys.open();
+        }
+        let position = self.set_mark(at);
+        self.step(Step::Open(frame, position));
+    }
+
+    #[inline(always)]
+    fn close(&mut self, frame: Frame) {
+        if frame != Frame::Array {
+            let Draft { keys, repairs, .. } = &mut self.draft;
+            keys.close(self.text.as_bytes(), |key| {
+                repairs.push(Repair::new(RepairKind::DuplicateKey, key))
+            });
+        }
+        self.step(Step::Close);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, at: usize) {
+        let position = self.set_mark(at);
+        self.step(Step::Value(position));
+    }
+
+    fn append(&mut self, text: &str) {
+        let (at, position) = self.draft.mark;
+        if self.draft.copied <= at && self.draft.out.len() <= position {
+            self.splice(at..at, text);
+        } else {
+            self.draft.out.insert_str(position, text);
+            let later = self.draft.anchors.iter_mut().flatten().rev();
+            later
+                .take_while(|(output, _)| *output > position)
+                .for_each(|(output, _)| *output += text.len());
+        }
+        // A comma stays behind the mark, where it can be taken back.
+        if text != "," {
+            self.draft.mark.1 += text.len();
+        }
+    }
+
+    fn drop_comma(&mut self, range: Range<usize>) {
+        if !range.is_empty() && self.draft.copied <= range.start {
+            return self.splice(range, "");
+        }
+        // Blanking it keeps the positions that have been recorded since.
+        let (out, from) = (&mut self.draft.out, self.draft.mark.1);
+        if let Some(comma) = out.get(from..).and_then(|since| since.find(',')) {
+            out.replace_range(from + comma..=from + comma, " ");
+        }
+    }
+
+    fn roll_back(&mut self, end: usize) {
+        let (at, position) = self.draft.mark;
+        if self.draft.copied <= at {
+            self.splice(at..at, "");
+        }
+        let draft = &mut self.draft;
+        draft.out.truncate(position);
+        (draft.copied, draft.mark.0) = (end, end);
+        draft.keys.forget_from(at);
+        if let Some(anchors) = &mut draft.anchors {
+            anchors.truncate(anchors.partition_point(|&(output, _)| output <= position));
+            anchors.push((position, end));
+        }
+    }
+}

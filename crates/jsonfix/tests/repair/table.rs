@@ -1,0 +1,127 @@
+//! Broken texts, and the JSON that each stands for.
+
+/// Whole values with one reasonable reading.
+pub const SURE: &[(&str, &str)] = &[
+    // Quotes that are missing.
+    (r#"{"a": "x, "b": "y"}"#, r#"{"a": "x", "b": "y"}"#),
+    (
+        r#"{"name": "Ada Byron, "born": 1815, "field": "maths"}"#,
+        r#"{"name": "Ada Byron", "born": 1815, "field": "maths"}"#,
+    ),
+    ("[\n  \"oak,\n  \"ash\",\n  \"elm\"\n]", r#"["oak", "ash", "elm"]"#),
+    (r#"[{"a": "x}, {"a": "y"}]"#, r#"[{"a": "x"}, {"a": "y"}]"#),
+    (r#"{"a": hello, world", "b": 1}"#, r#"{"a": "hello, world", "b": 1}"#),
+    (r#"{"zip": 12345", "b": 1}"#, r#"{"zip": "12345", "b": 1}"#),
+    (r#"["red", green", "blue"]"#, r#"["red", "green", "blue"]"#),
+    (r#"{"a: "x", "b": 2}"#, r#"{"a": "x", "b": 2}"#),
+    (r#"{"a": "x', "b": 2}"#, r#"{"a": "x", "b": 2}"#),
+    // Quotes inside strings.
+    (r#"["He said "yes", then "no".", "b"]"#, r#"["He said \"yes\", then \"no\".", "b"]"#),
+    (r#"{"a": "5" nail", "b": "6" bolt"}"#, r#"{"a": "5\" nail", "b": "6\" bolt"}"#),
+    (
+        r#"{"code": "x = {"a": "b", "c": "d"}", "n": 1}"#,
+        r#"{"code": "x = {\"a\": \"b\", \"c\": \"d\"}", "n": 1}"#,
+    ),
+    (r#"{"code": "print("}") # done"}"#, r#"{"code": "print(\"}\") # done"}"#),
+    (r#"{"q": ""Go", she said."}"#, r#"{"q": "\"Go\", she said."}"#),
+    (r##"{"a": "<a href="#top">up</a>"}"##, r##"{"a": "<a href=\"#top\">up</a>"}"##),
+    (
+        r#"{"a": "the "x" one"} Note that "x" and "y" differ, as do "p" and "q"."#,
+        r#"{"a": "the \"x\" one"}"#,
+    ),
+    ("{\"d\": \"9\"\"}\n{\"d\": \"8\"\"}", r#"[{"d": "9\""}, {"d": "8\""}]"#),
+    ("{'a': 'the dogs' bowls', 'b': 'x'}", r#"{"a": "the dogs' bowls", "b": "x"}"#),
+    ("['a' 'b' 'c']", r#"["a", "b", "c"]"#),
+    (r#"["a" "b" "c"]"#, r#"["a", "b", "c"]"#),
+    (r#"{a: "x" b: "y"}"#, r#"{"a": "x", "b": "y"}"#),
+    // Several values.
+    (r#"{"a": 1} {"a": 2}"#, r#"[{"a": 1}, {"a": 2}]"#),
+    ("{\"a\": 1},\n{\"a\": 2},\n", r#"[{"a": 1}, {"a": 2}]"#),
+    ("1, 2, 3", "[1, 2, 3]"),
+    (r#""a" "b""#, r#"["a", "b"]"#),
+    ("[1]\n[2]", "[[1], [2]]"),
+    // Other languages.
+    (r#"callback_7({"a": undefined});"#, r#"{"a": null}"#),
+    ("cb([1, 2]);", "[1, 2]"),
+    (
+        r#"{"id": ObjectId("5f1d"), "n": NumberLong(2), "at": new Date('2030-01-01')}"#,
+        r#"{"id": "5f1d", "n": 2, "at": "2030-01-01"}"#,
+    ),
+    ("{'at': (1, 2), 'u': 0x1F, 'k': 1_000}", r#"{"at": [1, 2], "u": 31, "k": 1000}"#),
+    ("{a: `one\ntwo`}", r#"{"a": "one\ntwo"}"#),
+    ("{'a': 'caf\\xe9'}", r#"{"a": "caf\u00e9"}"#),
+    ("'hello'", r#""hello""#),
+    ("True", "true"),
+    ("```json\n42\n```", "42"),
+    ("{colour: #fff, at: 12:30}", r##"{"colour": "#fff", "at": "12:30"}"##),
+    ("[red, green]", r#"["red", "green"]"#),
+    // Brackets.
+    (r#""a": 1, "b": {"c": 2}}"#, r#"{"a": 1, "b": {"c": 2}}"#),
+    (r#"[{"a": 1, {"a": 2}]"#, r#"[{"a": 1}, {"a": 2}]"#),
+    (r#"[{"a": 1}, "a": 2}]"#, r#"[{"a": 1}, {"a": 2}]"#),
+    (r#"{"a": [{"b": 1]}}"#, r#"{"a": [{"b": 1}]}"#),
+    ("{\n  \"a\": {\n    \"x\": 1,\n  \"b\": 2\n}", r#"{"a": {"x": 1}, "b": 2}"#),
+    // Numbers keep their digits, and keys their order.
+    (
+        "{z: 1.50, a: 12345678901234567890123, e: 1E+2,}",
+        r#"{"z": 1.50, "a": 12345678901234567890123, "e": 1E+2}"#,
+    ),
+    // Where the answer stands.
+    ("The primes are [2, 3, 5].", "[2, 3, 5]"),
+    ("See [1]\n{\"a\": 1}", r#"{"a": 1}"#),
+    ("Try {\"a\": \"x\n</think>\n{\"a\": \"y\"}", r#"{"a": "y"}"#),
+    ("I used `<think>` tags: {\"a\": 1}", r#"{"a": 1}"#),
+    ("[THINK]{\"a\": 0}[/THINK]{\"a\": 1}", r#"{"a": 1}"#),
+    ("{\"a\": 1}\n\nAgain: {\"a\": 1}", r#"{"a": 1}"#),
+];
+
+/// Texts that give a value, which must be called a guess.
+pub const GUESS: &[(&str, &str)] = &[
+    (r#"{"seconds": 15 * 60}"#, r#"{"seconds": "15 * 60"}"#),
+    (r#"{"a": 1, "a": 2,}"#, r#"{"a": 1, "a": 2}"#),
+    (r#"{"a": NaN, "b": -Infinity}"#, r#"{"a": null, "b": null}"#),
+    (r#"{"a": , "b": 1}"#, r#"{"b": 1}"#),
+    (r#"{"a": 1, "b": }"#, r#"{"a": 1}"#),
+    ("[1, 2, ...]", "[1, 2]"),
+    (r#"{"a": "hello}"#, r#"{"a": "hello"}"#),
+    ("{\"n\": 1}\nNo, wait:\n{\"n\": 2}", r#"{"n": 2}"#),
+];
+
+/// Texts that stop after a whole value.
+pub const UNCLOSED: &[(&str, &str)] = &[
+    (r#"{"a": [true"#, r#"{"a": [true]}"#),
+    (r#"{"a": "x""#, r#"{"a": "x"}"#),
+    ("```json\n{\"a\": 12\n```", r#"{"a": 12}"#),
+    ("[1, 2<|im_end|>", "[1, 2]"),
+    ("{\"a\": 1\n\nHope this helps!", r#"{"a": 1}"#),
+    ("{\"a\": \"x\"\nNote: this is all.", r#"{"a": "x"}"#),
+];
+
+/// Texts that break off.
+pub const CUT: &[(&str, &str)] = &[
+    (r#"{"a": 12"#, r#"{"a": 12}"#),
+    (r#"{"a": 1, "b": tru"#, r#"{"a": 1}"#),
+    (r#"{"a": 1.5e"#, r#"{"a": 1.5}"#),
+    (r#"{"a": 1, "b""#, r#"{"a": 1}"#),
+    (r#"{"a": ["#, r#"{"a": []}"#),
+    (r#"{"a": "x\ud83d\ude"#, r#"{"a": "x"}"#),
+    (r#"{"a": "she said "hi", and th"#, r#"{"a": "she said \"hi\", and th"}"#),
+    (r#"{"a": "the "x" one", "b": "tw"#, r#"{"a": "the \"x\" one", "b": "tw"}"#),
+    (r#"{"a": "if (x) { y(); }"#, r#"{"a": "if (x) { y(); }"}"#),
+    ("```json\n{\"a\": \"hal\n```", r#"{"a": "hal"}"#),
+    ("{status: in prog", r#"{"status": "in prog"}"#),
+    ("{\"a\": 1}\n{\"a\": 2", r#"[{"a": 1}, {"a": 2}]"#),
+];
+
+/// Texts that hold no answer.
+pub const NOTHING: &[&str] = &[
+    "{",
+    "Use a[0] and row[\"net\"] here.",
+    "- [ ] buy milk\n- [x] sweep",
+    "\"Hello,\" she said, and left.",
+    "'Tis the season",
+    "Style it with p { color: red; } please.",
+    "[1] A study of marshes.",
+    "See [the guide](https://example.org/a).",
+    "analysisThe user wants {\"a\": 1}, or",
+];

@@ -1,0 +1,203 @@
+//! Fitting values to schemas, and showing schemas as shapes.
+
+use jsonfix::{Certainty, Json, Options, RepairError, RepairKind, Schema, SchemaError};
+use llm_core::Schema as _;
+use schemars::{JsonSchema, schema_for};
+use serde_json::{Value, json};
+
+fn object(properties: Value) -> Schema {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|map| map.keys()).collect();
+    compile(json!({"type": "object", "properties": properties, "required": required}))
+}
+
+#[allow(clippy::unwrap_used)]
+fn compile(schema: Value) -> Schema {
+    Schema::new(schema).unwrap()
+}
+
+/// The fitted value on one line, and its certainty.
+fn fit(schema: &Schema, text: &str) -> Result<(String, Certainty), RepairError> {
+    let fixed = Options::new().schema(schema).repair(text)?;
+    Ok((
+        Json::new(fixed.value).map(|json| json.compact().to_string()).unwrap_or_default(),
+        fixed.certainty,
+    ))
+}
+
+fn sure(json: &str) -> Result<(String, Certainty), RepairError> {
+    Ok((json.to_owned(), Certainty::Sure))
+}
+
+fn guess(json: &str) -> Result<(String, Certainty), RepairError> {
+    Ok((json.to_owned(), Certainty::Guess))
+}
+
+#[derive(JsonSchema)]
+#[allow(dead_code)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Parcel {
+    FlatLetter { grams: u32 },
+    Crate { contents: Vec<Parcel>, fragile: Option<bool> },
+}
+
+#[test]
+fn follows_refs_and_one_of_as_schemars_writes_them() {
+    let schema = compile(schema_for!(Parcel).into());
+    let text = "{kind: 'Crate', Contents: {kind: 'Flat Letter', grams: '20'}, fragile: 'no'}";
+    let expected =
+        r#"{"kind":"crate","contents":[{"kind":"flat_letter","grams":20}],"fragile":false}"#;
+    assert_eq!(fit(&schema, text), sure(expected));
+}
+
+#[test]
+fn follows_any_of_and_all_of_as_pydantic_writes_them() {
+    let schema = compile(json!({
+        "$defs": {"Size": {"enum": ["small", "large"], "type": "string"}},
+        "properties": {
+            "size": {"allOf": [{"$ref": "#/$defs/Size"}], "description": "How big"},
+            "count": {"anyOf": [{"type": "integer"}, {"type": "null"}], "default": null},
+            "code": {"anyOf": [{"type": "integer"}, {"type": "string"}]},
+        },
+        "required": ["size"],
+    }));
+    let fitted = fit(&schema, r#"{"size": "LARGE", "count": "2", "code": "7"}"#);
+    assert_eq!(fitted, sure(r#"{"size":"large","count":2,"code":"7"}"#));
+}
+
+#[test]
+fn never_fills_in_rounds_or_drops() {
+    let schema = object(
+        json!({"n": {"type": "integer"}, "list": {"type": "array", "items": {"type": "integer"}}}),
+    );
+    for (text, path) in [
+        (r#"{"list": []}"#, ""),
+        (r#"{"n": null, "list": []}"#, "/n"),
+        (r#"{"n": 15 * 60, "list": []}"#, "/n"),
+        (r#"{"n": "15 minutes", "list": []}"#, "/n"),
+        (r#"{"n": 2.5, "list": []}"#, "/n"),
+        (r#"{"n": "1", "list": [1, "many", 3]}"#, "/list/1"),
+    ] {
+        let Err(RepairError::Mismatch(violations)) = fit(&schema, text) else {
+            panic!("{text} was fitted")
+        };
+        assert_eq!(
+            violations.0.iter().map(|violation| &violation.path).collect::<Vec<_>>(),
+            [path],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn choices_match_whole_and_keep_their_signs() {
+    let schema = object(json!({"v": {"enum": ["A", "C++", "compatible", "12"]}}));
+    assert_eq!(fit(&schema, r#"{"v": "c++"}"#), sure(r#"{"v":"C++"}"#));
+    for other in ["A-", "C", "not compatible", "1-2"] {
+        assert!(fit(&schema, &json!({"v": other}).to_string()).is_err(), "{other}");
+    }
+}
+
+#[test]
+fn lost_data_makes_a_guess() {
+    let schema = compile(json!({
+        "type": "object",
+        "properties": {"tags": {"type": "array", "items": {"type": "string"}}, "note": {"type": "string"}},
+        "additionalProperties": false,
+    }));
+    assert_eq!(fit(&schema, r#"{"x": 1, "tags": [], "y": 2, "z": 3}"#), guess(r#"{"tags":[]}"#));
+    assert_eq!(fit(&schema, r#"{"tags": "salt, pepper"}"#), guess(r#"{"tags":["salt, pepper"]}"#));
+    assert_eq!(fit(&schema, r#"{"note": null, "tags": []}"#), sure(r#"{"tags":[]}"#));
+    assert!(fit(&schema, r#"{"other": 1}"#).is_err());
+}
+
+#[test]
+fn a_valid_value_is_left_as_it_is() {
+    let text = "{ \"n\" : 1.50, \"extra\": \"3\" }";
+    let fixed =
+        Options::new().schema(&object(json!({"n": {"type": "number"}}))).repair(text).unwrap();
+    assert_eq!((&*fixed.value, fixed.certainty), (text, Certainty::Exact));
+}
+
+#[test]
+fn echoes_are_no_answer() {
+    let open = compile(
+        json!({"properties": {"city": {"type": "string", "description": "Where the meeting is held"}}}),
+    );
+    for echo in [
+        r#"{"city": "<string>"}"#,
+        r#"{"city": <string>}"#,
+        r#"{"city": "string"}"#,
+        r#"{"city": "<city>"}"#,
+        r#"{"city": "Where the meeting is held"}"#,
+        r#"{"type": "object", "properties": {"city": {"type": "string"}}}"#,
+    ] {
+        assert!(fit(&open, echo).is_err(), "{echo}");
+    }
+    assert!(fit(&open, r#"{"city": "<b>"}"#).is_ok());
+}
+
+#[test]
+fn an_example_does_not_pass_for_the_answer_after_it() {
+    let schema = object(json!({"name": {"type": "string"}, "age": {"type": "integer"}}));
+    let text = "Like {\"name\": \"Sam\", \"age\": 1}. Here it is:\n{\"name\": \"Ada\", \"ag";
+    assert_eq!(fit(&schema, text), guess(r#"{"name":"Sam","age":1}"#));
+}
+
+#[test]
+fn a_bare_word_counts_only_where_the_schema_lists_it() {
+    assert_eq!(fit(&compile(json!({"enum": ["spam", "ham"]})), "**Spam**."), sure(r#""spam""#));
+    assert_eq!(fit(&compile(json!({"type": "string"})), "Sorry, no."), Err(RepairError::NoAnswer));
+    assert!(
+        fit(&compile(json!({"type": "array", "items": {"type": "string"}})), r#"{"error": "no"}"#)
+            .is_err()
+    );
+}
+
+#[test]
+fn fitting_points_into_the_input() {
+    let text = "Voilà: {név: 'é', Count: '3'}";
+    let fixed =
+        Options::new().schema(&object(json!({"count": {"type": "integer"}}))).repair(text).unwrap();
+    let part = |kind| {
+        fixed
+            .repairs
+            .iter()
+            .find(|repair| repair.kind == kind)
+            .map(|repair| &text[repair.start..repair.end])
+    };
+    assert_eq!(
+        (part(RepairKind::KeySpelling), part(RepairKind::Coercion)),
+        (Some("Count"), Some("'3'"))
+    );
+}
+
+#[test]
+fn a_shape_has_choices_limits_descriptions_and_optional_fields() {
+    let schema: Schema =
+        r##"{"type": "object", "required": ["mood", "score", "replies"], "properties": {
+        "mood": {"enum": ["glad", "sad"]},
+        "score": {"type": "number", "minimum": 0, "maximum": 1, "description": "How sure"},
+        "note": {"type": ["string", "null"]},
+        "replies": {"type": "array", "items": {"$ref": "#"}}
+    }}"##
+            .parse()
+            .unwrap();
+    let expected = r#"{"mood": "glad" or "sad", "score": <number>, "note": <string> or null, "replies": [<same shape as the whole value>, ...]}
+- score: How sure; at least 0; at most 1
+- note: optional"#;
+    assert_eq!(schema.shape(), expected);
+}
+
+#[test]
+fn broken_schemas_are_refused() {
+    assert!(matches!("{type: object}".parse::<Schema>(), Err(SchemaError::Syntax(_))));
+    for schema in [
+        json!({"type": "text"}),
+        json!({"$ref": "#/$defs/missing"}),
+        json!({"$ref": "#"}),
+        json!({"$ref": "file:///schema.json"}),
+        json!({"$ref": "http://127.0.0.1:1/schema.json"}),
+    ] {
+        assert!(matches!(Schema::new(schema.clone()), Err(SchemaError::Invalid(_))), "{schema}");
+    }
+}

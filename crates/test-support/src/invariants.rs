@@ -1,0 +1,126 @@
+//! What must hold of the repairer for any text. The property tests and the fuzzers share them.
+
+use std::sync::LazyLock;
+
+use jsonfix::{Certainty, Json, Options, ParseEvent, PushParser, Repaired, Schema};
+use llm_core::Schema as _;
+use serde_json::json;
+
+/// Pieces that steer the repairer down different paths.
+pub const PIECES: &[&str] = &[
+    "{",
+    "}",
+    "[",
+    "]",
+    "(",
+    ")",
+    "\"",
+    "'",
+    ",",
+    ":",
+    " ",
+    "\n",
+    "\\",
+    "\\\"",
+    "\\n",
+    "\\u00",
+    "a",
+    "key",
+    "\"k\": ",
+    "1",
+    "-",
+    ".",
+    "e",
+    "007",
+    "true",
+    "None",
+    "NaN",
+    "//",
+    "/*",
+    "*/",
+    "#",
+    "```",
+    "```json\n",
+    "...",
+    "+",
+    "=",
+    ";",
+    "“",
+    "”",
+    "‘",
+    "，",
+    "：",
+    "é",
+    "\u{feff}",
+    "<think>",
+    "</think>",
+    "<|im_end|>",
+    "</a>",
+    "\"\"\"",
+    "`",
+    "{{",
+    "}}",
+    "C:\\",
+    "Note",
+    "\0",
+];
+
+static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
+    let schemas = [
+        json!({"type": "object", "required": ["k"], "additionalProperties": false, "properties": {
+            "k": {"type": "integer"}, "key": {"type": "array", "items": {"type": "string"}}, "a": {"enum": ["A", 1]},
+        }}),
+        json!({"anyOf": [{"type": "boolean"}, {"type": "number"}, {"type": "array", "items": {"$ref": "#"}}]}),
+        json!({"properties": {"k": {"$ref": "#"}, "text": {"type": "string"}}, "type": "object"}),
+    ];
+    schemas.into_iter().map(|schema| Schema::new(schema).unwrap()).collect()
+});
+
+fn check_report(text: &str, fixed: &Repaired<impl AsRef<str> + std::fmt::Debug>) -> Json {
+    for repair in &fixed.repairs {
+        assert!(
+            text.get(repair.start..repair.end).is_some(),
+            "{text:?}: {repair:?} is no range of it"
+        );
+    }
+    let value = fixed.value.as_ref();
+    assert_eq!(fixed.certainty == Certainty::Exact, value == text, "{text:?} gave {fixed:?}");
+    Json::new(value).unwrap_or_else(|error| panic!("{text:?} gave {value:?}: {error}"))
+}
+
+/// The output parses, repairing it changes nothing, and each range lies on character boundaries.
+pub fn one_shot(text: &str) {
+    let Ok(fixed) = jsonfix::repair(text) else { return };
+    check_report(text, &fixed);
+    assert_eq!(jsonfix::repair(&fixed.value), Ok(Repaired::exact(fixed.value.clone())), "{text:?}");
+}
+
+/// With a schema, the output is also valid for it.
+pub fn with_schemas(text: &str) {
+    for schema in &*SCHEMAS {
+        let Ok(fixed) = Options::new().schema(schema).repair(text) else { continue };
+        assert_eq!(schema.validate(&check_report(text, &fixed)), Ok(()), "{text:?}");
+    }
+}
+
+/// In chunks of `size` bytes, the text gives the one-shot result and the same items as when whole.
+pub fn chunked(text: &str, size: usize) {
+    let read = |size: usize| {
+        let (mut parser, mut events) = (PushParser::new(), Vec::new());
+        for (index, chunk) in text.as_bytes().chunks(size.max(1)).enumerate() {
+            events.extend(parser.push(chunk));
+            if index % 7 == 0 {
+                parser.partial();
+            }
+        }
+        let (last, result) = parser.finish();
+        events.extend(last);
+        let standing =
+            events.rsplit(|event| *event == ParseEvent::Restart).next().map(<[_]>::to_vec);
+        (standing, result)
+    };
+    let in_chunks = read(size);
+    assert_eq!(in_chunks, read(text.len()), "{text:?}");
+    let whole = jsonfix::repair(text).and_then(|fixed| fixed.try_map(|json| Ok(json.into_owned())));
+    assert_eq!(in_chunks.1, whole, "{text:?}");
+}
