@@ -1,18 +1,7 @@
 //! The tags and special tokens that models put around an answer.
 
+use llm_core::text::REASONING_TAGS;
 use memchr::memmem;
-
-/// Pairs of tags that enclose reasoning.
-const REASONING: [(&str, &str); 8] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<scratchpad>", "</scratchpad>"),
-    ("[THINK]", "[/THINK]"),
-    ("<|channel>thought", "<channel|>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-];
 
 /// Tokens that end the model's turn.
 const TURN_ENDS: [&str; 11] = [
@@ -52,7 +41,7 @@ pub fn mark(rest: &[u8]) -> Option<Mark> {
     if !matches!(rest, [b'<', ..] | [b'[', b'T' | b'/', ..]) {
         return None;
     }
-    for (open, close) in REASONING {
+    for &(open, close) in REASONING_TAGS {
         if has(open) {
             return Some(Mark::Reasoning(open.len(), close));
         } else if has(close) {
@@ -63,9 +52,7 @@ pub fn mark(rest: &[u8]) -> Option<Mark> {
         return Some(Mark::TurnEnd(end.len()));
     }
     let near = &rest[..rest.len().min(LONGEST)];
-    if has("<|channel|>analysis") {
-        Some(Mark::Reasoning("<|channel|>analysis".len(), "<|channel|>final"))
-    } else if has("<|channel|>") || has("<|start|>") {
+    if has("<|channel|>") || has("<|start|>") {
         let header =
             memmem::find(near, b"<|message|>").filter(|&at| !near[..at].ends_with(b"analysis"));
         Some(Mark::Token(header.map_or(token_length(near)?, |at| at + "<|message|>".len())))

@@ -64,6 +64,8 @@ pub enum Feature {
     Tools,
     /// A token limit this high.
     MaxTokens,
+    /// `temperature` and `top_p`.
+    Sampling,
 }
 
 /// A failed call. Its text is safe to print and holds no key.

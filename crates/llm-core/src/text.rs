@@ -1,6 +1,27 @@
-//! Showing text that came from a model or a server.
+//! Text that came from a model or a server.
 
 use std::borrow::Cow;
+
+/// The pairs of tags in which models enclose their reasoning.
+pub const REASONING_TAGS: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("[THINK]", "[/THINK]"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|channel|>analysis", "<|channel|>final"),
+];
+
+/// `reply` without the reasoning that leads it; empty if that reasoning never ends.
+pub fn after_reasoning(reply: &str) -> &str {
+    let ends =
+        REASONING_TAGS.iter().filter_map(|(_, close)| Some(reply.rfind(close)? + close.len()));
+    let rest = reply[ends.max().unwrap_or(0)..].trim();
+    if REASONING_TAGS.iter().any(|(open, _)| rest.starts_with(open)) { "" } else { rest }
+}
 
 /// `text` with its control characters written out, so that it cannot drive a terminal.
 /// Newlines and tabs stay.
@@ -35,6 +56,12 @@ mod tests {
     #[test]
     fn terminal_escapes_are_shown_not_run() {
         assert_eq!(printable("a\x1b[2J\n\u{9b}b"), "a\\u{1b}[2J\n\\u{9b}b");
+    }
+
+    #[test]
+    fn reasoning_is_not_part_of_the_answer() {
+        assert_eq!(after_reasoning("maybe 1</think>\n2"), "2");
+        assert_eq!(after_reasoning("<think>a</think> <think>maybe 1"), "");
     }
 
     #[test]

@@ -134,6 +134,9 @@ impl<'a> Walk<'a, '_> {
     fn take_comments(&mut self) {
         loop {
             let at = skip_space(self.text.as_bytes(), self.at);
+            if matches!(self.text.as_bytes().get(at), None | Some(b'0'..=b'[' | b']'..=b'~')) {
+                return;
+            }
             match token(self.text, at) {
                 (Token::Blank, length) => {
                     self.mark(RepairKind::InvisibleCharacter, at..at + length)
@@ -179,7 +182,7 @@ impl<'a> Walk<'a, '_> {
                 _ => return None,
             }
             let reading = self.context.read(&Cursor::at(at)).ok()?;
-            self.context.spend(reading.span.len() * 8);
+            self.context.pass_over(&reading);
             let has = |kind| reading.repairs.iter().any(|repair| repair.kind == kind);
             let has_inner = has(RepairKind::InnerQuote);
             let is_whole = reading.ending == Ending::Complete;
@@ -221,7 +224,7 @@ impl<'a> Walk<'a, '_> {
             return self.after_mark();
         }
         if hint.is_faint() && !opener::proved_itself(self.text, &reading, hint, is_alone) {
-            self.context.spend(reading.span.len() * 8);
+            self.context.pass_over(&reading);
             return Ok(());
         }
         self.found(reading);

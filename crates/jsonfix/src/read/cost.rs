@@ -17,6 +17,12 @@ pub const WIDTH: usize = 32;
 /// The work allowed for each byte of text, where looking at a byte is one unit.
 pub const FUEL_PER_BYTE: usize = 1000;
 pub const FUEL_FLOOR: usize = 4_000_000;
+/// A few seconds' worth, so that no input holds its caller for long.
+pub const FUEL_CEILING: usize = 2_000_000_000;
+/// The most choices that are remembered at once.
+pub const MAX_TRAIL: usize = 1 << 21;
+/// The work that reading a byte, only to pass it over after all, counts as.
+pub const FUEL_PER_REREAD: usize = 100;
 /// The work that one step of one reading counts as.
 pub const FUEL_PER_STEP: usize = 40;
 

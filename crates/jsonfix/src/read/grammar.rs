@@ -47,7 +47,7 @@ pub struct Reader<'r, G, S> {
     pub(super) source: &'r Source<'r>,
     pub(super) text: &'r str,
     pub(super) cursor: &'r mut Cursor,
-    guide: &'r mut G,
+    pub(super) guide: &'r mut G,
     pub(super) sink: &'r mut S,
 }
 
@@ -99,8 +99,29 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     fn step(&mut self) -> Flow {
         let at = skip_space(self.text.as_bytes(), self.cursor.pos);
         self.cursor.pos = at;
+        // Each of the commonest tokens gets its own copy of `take`, which halves the time.
+        let range = at..at + 1;
+        match self.text.as_bytes()[at..] {
+            [b'"', next, ..] if next != b'"' => self.take(Token::Quote(Quote::Double), range),
+            [b'\'', next, ..] if next != b'\'' => self.take(Token::Quote(Quote::Single), range),
+            [b',', ..] => self.take(Token::Comma, range),
+            [b':', ..] => self.take(Token::Colon, range),
+            [b'0'..=b'9' | b'a'..=b'z', ..] => self.take(Token::Word, range),
+            [bracket @ (b'{' | b'['), ..] => self.take(Token::Open(bracket), range),
+            [bracket @ (b'}' | b']'), ..] => self.take(Token::Close(bracket), range),
+            _ => self.take_any(),
+        }
+    }
+
+    #[inline(never)]
+    fn take_any(&mut self) -> Flow {
+        let at = self.cursor.pos;
         let (next, length) = token(self.text, at);
-        let range = at..at + length;
+        self.take(next, at..at + length)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, next: Token, range: Range<usize>) -> Flow {
         match (next, self.cursor.expect) {
             (Token::Comma, Expect::Separator) => {
                 self.punctuation(range.clone(), ",");
@@ -294,13 +315,21 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         }
         self.cursor.string.start = at;
         self.quote_bare(at..key.name_end, key.end, RepairKind::UnquotedKey);
-        self.sink.key(at..key.name_end);
-        self.cursor.expect = Expect::Colon;
+        self.end_key(at..key.name_end, key.end)
+    }
+
+    #[inline(always)]
+    pub(super) fn end_key(&mut self, name: Range<usize>, end: usize) -> Flow {
+        self.sink.key(name);
+        (self.cursor.pos, self.cursor.expect) = match self.text.as_bytes()[end..] {
+            [b':', b' ', ..] => (end + 2, Expect::Value),
+            _ => (end, Expect::Colon),
+        };
         Continue(())
     }
 
     /// Puts `body` in quotes. If `end` lies beyond it, the closing quote is already there.
-    #[inline]
+    #[inline(always)]
     fn quote_bare(&mut self, body: Range<usize>, end: usize, kind: RepairKind) {
         let half_quoted = end > body.end;
         if half_quoted {
@@ -308,8 +337,8 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         }
         self.sink.note(if half_quoted { RepairKind::MissingQuote } else { kind }, body.start..end);
         self.sink.splice(body.start..body.start, "\"");
-        let plain =
-            kind == RepairKind::UnquotedKey && !self.text.as_bytes()[body.clone()].contains(&b'\\');
+        let plain = kind == RepairKind::UnquotedKey
+            && self.text.as_bytes()[body.clone()].iter().all(|&byte| byte != b'\\');
         self.sink.body(body.clone(), Quote::Bare, plain);
         self.sink.splice(body.end..end, "\"");
         self.cursor.pos = end;

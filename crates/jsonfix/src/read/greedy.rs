@@ -40,24 +40,24 @@ impl Greedy {
     }
 
     #[inline(always)]
-    fn quote(&mut self, source: &Source, cursor: &Cursor, length: usize) -> Option<Choice> {
-        let (bytes, string) = (source.text.as_bytes(), &cursor.string);
-        let closes = match bytes.get(cursor.pos + length) {
-            Some(b':') => string.is_key,
-            Some(b',' | b'\n' | b'}' | b']') => !string.is_key,
-            _ => false,
-        };
-        if closes && !string.unpaired {
-            return Some(self.close(bytes, cursor));
-        }
-        self.uncommon_quote(source, cursor, length)
-    }
-
-    #[inline(always)]
     fn close(&mut self, bytes: &[u8], cursor: &Cursor) -> Choice {
         self.open_end |= matches!(bytes[cursor.pos - 1], b'(' | b'[' | b'{' | b'=' | b' ');
 
         Choice::Close
+    }
+
+    /// A quote that opens or closes a quotation in running text.
+    #[inline(always)]
+    fn plainly_pairs(&mut self, source: &Source, cursor: &Cursor, length: usize) -> Option<Choice> {
+        let string = &cursor.string;
+        let around = source.text.as_bytes().get(cursor.pos - 1..cursor.pos + 3)?;
+        let pairs = match (around, string.unpaired) {
+            ([b' ', b'"', letter, _], false) => letter.is_ascii_alphabetic(),
+            ([last, b'"', b' ', letter], true) => *last > b' ' && letter.is_ascii_alphabetic(),
+            _ => false,
+        };
+        self.inner_quotes |= pairs;
+        (pairs && length == 1 && !string.is_key).then_some(Choice::Pair)
     }
 
     fn uncommon_quote(
@@ -173,9 +173,24 @@ impl Guide for Greedy {
     const THOROUGH: bool = false;
 
     #[inline(always)]
+    fn plainly_closes(&mut self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool {
+        let closes = match bytes.get(cursor.pos + length) {
+            Some(b':') => cursor.string.is_key,
+            Some(b',' | b'\n' | b'}' | b']') => !cursor.string.is_key,
+            _ => false,
+        };
+        closes && !cursor.string.unpaired && self.close(bytes, cursor) == Choice::Close
+    }
+
+    #[inline(always)]
     fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice> {
         match fork {
-            Fork::Quote(length) => self.quote(source, cursor, length),
+            Fork::Quote(length) if self.plainly_closes(source.text.as_bytes(), cursor, length) => {
+                Some(Choice::Close)
+            }
+            Fork::Quote(length) => self
+                .plainly_pairs(source, cursor, length)
+                .or_else(|| self.uncommon_quote(source, cursor, length)),
             _ => Some(self.rare(source, cursor, fork)),
         }
     }

@@ -11,7 +11,7 @@ fn near(text: &str, at: usize) -> &[u8] {
 }
 
 /// The next token that is not white space or a comment: its position, itself and its length.
-#[inline]
+#[inline(always)]
 pub fn peek(text: &str, from: usize) -> (usize, Token, usize) {
     let near = near(text, from);
     let mut at = from;
@@ -39,8 +39,19 @@ pub struct Key<'a> {
 }
 
 /// The key at `at`, quoted or not, if a colon follows it.
-#[inline]
+#[inline(always)]
 pub fn key(text: &str, at: usize) -> Option<Key<'_>> {
+    let bytes = near(text, at);
+    let end = skip(bytes, at, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+    match bytes.get(end..) {
+        Some([b':', b' ', ..]) if end > at => {
+            Some(Key { name: text.get(at..end)?, name_end: end, end })
+        }
+        _ => any_key(text, at),
+    }
+}
+
+fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
     let bytes = near(text, at);
     let (start, name_end, end) = match token(text, at) {
         (Token::Quote(quote), length) => {

@@ -76,6 +76,11 @@ pub trait Guide {
     /// Whether to be asked also about forks that well-behaved text never takes.
     const THOROUGH: bool;
 
+    /// Whether the quote at the cursor, of this length, ends its string beyond question.
+    fn plainly_closes(&mut self, _bytes: &[u8], _cursor: &Cursor, _length: usize) -> bool {
+        false
+    }
+
     /// The way on, or `None` to pause the reader at the fork.
     fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice>;
 }
@@ -136,7 +141,11 @@ pub struct Context<'a, 's> {
 
 impl<'a, 's> Context<'a, 's> {
     pub fn new(source: Source<'a>, schema: Option<&'s dyn Schema>) -> Self {
-        let fuel = source.text.len().saturating_mul(cost::FUEL_PER_BYTE) + cost::FUEL_FLOOR;
+        let fuel = source
+            .text
+            .len()
+            .saturating_mul(cost::FUEL_PER_BYTE)
+            .clamp(cost::FUEL_FLOOR, cost::FUEL_CEILING);
         Self { source, schema, fuel: Cell::new(fuel) }
     }
 
@@ -144,6 +153,11 @@ impl<'a, 's> Context<'a, 's> {
     pub fn spend(&self, work: usize) -> bool {
         self.fuel.set(self.fuel.get().saturating_sub(work));
         self.fuel.get() > 0
+    }
+
+    /// Pays for a reading whose text may be read again.
+    pub fn pass_over(&self, reading: &Reading) {
+        self.spend(reading.span.len().saturating_mul(cost::FUEL_PER_REREAD));
     }
 
     /// Whether a bracket after `from` closes nothing, so that a value may have gone on there.

@@ -104,7 +104,7 @@ pub fn best(context: &Context, start: &Cursor) -> Option<Found> {
     );
     let mut choices = Vec::new();
     while let Some((path, fork)) = search.hindmost() {
-        if !context.spend(0) {
+        if !context.spend(0) || search.trail.len() > cost::MAX_TRAIL {
             return None;
         }
         let scales = Scales { context, cursor: &path.cursor, brackets: path.tally.brackets };

@@ -31,11 +31,20 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             unpaired: false,
         };
         (self.cursor.pos, self.cursor.expect) = (body, Expect::String);
-        self.string()
+        // Most strings end at the first quote that could end them.
+        let bytes = self.text.as_bytes();
+        let (at, has_control) = string_run(bytes, body, quote.first_byte());
+        (self.cursor.pos, self.cursor.string.plain) = (at, !has_control);
+        match quote.closer(&bytes[at..]) {
+            Some(length) if self.guide.plainly_closes(bytes, self.cursor, length) => {
+                self.close_string(quote, at..at + length)
+            }
+            _ => self.string(),
+        }
     }
 
     /// Reads on to the end of the string, or to the next fork that the guide leaves open.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn string(&mut self) -> Flow {
         let bytes = self.text.as_bytes();
         let quote = self.cursor.string.quote;
@@ -50,7 +59,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                 return Continue(());
             };
             match self.choose(Fork::Quote(length))? {
-                Choice::Close => return self.close_string(at..at + length),
+                Choice::Close => return self.close_string(quote, at..at + length),
                 Choice::EndedAt(end) => return self.close_unquoted(end),
                 Choice::Join(next) => self.join(at, next),
                 choice => {
@@ -81,7 +90,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                     && let Some(length) = quote.closer(&bytes[at + 1..]) =>
             {
                 if self.choose(Fork::EscapedQuote)? == Choice::Close {
-                    self.close_string(at + 1..at + 1 + length)?;
+                    self.close_string(quote, at + 1..at + 1 + length)?;
                     return Continue(false);
                 }
                 at + 2
@@ -93,8 +102,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     }
 
     #[inline(always)]
-    fn close_string(&mut self, closer: Range<usize>) -> Flow {
-        let OpenString { start, body, quote, is_key, plain, .. } = self.cursor.string;
+    fn close_string(&mut self, quote: Quote, closer: Range<usize>) -> Flow {
+        let OpenString { start, body, is_key, plain, .. } = self.cursor.string;
         let (inside, end) = (body..closer.start, closer.end);
         if quote != Quote::Double {
             self.sink.note(RepairKind::QuoteStyle, start..end);
@@ -104,12 +113,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         {
             self.sink.splice(closer, "\"");
         }
-        if !is_key {
-            return self.end_value(end);
-        }
-        self.sink.key(inside);
-        (self.cursor.pos, self.cursor.expect) = (end, Expect::Colon);
-        Continue(())
+        if is_key { self.end_key(inside, end) } else { self.end_value(end) }
     }
 
     /// Ends the string at `end`, where its closing quote is missing or of another kind.
@@ -119,7 +123,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let start = end - quotes::wrong_closer(inside);
         self.sink.note(RepairKind::MissingQuote, start..end);
         self.cursor.string.plain = false;
-        self.close_string(start..end)
+        self.close_string(self.cursor.string.quote, start..end)
     }
 
     #[cold]

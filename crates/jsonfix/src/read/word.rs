@@ -30,7 +30,12 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
     // Most words of prose can be told from a scalar without trying each spelling.
     let letters = rest.bytes().take(24).take_while(u8::is_ascii_alphabetic).count();
     let may_be_literal =
-        matches!(letters, 3..=5 | 8 | 9) && b"tfnuiTFNI".contains(&rest.as_bytes()[0]);
+        ["true", "false", "null", "none", "nil", "undefined", "nan", "inf", "infinity", "new"]
+            .iter()
+            .any(|word| {
+                word.len() == letters
+                    && word.as_bytes().eq_ignore_ascii_case(&rest.as_bytes()[..letters])
+            });
     if letters > 0
         && !may_be_literal
         && !matches!(rest.as_bytes().get(letters), Some(b'(' | b'0'..=b'9'))

@@ -64,6 +64,14 @@ impl Draft {
         Self { start, copied: start, mark: (start, 0), ..Self::default() }
     }
 
+    #[cold]
+    fn reserve(&mut self, text: &str) {
+        // The value may be one of many in a long text, unless it is near the start.
+        let expected =
+            (text.len() - self.start).min(if self.start < 1024 { usize::MAX } else { 512 });
+        self.out.reserve(expected + expected / 8 + 16);
+    }
+
     /// The output in `range`, which must not lie beyond the last value.
     pub fn written(&mut self, text: &str, range: Range<usize>) -> &str {
         let missing = range.end.saturating_sub(self.out.len());
@@ -107,6 +115,10 @@ impl<'a> Writer<'a> {
             Cow::Borrowed(&self.text[span.clone()])
         } else {
             self.draft.output(self.text, end);
+            if self.draft.out.capacity() > 2 * self.draft.out.len() + 256 {
+                self.draft.out.shrink_to_fit();
+                self.draft.repairs.shrink_to_fit();
+            }
             Cow::Owned(self.draft.out)
         };
         let anchors = Anchors(self.draft.anchors.unwrap_or_default());
@@ -218,9 +230,7 @@ impl Sink for Writer<'_> {
     fn splice(&mut self, range: Range<usize>, with: &str) {
         let draft = &mut self.draft;
         if draft.out.capacity() == 0 {
-            // The value may be one of many in a long text.
-            let expected = (self.text.len() - draft.start).min(8192);
-            draft.out.reserve(expected + expected / 8 + 16);
+            draft.reserve(self.text);
         }
         draft.out.push_str(&self.text[draft.copied..range.start]);
         draft.out.push_str(with);
