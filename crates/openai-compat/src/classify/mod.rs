@@ -1,0 +1,221 @@
+//! From what a server said, to what should be done about it.
+
+mod complaint;
+mod waits;
+
+use std::time::{Duration, SystemTime};
+
+use llm_core::{Category, ChatError, Feature, Scope, Usage, text::excerpt};
+use serde_json::Value;
+pub use waits::Waits;
+
+use self::complaint::Complaint;
+
+/// A reply that is no answer.
+pub enum Failure {
+    /// An error status, or an error object under HTTP 200.
+    Complaint(Box<Complaint>, Usage),
+    Empty(Usage),
+    /// The start of a body that is not a chat completion.
+    Unreadable(String),
+    Refusal(String, Usage),
+    PromptCut(Usage),
+}
+
+impl Failure {
+    pub fn from_body(status: u16, body: &[u8], waits: Waits) -> Self {
+        Self::Complaint(Box::new(Complaint::from_body(status, body, waits)), Usage::default())
+    }
+
+    pub fn embedded(error: &Value, billed: Usage) -> Self {
+        Self::Complaint(Box::new(Complaint::embedded(error)), billed)
+    }
+
+    pub fn unreadable(body: &[u8]) -> Self {
+        Self::Unreadable(String::from_utf8_lossy(&body[..body.len().min(4096)]).into_owned())
+    }
+
+    /// Takes `key` out of what the server said. A key of a letter or two is a stand-in, not a secret.
+    pub fn redact(&mut self, key: &str) {
+        let said = match self {
+            Self::Complaint(complaint, _) => &mut complaint.message,
+            Self::Unreadable(text) | Self::Refusal(text, _) => text,
+            Self::Empty(_) | Self::PromptCut(_) => return,
+        };
+        if key.len() > 3 {
+            *said = said.replace(key, "[key]");
+        }
+    }
+
+    pub fn classify(self, now: SystemTime) -> ChatError {
+        let request = |category, message: String| ChatError::new(category, Scope::Request, message);
+        let (mut error, billed) = match self {
+            Self::Complaint(complaint, billed) => (judge(&complaint, now), billed),
+            Self::Empty(billed) => {
+                (request(Category::Upstream5xx, "the reply is empty; try again".into()), billed)
+            }
+            Self::Unreadable(text) => {
+                let message = format!(
+                    "the reply is not a chat completion ({}); check the endpoint's URL",
+                    excerpt(&text, 80)
+                );
+                (request(Category::Upstream5xx, message), Usage::default())
+            }
+            Self::Refusal(text, billed) => (
+                request(
+                    Category::Permanent,
+                    format!("the model refused ({}); reword the prompt", excerpt(&text, 200)),
+                ),
+                billed,
+            ),
+            Self::PromptCut(billed) => {
+                let message = format!(
+                    "Ollama cut the prompt to its context of {} tokens; shorten it, or raise OLLAMA_CONTEXT_LENGTH",
+                    billed.prompt_tokens
+                );
+                (request(Category::Permanent, message), billed)
+            }
+        };
+        error.usage = billed;
+        error
+    }
+}
+
+/// The part of the request that a complaint is about, if it is one that can be left out.
+fn refused(complaint: &Complaint) -> Option<Feature> {
+    let says = |phrases: &[&str]| complaint.says(phrases);
+    if says(&[
+        "invalid json schema in format",
+        "invalid schema for response_format",
+        "failed to parse grammar",
+        "schema conversion failed",
+    ]) {
+        return Some(Feature::ThisSchema);
+    }
+    let denies = says(&[
+        "support",
+        "not enabled",
+        "unavailable",
+        "not allowed",
+        "unknown",
+        "unrecognized",
+        "invalid",
+        "must be",
+        "requires",
+    ]);
+    match complaint.status {
+        404 if says(&["support tool use"]) => Some(Feature::Tools),
+        404 if says(&["handle the requested parameters"]) => Some(Feature::ResponseFormat),
+        400 | 422 | 501
+            if says(&[
+                "developer instruction",
+                "system role",
+                "system message",
+                "system prompt",
+                "'system'",
+            ]) && denies =>
+        {
+            Some(Feature::SystemMessage)
+        }
+        400 | 422 | 501
+            if says(&[
+                "response_format",
+                "response format",
+                "json_schema",
+                "json_object",
+                "json mode",
+                "structured output",
+                "structured_output",
+            ]) =>
+        {
+            Some(Feature::ResponseFormat)
+        }
+        400 | 422 | 501
+            if says(&[
+                "support tools",
+                "tool use",
+                "tool choice",
+                "tool calling",
+                "function calling",
+                "tools param",
+            ]) && denies =>
+        {
+            Some(Feature::Tools)
+        }
+        400 | 422 if says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]) => {
+            Some(Feature::MaxTokens)
+        }
+        400 | 422 if says(&["temperature", "top_p"]) && says(&["support"]) => {
+            Some(Feature::Sampling)
+        }
+        _ => None,
+    }
+}
+
+fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
+    use {Category::*, Scope::*};
+    let says = |phrases: &[&str]| complaint.says(phrases);
+    let mut wait = complaint.waits.duration(now, complaint.status == 429);
+    let refused = refused(complaint);
+    let reset;
+    let (category, scope, remedy) = match complaint.status {
+        _ if refused.is_some() => {
+            (Permanent, Request, "leave that out of the request, or use another model")
+        }
+        429 if says(&["free-models-per-day", "free_tier_daily"]) => {
+            let until = *wait.get_or_insert_with(|| waits::until_midnight(now));
+            reset = format!(
+                "the daily cap on free models resets at {}, in {}; wait, add credit, or use another model",
+                httpdate::fmt_http_date(now + until),
+                waits::spell(until)
+            );
+            (RateLimit, Account, reset.as_str())
+        }
+        429 if says(&["free-models-per-min", "free_tier_per_minute"]) => {
+            wait = wait.or(Some(Duration::from_secs(60)));
+            (RateLimit, Account, "wait a minute, or send fewer requests")
+        }
+        429 if says(&["insufficient_quota"]) => (Permanent, Account, "add credit to the account"),
+        429 if says(&["rate-limited upstream", "upstream_provider"]) => {
+            (RateLimit, Model, "try later, or use another model")
+        }
+        429 => (RateLimit, Key, "try later, or send fewer requests"),
+        402 if wait.is_some() => (RateLimit, Key, "wait for the requests in flight to settle"),
+        402 => (Permanent, Account, "add credit to the account, or use a free model"),
+        401 => (Permanent, Key, "check that the API key is set and still valid"),
+        403 if says(&["key_limit", "key limit", "budget", "api key"]) => {
+            (Permanent, Account, "raise the key's limit, or use another key")
+        }
+        404 | 405 if !complaint.is_from_api => {
+            (Permanent, Request, "check the endpoint's URL, which usually ends in /v1")
+        }
+        404 if says(&["data policy"]) => {
+            (Permanent, Model, "allow it in the account's privacy settings, or use another model")
+        }
+        404 => (
+            Permanent,
+            Model,
+            "check the model's name, pull it if it is local, or use another model",
+        ),
+        400 if says(&["not a valid model", "model_not_found"]) => {
+            (Permanent, Model, "check the model's name")
+        }
+        400 | 413 if says(&["context", "too long", "too large"]) => {
+            (Permanent, Request, "shorten the prompt, or use a model with a longer context")
+        }
+        408 | 504 | 524 => (Timeout, Request, "try again"),
+        499 => (Abort, Request, "the request was cancelled"),
+        500..600 => (Upstream5xx, Model, "try later, or use another model"),
+        300..400 => {
+            (Permanent, Request, "redirects are not followed; give the endpoint's final URL")
+        }
+        _ => (Permanent, Request, "change the request, or use another model"),
+    };
+    let said = excerpt(&complaint.message, 300);
+    let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
+    let mut error =
+        ChatError::new(category, scope, format!("HTTP {}{said}; {remedy}", complaint.status));
+    (error.status, error.refused) = (Some(complaint.status), refused);
+    error.retry_after = wait.filter(|_| category.is_retryable());
+    error
+}

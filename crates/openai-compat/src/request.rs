@@ -1,0 +1,183 @@
+//! The body of a request.
+
+use llm_core::{
+    Category, ChatError, ChatRequest, Content, Fields, Json, Message, ResponseFormat, Role, Scope,
+    json::View,
+};
+use serde::Serialize;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
+    messages: Vec<Turn<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Format<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Typed<Declaration<'a>>>,
+    // Ollama ignores the newer `max_completion_tokens`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top_p: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<i64>,
+    // vLLM refuses `stream_options` unless `stream` is set.
+    #[serde(flatten)]
+    streaming: Option<Streaming>,
+    #[serde(flatten)]
+    extra: &'a Fields,
+}
+
+#[derive(Serialize)]
+struct Streaming {
+    stream: bool,
+    stream_options: StreamOptions,
+}
+
+#[derive(Serialize)]
+struct StreamOptions {
+    include_usage: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Format<'a> {
+    JsonObject,
+    JsonSchema { json_schema: NamedSchema<'a> },
+}
+
+#[derive(Serialize)]
+struct NamedSchema<'a> {
+    name: &'static str,
+    strict: bool,
+    schema: &'a Json,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Typed<F> {
+    function: F,
+}
+
+#[derive(Serialize)]
+struct Declaration<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: &'a Json,
+}
+
+#[derive(Serialize)]
+struct Turn<'a> {
+    role: Role,
+    content: &'a Content,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Call<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+    #[serde(flatten)]
+    extra: &'a Fields,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Call<'a> {
+    id: &'a str,
+    function: Invocation<'a>,
+    #[serde(flatten)]
+    extra: &'a Fields,
+}
+
+#[derive(Serialize)]
+struct Invocation<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError> {
+    let response_format = match &request.format {
+        ResponseFormat::JsonObject => Some(Format::JsonObject),
+        ResponseFormat::JsonSchema(schema) => {
+            let json_schema = NamedSchema { name: "answer", strict: can_be_strict(schema), schema };
+            Some(Format::JsonSchema { json_schema })
+        }
+        _ => None,
+    };
+    let tools = request.tools.iter().map(|tool| Typed {
+        function: Declaration {
+            name: &tool.name,
+            description: &tool.description,
+            parameters: &tool.parameters,
+        },
+    });
+    let body = Body {
+        model: request.model.as_deref(),
+        messages: request.messages.iter().map(turn).collect(),
+        response_format,
+        tools: tools.collect(),
+        max_tokens: request.max_tokens,
+        temperature: request.temperature,
+        top_p: request.top_p,
+        seed: request.seed,
+        streaming: streamed.then_some(Streaming {
+            stream: true,
+            stream_options: StreamOptions { include_usage: true },
+        }),
+        extra: &request.extra,
+    };
+    let mut bytes = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut bytes, &body).map_err(|error| {
+        ChatError::new(
+            Category::Permanent,
+            Scope::Request,
+            format!("the request cannot be written as JSON: {error}"),
+        )
+    })?;
+    Ok(bytes)
+}
+
+fn turn(message: &Message) -> Turn<'_> {
+    let calls = message.tool_calls.iter().map(|call| Call {
+        id: &call.id,
+        function: Invocation { name: &call.name, arguments: call.arguments.as_str() },
+        extra: &call.extra,
+    });
+    Turn {
+        role: message.role,
+        content: &message.content,
+        tool_calls: calls.collect(),
+        tool_call_id: message.tool_call_id.as_deref(),
+        extra: &message.extra,
+    }
+}
+
+/// OpenAI refuses `strict` unless every object is closed and requires all of its properties.
+fn can_be_strict(schema: &Json) -> bool {
+    if !schema.as_str().contains("\"additionalProperties\"") {
+        return false;
+    }
+    let mut unread = vec![schema.view()];
+    while let Some(value) = unread.pop() {
+        let members = value.members().unwrap_or_default();
+        let field = |name: &str| {
+            members
+                .iter()
+                .find(|(key, _)| key.as_str().trim_matches('"') == name)
+                .map(|(_, value)| *value)
+        };
+        if let Some(properties) = field("properties").and_then(View::members) {
+            let required = field("required").and_then(View::items).unwrap_or_default();
+            if required.len() < properties.len()
+                || field("additionalProperties").is_none_or(|others| others.as_str() != "false")
+            {
+                return false;
+            }
+        }
+        unread.extend(
+            members.iter().map(|(_, member)| *member).chain(value.items().unwrap_or_default()),
+        );
+    }
+    true
+}

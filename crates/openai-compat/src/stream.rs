@@ -1,0 +1,92 @@
+//! A reply as server-sent events.
+
+use futures_util::StreamExt;
+use llm_core::{Category, ChatError, ChatEvent, ChatRequest, Emitter, Scope, Usage};
+use reqwest::Response;
+use sse_stream::SseByteStream;
+
+use crate::{
+    Client,
+    classify::Failure,
+    client::{MAX_BODY, root_cause, too_large},
+    response::Completion,
+};
+
+/// What has been seen of a stream.
+#[derive(Default)]
+struct Seen {
+    model: bool,
+    content: bool,
+    finish: bool,
+    cut: bool,
+    usage: Usage,
+}
+
+impl Seen {
+    /// Notes `event`, and says whether it is news. Only news counts as progress.
+    fn note(&mut self, event: &ChatEvent) -> bool {
+        match event {
+            ChatEvent::Model(_) => return !std::mem::replace(&mut self.model, true),
+            ChatEvent::Text(text) => self.content |= !text.trim().is_empty(),
+            ChatEvent::ToolCall(_) => self.content = true,
+            ChatEvent::Finish(reason) => {
+                (self.finish, self.cut) = (true, self.cut || reason.is_cut())
+            }
+            ChatEvent::Usage(usage) => return std::mem::replace(&mut self.usage, *usage) != *usage,
+            _ => {}
+        }
+        true
+    }
+}
+
+fn broken(cause: &str) -> ChatError {
+    ChatError::new(
+        Category::StreamParse,
+        Scope::Request,
+        format!("the stream {cause}; try again, or without streaming"),
+    )
+}
+
+pub async fn read(
+    client: &Client,
+    request: &ChatRequest,
+    response: Response,
+    events: &Emitter<ChatEvent>,
+) -> Result<(), ChatError> {
+    let mut received = 0_usize;
+    let bytes = response.bytes_stream().map(move |chunk| {
+        let chunk =
+            chunk.map_err(|error| broken(&format!("broke off ({})", root_cause(&error))))?;
+        received = received.saturating_add(chunk.len());
+        // Each token comes in an envelope many times its size.
+        if received > 4 * MAX_BODY { Err(too_large()) } else { Ok(chunk) }
+    });
+    let mut messages = std::pin::pin!(SseByteStream::new(bytes));
+    let (mut seen, mut news) = (Seen::default(), Vec::new());
+    loop {
+        let data = match messages.next().await {
+            Some(Ok(message)) => message.data.unwrap_or_default(),
+            _ if seen.finish => break,
+            Some(Err(sse_stream::Error::Body(error))) => {
+                return Err(error.downcast().map_or_else(|_| broken("broke off"), |error| *error));
+            }
+            Some(Err(_)) => return Err(broken("is not valid UTF-8")),
+            None => return Err(broken("ended with neither a finish reason nor [DONE]")),
+        };
+        match data.trim() {
+            "" => continue,
+            "[DONE]" => break,
+            _ => {}
+        }
+        let chunk: Completion =
+            serde_json::from_str(&data).map_err(|_| broken("has a chunk that cannot be read"))?;
+        let unpacked = chunk.unpack(data.as_bytes(), request, |event| {
+            news.extend(seen.note(&event).then_some(event))
+        });
+        unpacked.map_err(|failure| client.classify(failure))?;
+        for event in news.drain(..) {
+            events.emit(event).await;
+        }
+    }
+    if seen.content || seen.cut { Ok(()) } else { Err(client.classify(Failure::Empty(seen.usage))) }
+}
