@@ -23,19 +23,20 @@ pub fn after_reasoning(reply: &str) -> &str {
     if REASONING_TAGS.iter().any(|(open, _)| rest.starts_with(open)) { "" } else { rest }
 }
 
-/// `text` with its control characters written out, so that it cannot drive a terminal.
-/// Newlines and tabs stay.
+/// Whether `c` would act on a terminal, or reorder what it shows. Newlines and tabs do not count.
+pub fn is_terminal_control(c: char) -> bool {
+    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && c != '\n' && c != '\t')
+}
+
+/// `text` with such characters written out as escapes.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        reorders || (c.is_control() && c != '\n' && c != '\t')
-    };
-    if !text.contains(acts) {
+    if !text.contains(is_terminal_control) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if acts(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_terminal_control(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown.into()
 }

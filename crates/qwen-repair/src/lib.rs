@@ -1,0 +1,101 @@
+//! Has a small model restate broken text as JSON, and checks that it stayed true to the text.
+//!
+//! A model that is told to fit a schema will invent what is missing. So its answer counts only if
+//! each string and number in it can be traced to the broken text, and nothing of the text's own
+//! fields has gone missing. Any small model will do; Qwen3 4B is the one that Ladder asks first.
+//!
+//! ```
+//! use llm_core::{ModelRepairError, ModelRepairer};
+//! use qwen_repair::QwenRepair;
+//! # use test_support::Scripted;
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() {
+//! # let model = Scripted::saying([r#"{"bird": "wren", "count": 3}"#; 2]);
+//! let repairer = QwenRepair::new(jsonfix::Options::new());
+//! // The model answers {"bird": "wren", "count": 3} to both.
+//! assert!(repairer.repair(&model, "We saw a wren, 3 times.", None).await.is_ok());
+//! let invented = repairer.repair(&model, "We saw a wren.", None).await;
+//! assert!(matches!(invented, Err(ModelRepairError::Unfaithful(_))));
+//! # }
+//! ```
+
+mod faithful;
+mod source;
+
+use std::{fmt, sync::Arc};
+
+use llm_core::{
+    BoxFuture, Certainty, ChatModel, ChatRequest, Ending, Json, Message, ModelRepairError,
+    ModelRepairer, Repairer, ResponseFormat, Schema, Stopped, text::after_reasoning,
+};
+
+const INSTRUCTION: &str = "You answer with valid JSON only. Copy every value from the text exactly, add nothing, and leave nothing out.";
+
+/// The [`ModelRepairer`] that checks for faithfulness.
+#[derive(Clone)]
+pub struct QwenRepair {
+    local: Arc<dyn Repairer>,
+}
+
+impl QwenRepair {
+    /// `local` reads the repair model's own answer, which may come in a fence or after reasoning.
+    pub fn new(local: impl Repairer + 'static) -> Self {
+        Self { local: Arc::new(local) }
+    }
+
+    async fn restate(
+        &self,
+        model: &dyn ChatModel,
+        text: &str,
+        schema: Option<&dyn Schema>,
+    ) -> Result<Json, ModelRepairError> {
+        // Drafts in the reasoning are not the answer, and must not pass for its source.
+        let text = after_reasoning(text);
+        let unusable = |problem: &str| ModelRepairError::Unusable(problem.to_owned());
+        if text.is_empty() {
+            return Err(unusable("the text holds no answer"));
+        }
+        let reply = model.chat(&request(text, schema)).await?;
+        let read = self.local.repair(&reply.content, schema, Stopped::from(reply.finish.as_ref()));
+        let read = read.map_err(|error| unusable(&error.to_string()))?;
+        if reply.is_cut() || read.ending != Ending::Complete {
+            return Err(unusable("it is cut off"));
+        }
+        if read.certainty == Certainty::Guess {
+            return Err(unusable("reading it takes a guess"));
+        }
+        let outline = self.local.repair(text, None, Stopped::Unknown).ok().map(|read| read.value);
+        faithful::check(&read.value, text, outline.as_ref(), schema)
+            .map_err(ModelRepairError::Unfaithful)?;
+        Ok(read.value)
+    }
+}
+
+fn request(text: &str, schema: Option<&dyn Schema>) -> ChatRequest {
+    let shape = schema.map_or("<any JSON value, with the text's own keys>", Schema::shape);
+    let wrapper =
+        format!("Convert this text into valid JSON matching this schema: {shape}\n\n{text}");
+    let mut request = ChatRequest::new([Message::system(INSTRUCTION), Message::user(wrapper)]);
+    request.format = schema.map_or(ResponseFormat::JsonObject, |schema| {
+        ResponseFormat::JsonSchema(schema.source().clone())
+    });
+    request.temperature = Some(0.0);
+    request
+}
+
+impl ModelRepairer for QwenRepair {
+    fn repair<'a>(
+        &'a self,
+        model: &'a dyn ChatModel,
+        text: &'a str,
+        schema: Option<&'a dyn Schema>,
+    ) -> BoxFuture<'a, Result<Json, ModelRepairError>> {
+        Box::pin(self.restate(model, text, schema))
+    }
+}
+
+impl fmt::Debug for QwenRepair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QwenRepair").finish_non_exhaustive()
+    }
+}
