@@ -6,3 +6,9 @@
 pub mod garble;
 pub mod invariants;
 pub mod score;
+mod scripted;
+mod server;
+
+pub use scripted::{Act, Scripted};
+pub use server::{Request, Response, Server, dead_url};
+pub mod simulation;

@@ -1,0 +1,297 @@
+//! Getting a reply, of any content, through failures of keys, servers and streams.
+
+use std::{sync::Mutex, time::Duration};
+
+use futures_util::StreamExt;
+use llm_core::{
+    Attempt, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Feature, Outcome,
+    Rung, Scope,
+};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
+use tracing::{Instrument, debug, debug_span, info};
+
+use crate::{
+    Model, Router,
+    budget::{Share, after, in_order},
+    lock, quirks,
+    remedy::{Position, Step, next_step},
+    watch::Watch,
+};
+
+/// One request, and the calls made for it.
+pub struct Run<'a> {
+    pub router: &'a Router,
+    attempts: Mutex<Vec<Attempt>>,
+}
+
+pub fn no_models() -> ChatError {
+    ChatError::new(
+        Category::Permanent,
+        Scope::Request,
+        "there is no model to ask; name at least one",
+    )
+}
+
+fn out_of_budget() -> ChatError {
+    ChatError::new(
+        Category::Timeout,
+        Scope::Request,
+        "the request's budget of calls or time ran out; raise it",
+    )
+}
+
+impl<'a> Run<'a> {
+    pub fn new(router: &'a Router) -> Self {
+        Self { router, attempts: Mutex::default() }
+    }
+
+    pub fn calls(&self) -> usize {
+        lock(&self.attempts).len()
+    }
+
+    pub fn into_attempts(self) -> Vec<Attempt> {
+        std::mem::take(&mut lock(&self.attempts))
+    }
+
+    /// Corrects the record of the last call, once its reply has been judged.
+    pub fn amend_last(&self, amend: impl FnOnce(&mut Attempt)) {
+        lock(&self.attempts).last_mut().map(amend);
+    }
+
+    /// The reply of the first of `models` that gives one.
+    pub async fn first_reply(
+        &self,
+        models: &[Model],
+        request: &ChatRequest,
+        rung: Option<Rung>,
+        budget: Share,
+        watch: &mut Watch<'_>,
+    ) -> Result<ChatReply, ChatError> {
+        let (models, mut failure) = (in_order(models), None);
+        for (index, model) in models.iter().enumerate() {
+            let calls = self.calls();
+            if failure.is_some() && budget.is_spent(calls) {
+                break;
+            }
+            let share = budget.first_of(&models[index..], calls, &self.router.policy);
+            let rung = rung.unwrap_or(if calls == 0 { Rung::StrictParse } else { Rung::NextModel });
+            match self.reply(model, request.clone(), rung, share, watch).await {
+                Err(error) if error.category == Category::Abort => return Err(error),
+                // What a call has just shown says more than what was remembered.
+                Err(error) if failure.is_none() || self.calls() > calls => failure = Some(error),
+                Err(_) => {}
+                Ok(reply) => return Ok(reply),
+            }
+        }
+        Err(failure.unwrap_or_else(no_models))
+    }
+
+    /// The reply of `model`, by any of its keys.
+    pub async fn reply(
+        &self,
+        model: &Model,
+        mut request: ChatRequest,
+        rung: Rung,
+        share: Share,
+        watch: &mut Watch<'_>,
+    ) -> Result<ChatReply, ChatError> {
+        let (router, keys) = (self.router, model.provider.keys.len());
+        let (mut key, mut tries, mut waits, mut failure) = (0, 0, 0, None);
+        request.model = Some(model.id.clone());
+        while key < keys && !share.is_spent(self.calls()) {
+            if let Err(error) = self.wait_for_turn(model, key, share).await {
+                failure.get_or_insert(error);
+                (key, tries) = (key + 1, 0);
+                continue;
+            }
+            model.quirks().apply(&mut request);
+            let error = match self.attempt(model, key, &request, rung, share, watch).await {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            let falls_back =
+                watch.streams && (watch.has_shown || error.category == Category::StreamParse);
+            watch.take_back(Some(&error)).await;
+            watch.streams &= !falls_back;
+            // The one buffered request that replaces a stream is owed, whatever came before it.
+            tries = if falls_back {
+                router.policy.attempts_per_key.saturating_sub(1)
+            } else {
+                tries + 1
+            };
+            let position = Position {
+                tries,
+                waits,
+                has_next_key: key + 1 < keys,
+                has_next_model: share.has_next,
+                can_adapt: error.refused.is_some_and(|feature| quirks::can_drop(&request, feature)),
+                time_left: share.last_start.saturating_duration_since(Instant::now()),
+            };
+            let step = next_step(&error, position, &router.policy);
+            debug!(?step, "next");
+            failure = Some(error);
+            let wait = match step {
+                Step::NextModel => break,
+                _ if self.calls() >= share.max_calls => break,
+                Step::Adapt(feature) => {
+                    model.learn(|quirks| quirks.add(feature, &request));
+                    request.max_tokens.take_if(|_| feature == Feature::MaxTokens);
+                    tries = tries.saturating_sub(1);
+                    continue;
+                }
+                Step::Retry(wait) => wait,
+                Step::NextKey(wait) => {
+                    router.count(|counters| counters.key_rotations += 1);
+                    (key, tries) = (key + 1, 0);
+                    wait
+                }
+            };
+            router.count(|counters| {
+                counters.retries += 1;
+                counters.buffered_fallbacks += u64::from(falls_back);
+            });
+            if !wait.is_zero() {
+                waits += 1;
+                sleep(wait.saturating_add(router.jitter()).min(position.time_left)).await;
+            }
+        }
+        failure.iter().for_each(|error| model.cool_down(error, Instant::now()));
+        Err(failure.unwrap_or_else(out_of_budget))
+    }
+
+    /// Waits out a known limit on `key`, and the pace. Fails if that would take too long.
+    async fn wait_for_turn(
+        &self,
+        model: &Model,
+        key: usize,
+        share: Share,
+    ) -> Result<(), ChatError> {
+        let mut now = Instant::now();
+        if let Some(mut ban) = model.ban(key, now) {
+            if !ban.error.category.is_retryable() || ban.until >= share.last_start {
+                ban.error.retry_after = ban.error.retry_after.map(|_| ban.until - now);
+                return Err(ban.error);
+            }
+            sleep_until(ban.until).await;
+            now = Instant::now();
+        }
+        let slot = model.reserve_slot(now, share.deadline).ok_or_else(|| {
+            let message = "the requests-per-minute limit leaves no turn before the deadline; send fewer requests at once";
+            ChatError::new(Category::RateLimit, Scope::Account, message)
+        })?;
+        if slot > now {
+            sleep_until(slot).await;
+        }
+        Ok(())
+    }
+
+    /// One call, recorded.
+    async fn attempt(
+        &self,
+        model: &Model,
+        key: usize,
+        request: &ChatRequest,
+        rung: Rung,
+        share: Share,
+        watch: &mut Watch<'_>,
+    ) -> Result<ChatReply, ChatError> {
+        let (client, started) = (&*model.provider.keys[key], Instant::now());
+        let limit = Limit { silence: self.router.policy.timeout, deadline: share.deadline };
+        let span = debug_span!("call", model = model.id, key = key + 1, %rung);
+        let result = match watch.streams {
+            true => streamed(client, request, limit, watch).instrument(span).await,
+            false => buffered(client, request, limit, watch).instrument(span).await,
+        };
+        let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Ok);
+        attempt.time = started.elapsed();
+        match &result {
+            Ok(reply) => {
+                model.note_success();
+                attempt.usage = reply.usage;
+                attempt.outcome = if reply.is_cut() { Outcome::Cut } else { Outcome::Ok };
+                info!(model = model.id, key = key + 1, %rung, time = ?attempt.time, "replied");
+            }
+            Err(error) => {
+                model.note_failure(key, error, Instant::now());
+                (attempt.outcome, attempt.usage) = (Outcome::Failed, error.usage);
+                (attempt.category, attempt.scope) = (Some(error.category), Some(error.scope));
+                attempt.error = Some(error.message.clone());
+                info!(model = model.id, key = key + 1, %rung, %error, "failed");
+            }
+        }
+        self.router.count(|counters| {
+            counters.calls += 1;
+            counters.usage = counters.usage + attempt.usage;
+            counters.stream_parse_failures +=
+                u64::from(attempt.category == Some(Category::StreamParse));
+        });
+        lock(&self.attempts).push(attempt);
+        result
+    }
+}
+
+/// How long one call may take.
+#[derive(Clone, Copy)]
+struct Limit {
+    silence: Duration,
+    deadline: Instant,
+}
+
+impl Limit {
+    async fn run<T>(self, work: impl Future<Output = T>) -> Result<T, ChatError> {
+        let quiet_until = after(Instant::now(), self.silence);
+        let timed_out = || {
+            let message = match quiet_until <= self.deadline {
+                true => format!(
+                    "the model was silent for {:?}; raise the timeout, or use a faster model",
+                    self.silence
+                ),
+                false => {
+                    "the model had not finished by the deadline; raise it, or set a token limit"
+                        .to_owned()
+                }
+            };
+            ChatError::new(Category::Timeout, Scope::Request, message)
+        };
+        // A stream that is always ready would never let the timer fire.
+        if Instant::now() >= self.deadline {
+            return Err(timed_out());
+        }
+        timeout_at(quiet_until.min(self.deadline), work).await.map_err(|_| timed_out())
+    }
+}
+
+async fn buffered(
+    client: &dyn ChatModel,
+    request: &ChatRequest,
+    limit: Limit,
+    watch: &mut Watch<'_>,
+) -> Result<ChatReply, ChatError> {
+    let reply = limit.run(client.chat(request)).await??;
+    if watch.wants_whole_replies() {
+        for event in reply.clone().into_events() {
+            watch.show(&event).await;
+        }
+    }
+    Ok(reply)
+}
+
+async fn streamed(
+    client: &dyn ChatModel,
+    request: &ChatRequest,
+    limit: Limit,
+    watch: &mut Watch<'_>,
+) -> Result<ChatReply, ChatError> {
+    let (mut events, mut reply) = (client.stream(request), ChatReply::default());
+    loop {
+        let event: ChatEvent = match limit.run(events.next()).await {
+            Ok(Some(event)) => event?,
+            Ok(None) => return Ok(reply),
+            // Only the usage was still to come.
+            Err(_) if reply.finish.is_some() => return Ok(reply),
+            Err(timeout) => return Err(timeout),
+        };
+        watch.show(&event).await;
+        reply.push(event);
+    }
+}

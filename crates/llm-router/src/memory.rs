@@ -1,0 +1,151 @@
+//! What is remembered about a provider between requests.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    time::Duration,
+};
+
+use llm_core::{Category, ChatError, Scope};
+use tokio::time::Instant;
+
+use crate::{Model, budget::after, lock, quirks::Quirks};
+
+/// How long a retired model or a refused key is skipped. Models get pulled, and keys turned on.
+const RECHECK: Duration = Duration::from_secs(600);
+/// How long a failing model goes to the back of the list; it doubles each time, up to `RECHECK`.
+const COOL_DOWN: Duration = Duration::from_secs(30);
+const MINUTE: Duration = Duration::from_secs(60);
+/// A proxy's clients can name any number of models.
+const MAX_MODELS: usize = 1024;
+
+/// A failure that stands until some time.
+#[derive(Clone)]
+pub struct Ban {
+    pub until: Instant,
+    pub error: ChatError,
+}
+
+#[derive(Default)]
+struct ModelState {
+    retired: Option<Ban>,
+    cool_until: Option<Instant>,
+    failures: u32,
+    quirks: Quirks,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    models: HashMap<String, ModelState>,
+    refused_keys: HashMap<usize, Ban>,
+    /// The keys whose account has hit its limit for metered models.
+    capped_keys: HashMap<usize, Ban>,
+    /// The start times given to the latest paced calls.
+    slots: VecDeque<Instant>,
+}
+
+impl Memory {
+    fn model(&mut self, id: &str) -> &mut ModelState {
+        if self.models.len() >= MAX_MODELS && !self.models.contains_key(id) {
+            self.models.clear();
+        }
+        self.models.entry(id.to_owned()).or_default()
+    }
+}
+
+impl Model {
+    /// What stands against calling this model with `key`.
+    pub(crate) fn ban(&self, key: usize, now: Instant) -> Option<Ban> {
+        let memory = lock(&self.provider.memory);
+        let retired = memory.models.get(&self.id).and_then(|state| state.retired.as_ref());
+        let capped = memory.capped_keys.get(&key).filter(|_| (self.provider.is_metered)(&self.id));
+        [retired, memory.refused_keys.get(&key), capped]
+            .into_iter()
+            .flatten()
+            .find(|ban| ban.until > now)
+            .cloned()
+    }
+
+    /// Whether no key could call this model before `deadline`.
+    pub(crate) fn is_out(&self, now: Instant, deadline: Instant) -> bool {
+        let is_barred = |key| {
+            self.ban(key, now)
+                .is_some_and(|ban| !ban.error.category.is_retryable() || ban.until > deadline)
+        };
+        (0..self.provider.keys.len()).all(is_barred)
+    }
+
+    pub(crate) fn is_cooling(&self, now: Instant) -> bool {
+        lock(&self.provider.memory)
+            .models
+            .get(&self.id)
+            .is_some_and(|state| state.cool_until > Some(now))
+    }
+
+    pub(crate) fn quirks(&self) -> Quirks {
+        lock(&self.provider.memory)
+            .models
+            .get(&self.id)
+            .map(|state| state.quirks.clone())
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn learn(&self, learn: impl FnOnce(&mut Quirks)) {
+        learn(&mut lock(&self.provider.memory).model(&self.id).quirks);
+    }
+
+    pub(crate) fn note_success(&self) {
+        if let Some(state) = lock(&self.provider.memory).models.get_mut(&self.id) {
+            (state.failures, state.cool_until) = (0, None);
+        }
+    }
+
+    /// Remembers a failure that will also hit later requests.
+    pub(crate) fn note_failure(&self, key: usize, error: &ChatError, now: Instant) {
+        let mut memory = lock(&self.provider.memory);
+        let ban = |wait| Ban { until: after(now, wait), error: error.clone() };
+        match (error.category, error.scope, error.retry_after) {
+            (Category::Permanent, Scope::Model, _) => {
+                memory.model(&self.id).retired = Some(ban(RECHECK))
+            }
+            (Category::Permanent, Scope::Key, _) => {
+                _ = memory.refused_keys.insert(key, ban(RECHECK))
+            }
+            (Category::RateLimit, Scope::Account, Some(wait)) => {
+                _ = memory.capped_keys.insert(key, ban(wait))
+            }
+            _ => {}
+        }
+    }
+
+    /// Sends the model to the back of the list for a while, if `error` may pass.
+    pub(crate) fn cool_down(&self, error: &ChatError, now: Instant) {
+        if !error.category.is_retryable() || error.scope == Scope::Account {
+            return;
+        }
+        let mut memory = lock(&self.provider.memory);
+        let state = memory.model(&self.id);
+        // Requests that fail together are one failure.
+        if state.cool_until <= Some(now) {
+            let wait = COOL_DOWN.saturating_mul(2_u32.saturating_pow(state.failures));
+            state.cool_until =
+                Some(after(now, wait.max(error.retry_after.unwrap_or_default()).min(RECHECK)));
+            state.failures += 1;
+        }
+    }
+
+    /// Reserves the earliest start that the pace allows, unless that is after `latest`.
+    pub(crate) fn reserve_slot(&self, now: Instant, latest: Instant) -> Option<Instant> {
+        let Some((limit, _)) = self.provider.pace.filter(|(_, is_paced)| is_paced(&self.id)) else {
+            return Some(now);
+        };
+        let slots = &mut lock(&self.provider.memory).slots;
+        let oldest = slots.len().checked_sub(limit.get()).and_then(|index| slots.get(index));
+        let slot = oldest.map_or(now, |oldest| now.max(after(*oldest, MINUTE)));
+        if slot > latest {
+            return None;
+        }
+        slots.push_back(slot);
+        slots.drain(..slots.len().saturating_sub(limit.get()));
+        Some(slot)
+    }
+}

@@ -1,0 +1,82 @@
+//! Where models are served.
+
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    sync::{Arc, Mutex},
+};
+
+use llm_core::ChatModel;
+
+use crate::memory::Memory;
+
+/// Says, by a model's id, whether a limit applies to it.
+type Selection = fn(&str) -> bool;
+
+/// An endpoint: one client for each of its keys, and what has been learned about it.
+///
+/// Clones share what has been learned, so one provider should serve all stages.
+#[derive(Clone)]
+pub struct Provider {
+    pub(crate) keys: Vec<Arc<dyn ChatModel>>,
+    /// Which models the account's own rate limits apply to.
+    pub(crate) is_metered: Selection,
+    pub(crate) pace: Option<(NonZeroUsize, Selection)>,
+    pub(crate) memory: Arc<Mutex<Memory>>,
+}
+
+impl Provider {
+    /// An endpoint with one key, or none.
+    pub fn new(client: impl ChatModel + 'static) -> Self {
+        Self {
+            keys: vec![Arc::new(client)],
+            is_metered: |_| true,
+            pace: None,
+            memory: Arc::default(),
+        }
+    }
+
+    /// Adds a client with the next key to try.
+    #[must_use]
+    pub fn with_backup(mut self, client: impl ChatModel + 'static) -> Self {
+        self.keys.push(Arc::new(client));
+        self
+    }
+
+    /// Says which models share the account's rate limits, such as its free ones. By default, all.
+    #[must_use]
+    pub fn with_metered(self, is_metered: fn(&str) -> bool) -> Self {
+        Self { is_metered, ..self }
+    }
+
+    /// Paces the calls to the models that `is_paced` picks, together. Zero means no limit.
+    #[must_use]
+    pub fn with_requests_per_minute(self, limit: usize, is_paced: fn(&str) -> bool) -> Self {
+        Self { pace: NonZeroUsize::new(limit).map(|limit| (limit, is_paced)), ..self }
+    }
+
+    /// These models of this provider, in order.
+    pub fn models(&self, ids: impl IntoIterator<Item = impl Into<String>>) -> Vec<Model> {
+        ids.into_iter().map(|id| Model { id: id.into(), provider: self.clone() }).collect()
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Provider").field("keys", &self.keys.len()).finish_non_exhaustive()
+    }
+}
+
+/// One model at one provider. A router's list can mix providers.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) id: String,
+    pub(crate) provider: Provider,
+}
+
+impl Model {
+    /// The model's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+}

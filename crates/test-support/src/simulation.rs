@@ -1,0 +1,169 @@
+//! Many requests to a provider that fails at random, on a paused clock.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use fastrand::Rng;
+use jsonfix::{Options, Schema};
+use llm_core::{
+    Asker, Category, ChatError, ChatModel, ChatRequest, FinishReason, Json, Question, Schema as _,
+    Scope,
+};
+use llm_router::{Policy, Provider, Router};
+use qwen_repair::QwenRepair;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use crate::{Act, Scripted};
+
+/// How many requests are made.
+pub const REQUESTS: usize = 10_000;
+/// The share of all calls, those for repair included, that go wrong.
+const FAULTY: f64 = 0.3;
+
+/// How a request is seen through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// The same request again until a reply is valid, within the same budget of calls.
+    PlainRetry,
+    /// The ladder without its second rung.
+    NoLocalRepair,
+    /// The whole ladder.
+    Ladder,
+}
+
+/// How the requests ended.
+#[derive(Debug, Default)]
+pub struct Score {
+    /// With the right value.
+    pub right: usize,
+    /// With another value.
+    pub wrong: usize,
+    /// After more calls or time than the budget allows.
+    pub over_budget: usize,
+    /// All calls.
+    pub calls: usize,
+}
+
+impl Score {
+    /// All calls, for each right value.
+    pub fn calls_per_answer(&self) -> f64 {
+        self.calls as f64 / self.right as f64
+    }
+}
+
+fn value(number: usize) -> Value {
+    json!({"name": format!("crate \"{number}\" of pears"), "sizes": [number, 1250]})
+}
+
+/// What a call does when the right answer is `value`.
+fn act(rng: &mut Rng, value: &Value, is_repair: bool) -> Act {
+    let text = value.to_string();
+    if rng.f64() >= FAULTY {
+        return Act::say(&text);
+    }
+    let cut = &text[..rng.usize(1..text.len())];
+    let limited = ChatError::new(Category::RateLimit, Scope::Key, "limited")
+        .with_retry_after(Duration::from_secs(rng.u64(1..20)));
+    match rng.u8(..16) {
+        0 => Act::fail(Category::Upstream5xx, Scope::Model),
+        1 => Act::fail(Category::Network, Scope::Request),
+        2 => Act::fail(Category::RateLimit, Scope::Model),
+        3 => Act::Fail(limited),
+        4 => Act::Hang,
+        5 => Act::say(""),
+        6 => Act::ending(cut, Some(FinishReason::Length)),
+        7 => Act::ending(cut, None),
+        // A repair model's own fault is to invent.
+        8 | 9 if is_repair => {
+            Act::say(&json!({"name": "box of plums", "sizes": [77777]}).to_string())
+        }
+        8 => Act::say("I am sorry, but I cannot help with that."),
+        9 => Act::say(&format!(
+            "The name is {}, and the sizes are {} and 1250.",
+            value["name"], value["sizes"][0]
+        )),
+        10 => Act::say(&format!("Sure!\n```json\n{value:#}\n```")),
+        11 => Act::say(&text.replace("\\\"", "\"")),
+        12 => Act::say(&text.replace(']', ",]").replace("\"name\"", "name")),
+        13 => Act::say(&format!("<think>{{\"name\": \"draft\", \"sizes\": []}}</think>{text}")),
+        14 => Act::say(&text[..text.len() - 1]),
+        _ => Act::say(&text.replace("1250", "\"1,250\"")),
+    }
+}
+
+/// Makes the requests, one after another, to three models behind one key.
+pub fn run(strategy: Strategy) -> Score {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap();
+    runtime.block_on(simulate(strategy))
+}
+
+async fn simulate(strategy: Strategy) -> Score {
+    // The right value, and the calls that the provider has seen.
+    let state = Arc::new(Mutex::new((Value::Null, 0)));
+    let (shared, mut rng) = (state.clone(), Rng::with_seed(1));
+    let model = Scripted::by(move |request| {
+        let (value, calls) = &mut *shared.lock().unwrap();
+        *calls += 1;
+        act(
+            &mut rng,
+            value,
+            request.model.as_deref().is_some_and(|model| model.starts_with("repair")),
+        )
+    });
+    let mut policy = Policy::default();
+    policy.local_repair = strategy == Strategy::Ladder;
+    let provider = Provider::new(model.clone());
+    let router = Router::new(provider.models(["first", "second", "third"]), Options::new())
+        .with_repair(QwenRepair::new(Options::new()), provider.models(["repair-1", "repair-2"]))
+        .with_policy(policy.clone())
+        .with_seed(1);
+    let properties = json!({"name": {"type": "string"}, "sizes": {"type": "array", "items": {"type": "integer"}}});
+    let schema = Schema::new(
+        json!({"type": "object", "properties": properties, "required": ["name", "sizes"]}),
+    )
+    .unwrap();
+    let question = Question::new("Describe the crate.").with_schema(schema.clone());
+
+    let mut score = Score::default();
+    for number in 0..REQUESTS {
+        *state.lock().unwrap() = (value(number), 0);
+        let started = Instant::now();
+        let answer = match strategy {
+            Strategy::PlainRetry => retry(&model, &schema, &policy).await,
+            _ => router.ask(&question).await.ok().map(|answer| answer.value),
+        };
+        let (value, calls) = &*state.lock().unwrap();
+        match answer.map(|answer| answer.decode::<Value>().unwrap() == *value) {
+            Some(true) => score.right += 1,
+            Some(false) => score.wrong += 1,
+            None => {}
+        }
+        score.over_budget +=
+            usize::from(*calls > policy.max_calls || started.elapsed() > policy.deadline);
+        score.calls += calls;
+    }
+    score
+}
+
+async fn retry(model: &Scripted, schema: &Schema, policy: &Policy) -> Option<Json> {
+    for _ in 0..policy.max_calls {
+        if let Ok(Ok(reply)) = tokio::time::timeout(
+            policy.timeout,
+            model.chat(&ChatRequest::prompt("Describe the crate.")),
+        )
+        .await
+            && let Ok(value) = Json::new(reply.content)
+            && schema.validate(&value).is_ok()
+        {
+            return Some(value);
+        }
+    }
+    None
+}
