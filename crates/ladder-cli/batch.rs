@@ -1,0 +1,93 @@
+//! Reading JSON Lines one at a time, so that memory stays flat and a bad line harms no other.
+
+use std::io::{BufRead, BufReader, Read};
+
+use ladder::{Json, Schema, llm_core::json::View};
+
+use crate::{
+    failure::Outcome,
+    input::{Input, unreadable},
+};
+
+/// One line that is not blank.
+pub struct Line {
+    pub number: usize,
+    pub id: Option<Json>,
+    /// Its object, or why it has none.
+    record: Result<Json, String>,
+}
+
+impl Line {
+    fn new(number: usize, record: Result<Json, String>) -> Self {
+        let id = record.as_ref().ok().and_then(|record| record.view().get("id")).map(Json::from);
+        Self { number, id, record }
+    }
+
+    fn field(&self, name: &str) -> Result<Option<View<'_>>, String> {
+        Ok(self
+            .record
+            .as_ref()
+            .map_err(Clone::clone)?
+            .view()
+            .get(name)
+            .filter(|value| value.as_str() != "null"))
+    }
+
+    pub fn text(&self, name: &str) -> Result<String, String> {
+        self.field(name)?
+            .and_then(View::string)
+            .ok_or_else(|| format!("line {} has no string \"{name}\"; add one", self.number))
+    }
+}
+
+/// The lines of `input`, each of at most `limit` bytes.
+pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> + Send {
+    let Input { name, reader } = input;
+    let (mut reader, mut number) = (BufReader::new(ladder::transcode(reader)), 0);
+    let mut next = move || loop {
+        let mut bytes = Vec::new();
+        number += 1;
+        if (&mut reader).take((limit as u64).saturating_add(1)).read_until(b'\n', &mut bytes)? == 0
+        {
+            return Ok(None);
+        }
+        let record = match str::from_utf8(&bytes) {
+            _ if bytes.len() > limit && !bytes.ends_with(b"\n") => {
+                reader.skip_until(b'\n')?;
+                Err(format!("line {number} is over the limit of {limit} bytes; shorten it"))
+            }
+            Err(_) => Err(format!("line {number} is not UTF-8; save the file as UTF-8")),
+            // Files that were joined have a byte order mark in the middle.
+            Ok(text) => match text.trim_start_matches('\u{feff}').trim() {
+                "" => continue,
+                text => (Json::new(text).ok().filter(|_| text.starts_with('{'))).ok_or_else(|| {
+                    format!("line {number} is not a JSON object; write one object on each line")
+                }),
+            },
+        };
+        return Ok(Some(Line::new(number, record)));
+    };
+    std::iter::from_fn(move || next().map_err(|error| unreadable(&name, &error)).transpose())
+}
+
+/// Gives each line its schema. Lines mostly share one, so the last is kept compiled.
+pub struct Schemas {
+    fallback: Option<Schema>,
+    last: Option<(String, Schema)>,
+}
+
+impl Schemas {
+    pub fn new(fallback: Option<Schema>) -> Self {
+        Self { fallback, last: None }
+    }
+
+    pub fn of(&mut self, line: &Line) -> Result<Option<Schema>, String> {
+        let Some(source) = line.field("schema")? else { return Ok(self.fallback.clone()) };
+        if self.last.as_ref().is_none_or(|(last, _)| last != source.as_str()) {
+            let schema =
+                Schema::new(source).map_err(|error| format!("line {}: {error}", line.number))?;
+            self.last = Some((source.as_str().to_owned(), schema));
+        }
+        Ok(self.last.as_ref().map(|(_, schema)| schema.clone()))
+    }
+}

@@ -1,0 +1,52 @@
+//! How a command can end badly, and the exit code for each.
+
+use std::process::ExitCode;
+
+use ladder::llm_core::{AskError, AskErrorKind};
+
+use crate::output;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// There is no usable result.
+    NoResult(String),
+    /// The arguments, settings or input are at fault.
+    Usage(String),
+    Interrupted,
+    /// Whatever reads the output has had enough.
+    OutputClosed,
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        if let Self::NoResult(message) | Self::Usage(message) = &self {
+            output::note(&format!("error: {message}"));
+        }
+        ExitCode::from(match self {
+            Self::OutputClosed => 0,
+            Self::NoResult(_) => 1,
+            Self::Usage(_) => 2,
+            Self::Interrupted => 130,
+        })
+    }
+}
+
+impl From<AskError> for Failure {
+    fn from(error: AskError) -> Self {
+        match error.kind {
+            AskErrorKind::BadQuestion => Self::Usage(error.message),
+            _ => Self::NoResult(error.message),
+        }
+    }
+}
+
+impl From<ladder::Error> for Failure {
+    fn from(error: ladder::Error) -> Self {
+        match error {
+            ladder::Error::Ask(error) => error.into(),
+            error => Self::Usage(error.to_string()),
+        }
+    }
+}

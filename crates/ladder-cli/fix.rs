@@ -1,0 +1,139 @@
+//! `ladder fix`.
+
+use std::path::PathBuf;
+
+use ladder::{
+    Schema,
+    jsonfix::{Ending, Options, RepairError, Repaired, Stopped, Violations},
+    llm_core::Repairer,
+};
+use serde::Serialize;
+
+use crate::{
+    batch::{self, Schemas},
+    explain,
+    failure::{Failure, Outcome},
+    input::{self, Input},
+    output::{self, Report, plural},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The reply to repair [default: stdin]
+    file: Option<PathBuf>,
+    /// A JSON Schema to choose the value by, and to fit it to
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Print an object with the value, its certainty, its ending and each repair
+    #[arg(long)]
+    report: bool,
+    /// Show each repair in place, on stderr
+    #[arg(long, conflicts_with = "batch")]
+    explain: bool,
+    /// Read JSON Lines of {"input", "schema"?, "id"?}, and print a report for each
+    #[arg(long)]
+    batch: bool,
+    /// The model said that it had finished, so a number at the very end is whole
+    #[arg(long)]
+    stopped: bool,
+    /// Refuse longer input
+    #[arg(long, value_name = "N", default_value_t = Options::MAX_BYTES)]
+    max_bytes: usize,
+    /// Refuse deeper nesting
+    #[arg(long, value_name = "N", default_value_t = Options::MAX_DEPTH)]
+    max_depth: usize,
+}
+
+#[derive(Serialize)]
+struct Unfixed {
+    error: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    violations: Option<Violations>,
+}
+
+impl From<String> for Unfixed {
+    fn from(error: String) -> Self {
+        Self { error, violations: None }
+    }
+}
+
+impl From<RepairError> for Unfixed {
+    fn from(error: RepairError) -> Self {
+        let (remedy, violations) = match &error {
+            RepairError::Mismatch(violations) | RepairError::CutShort(violations) => {
+                ("; ask the model again", Some(violations.clone()))
+            }
+            RepairError::TooDeep(_) => (" with --max-depth", None),
+            RepairError::TooLarge(_) => (" with --max-bytes", None),
+            _ => ("; ask the model again", None),
+        };
+        Self { error: format!("{error}{remedy}"), violations }
+    }
+}
+
+impl Args {
+    fn repair(&self, text: &str, schema: Option<&Schema>) -> Result<Repaired, RepairError> {
+        let options = Options::new().max_bytes(self.max_bytes).max_depth(self.max_depth);
+        let stopped = if self.stopped { Stopped::ByItself } else { Stopped::Unknown };
+        Repairer::repair(&options, text, schema.map(|schema| schema as _), stopped)
+    }
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let schema = input::schema(args.schema.as_deref())?;
+    let input = Input::open(args.file.as_deref())?;
+    if args.batch {
+        return run_batch(args, input, Schemas::new(schema));
+    }
+    let name = input.name.clone();
+    let text = input.text_within(args.max_bytes, "raise it with --max-bytes")?;
+    let result = args.repair(&text, schema.as_ref());
+    let is_over_limit = matches!(result, Err(RepairError::TooDeep(_)));
+    let result = result.map_err(Unfixed::from);
+    if args.report {
+        output::line(&Report::new(result.as_ref()))?;
+    }
+    let fixed = result.map_err(|unfixed| {
+        if is_over_limit { Failure::Usage(unfixed.error) } else { Failure::NoResult(unfixed.error) }
+    })?;
+    if args.explain {
+        explain::show(&name, &text, &fixed);
+    }
+    warn(&fixed, args.explain);
+    if args.report { Ok(()) } else { output::json(fixed.value.as_str()) }
+}
+
+fn warn(fixed: &Repaired, is_explained: bool) {
+    match fixed.ending {
+        Ending::Complete => {}
+        Ending::Unclosed => {
+            output::note("warning: the value is unclosed, so more may have been meant to follow")
+        }
+        Ending::Cut => output::note("warning: the text is cut off, so the value is incomplete"),
+    }
+    if let Some(guess) = fixed.repairs.iter().find(|repair| repair.kind.is_guess()) {
+        let hint = if is_explained { "" } else { "; --explain shows where" };
+        output::note(&format!("warning: the value is a guess ({}){hint}", guess.kind.describe()));
+    }
+}
+
+fn run_batch(args: &Args, input: Input, mut schemas: Schemas) -> Outcome {
+    let (mut total, mut failed) = (0, 0);
+    for line in batch::lines(input, args.max_bytes) {
+        let line = line?;
+        let mut fix = || -> Result<_, Unfixed> {
+            Ok(args.repair(&line.text("input")?, schemas.of(&line)?.as_ref())?)
+        };
+        let mut report = Report::new(fix());
+        report.id = line.id.as_ref();
+        output::line(&report)?;
+        (total, failed) = (total + 1, failed + usize::from(!report.ok));
+    }
+    match failed {
+        0 => Ok(()),
+        _ => Err(Failure::NoResult(format!(
+            "{failed} of {} gave no value; see their \"error\"",
+            plural(total, "line")
+        ))),
+    }
+}

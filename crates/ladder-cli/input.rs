@@ -1,0 +1,63 @@
+//! Reading files and standard input.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal, Read},
+    path::Path,
+};
+
+use ladder::{Schema, jsonfix::Options};
+
+use crate::{
+    failure::{Failure, Outcome},
+    output,
+};
+
+/// A file, or standard input.
+pub struct Input {
+    pub name: String,
+    pub reader: Box<dyn Read + Send>,
+}
+
+impl Input {
+    /// Opens `path`. None, or `-`, is standard input.
+    pub fn open(path: Option<&Path>) -> Outcome<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+            if io::stdin().is_terminal() {
+                output::note("Reading from the terminal; end with Ctrl-D.");
+            }
+            return Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) });
+        };
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Ok(Self { name, reader: Box::new(file) })
+    }
+
+    pub fn text(self) -> Outcome<String> {
+        self.text_within(Options::MAX_BYTES, "shorten it")
+    }
+
+    /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.
+    pub fn text_within(self, limit: usize, remedy: &str) -> Outcome<String> {
+        ladder::read_text(self.reader, limit).map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => {
+                Failure::Usage(format!("cannot read {}: {error}; {remedy}", self.name))
+            }
+            _ => unreadable(&self.name, &error),
+        })
+    }
+}
+
+pub fn unreadable(name: &str, error: &io::Error) -> Failure {
+    let remedy = if error.kind() == io::ErrorKind::InvalidData { "" } else { "; check the path" };
+    Failure::Usage(format!("cannot read {name}: {error}{remedy}"))
+}
+
+pub fn schema(path: Option<&Path>) -> Outcome<Option<Schema>> {
+    let Some(path) = path else { return Ok(None) };
+    let text = Input::open(Some(path))?.text()?;
+    let schema = text.parse().map_err(|error| {
+        Failure::Usage(format!("{}: {error}; correct the file", path.display()))
+    })?;
+    Ok(Some(schema))
+}

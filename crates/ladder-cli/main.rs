@@ -1,0 +1,82 @@
+//! The `ladder` command: arguments, files and exit codes around the `ladder` library.
+
+mod ask;
+mod batch;
+mod doctor;
+mod explain;
+mod failure;
+mod fix;
+mod input;
+mod options;
+mod output;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{ArgAction, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use self::failure::{Failure, Outcome};
+
+/// Dependable JSON from cheap and local language models.
+///
+/// Results go to stdout, and all else to stderr. Exit 0: a result. Exit 1: no usable result.
+/// Exit 2: bad arguments, settings or input.
+#[derive(Parser)]
+#[command(name = "ladder", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log each call; twice, also each decision
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Repair the JSON in a model's reply, with no model and no network
+    Fix(fix::Args),
+    /// Ask a model for JSON that fits a schema
+    Ask(ask::Args),
+    /// Check a draft against the web, through Perplexity (paid)
+    Verify(verify::Args),
+    /// Show the settings in force, and check keys, endpoints and models
+    Doctor(doctor::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging(cli.verbose);
+    let outcome = match cli.command {
+        Command::Fix(args) => fix::run(&args),
+        Command::Ask(args) => block_on(ask::run(&args)),
+        Command::Verify(args) => block_on(verify::run(&args)),
+        Command::Doctor(args) => block_on(doctor::run(&args)),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Failure::NoResult(format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(work);
+    // A name lookup that is still under way must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn start_logging(verbose: u8) {
+    let level = match verbose {
+        0 => return,
+        1 => LevelFilter::INFO,
+        _ => LevelFilter::DEBUG,
+    };
+    // The HTTP libraries' logs can hold headers.
+    let ours = Targets::new().with_target("llm_router", level);
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .without_time();
+    tracing_subscriber::registry().with(format).with(ours).init();
+}

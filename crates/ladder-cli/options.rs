@@ -1,0 +1,68 @@
+//! The flags that choose models, shared by the commands that use them.
+
+use std::path::PathBuf;
+
+use ladder::{Config, Settings};
+
+use crate::failure::Outcome;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models")]
+pub struct ModelArgs {
+    /// The stage whose models to ask: draft, refine, or one from ladder.json5
+    #[arg(long, default_value = "draft")]
+    pub stage: String,
+    /// Replace the stage's models; repeat it to give fallbacks
+    #[arg(long = "model", value_name = "MODEL")]
+    models: Vec<String>,
+    /// Replace the models that repair replies [with --endpoint: the stage's own]
+    #[arg(long = "repair-model", value_name = "MODEL")]
+    repair_models: Vec<String>,
+    /// An OpenAI-style endpoint to use in place of OpenRouter, such as http://127.0.0.1:11434/v1
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
+    /// The settings file [default: ladder.json5, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Send every malformed reply to the repair model
+    #[arg(long)]
+    no_local_repair: bool,
+    /// Accept a local repair that is a guess
+    #[arg(long)]
+    accept_guess: bool,
+    /// Do not ask the server to enforce the schema
+    #[arg(long)]
+    no_native_format: bool,
+    /// The most time for one call; for a stream, the longest silence [default: 45000]
+    #[arg(long, value_name = "MS")]
+    timeout_ms: Option<u64>,
+    /// The most time for one answer [default: 300000]
+    #[arg(long, value_name = "MS")]
+    deadline_ms: Option<u64>,
+    /// The most calls for one answer [default: 16]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<usize>,
+    /// The pace of calls; 0 for no limit [default: 20 for OpenRouter's free models]
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<usize>,
+}
+
+impl ModelArgs {
+    pub fn settings(&self) -> Outcome<Settings> {
+        let mut flags = Config::default();
+        let lists = [(self.stage.as_str(), &self.models), ("repair", &self.repair_models)];
+        flags.stages.extend(
+            lists
+                .into_iter()
+                .filter(|(_, models)| !models.is_empty())
+                .map(|(stage, models)| (stage.to_owned(), models.clone())),
+        );
+        flags.endpoint.clone_from(&self.endpoint);
+        flags.local_repair = self.no_local_repair.then_some(false);
+        flags.accept_guess = self.accept_guess.then_some(true);
+        flags.native_format = self.no_native_format.then_some(false);
+        (flags.timeout_ms, flags.deadline_ms) = (self.timeout_ms, self.deadline_ms);
+        (flags.max_calls, flags.requests_per_minute) = (self.max_calls, self.requests_per_minute);
+        Ok(Settings::load(&flags, self.config.as_deref())?)
+    }
+}

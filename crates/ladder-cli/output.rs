@@ -1,0 +1,87 @@
+//! Writing results and messages. A model's text never gets to drive the terminal.
+
+use std::{
+    borrow::Cow,
+    io::{self, IsTerminal, Write},
+};
+
+use ladder::{
+    Json,
+    llm_core::text::{is_terminal_control, printable},
+};
+use serde::Serialize;
+
+use crate::failure::{Failure, Outcome};
+
+/// Writes a message to stderr.
+pub fn note(message: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{}", printable(message));
+}
+
+fn write(text: &str) -> Outcome {
+    let mut stdout = io::stdout().lock();
+    let newline: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
+    stdout.write_all(text.as_bytes()).and_then(|()| stdout.write_all(newline)).map_err(|error| {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Failure::OutputClosed,
+            _ => Failure::NoResult(format!("cannot write the output: {error}")),
+        }
+    })
+}
+
+/// Writes text to stdout: untouched for a file or a pipe, and made printable for a terminal.
+pub fn text(text: &str) -> Outcome {
+    write(&if io::stdout().is_terminal() { printable(text) } else { text.into() })
+}
+
+/// Writes JSON text to stdout. For a terminal, characters that would act on it are escaped.
+pub fn json(json: &str) -> Outcome {
+    let acts = |c: char| c >= '\x7f' && is_terminal_control(c);
+    let escape = |c: char| if acts(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let is_unsafe = json.contains(acts) && io::stdout().is_terminal();
+    write(&if is_unsafe { Cow::Owned(json.chars().map(escape).collect()) } else { json.into() })
+}
+
+/// `record` as one line of JSON.
+pub fn to_line(record: &impl Serialize) -> Outcome<String> {
+    let encoded = Json::encode(record)
+        .map_err(|error| Failure::NoResult(format!("cannot write the result as JSON: {error}")))?;
+    Ok(encoded.compact().to_string())
+}
+
+pub fn line(record: &impl Serialize) -> Outcome {
+    json(&to_line(record)?)
+}
+
+/// The object that `--report` prints, and that each line of a batch is.
+#[derive(Serialize)]
+pub struct Report<'a, T, E> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<&'a Json>,
+    /// The input's line, in a batch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub ok: bool,
+    #[serde(flatten)]
+    result: Option<T>,
+    #[serde(flatten)]
+    failure: Option<E>,
+    /// What a resumed batch knows the line by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+}
+
+impl<T, E> Report<'_, T, E> {
+    pub fn new(result: Result<T, E>) -> Self {
+        let (ok, (result, failure)) = (
+            result.is_ok(),
+            result.map_or_else(|error| (None, Some(error)), |value| (Some(value), None)),
+        );
+        Self { id: None, line: None, ok, result, failure, fingerprint: None }
+    }
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,58 @@
+//! One layer of settings: flags, the environment, or a file.
+
+use std::{collections::BTreeMap, fs::File, path::Path};
+
+use llm_core::text::excerpt;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, read_text};
+
+const MAX_FILE: usize = 1 << 20;
+
+/// Settings, each of which may be left to a lower layer. It is the form of `ladder.json5`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// An OpenAI-style endpoint to use in place of OpenRouter.
+    pub endpoint: Option<String>,
+    /// Each stage's models, in order: `draft`, `refine`, `repair`, and any of your own.
+    pub stages: BTreeMap<String, Vec<String>>,
+    /// The most time for one call; for a stream, the longest silence.
+    pub timeout_ms: Option<u64>,
+    /// The most time for one request.
+    pub deadline_ms: Option<u64>,
+    /// The most calls for one request.
+    pub max_calls: Option<usize>,
+    /// How often a call is tried on each key.
+    pub attempts_per_key: Option<usize>,
+    /// The first wait before a retry.
+    pub retry_base_delay_ms: Option<u64>,
+    /// The longest wait before a retry.
+    pub retry_max_delay_ms: Option<u64>,
+    /// The pace of calls; 0 for no limit.
+    pub requests_per_minute: Option<usize>,
+    /// Whether replies are repaired locally.
+    pub local_repair: Option<bool>,
+    /// Whether a guess counts as an answer.
+    pub accept_guess: Option<bool>,
+    /// Whether servers are asked to enforce the schema.
+    pub native_format: Option<bool>,
+}
+
+impl Config {
+    /// Reads a JSON5 file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let fault = |cause: String| {
+            Error::Config(format!("cannot use {}: {}", path.display(), excerpt(&cause, 500)))
+        };
+        let text = File::open(path)
+            .and_then(|file| read_text(file, MAX_FILE))
+            .map_err(|error| fault(error.to_string()))?;
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        json5::from_str(&text)
+            .map_err(|error| fault(format!("{error}; correct it, or remove the file")))
+    }
+}

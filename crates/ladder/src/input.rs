@@ -1,0 +1,41 @@
+//! Text files as people save them.
+
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// `source` as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
+pub fn transcode(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// All of `source`, [transcoded](transcode), unless it is over `limit` bytes or is not text.
+pub fn read_text(source: impl Read, limit: usize) -> io::Result<String> {
+    let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
+    let mut bytes = Vec::new();
+    transcode(source).take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is over the limit of {limit} bytes"),
+        ));
+    }
+    if matches!(bytes[..], [0, _, 0, ..] | [_, 0, _, 0, ..]) {
+        return Err(invalid(
+            "it looks like UTF-16 with no byte order mark; save it as UTF-8".into(),
+        ));
+    }
+    // Text that was cut off may end inside a character.
+    if let Err(error) = str::from_utf8(&bytes)
+        && error.error_len().is_none()
+    {
+        bytes.truncate(error.valid_up_to());
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
+            .iter()
+            .filter(|&&byte| byte == b'\n')
+            .count();
+        invalid(format!("line {line} is not UTF-8; save it as UTF-8"))
+    })
+}

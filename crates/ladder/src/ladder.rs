@@ -1,0 +1,141 @@
+//! The parts, wired together.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use llm_core::{
+    Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, Question, text::excerpt,
+};
+use llm_router::{Provider, Router};
+use qwen_repair::QwenRepair;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::{Config, Error, Origin, Settings, question_for};
+
+/// One stage of models behind all five rungs.
+///
+/// Clones and other stages share connections, counters, and what has been learned about keys and
+/// models. Its futures are `Send`, and dropping one cancels the work.
+#[derive(Clone, Debug)]
+pub struct Ladder {
+    router: Router,
+    provider: Provider,
+    stages: Arc<BTreeMap<String, Vec<String>>>,
+}
+
+/// Whether OpenRouter charges nothing for the model, and so caps its use.
+pub fn is_free(model: &str) -> bool {
+    model.ends_with(":free") || model == "openrouter/free"
+}
+
+impl Ladder {
+    /// The draft stage as the environment and `ladder.json5` have it; by default, OpenRouter's free models.
+    pub fn from_env() -> Result<Self, Error> {
+        Self::new(&Settings::load(&Config::default(), None)?, "draft")
+    }
+
+    /// One model of an Ollama that is running on this machine's usual port.
+    pub fn ollama(model: &str) -> Result<Self, Error> {
+        Self::endpoint("http://127.0.0.1:11434/v1", model)
+    }
+
+    /// One model at an OpenAI-style endpoint, under `OPENAI_API_KEY` if that is set.
+    pub fn endpoint(url: &str, model: &str) -> Result<Self, Error> {
+        let stages = [("draft".to_owned(), vec![model.to_owned()])].into();
+        let config = Config { endpoint: Some(url.to_owned()), stages, ..Config::default() };
+        Self::new(&Settings::resolve(&config, |name| std::env::var(name).ok(), None)?, "draft")
+    }
+
+    /// A stage of `settings`. Nothing is contacted yet.
+    pub fn new(settings: &Settings, stage: &str) -> Result<Self, Error> {
+        let mut clients = settings.clients()?.into_iter();
+        let first = Provider::new(clients.next().unwrap_or_else(|| settings.client.clone()));
+        let mut provider = clients.fold(first, Provider::with_backup);
+        // The default pace is that of the free models; one that the user set holds for all.
+        let is_default_pace = settings.describe().iter().any(|setting| {
+            setting.name == "requests_per_minute" && setting.origin == Origin::Default
+        });
+        if settings.config.endpoint.is_none()
+            || settings.client.endpoint().starts_with("https://openrouter.ai/")
+        {
+            provider = provider.with_metered(is_free);
+        }
+        let pace = settings.config.requests_per_minute.unwrap_or(0);
+        provider = provider
+            .with_requests_per_minute(pace, if is_default_pace { is_free } else { |_| true });
+        let router =
+            Router::new(Vec::new(), jsonfix::Options::new()).with_policy(settings.policy());
+        Self { router, provider, stages: Arc::new(settings.config.stages.clone()) }.stage(stage)
+    }
+
+    /// Another stage, such as `refine`.
+    pub fn stage(&self, name: &str) -> Result<Self, Error> {
+        // An endpoint of the user's own has no default lists.
+        let stand_in = || self.stages.get("draft").filter(|_| name == "refine");
+        let Some(models) = self.stages.get(name).or_else(stand_in) else {
+            return Err(Error::Config(match self.stages.keys().all(|stage| stage == "repair") {
+                true => "no model is named for this endpoint; give --model, or list one under `stages` in ladder.json5".into(),
+                false => {
+                    let known: Vec<_> = self.stages.keys().map(|stage| excerpt(stage, 60)).collect();
+                    format!("there is no stage \"{}\"; use one of: {}", excerpt(name, 60), known.join(", "))
+                }
+            }));
+        };
+        Ok(self.models(models))
+    }
+
+    /// These models as a stage. They also do their own repairs, unless there is a repair stage.
+    #[must_use]
+    pub fn models(&self, ids: &[impl AsRef<str>]) -> Self {
+        let models = self.provider.models(ids.iter().map(AsRef::as_ref));
+        let repairers = self
+            .stages
+            .get("repair")
+            .map_or_else(|| models.clone(), |ids| self.provider.models(ids));
+        let router = self
+            .router
+            .clone()
+            .with_models(models)
+            .with_repair(QwenRepair::new(jsonfix::Options::new()), repairers);
+        Self { router, ..self.clone() }
+    }
+
+    /// The stage's router: for its counters, and for plain chat with the same retries.
+    pub fn router(&self) -> &Router {
+        &self.router
+    }
+
+    /// A `T` that answers `prompt`. Its doc comments are shown to the model.
+    pub async fn ask<T: DeserializeOwned + JsonSchema + 'static>(
+        &self,
+        prompt: &str,
+    ) -> Result<T, Error> {
+        Ok(self.ask_with_report(prompt).await?.value)
+    }
+
+    /// The same, with the rung that was reached and every call that was made.
+    pub async fn ask_with_report<T: DeserializeOwned + JsonSchema + 'static>(
+        &self,
+        prompt: &str,
+    ) -> Result<Answer<T>, Error> {
+        let answer = self.router.ask(&question_for::<T>(prompt)?).await?;
+        let value = answer
+            .value
+            .decode()
+            .map_err(|error| AskError::new(AskErrorKind::NoValidAnswer, error.to_string()))?;
+        Ok(answer.with_value(value))
+    }
+}
+
+impl Asker for Ladder {
+    fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
+        self.router.ask(question)
+    }
+
+    fn ask_stream<'a>(
+        &'a self,
+        question: &'a Question,
+    ) -> BoxStream<'a, Result<AskEvent, AskError>> {
+        self.router.ask_stream(question)
+    }
+}

@@ -1,0 +1,42 @@
+//! Dependable JSON from cheap and local language models.
+//!
+//! ```no_run
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Contact { name: String, email: Option<String> }
+//!
+//! # async fn example() -> Result<(), ladder::Error> {
+//! let ladder = ladder::Ladder::ollama("llama3.2")?; // or Ladder::from_env() for OpenRouter
+//! let contact: Contact = ladder.ask("Extract the contact: Maria Okafor, maria@example.org").await?;
+//! # Ok(()) }
+//! ```
+//!
+//! A [`Ladder`] takes the cheapest step that gives a valid value: parse, repair locally, ask a
+//! small model to repair, ask again, change model. It never passes off an invented or cut-off value.
+//!
+//! This crate is where the parts meet. Each is re-exported, and can also be used alone.
+
+mod config;
+pub mod doctor;
+mod error;
+mod input;
+mod ladder;
+mod settings;
+mod typed;
+
+pub use config::Config;
+pub use error::Error;
+pub use input::{read_text, transcode};
+pub use jsonfix::{self, Schema};
+pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
+pub use llm_router;
+#[cfg(feature = "ollama")]
+pub use ollama_service;
+pub use openai_compat;
+#[cfg(feature = "perplexity")]
+pub use perplexity;
+pub use qwen_repair;
+pub use schemars;
+pub use settings::{Origin, Setting, Settings};
+pub use typed::question_for;
+
+pub use self::ladder::Ladder;

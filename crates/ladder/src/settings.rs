@@ -1,0 +1,307 @@
+//! The settings in force: flags, then the environment, then the file, then defaults.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use llm_core::text::excerpt;
+use llm_router::Policy;
+use openai_compat::Client;
+use secrecy::SecretString;
+use serde_json::{Value, json};
+
+use crate::{Config, Error};
+
+const OPENROUTER: &str = "https://openrouter.ai/api/v1";
+const OPENROUTER_KEYS: [&str; 3] =
+    ["OPENROUTER_API_KEY", "OPENROUTER_API_KEY_BACKUP1", "OPENROUTER_API_KEY_BACKUP2"];
+const PERPLEXITY_KEYS: [&str; 3] =
+    ["PERPLEXITY_API_KEY", "PERPLEXITY_API_KEY_PRIMARY", "PERPLEXITY_API_KEY_FALLBACK"];
+
+/// The named models are reported retired, so each list ends on OpenRouter's router of free models.
+const STAGES: [(&str, &[&str]); 3] = [
+    ("draft", &["openai/gpt-oss-120b:free", "google/gemma-3-27b-it:free", "openrouter/free"]),
+    ("refine", &["deepseek/deepseek-r1-0528:free", "openrouter/free"]),
+    ("repair", &["qwen/qwen3-4b:free", "openrouter/free"]),
+];
+
+const NUMBER_VARIABLES: [(&str, &str); 4] = [
+    ("OPENROUTER_TIMEOUT_MS", "timeout_ms"),
+    ("OPENROUTER_ATTEMPTS_PER_KEY", "attempts_per_key"),
+    ("OPENROUTER_RETRY_BASE_DELAY_MS", "retry_base_delay_ms"),
+    ("OPENROUTER_RETRY_MAX_DELAY_MS", "retry_max_delay_ms"),
+];
+
+/// Where a setting came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The caller, or the command line.
+    Flag,
+    /// This variable.
+    Environment(&'static str),
+    /// This file.
+    File(PathBuf),
+    /// Nowhere.
+    Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("a flag"),
+            Self::Environment(name) => f.write_str(name),
+            Self::File(path) => path.display().fmt(f),
+            Self::Default => f.write_str("default"),
+        }
+    }
+}
+
+/// One setting in force, fit to be shown: it holds no key or password.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its name in `ladder.json5`.
+    pub name: String,
+    /// Its value.
+    pub value: String,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+/// Everything that a [`Ladder`](crate::Ladder) is built from.
+#[derive(Clone)]
+pub struct Settings {
+    /// Every field is set, but for `endpoint`, which is absent for OpenRouter.
+    pub(crate) config: Config,
+    /// The endpoint, with no key.
+    pub(crate) client: Client,
+    /// The keys that may be sent there, each with its variable's name.
+    pub(crate) keys: Vec<(&'static str, SecretString)>,
+    pub(crate) perplexity_keys: Vec<(&'static str, SecretString)>,
+    #[cfg_attr(not(feature = "perplexity"), allow(dead_code))]
+    pub(crate) perplexity_url: Option<String>,
+    shown: Vec<Setting>,
+}
+
+/// Each setting's value by its name; the first layer to give one wins.
+#[derive(Default)]
+struct Layers(BTreeMap<String, (Value, Origin)>);
+
+impl Layers {
+    fn offer(&mut self, name: &str, value: Value, origin: &Origin) {
+        if !value.is_null() {
+            self.0.entry(name.to_owned()).or_insert_with(|| (value, origin.clone()));
+        }
+    }
+
+    fn offer_all(&mut self, config: &Config, origin: &Origin) {
+        let Value::Object(fields) = json!(config) else { return };
+        fields
+            .into_iter()
+            .filter(|(name, _)| name != "stages")
+            .for_each(|(name, value)| self.offer(&name, value, origin));
+        config.stages.iter().for_each(|(stage, models)| {
+            self.offer(&format!("stages.{stage}"), json!(models), origin)
+        });
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let fault = self.0.iter().find_map(|(name, (value, origin))| {
+            let may_be_zero = name.starts_with("retry_") || name == "requests_per_minute";
+            let names_nothing = |models: &Vec<Value>| {
+                models.iter().any(|model| model.as_str().is_none_or(|id| id.trim().is_empty()))
+            };
+            let remedy = match value.as_array() {
+                Some(models)
+                    if names_nothing(models) || (models.is_empty() && name != "stages.repair") =>
+                {
+                    "name at least one model, and no empty one"
+                }
+                None if *value == 0 && !may_be_zero => "it must be at least 1",
+                _ => return None,
+            };
+            Some(format!("{} is {value} (from {origin}); {remedy}", excerpt(name, 60)))
+        });
+        fault.map_or(Ok(()), |fault| Err(Error::Config(fault)))
+    }
+
+    fn config(&self) -> Result<Config, Error> {
+        let mut merged = json!({"stages": {}});
+        for (name, (value, _)) in &self.0 {
+            match name.strip_prefix("stages.") {
+                Some(stage) => merged["stages"][stage] = value.clone(),
+                None => merged[name] = value.clone(),
+            }
+        }
+        serde_json::from_value(merged)
+            .map_err(|error| Error::Config(format!("a setting is out of range: {error}")))
+    }
+}
+
+impl Settings {
+    /// `flags`, then the environment, then `file` or else any `ladder.json5` in this folder.
+    pub fn load(flags: &Config, file: Option<&Path>) -> Result<Self, Error> {
+        let usual = Path::new("ladder.json5");
+        Self::resolve(
+            flags,
+            |name| std::env::var(name).ok(),
+            file.or(usual.exists().then_some(usual)),
+        )
+    }
+
+    /// Like [`load`](Self::load), but reads only the variables that `env` gives, and only `file`.
+    pub fn resolve(
+        flags: &Config,
+        env: impl Fn(&str) -> Option<String>,
+        file: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let env = |name: &str| {
+            env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let mut layers = Layers::default();
+        layers.offer_all(flags, &Origin::Flag);
+        for (variable, name) in NUMBER_VARIABLES {
+            let number = env(variable).map(|text| text.parse::<u64>()).transpose();
+            let number = number.map_err(|_| {
+                Error::Config(format!(
+                    "{variable} is not a whole number; set it to one, or unset it"
+                ))
+            })?;
+            layers.offer(name, json!(number), &Origin::Environment(variable));
+        }
+        if let Some(path) = file {
+            let mut saved = Config::read(path)?;
+            // The file's models are those of the file's endpoint.
+            if flags.endpoint.is_some() && flags.endpoint != saved.endpoint {
+                saved.stages.clear();
+            }
+            layers.offer_all(&saved, &Origin::File(path.to_owned()));
+        }
+
+        let custom = layers
+            .0
+            .get("endpoint")
+            .and_then(|(url, origin)| Some((url.as_str()?.to_owned(), origin.clone())));
+        let is_custom = custom.is_some();
+        let moved = || {
+            env("OPENROUTER_BASE_URL").map(|url| (url, Origin::Environment("OPENROUTER_BASE_URL")))
+        };
+        let (url, url_origin) =
+            custom.or_else(moved).unwrap_or((OPENROUTER.to_owned(), Origin::Default));
+        let client = Client::new(&url)
+            .map_err(|error| Error::Config(format!("{error} (it came from {url_origin})")))?;
+        layers.offer_all(
+            &defaults(is_custom, client.endpoint().starts_with("https://openrouter.ai/")),
+            &Origin::Default,
+        );
+        layers.check()?;
+
+        let mut shown =
+            vec![Setting { name: "endpoint".into(), value: client.endpoint(), origin: url_origin }];
+        let others = layers.0.iter().filter(|(name, _)| *name != "endpoint");
+        shown.extend(others.map(|(name, (value, origin))| Setting {
+            name: name.clone(),
+            value: value.to_string(),
+            origin: origin.clone(),
+        }));
+        let keys = |names: &[&'static str]| {
+            names.iter().filter_map(|name| Some((*name, env(name)?.into()))).collect()
+        };
+        Ok(Self {
+            config: layers.config()?,
+            client,
+            keys: keys(if is_custom { &["OPENAI_API_KEY"] } else { &OPENROUTER_KEYS }),
+            perplexity_keys: keys(&PERPLEXITY_KEYS),
+            perplexity_url: env("PERPLEXITY_BASE_URL"),
+            shown,
+        })
+    }
+
+    /// Each setting, and where it came from.
+    pub fn describe(&self) -> &[Setting] {
+        &self.shown
+    }
+
+    /// A client for Perplexity, under the keys in the environment.
+    #[cfg(feature = "perplexity")]
+    pub fn perplexity(&self) -> Result<perplexity::Client, Error> {
+        let mut keys = self.perplexity_keys.iter().map(|(_, key)| key.clone());
+        let first = keys.next().ok_or_else(|| {
+            Error::Config("there is no Perplexity key; set PERPLEXITY_API_KEY".into())
+        })?;
+        let client = perplexity::Client::new(first)
+            .and_then(|client| keys.try_fold(client, perplexity::Client::with_fallback_key));
+        let client = client.and_then(|client| {
+            self.perplexity_url.iter().try_fold(client, |client, url| client.with_base_url(url))
+        });
+        client.map_err(|error| Error::Config(error.to_string()))
+    }
+
+    /// One client for each key; for an endpoint that needs no key, one with none.
+    pub(crate) fn clients(&self) -> Result<Vec<Client>, Error> {
+        if self.keys.is_empty() && self.config.endpoint.is_none() {
+            let remedy = "set OPENROUTER_API_KEY, or name a local model: --endpoint http://127.0.0.1:11434/v1 --model NAME";
+            return Err(Error::Config(format!("there is no OpenRouter key; {remedy}")));
+        }
+        let keyed = |(name, key): &(&str, SecretString)| {
+            self.client
+                .with_key(key.clone())
+                .map_err(|error| Error::Config(format!("{name}: {error}")))
+        };
+        if self.keys.is_empty() {
+            Ok(vec![self.client.clone()])
+        } else {
+            self.keys.iter().map(keyed).collect()
+        }
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        let (config, mut policy) = (&self.config, Policy::default());
+        let time = |ms: Option<u64>, default| ms.map_or(default, Duration::from_millis);
+        policy.timeout = time(config.timeout_ms, policy.timeout);
+        policy.deadline = time(config.deadline_ms, policy.deadline);
+        policy.backoff = time(config.retry_base_delay_ms, policy.backoff);
+        policy.max_backoff = time(config.retry_max_delay_ms, policy.max_backoff);
+        policy.jitter = policy.jitter.min(policy.backoff);
+        policy.max_calls = config.max_calls.unwrap_or(policy.max_calls);
+        policy.attempts_per_key = config.attempts_per_key.unwrap_or(policy.attempts_per_key);
+        policy.local_repair = config.local_repair.unwrap_or(policy.local_repair);
+        policy.accept_guess = config.accept_guess.unwrap_or(policy.accept_guess);
+        policy.native_format = config.native_format.unwrap_or(policy.native_format);
+        policy
+    }
+}
+
+fn defaults(is_custom: bool, is_openrouter_host: bool) -> Config {
+    let policy = Policy::default();
+    let ms = |time: Duration| time.as_millis().try_into().ok();
+    let stages = STAGES.iter().filter(|_| !is_custom);
+    Config {
+        endpoint: None,
+        stages: stages
+            .map(|(stage, models)| {
+                (stage.to_string(), models.iter().map(ToString::to_string).collect())
+            })
+            .collect(),
+        timeout_ms: ms(policy.timeout),
+        deadline_ms: ms(policy.deadline),
+        max_calls: Some(policy.max_calls),
+        attempts_per_key: Some(policy.attempts_per_key),
+        retry_base_delay_ms: ms(policy.backoff),
+        retry_max_delay_ms: ms(policy.max_backoff),
+        requests_per_minute: Some(if is_openrouter_host { 20 } else { 0 }),
+        local_repair: Some(policy.local_repair),
+        accept_guess: Some(policy.accept_guess),
+        native_format: Some(policy.native_format),
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.shown).finish()
+    }
+}

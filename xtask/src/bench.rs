@@ -1,0 +1,68 @@
+//! `cargo xtask bench`: runs the benchmarks, and prints ratios from that one run.
+
+use std::fs;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::shell::{self, cargo};
+
+pub async fn run(filter: Option<&str>) -> Result<()> {
+    let results = shell::target().join("criterion");
+    let _ = fs::remove_dir_all(&results);
+    shell::run(cargo("bench --locked --bench repair --bench overhead -- --quiet").args(filter))
+        .await?;
+    // Other work on the machine only ever adds time, so the fastest sample is the truest.
+    let time = |group: &str, name: &str| {
+        let sample: Value = serde_json::from_slice(
+            &fs::read(results.join(group).join(name).join("new/sample.json")).ok()?,
+        )
+        .ok()?;
+        let runs = sample["times"].as_array()?.iter().zip(sample["iters"].as_array()?);
+        runs.filter_map(|(time, iterations)| Some(time.as_f64()? / iterations.as_f64()?))
+            .reduce(f64::min)
+    };
+    let mut groups: Vec<_> = fs::read_dir(&results)?
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
+    groups.sort();
+
+    println!("\n| Benchmark | Ratio | Measured | Target | Met |\n|---|---|---|---|---|");
+    for group in &groups {
+        let time = |name| time(group, name);
+        let fastest_peer =
+            ["jsonrepair-rs", "llm_json"].into_iter().filter_map(time).reduce(f64::min);
+        let ratios = [
+            ("fastest right peer ÷ jsonfix", fastest_peer, time("jsonfix"), 3.0..=f64::MAX),
+            ("jsonfix ÷ serde_json", time("jsonfix"), time("serde_json"), 0.0..=1.5),
+            (
+                "to `Value` ÷ serde_json on the twin",
+                time("jsonfix-value"),
+                time("serde_json-value"),
+                0.0..=2.0,
+            ),
+            ("10× the input ÷ the input", time("10x"), time("1x"), 0.0..=12.0),
+            ("4-byte chunks ÷ one parse", time("chunks"), time("whole"), 0.0..=10.0),
+            ("ladder ÷ bare reqwest and serde_json", time("ladder"), time("bare"), 0.0..=1.25),
+        ];
+        for (name, above, below, target) in ratios {
+            let Some(ratio) = above.zip(below).map(|(above, below)| above / below) else {
+                continue;
+            };
+            let goal = if *target.start() > 0.0 {
+                format!("≥ {}", target.start())
+            } else {
+                format!("≤ {}", target.end())
+            };
+            println!(
+                "| {group} | {name} | {ratio:.2} | {goal} | {} |",
+                if target.contains(&ratio) { "yes" } else { "NO" }
+            );
+        }
+    }
+    if filter.is_none() {
+        shell::run(&mut cargo("bench --locked --quiet --bench memory")).await?;
+    }
+    Ok(())
+}

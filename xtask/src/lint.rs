@@ -1,0 +1,103 @@
+//! `cargo xtask lint`.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::shell::{self, cargo, output};
+
+/// The workspace crates that `name` may depend on; `None` for those where the parts meet.
+fn allowed(name: &str) -> Option<&'static [&'static str]> {
+    match name {
+        "ladder" | "xtask" | "test-support" => None,
+        "ladder-cli" => Some(&["ladder"]),
+        "llm-core" | "perplexity" => Some(&[]),
+        _ => Some(&["llm-core"]),
+    }
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// The breaches of the dependency rule in the output of `cargo metadata`.
+fn breaches(metadata: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    for package in list(&metadata["packages"]) {
+        let name = package["name"].as_str().unwrap_or_default();
+        for dependency in
+            list(&package["dependencies"]).filter(|dependency| dependency["kind"] != "dev")
+        {
+            let other = dependency["name"].as_str().unwrap_or_default();
+            if dependency["path"].is_string()
+                && allowed(name).is_some_and(|allowed| !allowed.contains(&other))
+            {
+                found.push(format!("{name} must not depend on {other}"));
+            }
+        }
+    }
+    found
+}
+
+pub async fn run() -> Result<()> {
+    let metadata: Value =
+        serde_json::from_str(&output(&mut cargo("metadata --no-deps --format-version 1")).await?)?;
+    let breaches = breaches(&metadata);
+    ensure!(breaches.is_empty(), "{}", breaches.join("\n"));
+    // Cargo merges features across a build, so these would change our users' own serde_json.
+    let features = output(&mut cargo(
+        "tree --workspace --all-features -e normal -i serde_json --depth 0 -f {f}",
+    ))
+    .await?;
+    ensure!(
+        !features.contains("preserve_order") && !features.contains("arbitrary_precision"),
+        "serde_json has the features {features}"
+    );
+
+    for manifest in ["Cargo.toml", "xtask/fuzz/Cargo.toml"] {
+        shell::run(&mut cargo(&format!("fmt --all --check --manifest-path {manifest}"))).await?;
+    }
+    shell::run(&mut cargo(
+        "clippy --workspace --all-targets --all-features --locked -- -D warnings",
+    ))
+    .await?;
+    shell::run(
+        cargo("clippy --manifest-path xtask/fuzz/Cargo.toml -- -D warnings")
+            .env("CARGO_TARGET_DIR", shell::target()),
+    )
+    .await?;
+    shell::run(
+        cargo("doc --workspace --no-deps --all-features").env("RUSTDOCFLAGS", "-D warnings"),
+    )
+    .await?;
+
+    let is_library = |package: &&Value| {
+        package["publish"].is_null()
+            && list(&package["targets"]).any(|target| target["kind"][0] == "lib")
+    };
+    for package in list(&metadata["packages"]).filter(is_library) {
+        let name = package["name"].as_str().unwrap_or_default();
+        let has_defaults = package["features"]["default"].is_array();
+        for flag in ["--lib"].into_iter().chain(has_defaults.then_some("--no-default-features")) {
+            shell::run(&mut cargo(&format!("clippy --package {name} {flag} -- -D warnings")))
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_sibling_may_be_used_only_in_tests() {
+        let dependencies = json!([
+            {"name": "llm-core", "path": "a"},
+            {"name": "jsonfix", "path": "b"},
+            {"name": "qwen-repair", "path": "c", "kind": "dev"},
+            {"name": "tokio"},
+        ]);
+        let metadata = json!({"packages": [{"name": "llm-router", "dependencies": dependencies}]});
+        assert_eq!(super::breaches(&metadata), ["llm-router must not depend on jsonfix"]);
+    }
+}

@@ -1,0 +1,86 @@
+//! The workspace's own commands.
+
+mod bench;
+mod demo;
+mod eval;
+mod fuzz;
+mod lint;
+mod model;
+mod shell;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+use self::{
+    model::LocalModel,
+    shell::{cargo, run},
+};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Repair a broken reply, then ask a real local model; sets up all that it needs
+    Demo,
+    /// Run all tests and doctests, with no network and no model
+    Test,
+    /// Check formatting, lints, docs, features and the dependency rule
+    Lint,
+    /// Run the tests that need a real Ollama
+    Live,
+    /// Measure accuracy
+    #[command(subcommand)]
+    Eval(eval::Subject),
+    /// Run the benchmarks, and print their ratios beside the targets
+    Bench {
+        /// Only the benchmarks whose names match this pattern
+        filter: Option<String>,
+    },
+    /// Run the fuzzers
+    Fuzz(fuzz::Args),
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let task = Task::parse();
+    // Dropping the work stops every process that it started.
+    tokio::select! {
+        biased;
+        _ = interruption() => bail!("interrupted"),
+        result = perform(task) => result,
+    }
+}
+
+async fn interruption() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! { _ = terminate.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}
+
+async fn perform(task: Task) -> Result<()> {
+    match task {
+        Task::Demo => demo::run().await,
+        Task::Test => run(&mut cargo("test --workspace --locked")).await,
+        Task::Lint => lint::run().await,
+        Task::Live => live().await,
+        Task::Eval(subject) => eval::run(subject).await,
+        Task::Bench { filter } => bench::run(filter.as_deref()).await,
+        Task::Fuzz(args) => fuzz::run(&args).await,
+    }
+}
+
+async fn live() -> Result<()> {
+    let model = LocalModel::start(model::require_ollama().await?).await?;
+    let mut tests =
+        cargo("test --workspace --locked --test live -- --ignored --test-threads 1 --nocapture");
+    tests
+        .env("LADDER_LIVE_ENDPOINT", &model.endpoint)
+        .env("LADDER_LIVE_MODEL", model::NAME)
+        .env("LADDER_LIVE_OLLAMA", &model.program);
+    let result = run(tests.envs(model::server_env())).await;
+    model.stop().await;
+    result
+}

@@ -1,0 +1,146 @@
+//! A real local model: Ollama and SmolLM2, fetched once and kept under `target/`.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    net::TcpListener,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use ladder::{llm_core::Service, ollama_service::Ollama};
+use sha2::{Digest, Sha256};
+
+use crate::shell::{self, command, output, run, works};
+
+/// The name that the model is imported under.
+pub const NAME: &str = "smollm2-360m:q8";
+pub const HOW_TO_INSTALL: &str = "install Ollama from https://ollama.com/download, or micromamba, mamba or conda, and run this again";
+
+const REPOSITORY: &str = "https://huggingface.co/HuggingFaceTB/SmolLM2-360M-Instruct/resolve/main";
+const WEIGHTS: &str = "model.safetensors";
+const WEIGHTS_SHA256: &str = "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e";
+const FILES: [&str; 6] = [
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "generation_config.json",
+    WEIGHTS,
+];
+
+fn home() -> PathBuf {
+    shell::target().join("local-model")
+}
+
+/// Keeps our server away from the user's own models and settings.
+pub fn server_env() -> [(&'static str, PathBuf); 3] {
+    [("HOME", home()), ("OLLAMA_MODELS", home().join("models")), ("OLLAMA_NO_CLOUD", "1".into())]
+}
+
+/// The Ollama on `PATH`, or else conda-forge's, installed if a package manager is at hand.
+pub async fn find_ollama() -> Option<PathBuf> {
+    let prefix = home().join("conda");
+    let installed = prefix.join("bin/ollama");
+    for program in [Path::new("ollama"), &installed] {
+        if works(program).await {
+            return Some(program.to_owned());
+        }
+    }
+    for manager in ["micromamba", "mamba", "conda"] {
+        if works(manager).await {
+            // An install that was broken off leaves a folder that the managers refuse.
+            let _ = fs::remove_dir_all(&prefix);
+            let mut install = command(manager);
+            install
+                .args([
+                    "create",
+                    "-y",
+                    "-q",
+                    "--override-channels",
+                    "-c",
+                    "conda-forge",
+                    "ollama=*=cpu*",
+                    "-p",
+                ])
+                .arg(&prefix);
+            if run(&mut install).await.is_ok() {
+                return Some(installed);
+            }
+        }
+    }
+    None
+}
+
+pub async fn require_ollama() -> Result<PathBuf> {
+    find_ollama().await.with_context(|| format!("there is no Ollama; {HOW_TO_INSTALL}"))
+}
+
+/// A running server that has the model. Dropping it stops the server.
+pub struct LocalModel {
+    pub endpoint: String,
+    pub program: PathBuf,
+    server: Ollama,
+}
+
+impl LocalModel {
+    pub async fn start(program: PathBuf) -> Result<Self> {
+        fs::create_dir_all(home())?;
+        let host = TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
+        let endpoint = format!("http://{host}/v1");
+        let server = Ollama::new(&endpoint)?.with_program(&program);
+        let server = server_env()
+            .into_iter()
+            .fold(server, |server, (name, value)| server.with_env(name, value));
+        eprintln!("Starting Ollama on {host}");
+        server.start().await?;
+        if !server.has_model(NAME).await? {
+            let folder = home().join("download");
+            fs::create_dir_all(&folder)?;
+            for name in FILES {
+                download(name, &folder)
+                    .await
+                    .with_context(|| format!("cannot download {REPOSITORY}/{name}"))?;
+            }
+            fs::write(folder.join("Modelfile"), "FROM .\n")?;
+            eprintln!("Importing the model as {NAME}");
+            let mut create = command(&program);
+            create.args(["create", NAME, "-q", "q8_0", "-f", "Modelfile"]).current_dir(&folder);
+            output(create.envs(server_env()).env("OLLAMA_HOST", &host)).await?;
+            fs::remove_dir_all(folder)?;
+        }
+        Ok(Self { endpoint, program, server })
+    }
+
+    pub async fn stop(self) {
+        self.server.stop().await;
+    }
+}
+
+async fn download(name: &str, folder: &Path) -> Result<()> {
+    let (path, partial) = (folder.join(name), folder.join("partial"));
+    if path.exists() {
+        return Ok(());
+    }
+    eprintln!("Downloading {name}");
+    let client = reqwest::Client::builder().read_timeout(Duration::from_secs(300)).build()?;
+    let mut response =
+        client.get(format!("{REPOSITORY}/{name}")).send().await?.error_for_status()?;
+    let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+    let bar = ProgressBar::new(response.content_length().unwrap_or(0)).with_style(style);
+    let (mut file, mut hasher) = (File::create(&partial)?, Sha256::new());
+    while let Some(chunk) = response.chunk().await? {
+        file.write_all(&chunk)?;
+        hasher.update(&chunk);
+        bar.inc(chunk.len() as u64);
+    }
+    bar.finish_and_clear();
+    let digest: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    ensure!(
+        name != WEIGHTS || digest == WEIGHTS_SHA256,
+        "its SHA-256 is {digest}, and not {WEIGHTS_SHA256}"
+    );
+    Ok(fs::rename(partial, path)?)
+}
