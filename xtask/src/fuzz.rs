@@ -7,7 +7,7 @@ use test_support::{invariants::PIECES, score::repair_cases};
 
 use crate::shell::{self, cargo, output};
 
-const TARGETS: [&str; 3] = ["one_shot", "incremental", "schema"];
+const TARGETS: [&str; 3] = ["one_shot", "push_parser", "schema"];
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,0 +1,51 @@
+//! The router, on scripted models and a paused clock.
+#![allow(clippy::unwrap_used)]
+
+mod failures;
+mod rungs;
+mod streams;
+
+use jsonfix::{Options, Schema};
+use llm_core::{Answer, AskError, Asker, ChatRequest, Question};
+use llm_router::{Policy, Provider, Router};
+use qwen_repair::QwenRepair;
+use test_support::{
+    Scripted,
+    simulation::{self, REQUESTS, Strategy},
+};
+
+const GOOD: &str = r#"{"bird": "wren", "count": 3}"#;
+const PROSE: &str = "A wren, 3 times.";
+
+fn question() -> Question {
+    let schema = r#"{"type": "object", "required": ["bird", "count"], "properties": {"bird": {"type": "string"}, "count": {"type": "integer"}}}"#;
+    Question::new("What did you see?").with_schema(schema.parse::<Schema>().unwrap())
+}
+
+/// Models `a` and `b`, and repair models `r1` and `r2`, with no jitter.
+fn router_over(provider: &Provider, adjust: impl FnOnce(&mut Policy)) -> Router {
+    let mut policy = Policy::default();
+    policy.jitter = std::time::Duration::ZERO;
+    adjust(&mut policy);
+    let router = Router::new(provider.models(["a", "b"]), Options::new()).with_policy(policy);
+    router.with_repair(QwenRepair::new(Options::new()), provider.models(["r1", "r2"]))
+}
+
+fn router(model: &Scripted) -> Router {
+    router_over(&Provider::new(model.clone()), |_| {})
+}
+
+async fn ask(router: &Router) -> Result<Answer, AskError> {
+    router.ask(&question()).await
+}
+
+fn texts(request: &ChatRequest) -> Vec<&str> {
+    request.messages.iter().filter_map(|message| message.content.as_text()).collect()
+}
+
+#[test]
+fn ten_thousand_requests_survive_a_third_of_calls_going_wrong() {
+    let score = simulation::run(Strategy::Ladder);
+    assert!(score.right * 1000 >= REQUESTS * 999, "{score:?}");
+    assert_eq!((score.wrong, score.over_budget), (0, 0));
+}

@@ -1,0 +1,154 @@
+//! The five rungs.
+
+use llm_core::{
+    AskErrorKind, Category, Certainty, FinishReason, Outcome, ResponseFormat, Role, Rung, Scope,
+    Usage,
+};
+use test_support::Act;
+
+use super::*;
+
+/// The rung reached, and the models asked on the way.
+async fn climb(
+    acts: impl IntoIterator<Item = Act>,
+    adjust: impl FnOnce(&mut Policy),
+) -> (Rung, String) {
+    let model = Scripted::new(acts);
+    let answer = ask(&router_over(&Provider::new(model.clone()), adjust)).await.unwrap();
+    assert_eq!(
+        (answer.value, answer.attempts.len()),
+        (GOOD.parse().unwrap(), model.models().len())
+    );
+    (answer.rung, model.models().join(" "))
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_reply_stops_at_the_cheapest_rung_that_works() {
+    let (say, good) = (Act::say, || Act::say(GOOD));
+    let unclosed = GOOD.trim_end_matches('}');
+    let table = [
+        (vec![good()], Rung::StrictParse, "a"),
+        (vec![say("Sure: {bird: 'wren', count: '3',}")], Rung::LocalRepair, "a"),
+        (vec![say(unclosed)], Rung::LocalRepair, "a"),
+        (vec![say(PROSE), good()], Rung::RepairModel, "a r1"),
+        // A guess goes on to the repair model.
+        (vec![say("{bird: 'wren', count: 3, count: 3}"), good()], Rung::RepairModel, "a r1"),
+        // Only an outage leads to the next repair model; an invention or a misfit does not.
+        (
+            vec![say(PROSE), Act::fail(Category::Permanent, Scope::Model), good()],
+            Rung::RepairModel,
+            "a r1 r2",
+        ),
+        (vec![say("A wren."), good(), good()], Rung::AskAgain, "a r1 a"),
+        (vec![say(PROSE), say("no"), good()], Rung::AskAgain, "a r1 a"),
+        (
+            vec![say(r#"{"bird": "<string>", "count": 3}"#), say("no"), good()],
+            Rung::AskAgain,
+            "a r1 a",
+        ),
+        // Nothing can restore what is empty or cut off.
+        (vec![say(" "), good()], Rung::AskAgain, "a a"),
+        (vec![say("<think>wren, 3</think>"), good()], Rung::AskAgain, "a a"),
+        (vec![say(r#"{"count": 3, "bird": "wr"#), good()], Rung::AskAgain, "a a"),
+        (vec![say(r#"{"bird": "wr"#), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending(r#"{"count": 3, "bird": "wren""#, None), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending(unclosed, Some(FinishReason::Length)), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending(GOOD, Some(FinishReason::ContentFilter)), good()], Rung::AskAgain, "a a"),
+        (vec![say(""), say(""), say(""), good()], Rung::NextModel, "a a a b"),
+    ];
+    for (acts, rung, models) in table {
+        assert_eq!(climb(acts.clone(), |_| {}).await, (rung, models.to_owned()), "{acts:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_local_repair_every_malformed_reply_goes_to_the_repair_model() {
+    let fenced = format!("```json\n{GOOD}\n```");
+    for (first, models) in [
+        (&*fenced, "a r1"),
+        (r#"{"bird": "wren", "count": "3"}"#, "a r1"),
+        ("", "a a"),
+        (r#"{"bird": "wr"#, "a a"),
+    ] {
+        assert_eq!(
+            climb([Act::say(first), Act::say(GOOD)], |policy| policy.local_repair = false).await.1,
+            models,
+            "{first}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guess_counts_only_when_allowed_and_says_so() {
+    let model = Scripted::saying(["{bird: 'rook', bird: 'wren', count: 3}"]);
+    let answer = ask(&router_over(&Provider::new(model), |policy| policy.accept_guess = true))
+        .await
+        .unwrap();
+    assert_eq!((answer.rung, answer.certainty), (Rung::LocalRepair, Certainty::Guess));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_request_demands_json_and_shows_a_shape() {
+    let model = Scripted::saying([GOOD]);
+    ask(&router(&model)).await.unwrap();
+    let request = model.requests().remove(0);
+    assert!(request.messages[0].role == Role::System && texts(&request)[0].contains("JSON only"));
+    assert!(texts(&request)[1].ends_with(r#"{"bird": <string>, "count": <integer>}"#));
+    assert!(
+        !texts(&request).concat().contains("properties")
+            && matches!(request.format, ResponseFormat::JsonSchema(_))
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn asking_again_gives_the_errors_and_after_a_cut_more_tokens() {
+    let model = Scripted::new([
+        Act::ending("{", Some(FinishReason::Length)),
+        Act::say(r#"{"bird": "wren"}"#),
+        Act::say("no"),
+        Act::say(GOOD),
+    ]);
+    let mut question = question();
+    question.request.max_tokens = Some(100);
+    let answer = router(&model).ask(&question).await.unwrap();
+    let [first, second, _, third] = &model.requests()[..] else { panic!() };
+    assert_eq!(
+        [first.max_tokens, second.max_tokens, third.max_tokens],
+        [Some(100), Some(200), Some(200)]
+    );
+    assert_eq!(texts(third)[..3], [texts(first)[0], texts(first)[1], r#"{"bird": "wren"}"#]);
+    assert!(texts(third)[3].contains("\"count\" is a required property"), "{third:?}");
+
+    let record: Vec<_> =
+        answer.attempts.iter().map(|attempt| (attempt.rung, attempt.outcome)).collect();
+    let expected = [
+        (Rung::StrictParse, Outcome::Cut),
+        (Rung::AskAgain, Outcome::Invalid),
+        (Rung::RepairModel, Outcome::Invalid),
+        (Rung::AskAgain, Outcome::Ok),
+    ];
+    assert_eq!((record, answer.usage()), (expected.to_vec(), Usage::new(40, 20, Some(1.0))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_budget_covers_all_rungs_and_leaves_a_share_for_each_model() {
+    for max_calls in 1..=12 {
+        let model = Scripted::by(|_| Act::say("I would rather not."));
+        let error =
+            ask(&router_over(&Provider::new(model.clone()), |policy| policy.max_calls = max_calls))
+                .await
+                .unwrap_err();
+        assert_eq!(
+            (error.kind, error.reply.as_deref()),
+            (AskErrorKind::NoValidAnswer, Some("I would rather not."))
+        );
+        assert_eq!((model.models().len(), error.attempts.len()), (max_calls, max_calls));
+        assert_eq!(model.models().contains(&"b".to_owned()), max_calls > 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_empty_prompt_costs_nothing() {
+    let error = router(&Scripted::new([])).ask(&Question::new(" \n")).await.unwrap_err();
+    assert_eq!(error.kind, AskErrorKind::BadQuestion);
+}

@@ -1,0 +1,115 @@
+//! `ladder ask --batch`.
+
+use super::*;
+
+const ASK: &str = "ask --batch in.jsonl --model m";
+
+fn questions(prompts: &[&str]) -> String {
+    prompts
+        .iter()
+        .map(|prompt| json!({"id": prompt, "prompt": prompt}).to_string() + "\n")
+        .collect()
+}
+
+fn prompt_of(request: &test_support::Request) -> String {
+    request.body()["messages"][1]["content"].as_str().unwrap().to_owned()
+}
+
+/// Answers with the prompt, but hangs on "hang" and refuses "fail".
+fn echo(is_healed: bool) -> Server {
+    Server::by(move |request| match prompt_of(request).as_str() {
+        "hang" if !is_healed => Response::chat("{}").hung(),
+        "fail" if !is_healed => Response::error(400, "no"),
+        prompt => Response::chat(&json!([prompt]).to_string()),
+    })
+}
+
+fn answered(text: &str) -> Vec<Value> {
+    parse_lines(text).into_iter().map(|line| line["value"][0].clone()).collect()
+}
+
+#[test]
+fn each_line_gets_a_report_and_a_summary_follows() {
+    let shell =
+        Shell::openrouter(&echo(false)).file("in.jsonl", questions(&["a", "fail", "b"]) + "\n[]\n");
+    let ran = shell.run(ASK, "");
+    let mut lines = ran.lines(1);
+    lines.sort_by_key(|line| line["line"].as_u64());
+    let brief: Vec<_> = lines
+        .iter()
+        .map(|line| json!([line["line"], line["id"], line["ok"], line["value"]]))
+        .collect();
+    assert_eq!(
+        json!(brief),
+        json!([
+            [1, "a", true, ["a"]],
+            [2, "fail", false, null],
+            [3, "b", true, ["b"]],
+            [5, null, false, null]
+        ])
+    );
+    assert!(
+        ran.err.contains("2 answered (2 strict_parse), 2 failed") && ran.err.contains("calls: 3"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
+fn a_killed_run_resumes_without_paying_twice() {
+    let server = echo(false);
+    let shell = Shell::openrouter(&server)
+        .file("in.jsonl", questions(&["a", "fail", "a", "hang", "b", "a"]));
+    let resume = format!("{ASK} --out out.jsonl --concurrency 1");
+    let mut child = shell.spawn(&resume);
+    server.await_requests(4);
+    shell.run(&resume, "").fails(2, "another run is writing");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(server.requests().len(), 4, "one question at a time");
+
+    let (healed, torn) = (echo(true), shell.read("out.jsonl") + "{\"id\":\"b\",\"li");
+    let shell = shell.file("out.jsonl", torn).env("OPENROUTER_BASE_URL", &healed.url);
+    for _ in 0..2 {
+        shell.run(&resume, "").lines(0);
+        assert_eq!(
+            healed.requests().iter().map(prompt_of).collect::<Vec<_>>(),
+            ["fail", "hang", "b", "a"]
+        );
+        assert_eq!(answered(&shell.read("out.jsonl")), ["a", "a", "fail", "hang", "b", "a"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_what_is_finished() {
+    let server = echo(false);
+    let shell = Shell::openrouter(&server).file("in.jsonl", questions(&["a", "hang", "hang", "b"]));
+    let child = shell.spawn(&format!("{ASK} --out out.jsonl --concurrency 2"));
+    server.await_requests(3);
+    Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(
+        (output.status.code(), answered(&shell.read("out.jsonl")), server.requests().len()),
+        (Some(130), vec![json!("a")], 3)
+    );
+    assert!(String::from_utf8_lossy(&output.stderr).contains("1 answered"));
+}
+
+#[test]
+fn a_stored_answer_is_recognised_and_a_changed_question_is_not() {
+    let stored = r#"{"id":"a","line":1,"ok":true,"value":["old"],"fingerprint":"14c82d3920fb07d48573246b258ddd58"}"#;
+    let changed = questions(&["a"]) + r#"{"id": "a", "prompt": "new"}"#;
+    let shell = Shell::openrouter(&echo(true)).file("in.jsonl", changed).file("out.jsonl", stored);
+    shell.run(&format!("{ASK} --out out.jsonl"), "").lines(0);
+    assert_eq!(answered(&shell.read("out.jsonl")), ["old", "new"]);
+}
+
+#[test]
+fn a_file_that_is_not_ours_is_left_alone() {
+    for content in [questions(&["a"]), r#"{"id":1,"prompt":"a"}"#.into(), "my notes".into()] {
+        let shell = Shell::openrouter(&echo(true)).file("in.jsonl", &content);
+        shell.run(&format!("{ASK} --out in.jsonl"), "").fails(2, "name another file");
+        assert_eq!(shell.read("in.jsonl"), content);
+    }
+}

@@ -1,0 +1,108 @@
+//! The binary, as its user would run it, against loopback servers.
+#![allow(clippy::unwrap_used)]
+
+mod ask;
+mod batch;
+mod doctor;
+mod fix;
+mod verify;
+
+use std::{
+    io::Write,
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use test_support::{Response, Server, dead_url};
+
+const SCHEMA: &str =
+    r#"{"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}"#;
+
+/// An empty folder and environment. Nothing in it can reach a hosted service.
+struct Shell {
+    folder: TempDir,
+    env: Vec<(&'static str, String)>,
+}
+
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Shell {
+    fn new() -> Self {
+        let env = vec![
+            ("OPENROUTER_BASE_URL", dead_url()),
+            ("PERPLEXITY_BASE_URL", dead_url()),
+            ("OPENROUTER_RETRY_BASE_DELAY_MS", "0".into()),
+        ];
+        Self { folder: TempDir::new().unwrap(), env }.file("schema.json", SCHEMA)
+    }
+
+    fn openrouter(server: &Server) -> Self {
+        Self::new().env("OPENROUTER_BASE_URL", &server.url).env("OPENROUTER_API_KEY", "sk-first")
+    }
+
+    fn env(mut self, name: &'static str, value: &str) -> Self {
+        self.env.push((name, value.to_owned()));
+        self
+    }
+
+    fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        std::fs::write(self.folder.path().join(name), content).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+
+    fn spawn(&self, arguments: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ladder"));
+        command
+            .args(arguments.split(' '))
+            .current_dir(&self.folder)
+            .env_clear()
+            .envs(self.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn run(&self, arguments: &str, stdin: impl AsRef<[u8]>) -> Ran {
+        let mut child = self.spawn(arguments);
+        // A command that refuses its arguments never reads.
+        let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+}
+
+fn parse_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+impl Ran {
+    #[track_caller]
+    fn lines(&self, code: i32) -> Vec<Value> {
+        assert_eq!(self.code, code, "{}", self.err);
+        parse_lines(&self.out)
+    }
+
+    /// Checks for one message that says this, and no output.
+    #[track_caller]
+    fn fails(&self, code: i32, saying: &str) {
+        assert_eq!(
+            (self.code, self.out.as_str(), self.err.lines().count()),
+            (code, "", 1),
+            "{}",
+            self.err
+        );
+        assert!(self.err.contains(saying), "{}", self.err);
+    }
+}
