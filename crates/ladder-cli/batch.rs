@@ -3,10 +3,12 @@
 use std::io::{BufRead, BufReader, Read};
 
 use ladder::{Json, Schema, llm_core::json::View};
+use serde::Serialize;
 
 use crate::{
-    failure::Outcome,
+    failure::{Failure, Outcome},
     input::{Input, unreadable},
+    output::{self, Report, plural},
 };
 
 /// One line that is not blank.
@@ -23,7 +25,7 @@ impl Line {
         Self { number, id, record }
     }
 
-    fn field(&self, name: &str) -> Result<Option<View<'_>>, String> {
+    pub fn field(&self, name: &str) -> Result<Option<View<'_>>, String> {
         Ok(self
             .record
             .as_ref()
@@ -70,24 +72,58 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
     std::iter::from_fn(move || next().map_err(|error| unreadable(&name, &error)).transpose())
 }
 
-/// Gives each line its schema. Lines mostly share one, so the last is kept compiled.
-pub struct Schemas {
-    fallback: Option<Schema>,
-    last: Option<(String, Schema)>,
+/// Prints a report for each line, in order.
+pub fn report_each<T: Serialize, E: Serialize>(
+    input: Input,
+    limit: usize,
+    mut work: impl FnMut(&Line) -> Result<T, E>,
+) -> Outcome {
+    let (mut total, mut failed) = (0, 0);
+    for line in lines(input, limit) {
+        let line = line?;
+        let mut report = Report::new(work(&line));
+        report.id = line.id.as_ref();
+        output::line(&report)?;
+        (total, failed) = (total + 1, failed + usize::from(!report.ok));
+    }
+    match failed {
+        0 => Ok(()),
+        _ => Err(Failure::NoResult(format!(
+            "{failed} of {} gave no result; see their \"error\"",
+            plural(total, "line")
+        ))),
+    }
 }
 
-impl Schemas {
-    pub fn new(fallback: Option<Schema>) -> Self {
-        Self { fallback, last: None }
+/// Compiles one field of each line. Lines mostly share it, so the last is kept.
+pub struct Cached<T> {
+    field: &'static str,
+    compile: fn(Json) -> Result<T, String>,
+    /// For the lines that lack the field.
+    fallback: Option<T>,
+    last: Option<(String, T)>,
+}
+
+impl<T: Clone> Cached<T> {
+    pub fn new(
+        field: &'static str,
+        fallback: Option<T>,
+        compile: fn(Json) -> Result<T, String>,
+    ) -> Self {
+        Self { field, compile, fallback, last: None }
     }
 
-    pub fn of(&mut self, line: &Line) -> Result<Option<Schema>, String> {
-        let Some(source) = line.field("schema")? else { return Ok(self.fallback.clone()) };
+    pub fn of(&mut self, line: &Line) -> Result<Option<T>, String> {
+        let Some(source) = line.field(self.field)? else { return Ok(self.fallback.clone()) };
         if self.last.as_ref().is_none_or(|(last, _)| last != source.as_str()) {
-            let schema =
-                Schema::new(source).map_err(|error| format!("line {}: {error}", line.number))?;
-            self.last = Some((source.as_str().to_owned(), schema));
+            let compiled = (self.compile)(source.into())
+                .map_err(|error| format!("line {}: {error}", line.number))?;
+            self.last = Some((source.as_str().to_owned(), compiled));
         }
-        Ok(self.last.as_ref().map(|(_, schema)| schema.clone()))
+        Ok(self.last.as_ref().map(|(_, compiled)| compiled.clone()))
     }
+}
+
+pub fn schemas(fallback: Option<Schema>) -> Cached<Schema> {
+    Cached::new("schema", fallback, |source| Schema::new(source).map_err(|error| error.to_string()))
 }

@@ -15,6 +15,7 @@ pub enum Failure {
     /// The arguments, settings or input are at fault.
     Usage(String),
     Interrupted,
+    Terminated,
     /// Whatever reads the output has had enough.
     OutputClosed,
 }
@@ -29,6 +30,7 @@ impl Failure {
             Self::NoResult(_) => 1,
             Self::Usage(_) => 2,
             Self::Interrupted => 130,
+            Self::Terminated => 143,
         })
     }
 }

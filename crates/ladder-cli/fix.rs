@@ -10,11 +10,10 @@ use ladder::{
 use serde::Serialize;
 
 use crate::{
-    batch::{self, Schemas},
-    explain,
+    batch, explain,
     failure::{Failure, Outcome},
     input::{self, Input},
-    output::{self, Report, plural},
+    output::{self, Report},
 };
 
 #[derive(clap::Args)]
@@ -83,7 +82,10 @@ pub fn run(args: &Args) -> Outcome {
     let schema = input::schema(args.schema.as_deref())?;
     let input = Input::open(args.file.as_deref())?;
     if args.batch {
-        return run_batch(args, input, Schemas::new(schema));
+        let mut schemas = batch::schemas(schema);
+        return batch::report_each(input, args.max_bytes, |line| -> Result<_, Unfixed> {
+            Ok(args.repair(&line.text("input")?, schemas.of(line)?.as_ref())?)
+        });
     }
     let name = input.name.clone();
     let text = input.text_within(args.max_bytes, "raise it with --max-bytes")?;
@@ -114,26 +116,5 @@ fn warn(fixed: &Repaired, is_explained: bool) {
     if let Some(guess) = fixed.repairs.iter().find(|repair| repair.kind.is_guess()) {
         let hint = if is_explained { "" } else { "; --explain shows where" };
         output::note(&format!("warning: the value is a guess ({}){hint}", guess.kind.describe()));
-    }
-}
-
-fn run_batch(args: &Args, input: Input, mut schemas: Schemas) -> Outcome {
-    let (mut total, mut failed) = (0, 0);
-    for line in batch::lines(input, args.max_bytes) {
-        let line = line?;
-        let mut fix = || -> Result<_, Unfixed> {
-            Ok(args.repair(&line.text("input")?, schemas.of(&line)?.as_ref())?)
-        };
-        let mut report = Report::new(fix());
-        report.id = line.id.as_ref();
-        output::line(&report)?;
-        (total, failed) = (total + 1, failed + usize::from(!report.ok));
-    }
-    match failed {
-        0 => Ok(()),
-        _ => Err(Failure::NoResult(format!(
-            "{failed} of {} gave no value; see their \"error\"",
-            plural(total, "line")
-        ))),
     }
 }

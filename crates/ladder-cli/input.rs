@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use ladder::{Schema, jsonfix::Options};
+use ladder::{Json, Schema, jsonfix::Options, tool_calls::Toolbox};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -51,6 +51,13 @@ impl Input {
 pub fn unreadable(name: &str, error: &io::Error) -> Failure {
     let remedy = if error.kind() == io::ErrorKind::InvalidData { "" } else { "; check the path" };
     Failure::Usage(format!("cannot read {name}: {error}{remedy}"))
+}
+
+pub fn tools(path: &Path, must_run: bool) -> Outcome<Toolbox> {
+    let fault = |cause: String| Failure::Usage(format!("{}: {cause}", path.display()));
+    let list = Json::new(Input::open(Some(path))?.text()?)
+        .map_err(|error| fault(format!("it is not valid JSON ({error}); correct it")))?;
+    ladder::toolbox_from_json(&list, must_run).map_err(|error| fault(error.to_string()))
 }
 
 pub fn schema(path: Option<&Path>) -> Outcome<Option<Schema>> {

@@ -2,6 +2,7 @@
 
 mod ask;
 mod batch;
+mod chat;
 mod doctor;
 mod explain;
 mod failure;
@@ -9,6 +10,7 @@ mod fix;
 mod input;
 mod options;
 mod output;
+mod tool_calls;
 mod verify;
 
 use std::process::ExitCode;
@@ -39,6 +41,10 @@ enum Command {
     Fix(fix::Args),
     /// Ask a model for JSON that fits a schema
     Ask(ask::Args),
+    /// Find the tool calls in a model's reply, and validate them
+    ToolCalls(tool_calls::Args),
+    /// Talk to a model that can run programs as its tools
+    Chat(chat::Args),
     /// Check a draft against the web, through Perplexity (paid)
     Verify(verify::Args),
     /// Show the settings in force, and check keys, endpoints and models
@@ -51,6 +57,8 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Fix(args) => fix::run(&args),
         Command::Ask(args) => block_on(ask::run(&args)),
+        Command::ToolCalls(args) => tool_calls::run(&args),
+        Command::Chat(args) => block_on(chat::run(&args)),
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),
     };
@@ -66,6 +74,25 @@ fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
     outcome
 }
 
+/// Drops `work`, and so stops all that it started, on Ctrl-C or a request to terminate.
+async fn until_interrupted<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    let terminated = async {
+        #[cfg(unix)]
+        if let Ok(mut signal) =
+            tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+        {
+            return signal.recv().await;
+        }
+        std::future::pending::<Option<()>>().await
+    };
+    tokio::select! {
+        biased;
+        _ = tokio::signal::ctrl_c() => Err(Failure::Interrupted),
+        _ = terminated => Err(Failure::Terminated),
+        outcome = work => outcome,
+    }
+}
+
 fn start_logging(verbose: u8) {
     let level = match verbose {
         0 => return,
@@ -73,7 +100,7 @@ fn start_logging(verbose: u8) {
         _ => LevelFilter::DEBUG,
     };
     // The HTTP libraries' logs can hold headers.
-    let ours = Targets::new().with_target("llm_router", level);
+    let ours = Targets::new().with_target("llm_router", level).with_target("tool_calls", level);
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)

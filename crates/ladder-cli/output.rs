@@ -19,10 +19,23 @@ pub fn note(message: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(message));
 }
 
+/// Asks on stderr, and stays on the line.
+pub fn prompt(question: &str) {
+    let _ = write!(io::stderr(), "{question}");
+}
+
+/// Writes the next piece of a streamed text to stdout at once.
+pub fn fragment(text: &str) -> Outcome {
+    send(&if io::stdout().is_terminal() { printable(text) } else { text.into() }, "")
+}
+
 fn write(text: &str) -> Outcome {
+    send(text, if text.ends_with('\n') { "" } else { "\n" })
+}
+
+fn send(text: &str, ending: &str) -> Outcome {
     let mut stdout = io::stdout().lock();
-    let newline: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
-    stdout.write_all(text.as_bytes()).and_then(|()| stdout.write_all(newline)).map_err(|error| {
+    write!(stdout, "{text}{ending}").and_then(|()| stdout.flush()).map_err(|error| {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Failure::OutputClosed,
             _ => Failure::NoResult(format!("cannot write the output: {error}")),

@@ -1,22 +1,7 @@
 //! The tags and special tokens that models put around an answer.
 
-use llm_core::text::REASONING_TAGS;
+use llm_core::text::{REASONING_TAGS, TURN_ENDS};
 use memchr::memmem;
-
-/// Tokens that end the model's turn.
-const TURN_ENDS: [&str; 11] = [
-    "<|im_end|>",
-    "<|endoftext|>",
-    "<|end_of_text|>",
-    "<|eot_id|>",
-    "<|eom_id|>",
-    "<|return|>",
-    "<|call|>",
-    "</s>",
-    "<end_of_turn>",
-    "<eos>",
-    "<｜end▁of▁sentence｜>",
-];
 
 /// The longest mark, with room to spare.
 pub const LONGEST: usize = 64;
@@ -48,7 +33,7 @@ pub fn mark(rest: &[u8]) -> Option<Mark> {
             return Some(Mark::ReasoningEnd(close.len()));
         }
     }
-    if let Some(end) = TURN_ENDS.into_iter().find(|end| has(end)) {
+    if let Some(end) = TURN_ENDS.iter().find(|end| has(end)) {
         return Some(Mark::TurnEnd(end.len()));
     }
     let near = &rest[..rest.len().min(LONGEST)];

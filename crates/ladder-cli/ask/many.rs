@@ -21,7 +21,7 @@ use super::{
     report,
 };
 use crate::{
-    batch::{self, Line, Schemas},
+    batch::{self, Cached, Line},
     failure::{Failure, Outcome},
     input::Input,
     output::{self, plural},
@@ -40,10 +40,7 @@ pub async fn run(args: &Args, ladder: &Ladder, schema: Option<Schema>) -> Outcom
     let journal = args.out.as_deref().map(Journal::open).transpose()?;
     let mut batch =
         Batch { args, ladder, journal, bar: progress_bar(path), tally: Tally::default() };
-    let outcome = tokio::select! {
-        outcome = batch.answer_all(lines, Schemas::new(schema)) => outcome,
-        _ = tokio::signal::ctrl_c() => Err(Failure::Interrupted),
-    };
+    let outcome = crate::until_interrupted(batch.answer_all(lines, batch::schemas(schema))).await;
     batch.summarize();
     let again = if args.out.is_some() { "; run the same command again to go on" } else { "" };
     match (outcome, batch.tally.failed) {
@@ -98,7 +95,7 @@ impl Batch<'_> {
     async fn answer_all(
         &mut self,
         mut lines: mpsc::Receiver<Outcome<Line>>,
-        mut schemas: Schemas,
+        mut schemas: Cached<Schema>,
     ) -> Outcome {
         let (args, ladder) = (self.args, self.ladder);
         let (mut running, mut unreadable) = (FuturesUnordered::new(), None);

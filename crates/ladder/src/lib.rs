@@ -21,6 +21,8 @@ mod error;
 mod input;
 mod ladder;
 mod settings;
+#[cfg(feature = "tools")]
+mod tools;
 mod typed;
 
 pub use config::Config;
@@ -37,6 +39,10 @@ pub use perplexity;
 pub use qwen_repair;
 pub use schemars;
 pub use settings::{Origin, Setting, Settings};
+#[cfg(feature = "tools")]
+pub use tool_calls;
+#[cfg(feature = "tools")]
+pub use tools::{toolbox, toolbox_from_json};
 pub use typed::question_for;
 
 pub use self::ladder::Ladder;

@@ -21,6 +21,10 @@ const OPENROUTER_KEYS: [&str; 3] =
 const PERPLEXITY_KEYS: [&str; 3] =
     ["PERPLEXITY_API_KEY", "PERPLEXITY_API_KEY_PRIMARY", "PERPLEXITY_API_KEY_FALLBACK"];
 
+const ENDPOINT_KEYS: [&str; 1] = ["OPENAI_API_KEY"];
+#[cfg(feature = "tools")]
+pub const KEY_VARIABLES: [&[&str]; 3] = [&OPENROUTER_KEYS, &PERPLEXITY_KEYS, &ENDPOINT_KEYS];
+
 /// The named models are reported retired, so each list ends on OpenRouter's router of free models.
 const STAGES: [(&str, &[&str]); 3] = [
     ("draft", &["openai/gpt-oss-120b:free", "google/gemma-3-27b-it:free", "openrouter/free"]),
@@ -214,7 +218,7 @@ impl Settings {
         Ok(Self {
             config: layers.config()?,
             client,
-            keys: keys(if is_custom { &["OPENAI_API_KEY"] } else { &OPENROUTER_KEYS }),
+            keys: keys(if is_custom { &ENDPOINT_KEYS } else { &OPENROUTER_KEYS }),
             perplexity_keys: keys(&PERPLEXITY_KEYS),
             perplexity_url: env("PERPLEXITY_BASE_URL"),
             shown,

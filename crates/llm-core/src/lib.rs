@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`ChatModel`] | Answers a conversation, buffered or streamed |
 //! | [`Schema`] | Validates a value, fits it, and shows itself to a model |
+//! | [`SchemaCompiler`] | Makes one from a JSON Schema |
 //! | [`Repairer`] | Turns broken text into JSON, locally |
 //! | [`IncrementalParser`] | Does the same while the text is arriving |
 //! | [`ModelRepairer`] | Has a model restate broken text as JSON |
@@ -60,5 +61,5 @@ pub use repair::{
 };
 pub use reply::{ChatEvent, ChatReply, FinishReason, ToolCallDelta};
 pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
-pub use schema::{Schema, Violation, Violations};
+pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};

@@ -1,6 +1,6 @@
 //! What a value must look like.
 
-use std::fmt;
+use std::{error::Error, fmt, sync::Arc};
 
 use serde::Serialize;
 
@@ -33,6 +33,12 @@ pub trait Schema: Send + Sync {
     fn has_key(&self, _key: &str) -> bool {
         false
     }
+}
+
+/// Compiles JSON Schemas.
+pub trait SchemaCompiler: Send + Sync {
+    /// The compiled form of `source`, or why it has none.
+    fn compile(&self, source: &Json) -> Result<Arc<dyn Schema>, Box<dyn Error + Send + Sync>>;
 }
 
 impl fmt::Debug for dyn Schema + '_ {
@@ -90,4 +96,4 @@ impl fmt::Display for Violations {
     }
 }
 
-impl std::error::Error for Violations {}
+impl Error for Violations {}

@@ -15,6 +15,21 @@ pub const REASONING_TAGS: &[(&str, &str)] = &[
     ("<|channel|>analysis", "<|channel|>final"),
 ];
 
+/// The tokens that end a model's turn.
+pub const TURN_ENDS: &[&str] = &[
+    "<|im_end|>",
+    "<|endoftext|>",
+    "<|end_of_text|>",
+    "<|eot_id|>",
+    "<|eom_id|>",
+    "<|return|>",
+    "<|call|>",
+    "</s>",
+    "<end_of_turn>",
+    "<eos>",
+    "<｜end▁of▁sentence｜>",
+];
+
 /// `reply` without the reasoning that leads it; empty if that reasoning never ends.
 pub fn after_reasoning(reply: &str) -> &str {
     let ends =

@@ -76,7 +76,13 @@ impl<'a> Run<'a> {
             let share = budget.first_of(&models[index..], calls, &self.router.policy);
             let rung = rung.unwrap_or(if calls == 0 { Rung::StrictParse } else { Rung::NextModel });
             match self.reply(model, request.clone(), rung, share, watch).await {
-                Err(error) if error.category == Category::Abort => return Err(error),
+                // The caller can put refused tools in the prompt, and so keep its first choice of model.
+                Err(error)
+                    if error.category == Category::Abort
+                        || error.refused == Some(Feature::Tools) =>
+                {
+                    return Err(error);
+                }
                 // What a call has just shown says more than what was remembered.
                 Err(error) if failure.is_none() || self.calls() > calls => failure = Some(error),
                 Err(_) => {}

@@ -24,3 +24,4 @@ mod stream;
 
 pub use catalogue::{KeyStatus, ListedModel};
 pub use client::{Client, SetupError};
+pub use response::read_chunk;

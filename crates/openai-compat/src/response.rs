@@ -69,6 +69,16 @@ struct Tokens {
     cost: Option<Value>,
 }
 
+/// The events in one chunk of a stream, or in a whole completion, that was recorded elsewhere.
+pub fn read_chunk(chunk: &Json) -> Result<Vec<ChatEvent>, llm_core::ChatError> {
+    let (raw, mut events) = (chunk.as_str().as_bytes(), Vec::new());
+    let completion = chunk.decode::<Completion>().map_err(|_| Failure::unreadable(raw));
+    let unpacked = completion.and_then(|completion| {
+        completion.unpack(raw, &ChatRequest::default(), |event| events.push(event))
+    });
+    unpacked.map(|()| events).map_err(|failure| failure.classify(std::time::SystemTime::now()))
+}
+
 /// A buffered reply.
 pub fn whole(body: &[u8], request: &ChatRequest) -> Result<ChatReply, Failure> {
     if body.trim_ascii().is_empty() {

@@ -78,6 +78,15 @@ impl jsonschema::Retrieve for Offline {
     }
 }
 
+impl llm_core::SchemaCompiler for crate::Options<'_> {
+    fn compile(
+        &self,
+        source: &Json,
+    ) -> Result<Arc<dyn llm_core::Schema>, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(Arc::new(Schema::new(source.clone())?))
+    }
+}
+
 impl FromStr for Schema {
     type Err = SchemaError;
 

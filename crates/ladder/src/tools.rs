@@ -1,0 +1,67 @@
+//! Tools that are described in JSON.
+
+use llm_core::{Json, Tool, json::View, text::excerpt};
+use tool_calls::{Program, Toolbox};
+
+use crate::{Error, settings::KEY_VARIABLES};
+
+/// An empty toolbox, for Rust functions.
+pub fn toolbox() -> Toolbox {
+    Toolbox::new(jsonfix::Options::new())
+}
+
+/// The tools of a list in OpenAI's form, with or without the `function` wrapper.
+///
+/// A tool with a `command`, a list of a program and its arguments, runs that program. If
+/// `must_run`, each needs one. The programs do not get the variables that hold API keys.
+pub fn toolbox_from_json(list: &Json, must_run: bool) -> Result<Toolbox, Error> {
+    let list = list.view().get("tools").unwrap_or(list.view());
+    let entries = list.items().ok_or_else(|| {
+        Error::Config("the tools are not a JSON array; list them as in OpenAI's `tools`".into())
+    })?;
+    let mut tools = toolbox();
+    for (number, entry) in (1..).zip(entries) {
+        let field = |name: &str| {
+            entry
+                .get("function")
+                .and_then(|function| function.get(name))
+                .or_else(|| entry.get(name))
+                .filter(|value| value.as_str() != "null")
+        };
+        let name = field("name")
+            .and_then(View::string)
+            .ok_or_else(|| Error::Config(format!("tool {number} has no \"name\"; add one")))?;
+        let no_parameters = || serde_json::json!({"type": "object", "properties": {}}).into();
+        let parameters = field("parameters")
+            .or_else(|| field("input_schema"))
+            .map_or_else(no_parameters, Json::from);
+        let tool = Tool::new(
+            &name,
+            field("description").and_then(View::string).unwrap_or_default(),
+            parameters,
+        );
+        let command: Option<Vec<_>> = field("command")
+            .and_then(View::items)
+            .and_then(|words| words.into_iter().map(View::string).collect());
+        let added = match command.as_deref() {
+            Some([program, arguments @ ..]) => tools.add_program(
+                tool,
+                KEY_VARIABLES
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .fold(Program::new(program, arguments), Program::without_env),
+            ),
+            _ if must_run => {
+                let remedy = "give it one as a list, such as [\"python3\", \"tool.py\"]";
+                return Err(Error::Config(format!(
+                    "the tool {} has no \"command\"; {remedy}",
+                    excerpt(&name, 80)
+                )));
+            }
+            _ => tools.declare(tool),
+        };
+        added.map_err(|error| Error::Config(error.to_string()))?;
+    }
+    Ok(tools)
+}

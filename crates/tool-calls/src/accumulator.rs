@@ -1,0 +1,167 @@
+//! Puts streamed fragments of calls together.
+//!
+//! Servers leave out, repeat and reuse indices, ids and names, so no one of them is trusted alone.
+//! Nothing is released before the turn's end, whatever the finish reason.
+
+use llm_core::{Fields, Json, ToolCallDelta, json::View};
+
+use crate::{
+    Toolbox,
+    call::{CallErrorKind, Draft, clean_name},
+    format::Nesting,
+};
+
+#[derive(Default)]
+struct Slot {
+    index: Option<u32>,
+    id: Option<String>,
+    name: Option<String>,
+    arguments: String,
+    /// Where the last fragment starts.
+    last: usize,
+    /// Where the one before it starts.
+    before_last: usize,
+    nesting: Nesting,
+    extra: Fields,
+}
+
+#[derive(Default)]
+pub struct Accumulator {
+    slots: Vec<Slot>,
+}
+
+impl Accumulator {
+    pub fn push(&mut self, delta: ToolCallDelta, tools: &Toolbox) {
+        let position = self.slot_for(&delta, tools).unwrap_or_else(|| {
+            self.slots.push(Slot { index: delta.index, ..Slot::default() });
+            self.slots.len() - 1
+        });
+        let slot = &mut self.slots[position];
+        slot.id = slot.id.take().or(delta.id);
+        match (&mut slot.name, delta.name) {
+            (Some(name), Some(more)) if *name != more => name.push_str(&more),
+            (name, given) => *name = name.take().or(given),
+        }
+        slot.extra.extend(delta.extra);
+        if !delta.arguments.is_empty() {
+            (slot.before_last, slot.last) = (slot.last, slot.arguments.len());
+            slot.arguments.push_str(&delta.arguments);
+            delta.arguments.bytes().for_each(|byte| slot.nesting.feed(byte));
+        }
+    }
+
+    /// The call that `delta` continues, if it does not open one.
+    fn slot_for(&self, delta: &ToolCallDelta, tools: &Toolbox) -> Option<usize> {
+        let last = |test: &dyn Fn(&Slot) -> bool| self.slots.iter().rposition(test);
+        let has_id = |slot: &Slot| delta.id.is_some() && slot.id == delta.id;
+        let has_index = |slot: &Slot| delta.index.is_some() && slot.index == delta.index;
+        let Some(name) = &delta.name else {
+            let is_open = |slot: &Slot| slot.arguments.is_empty() || slot.nesting.depth > 0;
+            // An id on a new index opens a call whose name comes later.
+            let may_go_on =
+                delta.id.is_none() || delta.index.is_none() || !delta.arguments.is_empty();
+            let whole_again = || self.slots.len().checked_sub(1).filter(|_| delta.index.is_none());
+            return (last(&|slot| has_id(slot) && has_index(slot))
+                .or_else(|| last(&has_id))
+                .or_else(|| last(&has_index)))
+            .or_else(|| last(&is_open).or_else(whole_again).filter(|_| may_go_on));
+        };
+        let position = match (last(&has_id), delta.index) {
+            (Some(_), _) => last(&|slot| {
+                has_id(slot) && (has_index(slot) || slot.index.and(delta.index).is_none())
+            })?,
+            (None, Some(_)) => last(&has_index)?,
+            (None, None) => self.slots.len().checked_sub(1)?,
+        };
+        let slot = &self.slots[position];
+        let is_midway = slot.nesting.depth > 0
+            && !delta.arguments.is_empty()
+            && !delta.arguments.trim_start().starts_with('{');
+        let has_other_id = delta.id.is_some() && slot.id.is_some() && !has_id(slot);
+        let goes_on = match &slot.name {
+            None => true,
+            Some(known) if known == name => is_midway || !has_other_id,
+            // A name may come in pieces.
+            Some(start) => {
+                slot.arguments.is_empty()
+                    && !has_other_id
+                    && tools.find(clean_name(start)).is_none()
+                    && tools.find(name).is_none()
+            }
+        };
+        goes_on.then_some(position)
+    }
+
+    /// Each call, with its text. If the turn `is_cut`, a last call with no arguments yet is too.
+    pub fn finish(self, is_cut: bool) -> Vec<(Draft, String)> {
+        let (count, mut drafts) = (self.slots.len(), Vec::new());
+        for (position, slot) in self.slots.iter().enumerate() {
+            let never_began = slot.arguments.trim().is_empty();
+            if never_began && slot.name.is_none() {
+                continue;
+            }
+            for arguments in slot.readings() {
+                let mut draft = match slot.name.as_deref() {
+                    name if never_began && is_cut && position + 1 == count => {
+                        Draft::unusable(name, CallErrorKind::CutOff)
+                    }
+                    Some(name) => {
+                        Draft::new(name, if never_began { "{}" } else { arguments }, false)
+                    }
+                    None => Draft::unusable(None, CallErrorKind::Malformed),
+                };
+                (draft.id, draft.extra) = (slot.id.clone(), slot.extra.clone());
+                drafts.push((draft, arguments.to_owned()));
+            }
+        }
+        drafts
+    }
+}
+
+impl Slot {
+    /// The arguments of the one or more calls in this slot. Overlaps are never trimmed.
+    fn readings(&self) -> Vec<&str> {
+        let (joined, last) = (self.arguments.as_str(), &self.arguments[self.last..]);
+        let mut values = serde_json::Deserializer::from_str(joined).into_iter::<View>();
+        let (mut whole, mut end): (Vec<View>, _) = (Vec::new(), 0);
+        while let Some(Ok(value)) = values
+            .next()
+            .filter(|value| value.as_ref().is_ok_and(|value| value.as_str().starts_with('{')))
+        {
+            // `{}` often opens a call, and the whole arguments are often sent once more.
+            whole.pop_if(|earlier| {
+                earlier.members().is_some_and(|members| members.is_empty())
+                    || Json::from(*earlier) == Json::from(value)
+            });
+            whole.push(value);
+            end = values.byte_offset();
+        }
+        let rest = joined[end..].trim();
+        let mut readings: Vec<_> = whole.iter().map(|value| value.as_str()).collect();
+        if rest.is_empty() && !readings.is_empty() {
+            return readings;
+        }
+        // Each fragment repeats all before it, or the last one does.
+        let repeats =
+            |earlier: &str| earlier.trim_start().starts_with('{') && last.starts_with(earlier);
+        if self.last > 0
+            && (repeats(&joined[..self.last])
+                || (self.before_last > 0 && repeats(&joined[self.before_last..self.last])))
+            && (last.len() > 2)
+            && self.opens_alike(last)
+        {
+            return vec![last];
+        }
+        if !rest.starts_with('{') {
+            return vec![joined];
+        }
+        readings.retain(|reading| *reading != "{}");
+        readings.push(rest);
+        readings
+    }
+
+    fn opens_alike(&self, last: &str) -> bool {
+        // Nested objects can also start as the one around them does, but then do not end the text.
+        self.nesting.depth != 0 || self.nesting.is_quoted() || Json::new(last).is_ok()
+    }
+}

@@ -1,0 +1,116 @@
+//! A call written as one JSON object, with its name beside its arguments.
+
+use llm_core::{Repaired, json::View};
+
+use super::cursor::Body;
+use crate::{
+    Toolbox,
+    call::{CallErrorKind, Draft},
+};
+
+pub const NAME_KEYS: [&str; 5] = ["name", "tool", "function", "tool_name", "action"];
+pub const ARGUMENT_KEYS: [&str; 6] =
+    ["arguments", "parameters", "args", "params", "input", "action_input"];
+pub const OTHER_KEYS: [&str; 4] = ["type", "id", "tool_calls", "tool_call"];
+
+pub struct Envelope<'a> {
+    pub name: String,
+    id: Option<String>,
+    arguments: Option<View<'a>>,
+    /// The fields that are none of the envelope's own.
+    pub loose: Vec<(View<'a>, View<'a>)>,
+}
+
+impl<'a> Envelope<'a> {
+    /// Each object in a list of calls; `None` for one that names no tool.
+    pub fn all(value: View<'a>) -> Vec<Option<Self>> {
+        let value = value.get("tool_calls").or_else(|| value.get("tool_call")).unwrap_or(value);
+        value.items().unwrap_or(vec![value]).into_iter().map(Self::one).collect()
+    }
+
+    fn one(outer: View<'a>) -> Option<Self> {
+        let id = outer.get("id").and_then(View::string);
+        let mut loose =
+            outer.get("function").and_then(View::members).or_else(|| outer.members())?;
+        let mut take = |keys: &[&str], fits: fn(View) -> bool| {
+            let place = |key: &&str| {
+                loose.iter().position(|(name, value)| {
+                    name.string().is_some_and(|name| name == *key) && fits(*value)
+                })
+            };
+            let index = keys.iter().find_map(place)?;
+            Some(loose.remove(index).1)
+        };
+        let name = take(&NAME_KEYS, |value| value.as_str().starts_with('"'))?.string()?;
+        // `input` may also be one of the tool's own arguments.
+        let arguments = take(&ARGUMENT_KEYS[..2], |_| true)
+            .or_else(|| take(&ARGUMENT_KEYS[2..], |value| value.as_str().starts_with('{')));
+        take(&["type"], |value| value.as_str() == "\"function\"");
+        if arguments.is_some() {
+            take(&["id"], |_| true);
+        }
+        Some(Self { name, id: id.filter(|_| arguments.is_some()), arguments, loose })
+    }
+
+    pub fn has_arguments(&self) -> bool {
+        self.arguments.is_some()
+    }
+
+    pub fn draft(self, read: &Repaired, tools: &Toolbox) -> Draft {
+        let schema = tools.find(&self.name).map(|tool| &tool.schema);
+        let is_argument = |(key, _): &(View, View)| {
+            schema.zip(key.string()).is_some_and(|(schema, key)| schema.has_key(&key))
+        };
+        let mut draft = match self.arguments {
+            // An argument beside `arguments` would be lost.
+            Some(_) if self.loose.iter().any(is_argument) => {
+                Draft::unusable(Some(&self.name), CallErrorKind::Guess)
+            }
+            Some(arguments) => {
+                let text = arguments.string().unwrap_or_else(|| arguments.as_str().to_owned());
+                Draft::new(
+                    &self.name,
+                    if text.trim().is_empty() { "{}".to_owned() } else { text },
+                    false,
+                )
+            }
+            None => Draft::new(
+                &self.name,
+                object(self.loose.iter().map(|(key, value)| (key.as_str(), value.as_str()))),
+                false,
+            ),
+        };
+        (draft.id, draft.repairs) =
+            (self.id, read.repairs.iter().map(|repair| repair.kind).collect());
+        draft
+    }
+}
+
+/// An object of these keys and values, both JSON text.
+pub fn object(members: impl Iterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> String {
+    let members: Vec<_> =
+        members.map(|(key, value)| format!("{}: {}", key.as_ref(), value.as_ref())).collect();
+    format!("{{{}}}", members.join(", "))
+}
+
+/// The name in an envelope that cannot be used.
+pub fn name_in(body: &Body, tools: &Toolbox) -> Option<String> {
+    let read = tools.repair(body.text)?;
+    Envelope::all(read.value.view()).into_iter().flatten().next_back().map(|envelope| envelope.name)
+}
+
+/// The calls in `body`, which stands where a call belongs.
+pub fn calls(body: &Body, tools: &Toolbox) -> Vec<Draft> {
+    match tools.read(body.text, body.is_closed, None) {
+        Ok(read) => {
+            let nameless = || Draft::unusable(None, CallErrorKind::Malformed);
+            Envelope::all(read.value.view())
+                .into_iter()
+                .map(|envelope| {
+                    envelope.map_or_else(nameless, |envelope| envelope.draft(&read, tools))
+                })
+                .collect()
+        }
+        Err((kind, _)) => vec![Draft::unusable(name_in(body, tools).as_deref(), kind)],
+    }
+}

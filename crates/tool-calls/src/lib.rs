@@ -1,0 +1,40 @@
+//! Gets tool calls out of a model's reply, however they were sent, and runs the sound ones.
+//!
+//! ```
+//! use tool_calls::Toolbox;
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Sum { terms: Vec<i64> }
+//!
+//! let mut tools = Toolbox::new(jsonfix::Options::new());
+//! tools.add("sum", "Adds numbers", |sum: Sum| async move { Ok::<i64, String>(sum.terms.iter().sum()) })?;
+//!
+//! let parsed = tools.parse("Adding. <tool_call>{name: 'sum', arguments: {Terms: ['1', 2]}}</tool_call>");
+//! assert_eq!(parsed.text, "Adding. ");
+//! assert_eq!(parsed.calls[0].arguments.as_str(), r#"{"terms": [1, 2]}"#);
+//! # Ok::<(), tool_calls::ToolError>(())
+//! ```
+//!
+//! A [`Toolbox`] holds the tools and validates calls to them. A [`Parser`] reads one reply, streamed
+//! or whole. A [`Conversation`] runs the loop of asking, calling and answering.
+//!
+//! A call that was cut off, that stands only in reasoning or as an illustration, or whose arguments
+//! would be a guess is never a [`Call`]. A tool is picked by its exact name only.
+
+mod accumulator;
+mod call;
+mod conversation;
+mod defaults;
+mod format;
+mod parser;
+mod program;
+mod prose;
+mod scanner;
+mod toolbox;
+mod validate;
+
+pub use call::{Call, CallError, CallErrorKind};
+pub use conversation::{Conversation, Event, Summary};
+pub use parser::{Metadata, Parsed, Parser, Piece};
+pub use program::Program;
+pub use toolbox::{Progress, ToolError, Toolbox};

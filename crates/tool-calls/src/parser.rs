@@ -1,0 +1,176 @@
+//! Reads one reply, streamed or whole, with the same result either way.
+
+use std::collections::HashSet;
+
+use llm_core::{ChatEvent, ChatReply, FinishReason, Json, Usage};
+
+use crate::{
+    Call, CallError, CallErrorKind, Toolbox, accumulator::Accumulator, call::Draft,
+    scanner::Scanner,
+};
+
+/// Something that can be shown before the turn's end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Piece {
+    /// More text.
+    Text(String),
+    /// More reasoning.
+    Reasoning(String),
+    /// All the text so far was reasoning, of which this is the whole.
+    Reclassified(String),
+    /// The stream broke: discard all earlier pieces, since a new reply follows.
+    Restart,
+}
+
+/// A reply, taken apart.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Parsed {
+    /// All that is not reasoning, a call or a special token, byte for byte.
+    pub text: String,
+    /// The reasoning, from tags and from the server's own field.
+    pub reasoning: String,
+    /// The calls that can be run: those in the text first, then those that the server sent as such.
+    pub calls: Vec<Call>,
+    /// The calls that cannot.
+    pub errors: Vec<CallError>,
+    /// What the server said about the reply.
+    pub metadata: Metadata,
+}
+
+/// What the server said about a reply.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Metadata {
+    /// Why the model stopped.
+    pub finish: Option<FinishReason>,
+    /// The model that answered.
+    pub model: Option<String>,
+    /// What the reply cost.
+    pub usage: Usage,
+    /// Whether neither the reply nor any call in it was cut off.
+    pub is_complete: bool,
+    pub(crate) reasoning_details: Vec<Json>,
+}
+
+/// Takes a reply's events, gives its text at once, and its calls at the end.
+pub struct Parser<'a> {
+    tools: &'a Toolbox,
+    scanner: Scanner,
+    accumulator: Accumulator,
+    /// All but the text and the calls.
+    rest: ChatReply,
+    /// The ids that may not be given out.
+    taken_ids: HashSet<String>,
+}
+
+impl Toolbox {
+    /// A parser for one streamed reply.
+    pub fn parser(&self) -> Parser<'_> {
+        let (scanner, accumulator, rest, taken_ids) = Default::default();
+        Parser { tools: self, scanner, accumulator, rest, taken_ids }
+    }
+
+    /// Takes a whole text apart.
+    pub fn parse(&self, text: &str) -> Parsed {
+        self.parse_events([ChatEvent::Text(text.to_owned())])
+    }
+
+    /// Takes a whole reply apart, given as a stream's events or as [`ChatReply::into_events`].
+    pub fn parse_events(&self, events: impl IntoIterator<Item = ChatEvent>) -> Parsed {
+        let mut parser = self.parser();
+        events.into_iter().for_each(|event| _ = parser.push(event));
+        parser.finish().1
+    }
+}
+
+impl Parser<'_> {
+    /// Keeps the calls' ids apart from `ids`, such as those earlier in the conversation.
+    #[must_use]
+    pub fn avoiding(mut self, ids: impl IntoIterator<Item = String>) -> Self {
+        self.taken_ids.extend(ids);
+        self
+    }
+
+    /// Takes one event. Only text that may be the start of a marker or a call is held back.
+    pub fn push(&mut self, event: ChatEvent) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        match event {
+            ChatEvent::Text(text) => self.scanner.push(&text, false, self.tools, &mut pieces),
+            ChatEvent::ToolCall(delta) => self.accumulator.push(delta, self.tools),
+            ChatEvent::Reasoning(text) => {
+                self.rest.reasoning.push_str(&text);
+                pieces.push(Piece::Reasoning(text));
+            }
+            ChatEvent::Restart(_) => {
+                (self.scanner, self.accumulator, self.rest) = Default::default();
+                pieces.push(Piece::Restart);
+            }
+            event => self.rest.push(event),
+        }
+        pieces
+    }
+
+    /// Ends the turn. Returns what was still held back, and the whole result.
+    pub fn finish(mut self) -> (Vec<Piece>, Parsed) {
+        let mut pieces = Vec::new();
+        self.scanner.push("", true, self.tools, &mut pieces);
+        let Self { tools, scanner, accumulator, rest, mut taken_ids } = self;
+        let check_all = |drafts: Vec<(Draft, String)>| {
+            drafts.into_iter().map(|(draft, source)| tools.check(draft, source)).collect::<Vec<_>>()
+        };
+        let (mut written, sent) =
+            (check_all(scanner.drafts), check_all(accumulator.finish(rest.is_cut())));
+        // Some servers send a call as such, and leave it in the text too.
+        let identity = |call: &Call| (call.name.clone(), call.arguments.compact().to_string());
+        if !written.is_empty() {
+            let twins: HashSet<_> = sent.iter().flatten().map(identity).collect();
+            written.retain(|result| {
+                twins.is_empty()
+                    || !result.as_ref().is_ok_and(|call| twins.contains(&identity(call)))
+            });
+        }
+        let (mut calls, mut errors) = (Vec::new(), Vec::new());
+        for result in written.into_iter().chain(sent) {
+            result.map(|call| calls.push(call)).unwrap_or_else(|error| errors.push(error));
+        }
+        // Mistral's templates take only ids of nine letters and digits.
+        let mut made_up = (1_u64..).map(|number| format!("call{number:05}"));
+        for call in &mut calls {
+            while call.id.is_empty() || !taken_ids.insert(call.id.clone()) {
+                call.id = made_up.next().unwrap_or_default();
+            }
+        }
+        let is_complete =
+            !rest.is_cut() && errors.iter().all(|error| error.kind != CallErrorKind::CutOff);
+        let reasoning = rest.reasoning + &scanner.reasoning;
+        if scanner.prose.is_blank() && calls.is_empty() && errors.is_empty() {
+            errors.extend(stranded(tools, &reasoning));
+        }
+        let metadata = Metadata {
+            finish: rest.finish,
+            model: rest.model,
+            usage: rest.usage,
+            is_complete,
+            reasoning_details: rest.reasoning_details,
+        };
+        (pieces, Parsed { text: scanner.prose.text, reasoning, calls, errors, metadata })
+    }
+}
+
+/// The error for a call that the model made only while thinking.
+fn stranded(tools: &Toolbox, reasoning: &str) -> Option<CallError> {
+    let mut scanner = Scanner::default();
+    scanner.push(reasoning, true, tools, &mut Vec::new());
+    let (draft, source) = scanner.drafts.pop()?;
+    tools
+        .check(Draft::unusable(draft.name.as_deref(), CallErrorKind::OnlyInReasoning), source)
+        .err()
+}
+
+impl std::fmt::Debug for Parser<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parser").field("tools", self.tools).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,162 @@
+//! The tools on offer.
+
+use std::{fmt, sync::Arc};
+
+use llm_core::{BoxFuture, Json, Repairer, Schema, SchemaCompiler, Tool, text::excerpt};
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::sync::mpsc;
+
+use crate::Program;
+
+/// Why a tool cannot be added.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ToolError {
+    /// Its name is empty, or is another tool's.
+    #[error("the tool name \"{0}\" is empty or taken; give each tool a name of its own")]
+    Name(String),
+    /// The schema of its arguments cannot be used.
+    #[error("the tool {name} has bad parameters: {cause}")]
+    #[non_exhaustive]
+    Schema {
+        /// The tool's name.
+        name: String,
+        /// What is wrong with the schema.
+        cause: String,
+    },
+}
+
+/// Lets a running tool say how it is getting on.
+#[derive(Clone, Debug)]
+pub struct Progress(pub(crate) mpsc::Sender<String>);
+
+impl Progress {
+    /// Passes `text` on to whoever follows the conversation. The model does not see it.
+    pub async fn report(&self, text: impl Into<String>) {
+        // If no one is listening any more, the tool is about to be dropped.
+        let _ = self.0.send(text.into()).await;
+    }
+}
+
+/// Gives what the model is told: the result, or what went wrong.
+pub type Handler =
+    dyn Fn(Json, Progress) -> BoxFuture<'static, Result<String, String>> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Entry {
+    pub tool: Tool,
+    pub schema: Arc<dyn Schema>,
+    pub handler: Option<Arc<Handler>>,
+}
+
+/// Tools by name, with the means to repair and validate calls to them.
+#[derive(Clone)]
+pub struct Toolbox {
+    entries: Vec<Entry>,
+    pub(crate) repairer: Arc<dyn Repairer>,
+    compiler: Arc<dyn SchemaCompiler>,
+}
+
+impl Toolbox {
+    /// An empty toolbox that reads JSON and schemas with `json`, such as `jsonfix::Options::new()`.
+    pub fn new(json: impl Repairer + SchemaCompiler + 'static) -> Self {
+        let json = Arc::new(json);
+        Self { entries: Vec::new(), repairer: json.clone(), compiler: json }
+    }
+
+    /// Adds a tool whose calls are read and validated, but that the caller runs.
+    pub fn declare(&mut self, tool: Tool) -> Result<&mut Self, ToolError> {
+        self.insert(tool, None)
+    }
+
+    /// Adds an async function. A string result goes to the model as it is, and any other as JSON.
+    pub fn add<A, R, E, F>(
+        &mut self,
+        name: &str,
+        description: &str,
+        run: impl Fn(A) -> F + Send + Sync + 'static,
+    ) -> Result<&mut Self, ToolError>
+    where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<R, E>> + Send + 'static,
+        R: Serialize,
+        E: fmt::Display,
+    {
+        self.add_with_progress(name, description, move |arguments, _| run(arguments))
+    }
+
+    /// Adds an async function that reports its progress.
+    pub fn add_with_progress<A, R, E, F>(
+        &mut self,
+        name: &str,
+        description: &str,
+        run: impl Fn(A, Progress) -> F + Send + Sync + 'static,
+    ) -> Result<&mut Self, ToolError>
+    where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<R, E>> + Send + 'static,
+        R: Serialize,
+        E: fmt::Display,
+    {
+        let mut schema = schemars::schema_for!(A);
+        schema.remove("$schema");
+        let handler = move |arguments: Json, progress| -> BoxFuture<'static, _> {
+            let work = arguments.decode().map(|arguments| run(arguments, progress));
+            Box::pin(async move {
+                let result = work
+                    .map_err(|error| format!("the arguments do not fit: {error}"))?
+                    .await
+                    .map_err(|error| error.to_string())?;
+                let json = Json::encode(&result)
+                    .map_err(|error| format!("the result is not JSON: {error}"))?;
+                Ok(json.view().string().unwrap_or_else(|| json.to_string()))
+            })
+        };
+        self.insert(Tool::new(name, description, schema.to_value().into()), Some(Arc::new(handler)))
+    }
+
+    /// Adds a tool that is a program.
+    pub fn add_program(&mut self, tool: Tool, program: Program) -> Result<&mut Self, ToolError> {
+        let handler = move |arguments, progress| -> BoxFuture<'static, _> {
+            Box::pin(program.clone().run(arguments, progress))
+        };
+        self.insert(tool, Some(Arc::new(handler)))
+    }
+
+    /// The tools, as a model is shown them.
+    pub fn declarations(&self) -> impl Iterator<Item = &Tool> {
+        self.entries.iter().map(|entry| &entry.tool)
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.tool.name == name)
+    }
+
+    fn insert(
+        &mut self,
+        tool: Tool,
+        handler: Option<Arc<Handler>>,
+    ) -> Result<&mut Self, ToolError> {
+        let name = excerpt(&tool.name, 80);
+        if name.is_empty() || self.find(&tool.name).is_some() {
+            return Err(ToolError::Name(name));
+        }
+        let schema = self
+            .compiler
+            .compile(&tool.parameters)
+            .map_err(|cause| ToolError::Schema { name, cause: cause.to_string() })?;
+        self.entries.push(Entry { tool, schema, handler });
+        Ok(self)
+    }
+}
+
+impl fmt::Debug for Toolbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.declarations().map(|tool| &tool.name)).finish()
+    }
+}

@@ -1,0 +1,123 @@
+//! From a call as it was found, to one that can be run or the reason why not.
+
+use llm_core::{
+    Certainty, Ending, Json, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
+};
+
+use crate::{
+    Call, CallError, CallErrorKind, Toolbox,
+    call::{Arguments, Draft},
+    defaults,
+};
+
+/// What is wrong, and any detail.
+pub type Fault = (CallErrorKind, String);
+
+impl Toolbox {
+    /// Checks `arguments`, which may be broken JSON, as a call to the tool `name`. Its id is left empty.
+    pub fn validate(&self, name: &str, arguments: &str) -> Result<Call, CallError> {
+        self.check(Draft::new(name, arguments, false), arguments.to_owned())
+    }
+
+    /// The best reading of `text`, however doubtful.
+    pub(crate) fn repair(&self, text: &str) -> Option<Repaired> {
+        self.repairer.repair(text, None, Stopped::Unknown).ok()
+    }
+
+    /// The JSON in `text`, if it is whole and no guess. Servers call cut output finished, so
+    /// missing brackets are forgiven only if a marker shows that the text `is_closed`.
+    pub(crate) fn read(
+        &self,
+        text: &str,
+        is_closed: bool,
+        schema: Option<&dyn Schema>,
+    ) -> Result<Repaired, Fault> {
+        let stopped = if is_closed { Stopped::ByItself } else { Stopped::Unknown };
+        let read = self.repairer.repair(text, None, stopped).map_err(|error| match error {
+            RepairError::NoAnswer if !is_closed && text.trim().len() <= 1 => {
+                (CallErrorKind::CutOff, String::new())
+            }
+            error => (CallErrorKind::Malformed, error.to_string()),
+        })?;
+        if read.ending == Ending::Cut || (read.ending == Ending::Unclosed && !is_closed) {
+            return Err((CallErrorKind::CutOff, String::new()));
+        }
+        // The schema's keys may settle a close call.
+        let guided = schema
+            .filter(|_| read.certainty == Certainty::Guess)
+            .and_then(|schema| self.repairer.repair(text, Some(schema), stopped).ok());
+        refuse_guess(guided.filter(|guided| guided.ending <= read.ending).unwrap_or(read))
+    }
+
+    pub(crate) fn check(&self, draft: Draft, source: String) -> Result<Call, CallError> {
+        let name = draft.name.clone();
+        self.sound(draft).map_err(|(kind, detail)| {
+            let subject = name.as_deref().map_or("A tool call".to_owned(), |name| format!("The call to {}", excerpt(name, 80)));
+            let reason = match kind {
+                CallErrorKind::CutOff => "it was cut off. Send it again in full, and shorter if you can",
+                CallErrorKind::Malformed => "it could not be read. Send it again with the tool's name, and its arguments as valid JSON",
+                CallErrorKind::UnknownTool => "there is no such tool. Use one of these exact names",
+                CallErrorKind::InvalidArguments => "its arguments do not fit the tool. Correct them, and send it again",
+                CallErrorKind::Guess => "its arguments are unclear. Send them again as valid JSON, with only the tool's own fields",
+                CallErrorKind::OnlyInReasoning => "it stands only in the reasoning. Send it again after the reasoning has ended",
+                CallErrorKind::Illustration => "it reads as an example. To run it, send it by itself",
+            };
+            let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
+            CallError { kind, message: format!("{subject} was not run: {reason}{detail}."), name, source }
+        })
+    }
+
+    fn sound(&self, draft: Draft) -> Result<Call, Fault> {
+        let (text, is_closed) = match &draft.arguments {
+            Arguments::Text { text, is_closed } => (text, *is_closed),
+            Arguments::Unusable(kind) => return Err((*kind, String::new())),
+        };
+        let name = draft.name.ok_or((CallErrorKind::Malformed, String::new()))?;
+        let names =
+            || self.declarations().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
+        let tool = self.find(&name).ok_or_else(|| (CallErrorKind::UnknownTool, names()))?;
+        let is_absent = text.trim() == "null" || (is_closed && text.trim().is_empty());
+        let read =
+            self.read(if is_absent { "{}" } else { text }, is_closed, Some(&*tool.schema))?;
+        let invalid = |violations: llm_core::Violations| {
+            (CallErrorKind::InvalidArguments, violations.to_string())
+        };
+        let fitted = refuse_guess(tool.schema.fit(&read.value).map_err(invalid)?)?;
+        if fitted.value.view().members().is_none() {
+            return Err((CallErrorKind::InvalidArguments, "they must be an object".into()));
+        }
+        let (arguments, defaults): (Json, _) =
+            defaults::fill(&fitted.value, &*tool.schema).unwrap_or((fitted.value, Vec::new()));
+        let mut repairs: Vec<RepairKind> = Vec::new();
+        for kind in draft
+            .repairs
+            .into_iter()
+            .chain(read.repairs.iter().chain(&fitted.repairs).map(|repair| repair.kind))
+        {
+            repairs.extend((!repairs.contains(&kind)).then_some(kind));
+        }
+        Ok(Call {
+            id: draft.id.unwrap_or_default(),
+            name,
+            arguments,
+            repairs,
+            defaults,
+            extra: draft.extra,
+        })
+    }
+}
+
+fn refuse_guess(read: Repaired) -> Result<Repaired, Fault> {
+    let guess = read
+        .repairs
+        .iter()
+        .find(|repair| repair.kind.is_guess())
+        .map(|repair| repair.kind.describe());
+    match read.certainty {
+        Certainty::Guess => Err((
+            CallErrorKind::Guess,
+            guess.map(|did| format!("reading them {did}")).unwrap_or_default(),
+        )),
+        _ => Ok(read),
+    }
+}
