@@ -5,6 +5,7 @@ mod ask;
 mod batch;
 mod doctor;
 mod fix;
+mod tools;
 mod verify;
 
 use std::{
@@ -14,7 +15,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use test_support::{Response, Server, dead_url};
+use test_support::{Response, Server, dead_url, score::parse_lines};
 
 const SCHEMA: &str =
     r#"{"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}"#;
@@ -81,10 +82,6 @@ impl Shell {
             err: text(output.stderr),
         }
     }
-}
-
-fn parse_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 impl Ran {

@@ -3,11 +3,15 @@
 use std::fs;
 
 use anyhow::Result;
-use test_support::{invariants::PIECES, score::repair_cases};
+use test_support::{
+    calls::{self, MARKERS},
+    invariants::PIECES,
+    score::repair_cases,
+};
 
 use crate::shell::{self, cargo, output};
 
-const TARGETS: [&str; 3] = ["one_shot", "push_parser", "schema"];
+const TARGETS: [&str; 4] = ["one_shot", "push_parser", "schema", "tool_calls"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,16 +32,24 @@ pub async fn run(args: &Args) -> Result<()> {
     let word = |piece: &&str| {
         format!("\"{}\"\n", piece.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
     };
-    fs::write(folder.join("dictionary"), PIECES.iter().map(word).collect::<String>())?;
+    fs::write(
+        folder.join("dictionary"),
+        PIECES.iter().chain(MARKERS).map(word).collect::<String>(),
+    )?;
     for target in TARGETS
         .into_iter()
         .filter(|target| args.target.as_deref().is_none_or(|only| only == *target))
     {
         fs::create_dir_all(folder.join(target))?;
-        for (index, case) in repair_cases().iter().enumerate() {
+        let (cases, field) = if target == "tool_calls" {
+            (calls::cases(), "text")
+        } else {
+            (repair_cases(), "input")
+        };
+        for (index, case) in cases.iter().enumerate() {
             fs::write(
                 folder.join(target).join(format!("case-{index}")),
-                case["input"].as_str().unwrap_or_default(),
+                case[field].as_str().unwrap_or_default(),
             )?;
         }
         // With no `unsafe` of our own a sanitizer finds little, and without one stable Rust will do.

@@ -33,20 +33,31 @@ pub fn valid<'a>(text: &'a str, schema: &dyn Schema) -> Outcome<'a> {
 pub fn best<'a>(context: &Context<'a, '_>) -> Outcome<'a> {
     let text = context.source.text;
     let Survey { mut candidates, marks } = locate::survey(context)?;
-    // Best last. A later value corrects an earlier one, unless it is cut off.
-    candidates.sort_by_key(|candidate| (candidate.rank, candidate.last().ending != Ending::Cut));
-    let reading = match context.schema {
+    // A model that runs on often starts its answer again, and is cut off in it.
+    if let [.., earlier, last] = &candidates[..]
+        && last.first.ending == Ending::Cut
+        && last.first.span.len() > 2
+        && text[earlier.first.span.clone()].starts_with(&text[last.first.span.clone()])
+    {
+        candidates.pop();
+    }
+    // Best last: a later value corrects an earlier one.
+    candidates.sort_by_key(|candidate| (candidate.rank, !candidate.is_example));
+    let mut reading = match context.schema {
         Some(schema) => by_schema(text, candidates, &marks, schema)?,
         None => by_place(candidates)?,
     };
     if reading.json.is_empty() {
         return Err(RepairError::NoAnswer);
     }
+    let is_sequence =
+        reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence);
+    if is_sequence && text[reading.span.end..].trim() == "," {
+        reading.ending = reading.ending.max(Ending::Unclosed);
+    }
     // A sequence is one level deeper than its values.
     let max_depth = context.source.max_depth;
-    if reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence)
-        && !crate::strict::is_valid(&reading.json, max_depth)
-    {
+    if is_sequence && !crate::strict::is_valid(&reading.json, max_depth) {
         return Err(RepairError::TooDeep(max_depth));
     }
     Ok(report(text, reading, &marks))
@@ -127,6 +138,14 @@ impl<'a> Trial<'a, '_> {
         let (span, is_cut) = (reading.span.clone(), reading.ending == Ending::Cut);
         let was_meant = is_cut || first_key(&reading).is_some_and(|key| self.schema.has_key(key));
         match fit(self.text, reading, self.schema) {
+            // A citation passes only for a list of numbers that it already is.
+            Ok(fitted)
+                if rank == Rank::Citation
+                    && (fitted.json.len() <= 2 || fitted.json != self.text[span.clone()])
+                    && !fitted.json.contains(':') =>
+            {
+                return false;
+            }
             Ok(fitted) => self.fits.push((fitted, rank)),
             Err(violations) => {
                 if failure_counts && rank > Rank::Citation {
@@ -141,9 +160,7 @@ impl<'a> Trial<'a, '_> {
     }
 
     fn verdict(mut self) -> Result<Reading<'a>, RepairError> {
-        self.fits.sort_by_key(|(reading, rank)| {
-            (std::cmp::Reverse(*rank), reading.ending == Ending::Cut)
-        });
+        self.fits.sort_by_key(|(_, rank)| std::cmp::Reverse(*rank));
         let mut fits = self.fits.into_iter();
         let Some((mut chosen, rank)) =
             fits.next().filter(|(_, rank)| *rank > Rank::Citation || self.error.is_none())

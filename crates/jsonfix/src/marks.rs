@@ -42,7 +42,9 @@ pub fn mark(rest: &[u8]) -> Option<Mark> {
             memmem::find(near, b"<|message|>").filter(|&at| !near[..at].ends_with(b"analysis"));
         Some(Mark::Token(header.map_or(token_length(near)?, |at| at + "<|message|>".len())))
     } else {
-        has("<s>").then_some(3).or_else(|| token_length(near)).map(Mark::Token)
+        // `<s>` before a word is HTML.
+        let opens_text = has("<s>") && !rest.get(3).is_some_and(u8::is_ascii_alphanumeric);
+        opens_text.then_some(3).or_else(|| token_length(near)).map(Mark::Token)
     }
 }
 

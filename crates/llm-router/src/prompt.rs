@@ -32,7 +32,7 @@ pub fn first(question: &Question, policy: &Policy) -> ChatRequest {
     if let Some(schema) = &question.schema {
         // Small models follow best what they read last.
         let shape = format!(
-            "Answer with JSON in this shape, with real values in place of the <placeholders>:\n{}",
+            "Answer with JSON in this shape, filled in with real values:\n{}",
             schema.shape()
         );
         match request.messages.last_mut().filter(|last| last.role == Role::User) {

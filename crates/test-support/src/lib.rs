@@ -11,4 +11,5 @@ mod server;
 
 pub use scripted::{Act, Scripted};
 pub use server::{Request, Response, Server, dead_url};
+pub mod calls;
 pub mod simulation;

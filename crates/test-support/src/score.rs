@@ -4,8 +4,12 @@ use serde_json::Value;
 
 /// The model-labelled repair cases.
 pub fn repair_cases() -> Vec<Value> {
-    let lines = include_str!("../../../tests/cases/repair.jsonl").lines();
-    lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+    parse_lines(include_str!("../../../tests/cases/repair.jsonl"))
+}
+
+/// The values in JSON Lines.
+pub fn parse_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// Equality that compares numbers by value, so that `3` is `3.0`.

@@ -25,7 +25,7 @@ fn split<'a>(written: &'a str, start: usize, schema: &dyn Schema) -> Line<'a> {
     let item =
         ["- ", "* ", "• "].iter().find_map(|bullet| trimmed.strip_prefix(bullet)).or(numbered);
     let content = item.unwrap_or(trimmed).trim();
-    let pair = content.split_once([':', '：']).and_then(|(key, value)| {
+    let pair = content.split_once([':', '：', '=']).and_then(|(key, value)| {
         let name = key.trim_matches(['*', '`', '"', '#', ' ']);
         // In `**Key:** value` the emphasis closes after the colon.
         let value = if key.starts_with("**") && !key.ends_with("**") {
@@ -67,14 +67,11 @@ pub fn key_values(
     let start = lines.first()?.range.start;
     builder.object(0, 0);
     let Builder { end, out, anchors, mut repairs, .. } = builder;
+    let opens_quote =
+        |line: &Line| line.value.starts_with('"') && line.value.matches('"').count() == 1;
+    let ending = if lines.last().is_some_and(opens_quote) { Ending::Cut } else { Ending::Complete };
     repairs.push(Repair::new(RepairKind::KeyValueLines, start..end));
-    Some(Reading {
-        json: out.into(),
-        span: start..end,
-        ending: Ending::Complete,
-        repairs,
-        anchors: Anchors(anchors),
-    })
+    Some(Reading { json: out.into(), span: start..end, ending, repairs, anchors: Anchors(anchors) })
 }
 
 struct Builder<'a> {
@@ -100,7 +97,7 @@ impl<'a> Builder<'a> {
     /// Writes the members from the next line on that are indented by at least `indent`.
     fn object(&mut self, indent: usize, level: usize) {
         self.out.push('{');
-        let first = self.next;
+        let (first, mut seen) = (self.next, std::collections::HashSet::new());
         while let Some(line) = self.lines.get(self.next) {
             let is_blank = line.key.is_none() && line.value.is_empty();
             if self.next > first && !is_blank && line.indent < indent {
@@ -114,6 +111,9 @@ impl<'a> Builder<'a> {
                 self.next += 1;
                 continue;
             };
+            if !seen.insert(key.to_lowercase()) {
+                self.repairs.push(Repair::new(RepairKind::DuplicateKey, line.range.clone()));
+            }
             self.separate();
             self.take(line);
             self.out.push_str(&format!("{}: ", quote(key)));
@@ -155,7 +155,10 @@ impl<'a> Builder<'a> {
         match written {
             "" | "null" => self.out.push_str("null"),
             _ if quoted.starts_with('"') && Json::new(quoted).is_ok() => self.out.push_str(quoted),
-            _ => self.out.push_str(&quote(written)),
+            _ => {
+                let inside = written.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+                self.out.push_str(&quote(inside.unwrap_or(written)));
+            }
         }
     }
 }

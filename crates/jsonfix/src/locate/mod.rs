@@ -9,7 +9,7 @@ use std::ops::Range;
 use llm_core::{Ending, Repair, RepairError, RepairKind};
 pub use rank::{Candidate, Rank};
 
-use self::rank::Setting;
+use self::{opener::Hint, rank::Setting};
 use crate::{
     marks::{self, Mark},
     read::{
@@ -18,6 +18,16 @@ use crate::{
         word,
     },
     scan::{skip, skip_space},
+};
+
+/// The bytes that can start a value or a mark. 0xEF starts the full-width brackets.
+const MAY_MATTER: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'{' | b'[' | b'<' | b'`' | b'~' | 0xEF);
+        byte += 1;
+    }
+    table
 };
 
 /// What a reply holds.
@@ -60,10 +70,7 @@ impl<'a> Walk<'a, '_> {
         }
         self.after_mark()?;
         loop {
-            // 0xEF starts the full-width brackets.
-            self.at = skip(bytes, self.at, |byte| {
-                !matches!(byte, b'{' | b'[' | b'<' | b'`' | b'~' | 0xEF)
-            });
+            self.at = skip(bytes, self.at, |byte| !MAY_MATTER[usize::from(byte)]);
             if self.at >= bytes.len() {
                 return Ok(());
             }
@@ -207,7 +214,9 @@ impl<'a> Walk<'a, '_> {
         self.at = opener::after_run(self.text, start, source.max_depth)?;
         let is_alone = rank::starts_line(self.text, self.edge, start);
         let Some(hint) = opener::starts_value(self.text, start) else { return Ok(()) };
-        if !opener::is_worth_reading(self.text, start, hint, is_alone)
+        // A bracket that the text ends in says only that what came before it was not all.
+        if (hint == Hint::End && !(is_alone && !self.survey.candidates.is_empty()))
+            || !opener::is_worth_reading(self.text, start, hint, is_alone)
             || (hint.is_faint() && !self.context.spend(0))
         {
             return Ok(());
@@ -234,13 +243,14 @@ impl<'a> Walk<'a, '_> {
     /// The end of a closing reasoning tag in `reading` that ends a line or has a value after it.
     fn reasoning_end_in(&self, reading: &Reading) -> Option<usize> {
         let bytes = self.text.as_bytes();
-        let mut tags = memchr::memchr_iter(b'<', &bytes[reading.span.clone()])
+        let tags = memchr::memchr_iter(b'<', &bytes[reading.span.clone()])
             .map(|at| reading.span.start + at);
-        let (at, mark) = tags.find_map(|at| Some((at, marks::mark(&bytes[at..])?)))?;
-        let Mark::ReasoningEnd(length) = mark else { return None };
-        let end = at + length;
-        (look::ends_line(self.text, end) || opener::starts_value(self.text, end).is_some())
-            .then_some(end)
+        tags.rev().find_map(|at| {
+            let Mark::ReasoningEnd(length) = marks::mark(&bytes[at..])? else { return None };
+            let end = at + length;
+            (look::ends_line(self.text, end) || opener::starts_value(self.text, end).is_some())
+                .then_some(end)
+        })
     }
 
     fn found(&mut self, reading: Reading<'a>) {

@@ -65,6 +65,7 @@ pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
             (b'[', Token::Open(_) | Token::Comma | Token::Ellipsis) => continue,
             (_, Token::Quote(_) | Token::Comment) => Some(Hint::Quoted),
             (b'{', Token::Close(b'}')) | (b'[', Token::Close(b']')) => Some(Hint::Empty),
+            (_, Token::Word) if look::is_string_prefix(text, at) => Some(Hint::Quoted),
             (b'{', Token::Word) if look::key(text, at).is_some() => Some(Hint::BareKey),
             (b'[', Token::Word) if word::scalar(text, at, false).is_some() => Some(Hint::Scalar),
             (b'[', Token::Word) if word::cut_scalar(text[at..].trim_end()).is_some() => {
@@ -87,7 +88,7 @@ pub fn is_worth_reading(text: &str, at: usize, hint: Hint, starts_line: bool) ->
         )
         && !bytes[..at].ends_with(b"json")
         && token(text, at + 1).0 != Token::Open(b'{');
-    !is_index && hint != Hint::End && (hint != Hint::Words || starts_line)
+    !is_index && (hint != Hint::Words || starts_line)
 }
 
 /// Whether a reading that started faintly turned out to be JSON.

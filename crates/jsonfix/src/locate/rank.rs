@@ -35,6 +35,8 @@ pub struct Candidate<'a> {
     pub first: Reading<'a>,
     pub rest: Vec<Reading<'a>>,
     pub rank: Rank,
+    /// Whether the words before it call it an example.
+    pub is_example: bool,
     setting: Setting,
     starts_line: bool,
 }
@@ -88,23 +90,37 @@ pub fn add<'a>(
         first: reading,
         rest: Vec::new(),
         rank: Rank::Citation,
+        is_example: false,
         setting,
         starts_line,
     });
 }
 
 pub fn assign(text: &str, candidates: &mut [Candidate]) {
+    let (count, mut previous_end) = (candidates.len(), 0);
     for candidate in candidates {
         let (start, end) = (candidate.first.span.start, candidate.last().span.end);
+        candidate.is_example =
+            count > 1 && announces_example(&text[std::mem::replace(&mut previous_end, end)..start]);
         let is_alone = candidate.starts_line && ends_line(text, end);
         let cites = || {
             // Text that opens with a list or `{}` is about it; `[1] Smith` is a reference.
             let is_subject = text[..start].trim().is_empty()
                 && (candidate.first.json.contains(',') || candidate.first.json.len() == 2);
-            is_like_citation(&candidate.first.json)
-                && is_like_citation(&candidate.last().json)
+            // So is a lone pair without quotes in mid-sentence, such as `{id:int}`.
+            let is_pattern = text[start..].starts_with('{')
+                && candidate.first.ending == llm_core::Ending::Complete
+                && !text[start..end].contains(['"', '\'', ',', '“'])
+                && !ends_line(text, end);
+            (is_pattern
+                || (is_like_citation(&candidate.first.json)
+                    && is_like_citation(&candidate.last().json)))
+                && !(is_pattern
+                    && (start == 0
+                        || text[..start].ends_with([':', '`'])
+                        || text[..start].ends_with(": ")))
+                && (is_pattern || !is_introduced(text, start))
                 && !is_subject
-                && !is_introduced(text, start)
         };
         candidate.rank = match candidate.setting {
             Setting::JsonFence if is_alone => Rank::Fenced,
@@ -115,6 +131,18 @@ pub fn assign(text: &str, candidates: &mut [Candidate]) {
             _ => Rank::InSentence,
         };
     }
+}
+
+/// Whether the last line of words in `lead` calls what follows an example.
+fn announces_example(lead: &str) -> bool {
+    let line = lead
+        .lines()
+        .rfind(|line| !line.trim().is_empty() && !line.trim_start().starts_with("```"))
+        .unwrap_or_default();
+    let sentence = line.trim_end().rsplit(". ").next().unwrap_or(line).to_lowercase();
+    ["example", "for instance", "would get", "would be", "would look"]
+        .iter()
+        .any(|cue| sentence.contains(cue))
 }
 
 /// Whether the words before `at` announce a value.

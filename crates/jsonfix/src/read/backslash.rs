@@ -25,6 +25,8 @@ pub enum Meaning {
     Needless,
     /// `\xHH`, as in Python and JavaScript.
     Byte,
+    /// `\UHHHHHHHH`, as in Python.
+    Wide(char),
 }
 
 /// One string, and what is known of its writer.
@@ -67,7 +69,7 @@ impl<'a> Backslashes<'a> {
                 && (text.get(at + 1) != Some(&b'\'') || self.in_path(at));
             return (
                 if as_text { Meaning::Text } else { meaning },
-                self.lone && !as_text && text[at + 1] != b'\'',
+                self.lone && !as_text && !matches!(text[at + 1], b'\'' | b'U'),
             );
         }
         let escape = Meaning::Escape(escape_length(text, at).unwrap_or(2));
@@ -109,7 +111,19 @@ impl<'a> Backslashes<'a> {
             return None;
         }
         Some(match self.text[at + 1..] {
-            [b'\'' | b'_' | b'`', ..] => Meaning::Needless,
+            [b'\'' | b'`', ..] => Meaning::Needless,
+            // Markdown escapes the underscores in names.
+            [b'_', next, ..] if next.is_ascii_alphanumeric() || matches!(next, b'\\' | b'_') => {
+                Meaning::Needless
+            }
+            [b'U', b'0', b'0', ref digits @ ..] => {
+                let code = digits
+                    .get(..6)
+                    .and_then(|digits| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
+                code.and_then(char::from_u32)
+                    .filter(|c| !c.is_ascii())
+                    .map_or(Meaning::Text, Meaning::Wide)
+            }
             [b'x', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
                 Meaning::Byte
             }

@@ -37,6 +37,12 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                     Some(b'{') if next == end => Frame::Doubled,
                     // Objects directly inside braces are a list.
                     Some(b'{') => Frame::Array,
+                    _ if G::THOROUGH
+                        && self.cursor.stack.depth() > 0
+                        && look::is_set(self.text, end) =>
+                    {
+                        Frame::Array
+                    }
                     _ => Frame::Object,
                 }
             }
@@ -78,14 +84,10 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     pub(super) fn close(&mut self, bracket: u8, range: Range<usize>) -> Flow {
         let Some(frame) = self.cursor.stack.top() else { return self.stop() };
         let mut end = range.end;
-        if bracket != frame.closer().as_bytes()[0] {
+        if bracket != frame.closer().as_bytes()[0] && (bracket, frame) != (b')', Frame::Array) {
             match self.choose(Fork::Mismatch)? {
                 Choice::Replace => {
-                    self.sink.strain(if bracket == b')' {
-                        cost::CODE_PUNCTUATION
-                    } else {
-                        cost::WRONG_CLOSER
-                    });
+                    self.sink.strain(cost::WRONG_CLOSER);
                     self.drop_trailing_comma();
                     self.sink.edit(RepairKind::WrongCloser, range, frame.closer());
                 }
@@ -206,6 +208,10 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             Choice::Close => self.close_unasked()?,
             Choice::Open => {
                 self.sink.strain(cost::MISSING_OPENER);
+                if self.cursor.empty {
+                    // The square brackets may have been meant as braces.
+                    self.sink.note(RepairKind::Ambiguous, at..at);
+                }
                 self.open_missing_brace()?;
             }
             _ => {

@@ -84,6 +84,8 @@ pub fn apostrophe(before: Side, after: Side, after_s: bool) -> Cost {
 pub const RAGGED_EDGE: Cost = 8;
 /// A string ends while a bracket in it is open.
 pub const OPEN_BRACKET: Cost = 5;
+/// Both at once, as when the text is cut off just after JSON inside a string.
+pub const UNPAIRED_IN_BRACKET: Cost = 12;
 /// A string has a closing bracket that closes nothing in it.
 pub const STRAY_BRACKET: Cost = 3;
 /// A member that has a line to itself is followed on that line, or the reverse.
@@ -107,7 +109,9 @@ pub const PATH_ENDS_IN_BACKSLASH: Cost = 6;
 pub const COMMA_MISSING_IN_LINE: Cost = 4;
 pub const COMMA_MISSING_TOUCHING: Cost = 16;
 pub const MISSING_COLON: Cost = 18;
-/// `=`, `;` or round brackets stand for JSON's punctuation.
+/// Round brackets stand for square ones, as in a Python tuple.
+pub const ROUND_BRACKET: Cost = 6;
+/// `=` or `;` stands for JSON's punctuation.
 pub const CODE_PUNCTUATION: Cost = 10;
 pub const WRONG_CLOSER: Cost = 22;
 pub const MISSING_CLOSER: Cost = 12;
@@ -127,7 +131,8 @@ pub const STOP_AT_WORDS: Cost = 2;
 /// The rest has a closing bracket that closes nothing, so the value probably went on.
 pub const LEFTOVER: Cost = 20;
 pub const LEFTOVER_QUOTE: Cost = 5;
-/// Text follows the root with no space between.
+/// Text follows the root with no space between; and more for its length, up to this many bytes.
+pub const ATTACHED_REACH: usize = 120;
 pub const LEFTOVER_TOUCHING: Cost = 12;
 
 /// A reading that pays this much between its last fork and its end is not trusted to have ended.

@@ -151,8 +151,10 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         self.cursor.pos = range.end;
         let written = self.text.as_bytes()[range.start];
         if written != mark.as_bytes()[0] {
-            if matches!(written, b'=' | b';' | b'(') {
-                self.sink.strain(cost::CODE_PUNCTUATION);
+            match written {
+                b'=' | b';' => self.sink.strain(cost::CODE_PUNCTUATION),
+                b'(' | b')' => self.sink.strain(cost::ROUND_BRACKET),
+                _ => {}
             }
             self.sink.edit(RepairKind::Punctuation, range, mark);
         }
@@ -301,6 +303,9 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     fn bare_key(&mut self) -> Flow {
         let at = self.cursor.pos;
         let Some(key) = look::key(self.text, at) else {
+            if self.string_prefix() {
+                return Continue(());
+            }
             let end = word::bare_end(self.text, at, false);
             if skip_space(self.text.as_bytes(), end) < self.text.len() || self.may_be_prose() {
                 return self.stray(false);
@@ -326,6 +331,17 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
             _ => (end, Expect::Colon),
         };
         Continue(())
+    }
+
+    /// Drops the letter in Python's `u'…'`, `r'…'` and `b'…'`, and says if there was one.
+    fn string_prefix(&mut self) -> bool {
+        let at = self.cursor.pos;
+        let is_there = look::is_string_prefix(self.text, at);
+        if is_there {
+            self.sink.strain(cost::CODE_PUNCTUATION);
+            self.discard(RepairKind::Wrapper, at..at + 1);
+        }
+        is_there
     }
 
     /// Puts `body` in quotes. If `end` lies beyond it, the closing quote is already there.
@@ -363,6 +379,9 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     fn uncommon_scalar(&mut self) -> Flow {
         let (text, at) = (self.text, self.cursor.pos);
         let in_object = self.cursor.stack.in_object();
+        if self.string_prefix() {
+            return Continue(());
+        }
         let end = match scalar_end(text.as_bytes(), at) {
             Some(end) if !in_object && text.as_bytes().get(end) == Some(&b',') => end,
             _ => {

@@ -151,8 +151,8 @@ impl Greedy {
         match fork {
             Fork::RunsOut => {
                 let inside = &text.as_bytes()[cursor.string.body..];
-                let escapes_quote =
-                    inside.windows(2).any(|pair| pair == [b'\\', cursor.string.quote.first_byte()]);
+                let mut quotes = memchr::memchr_iter(cursor.string.quote.first_byte(), inside);
+                let escapes_quote = quotes.any(|at| inside[..at].ends_with(b"\\"));
                 let hides_quote = escapes_quote && Backslashes::new(inside, false).lone_here;
                 self.doubt |= self.inner_quotes || hides_quote;
                 quotes::end_before_closers(text, cursor).map_or(Choice::Close, Choice::EndedAt)

@@ -63,7 +63,10 @@ impl Leftovers {
         let quotes = self.quotes_after(bytes, from);
         let in_full = cost::LEFTOVER_QUOTE.saturating_mul(quotes);
         let rest = match sequel(text, from, ending) {
-            Sequel::Attached => in_full.saturating_add(cost::LEFTOVER_TOUCHING),
+            Sequel::Attached => {
+                let length = (bytes.len() - from).min(cost::ATTACHED_REACH) as Cost;
+                in_full.saturating_add(cost::LEFTOVER_TOUCHING + length / 2)
+            }
             Sequel::SameLine => in_full,
             Sequel::Apart => match context.stray_closer(from) {
                 true => in_full.saturating_add(cost::LEFTOVER),

@@ -111,6 +111,26 @@ fn bare_key_end(text: &str, start: usize) -> usize {
     }
 }
 
+/// Whether `at` is the letter before a Python string, and not one whose opening quote is missing.
+pub fn is_string_prefix(text: &str, at: usize) -> bool {
+    matches!(text.as_bytes()[at..], [b'u' | b'r' | b'b', b'"' | b'\'', next, ..] if !b",:}] \n".contains(&next))
+}
+
+/// Whether two strings and no colon follow `at`, as in the Python set `{'a', 'b'}`.
+pub fn is_set(text: &str, at: usize) -> bool {
+    let after_string = |at| {
+        let (start, Token::Quote(quote), length) = peek(text, at) else { return None };
+        let bytes = near(text, start);
+        let end =
+            (start + length..bytes.len()).find_map(|at| Some(at + quote.closer(&bytes[at..])?))?;
+        Some(peek(text, end))
+    };
+    let second = after_string(at)
+        .filter(|(_, next, _)| *next == Token::Comma)
+        .and_then(|(comma, _, length)| after_string(comma + length));
+    matches!(second, Some((_, Token::Comma | Token::Close(b'}'), _)))
+}
+
 /// The key after the comma that follows `at`.
 pub fn key_after_comma(text: &str, at: usize) -> Option<Key<'_>> {
     let (comma, Token::Comma, length) = peek(text, at) else { return None };

@@ -174,7 +174,13 @@ impl<'a, 's> Context<'a, 's> {
         if strained || greedy.has_doubts(self, &reading) {
             let mut close_call = Some(reading.span.clone());
             if let Some(found) = search::best(self, start) {
+                let greedy_end = reading.span.end;
                 reading = self.write(start, found.replay)?.0;
+                self.spend(
+                    greedy_end
+                        .saturating_sub(reading.span.end)
+                        .saturating_mul(cost::FUEL_PER_REREAD),
+                );
                 close_call = found.close_call.map(|at| at..at);
             }
             reading.repairs.extend(close_call.map(|at| Repair::new(RepairKind::Ambiguous, at)));

@@ -118,6 +118,9 @@ pub fn end_before_closers(text: &str, cursor: &Cursor) -> Option<usize> {
     }
     let limit = text_end(text, body);
     let end = skip_back(bytes, body, limit, |byte| is_space(byte) || b",}]".contains(&byte));
+    if end == limit {
+        return None;
+    }
     let count = |range: Range<usize>, of: &[u8]| {
         bytes[range].iter().filter(|byte| of.contains(byte)).count()
     };
@@ -131,7 +134,11 @@ pub fn text_end(text: &str, body: usize) -> usize {
     let mut end = bytes.len();
     loop {
         let trimmed = skip_back(bytes, body, end, is_space);
-        let near = body.max(trimmed.saturating_sub(marks::LONGEST));
+        let near = if bytes[..trimmed].ends_with(b">") {
+            body.max(trimmed.saturating_sub(marks::LONGEST))
+        } else {
+            trimmed
+        };
         let Some(start) = memrchr(b'<', &bytes[near..trimmed]).map(|at| near + at) else { break };
         match marks::mark(&bytes[start..]) {
             Some(Mark::TurnEnd(length) | Mark::Token(length)) if start + length == trimmed => {

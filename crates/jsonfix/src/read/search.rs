@@ -174,11 +174,13 @@ impl Search<'_> {
                 }
             }
             Halt::Done(ending) => {
-                path.fork = None;
                 let is_tidy = path.tally.cost - spent < cost::UNTIDY;
                 path.tally.strain(cost::ending(ending));
                 // Text that is cut off seldom stops right after a bracket.
-                let looks_whole = source.text[..path.cursor.pos].trim_end().ends_with(['}', ']']);
+                let is_own = path.fork == Some(Fork::RunsOut) && path.tally.closed_own;
+                let looks_whole =
+                    !is_own && source.text[..path.cursor.pos].trim_end().ends_with(['}', ']']);
+                path.fork = None;
                 path.tally.strain(
                     Cost::from(ending == Ending::Cut && looks_whole) * cost::CUT_AFTER_CLOSER,
                 );

@@ -22,6 +22,8 @@ pub enum Quote {
     Curly,
     /// `‘` or `’`.
     CurlySingle,
+    /// `「` and `」`.
+    Corner,
     Backtick,
     /// Three of this byte, as in Python.
     Triple(u8),
@@ -43,6 +45,7 @@ impl Quote {
         match self {
             Self::Single => b'\'',
             Self::Curly | Self::CurlySingle => 0xE2,
+            Self::Corner => 0xE3,
             Self::Backtick => b'`',
             Self::Triple(byte) => byte,
             Self::Double | Self::Escaped | Self::Bare => b'"',
@@ -58,6 +61,7 @@ impl Quote {
             | (Self::Backtick, [b'`', ..]) => Some(1),
             (Self::Curly, [0xE2, 0x80, 0x9C | 0x9D, ..])
             | (Self::CurlySingle, [0xE2, 0x80, 0x98 | 0x99, ..]) => Some(3),
+            (Self::Corner, [0xE3, 0x80, 0x8D, ..]) => Some(3),
             (Self::Escaped, [b'\\', b'"', ..]) => Some(2),
             // Of four quotes in a row, the first is text.
             (Self::Triple(byte), _) => {
@@ -141,6 +145,7 @@ fn quote(input: &str) -> IResult<&str, Quote, ()> {
         value(Quote::Backtick, char('`')),
         value(Quote::Escaped, tag("\\\"")),
         value(Quote::Curly, one_of("“”„")),
+        value(Quote::Corner, char('「')),
         value(Quote::CurlySingle, one_of("‘’")),
     ))
     .parse(input)
@@ -168,7 +173,7 @@ fn filler(input: &str) -> IResult<&str, Token, ()> {
             || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}')
     };
     alt((
-        value(Token::Comment, alt((tag("//"), tag("/*"), tag("#")))),
+        value(Token::Comment, alt((tag("//"), tag("/*"), tag("#"), tag("<!--")))),
         value(Token::Ellipsis, alt((take_while_m_n(3, 6, |c| c == '.'), tag("…")))),
         value(Token::Blank, alt((satisfy(invisible), preceded(char('\\'), one_of("nrt"))))),
     ))
@@ -177,8 +182,11 @@ fn filler(input: &str) -> IResult<&str, Token, ()> {
 
 /// Where the comment at `at` ends; the end of `bytes` if it is still open there.
 pub fn comment_end(bytes: &[u8], at: usize) -> usize {
-    match bytes[at..].strip_prefix(b"/*") {
-        Some(rest) => memmem::find(rest, b"*/").map_or(bytes.len(), |length| at + length + 4),
-        None => line_end(bytes, at),
-    }
+    let (inside, closer): (_, &[u8]) = match bytes[at..] {
+        [b'/', b'*', ..] => (at + 2, b"*/"),
+        [b'<', ..] => (at + 1, b"-->"),
+        _ => return line_end(bytes, at),
+    };
+    memmem::find(&bytes[inside..], closer)
+        .map_or(bytes.len(), |length| inside + length + closer.len())
 }

@@ -22,6 +22,8 @@ pub struct Tally {
     pub outline: u64,
     /// How many brackets are open inside the current string.
     pub brackets: u8,
+    /// Whether the last closing bracket in it closed one of those.
+    pub closed_own: bool,
     /// The kinds of repair made so far that have a price for the first time, one bit each.
     pub habits: u64,
     /// How the last string was quoted.
@@ -45,8 +47,11 @@ impl Tally {
                     self.strain(cost::OTHER_QUOTE)
                 }
                 b'(' | b'[' | b'{' => self.brackets = self.brackets.saturating_add(1),
-                b')' | b']' | b'}' if self.brackets == 0 => self.strain(cost::STRAY_BRACKET),
-                b')' | b']' | b'}' => self.brackets -= 1,
+                b')' | b']' | b'}' => {
+                    self.closed_own = self.brackets > 0;
+                    self.brackets = self.brackets.saturating_sub(1);
+                    self.strain(Cost::from(!self.closed_own) * cost::STRAY_BRACKET);
+                }
                 b'\n' => self.note(RepairKind::ControlCharacter, 0..0),
                 _ => {}
             }
@@ -166,7 +171,11 @@ impl Scales<'_> {
             () if bytes[at - 1] == b'\'' && bytes.get(end) == Some(&b'\'') => 0,
             // The partner is of another kind, as in „Möwe".
             () if self.follows_curly_opener() => 0,
-            () => cost::UNPAIRED + cost::opening(before, after).min(cost::closing(before, after)),
+            () => {
+                Cost::from(self.brackets > 0) * cost::UNPAIRED_IN_BRACKET
+                    + cost::UNPAIRED
+                    + cost::opening(before, after).min(cost::closing(before, after))
+            }
         };
         offer(Choice::Pair, inner + paired);
         offer(Choice::Stay, inner + alone);
@@ -197,6 +206,7 @@ impl Scales<'_> {
         let OpenString { body, is_key, unpaired, .. } = self.cursor.string;
         let bytes = text.as_bytes();
         let mut total = self.open_brackets() + if unpaired { cost::UNPAIRED } else { 0 };
+        total += Cost::from(unpaired && self.brackets > 0) * cost::UNPAIRED_IN_BRACKET;
         if is_key {
             return total + self.key_ends(at);
         }

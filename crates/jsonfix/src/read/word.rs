@@ -38,7 +38,7 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
             });
     if letters > 0
         && !may_be_literal
-        && !matches!(rest.as_bytes().get(letters), Some(b'(' | b'0'..=b'9'))
+        && !matches!(rest.as_bytes().get(letters), Some(b'(' | b'.' | b'0'..=b'9'))
     {
         return None;
     }
@@ -124,14 +124,17 @@ fn thousands(input: &str) -> Parsed<'_, Spelling<'_>> {
 /// `ObjectId("…")`, `new Date("…")`, `NumberLong(2)` and their like.
 fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
     let name =
-        (satisfy(|c| c.is_ascii_uppercase()), take_while1(|c: char| c.is_ascii_alphanumeric()));
+        (satisfy(|c| c.is_ascii_alphabetic()), take_while1(|c: char| c.is_ascii_alphanumeric()));
     let string = |quote| {
         let text = take_while(move |c: char| !matches!(c, '"' | '\'' | '\\' | ..' '));
         delimited(char(quote), text, char(quote)).map(|text| format!("\"{text}\""))
     };
     let inner = alt((string('"'), string('\''), number.map(|(json, _)| json.into_owned())));
-    let (rest, name) = preceded(opt(tag("new ")), terminated(recognize(name), (char('('), space0)))
-        .parse(input)?;
+    let (rest, name) = preceded(
+        opt(alt((tag("new "), tag("np.")))),
+        terminated(recognize(name), (char('('), space0)),
+    )
+    .parse(input)?;
     // `SQRT(16)` is not 16: only names of types wrap a value.
     let is_type = [
         "Id",
@@ -146,7 +149,9 @@ fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
         "Number",
         "String",
     ];
-    if !is_type.iter().any(|part| name.contains(part)) {
+    if !is_type.iter().any(|part| name.contains(part))
+        && !matches!(name, "float32" | "float64" | "int32" | "int64")
+    {
         return Err(nom::Err::Error(()));
     }
     terminated(inner, (space0, char(')')))

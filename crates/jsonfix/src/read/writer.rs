@@ -184,6 +184,10 @@ impl<'a> Writer<'a> {
             }
             Meaning::Text => self.edit(RepairKind::LoneBackslash, at..at + 1, "\\\\"),
             Meaning::Needless => self.edit(RepairKind::Escape, at..at + 1, ""),
+            Meaning::Wide(c) => {
+                self.edit(RepairKind::Escape, at..at + 10, c.encode_utf8(&mut [0; 4]));
+                return at + 10;
+            }
             Meaning::Byte => {
                 self.edit(RepairKind::Escape, at..at + 2, "\\u00");
                 return at + 2;

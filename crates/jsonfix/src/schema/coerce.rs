@@ -40,7 +40,8 @@ fn from_text(node: &Node, text: &str) -> Option<String> {
         .map(|((digits, _), _)| digits.into_owned());
     let number = match number {
         Some(number) if node.allows(Type::Number) => Some(number),
-        Some(number) if node.allows(Type::Integer) => integer(&number),
+        // Much of the world writes a thousand as "1.000".
+        Some(number) if node.allows(Type::Integer) && !text.ends_with(".000") => integer(&number),
         _ => None,
     };
     let is_null = node.allows(Type::Null) && matches!(text, "null" | "None");

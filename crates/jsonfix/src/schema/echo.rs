@@ -65,7 +65,13 @@ pub fn find(model: &Model, value: &Json) -> Option<Violation> {
         let names_key = inside.is_some_and(|inside| {
             inside.len() > 3 && path.strip_suffix(inside).is_some_and(|rest| rest.ends_with('/'))
         });
+        let names_itself = inside.is_some_and(|inside| {
+            matches!(inside, "placeholder" | "value" | "any value" | "key")
+                || inside.starts_with("your ")
+                || is_numbered(inside)
+        });
         only_type_names
+            || names_itself
             || names_type
             || names_key
             || descriptions().any(|description| description == text)
@@ -89,4 +95,9 @@ fn collect<'a>(value: &'a Value, path: String, strings: &mut Vec<(String, &'a st
             .for_each(|(key, member)| collect(member, path.clone() + &pointer_step(key), strings)),
         _ => {}
     }
+}
+
+/// `table1` or `item2`, but not HTML's `h1`.
+fn is_numbered(name: &str) -> bool {
+    matches!(name.as_bytes(), [word @ .., b'0'..=b'9'] if word.len() > 2 && word.iter().all(u8::is_ascii_lowercase))
 }

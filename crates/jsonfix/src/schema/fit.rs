@@ -340,8 +340,14 @@ fn wrapped<'a>(node: &Node, value: View<'a>, place: Place) -> Option<(View<'a>, 
         return None;
     }
     match &members[..] {
-        [(name, inner)] if is_structure(inner) || (place.is_root && !is_keyword(name)) => {
-            Some((*inner, RepairKind::Wrapper))
+        [(_, inner)] if is_structure(inner) => Some((*inner, RepairKind::Wrapper)),
+        // A scalar's key may be part of its meaning, as in `{"not": "spam"}`.
+        [(name, inner)] if place.is_root && !is_keyword(name) => {
+            let is_plain = matches!(
+                name.to_lowercase().as_str(),
+                "answer" | "result" | "response" | "output" | "data"
+            );
+            Some((*inner, if is_plain { RepairKind::Wrapper } else { RepairKind::Ambiguous }))
         }
         _ if members.iter().any(|(name, _)| node.property(name).is_some()) => None,
         _ => {

@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| test_support::calls::chunked(text, 1 + text.len() % 5));
