@@ -1,32 +1,50 @@
 //! Whether a repair says what the broken text said: no more, and no less.
+//!
+//! A field that the text's own JSON has must keep its value. Any other value must be found in the
+//! text. The checks err towards refusal, which only costs asking again.
 
 use std::collections::HashSet;
 
 use llm_core::{
-    Json, Schema, Violation, Violations,
+    Certainty, Json, Repaired, Schema, Violation, Violations,
     json::{View, pointer_step},
 };
 
-use crate::source::{Source, words};
+use crate::source::{Source, canonical, numbers, words};
 
-/// The share of a field's words that must survive, in tenths. Comments and junk may go.
-const KEPT_TENTHS: usize = 9;
+/// Prose that starts like this declines to answer, whatever words it shares with the schema.
+const REFUSALS: [&str; 9] = [
+    "i cannot",
+    "i can t",
+    "i can not",
+    "unable to",
+    "i m sorry",
+    "i am sorry",
+    "i do not know",
+    "i don t know",
+    "i could not",
+];
 
 /// `outline` is the best local reading of `text`, if it has one.
 pub fn check(
     answer: &Json,
     text: &str,
-    outline: Option<&Json>,
+    outline: Option<&Repaired>,
     schema: Option<&dyn Schema>,
 ) -> Result<(), Violations> {
-    let mut audit = Audit { source: Source::new(text), schema, traced: 0, faults: Vec::new() };
-    audit.trace(answer.view(), "", "");
-    if audit.traced == 0 && audit.faults.is_empty() && outline.is_none() {
-        audit.fault("", "nothing in it comes from the text".to_owned());
-    }
-    if let Some(outline) = outline {
-        let all = words(&leaves(answer.view()).join(" "));
-        audit.compare(outline.view(), answer.view(), "", &all.split(' ').collect());
+    let is_sure = outline.is_some_and(|outline| outline.certainty != Certainty::Guess);
+    let (outline, all) = (outline.map(|outline| outline.value.view()), words_in(answer.view()));
+    let mut audit =
+        Audit { source: Source::new(text), schema, is_sure, all, traced: 0, faults: Vec::new() };
+    // The text's keys are not values.
+    outline.into_iter().flat_map(keys).for_each(|key| _ = audit.source.take_phrase(&key));
+    audit.visit(answer.view(), outline, "", "");
+    let declines = match outline {
+        Some(outline) => outline.get("error").is_some() && answer.view().get("error").is_none(),
+        None => REFUSALS.iter().any(|refusal| audit.source.after(refusal).next().is_some()),
+    };
+    if audit.faults.is_empty() && (audit.traced == 0 || declines) {
+        audit.fault("", "the text gives no such answer");
     }
     if audit.faults.is_empty() { Ok(()) } else { Err(Violations(audit.faults)) }
 }
@@ -34,117 +52,189 @@ pub fn check(
 struct Audit<'a> {
     source: Source<'a>,
     schema: Option<&'a dyn Schema>,
+    /// Whether the outline can be trusted to have put each value in its place.
+    is_sure: bool,
+    /// Every word of the answer.
+    all: HashSet<String>,
     /// How many values were found in the text.
     traced: usize,
     faults: Vec<Violation>,
 }
 
 impl Audit<'_> {
-    fn fault(&mut self, path: &str, message: String) {
+    fn fault(&mut self, path: &str, message: impl Into<String>) {
         self.faults.push(Violation::new(path, message));
     }
 
-    /// Looks each value up in the text. `key` is the nearest key above it.
-    fn trace(&mut self, value: View, path: &str, key: &str) {
-        let (members, items) =
-            (value.members().unwrap_or_default(), value.items().unwrap_or_default());
-        for (name, member) in &members {
-            let name = name.string().unwrap_or_default();
-            self.trace(*member, &(path.to_owned() + &pointer_step(&name)), &name);
+    /// `original` is what the outline has at this place, and `key` the nearest key above it.
+    fn visit(&mut self, value: View, original: Option<View>, path: &str, key: &str) {
+        if original
+            .is_some_and(|original| is_empty(value) && Json::from(original) == Json::from(value))
+        {
+            self.traced += 1;
+        } else if let Some(members) = value.members().filter(|members| !members.is_empty()) {
+            self.object(&members, original, path);
+        } else if let Some(items) = value.items().filter(|items| !items.is_empty()) {
+            self.array(&items, original, path, key);
+        } else {
+            self.leaf(value, original, path, key);
+        }
+    }
+
+    fn object(&mut self, members: &[(View, View)], original: Option<View>, path: &str) {
+        let name = |key: &View| key.string().unwrap_or_default();
+        let mut originals = original.and_then(View::members).unwrap_or_default();
+        if originals.is_empty() {
+            self.require_kept(original, path);
+        }
+        for (key, member) in members {
+            let place =
+                originals.iter().rposition(|(other, _)| words(&name(other)) == words(&name(key)));
+            let original = place.map(|place| originals.remove(place).1);
+            self.visit(
+                *member,
+                original,
+                &(path.to_owned() + &pointer_step(&name(key))),
+                &name(key),
+            );
+        }
+        for (key, member) in originals {
+            // A plain field that the schema has no place for may go; a wrapper's content may not.
+            let is_surplus = self.schema.is_some_and(|schema| !schema.has_key(&name(&key)))
+                && !member.as_str().starts_with(['{', '[']);
+            self.require_kept(
+                Some(member).filter(|_| !is_surplus),
+                &(path.to_owned() + &pointer_step(&name(&key))),
+            );
+        }
+    }
+
+    fn array(&mut self, items: &[View], original: Option<View>, path: &str, key: &str) {
+        let originals =
+            original.and_then(View::items).filter(|originals| originals.len() == items.len());
+        if originals.is_none() {
+            self.require_kept(original, path);
+        }
+        let is_shorter =
+            original.and_then(View::items).is_some_and(|originals| originals.len() > items.len());
+        if is_shorter || (original.is_none() && self.list_goes_on(items)) {
+            self.fault(path, "the text has more items here");
         }
         for (index, item) in items.iter().enumerate() {
-            self.trace(*item, &format!("{path}/{index}"), key);
+            self.visit(
+                *item,
+                originals.as_ref().map(|originals| originals[index]),
+                &format!("{path}/{index}"),
+                key,
+            );
         }
-        if !members.is_empty() || !items.is_empty() {
-            return;
-        }
-        let source = &self.source;
-        let mentions_key = !key.is_empty() && source.has_phrase(key);
-        let says = |any: &[&str]| any.iter().any(|word| source.has_phrase(word));
-        let is_traced = match (value.as_str(), value.string()) {
-            // It claims nothing.
-            ("null", _) => return,
-            ("true", _) => {
-                says(&["true", "yes"]) || (mentions_key && !says(&["false", "no", "not"]))
-            }
-            ("false", _) => says(&["false"]) || (mentions_key && says(&["no", "not", "0"])),
-            (_, Some(text)) if text.is_empty() => mentions_key && source.text.contains(['"', '\'']),
-            (_, Some(text)) => source.has_phrase(&text),
-            (number, _) if value.is_number() => source.has_number(number),
-            _ => mentions_key,
+    }
+
+    /// Whether the text goes on after the last item with a comma, and a word that the answer lacks.
+    fn list_goes_on(&self, items: &[View]) -> bool {
+        let next_word = || {
+            let (_, rest) = self.source.text.rsplit_once(&items.last()?.string()?)?;
+            words(rest.strip_prefix(", ")?.lines().next()?)
+                .split_whitespace()
+                .next()
+                .map(str::to_owned)
         };
-        match is_traced {
+        next_word().is_some_and(|word| !self.all.contains(&word))
+    }
+
+    fn leaf(&mut self, value: View, original: Option<View>, path: &str, key: &str) {
+        let (written, text) = (value.as_str(), value.string());
+        let is_in_text = match (written, &text) {
+            ("null", _) => return self.require_kept(original, path),
+            (_, Some(text)) if !text.is_empty() => self.source.take_phrase(text),
+            _ if value.is_number() => self.source.take_number(written),
+            ("true", _) => self.says_of(key, &["true", "yes"]),
+            ("false", _) => self.says_of(key, &["false", "no"]),
+            _ => !key.is_empty() && self.says_of(key, &["none", "empty"]),
+        };
+        let is_true_to_text = match original {
+            Some(original) if self.is_sure => agree(original, value),
+            _ => is_in_text,
+        };
+        match is_true_to_text {
             true => self.traced += 1,
-            false if path.is_empty() && value.as_str().starts_with(['{', '[']) => {}
-            false => self.fault(path, format!("{} is not in the text", value.as_str())),
+            false => self.fault(path, format!("the text does not say {written} here")),
+        }
+        self.require_kept(
+            original
+                .filter(|original| !self.is_sure && (text.is_some() || original.items().is_some())),
+            path,
+        );
+    }
+
+    /// Whether one of `verdicts` follows `key` in the text; with no key, whether one starts it.
+    fn says_of(&self, key: &str, verdicts: &[&str]) -> bool {
+        let is_verdict = |rest: &str| {
+            rest.split(' ')
+                .find(|word| !matches!(*word, "" | "is" | "are" | "was"))
+                .is_some_and(|word| verdicts.contains(&word))
+        };
+        if key.is_empty() {
+            is_verdict(&words(self.source.text))
+        } else {
+            self.source.after(key).any(is_verdict)
         }
     }
 
-    /// Looks for what the text's own structure has, and the answer lacks.
-    fn compare(&mut self, outline: View, answer: View, path: &str, all_words: &HashSet<&str>) {
-        if let (Some(members), Some(kept)) = (outline.members(), answer.members()) {
-            let name = |key: &View| key.string().unwrap_or_default();
-            for (key, member) in members {
-                let path = path.to_owned() + &pointer_step(&name(&key));
-                match kept.iter().find(|(other, _)| words(&name(other)) == words(&name(&key))) {
-                    Some((_, kept)) => self.compare(member, *kept, &path, all_words),
-                    // A field that the schema has no place for may go.
-                    None if self.schema.is_some_and(|schema| !schema.has_key(&name(&key))) => {}
-                    None => self.survives(member, &path, all_words),
-                }
-            }
-        } else if let (Some(items), Some(kept)) = (outline.items(), answer.items()) {
-            if kept.len() < items.len() {
-                return self.fault(
-                    path,
-                    format!(
-                        "the text has {} items here, and the repair {}",
-                        items.len(),
-                        kept.len()
-                    ),
-                );
-            }
-            for (index, (item, kept)) in items.into_iter().zip(kept).enumerate() {
-                self.compare(item, kept, &format!("{path}/{index}"), all_words);
-            }
-        } else if answer.string().is_some() || answer.as_str() == "null" {
-            self.survives(outline, path, all_words);
-        } else if outline.is_number()
-            && answer.is_number()
-            && crate::source::canonical(outline.as_str())
-                != crate::source::canonical(answer.as_str())
-        {
-            self.fault(path, format!("the text has {} here", outline.as_str()));
-        } else if matches!(
-            (outline.as_str(), answer.as_str()),
-            ("true", "false") | ("false", "true")
-        ) {
-            self.fault(path, format!("the text has {} here", outline.as_str()));
-        }
-    }
-
-    fn survives(&mut self, outline: View, path: &str, all_words: &HashSet<&str>) {
-        let written = words(&leaves(outline).join(" "));
-        let written: Vec<_> = written.split_whitespace().collect();
-        let kept = written.iter().filter(|word| all_words.contains(*word)).count();
-        if kept * 10 < written.len() * KEPT_TENTHS {
-            self.fault(path, "part of what the text has here is left out".to_owned());
+    /// Requires the words of `original` to be somewhere in the answer.
+    fn require_kept(&mut self, original: Option<View>, path: &str) {
+        let written =
+            original.map(|original| words(&scalars(original).join(" "))).unwrap_or_default();
+        if written.split_whitespace().any(|word| !self.all.contains(word)) {
+            self.fault(path, "part of what the text has here is left out");
         }
     }
 }
 
-/// The text of each key, string and number in `value`.
-fn leaves(value: View) -> Vec<String> {
-    let (mut found, mut unread) = (Vec::new(), vec![value]);
-    while let Some(value) = unread.pop() {
-        match (value.members(), value.items()) {
-            (Some(members), _) => {
-                unread.extend(members.into_iter().flat_map(|(key, member)| [key, member]))
-            }
-            (_, Some(items)) => unread.extend(items),
-            _ if value.as_str() == "null" => {}
-            _ => found.push(value.string().unwrap_or_else(|| value.as_str().to_owned())),
-        }
+fn is_empty(value: View) -> bool {
+    matches!(Json::from(value).compact().as_str(), "null" | "\"\"" | "[]" | "{}")
+}
+
+/// Whether a value of the text and one of the answer differ only in type or spelling.
+fn agree(original: View, value: View) -> bool {
+    let said = scalars(original).join(" ");
+    match (value.as_str(), value.string()) {
+        (_, Some(text)) => !said.is_empty() && words(&text) == words(&said),
+        ("true", _) => matches!(words(&said).trim(), "true" | "yes" | "1"),
+        ("false", _) => matches!(words(&said).trim(), "false" | "no" | "0"),
+        (number, _) => value.is_number() && numbers(&said) == [canonical(number)],
+    }
+}
+
+/// `value` and everything inside it, in order, each with its key.
+fn walk(value: View<'_>) -> Vec<(Option<View<'_>>, View<'_>)> {
+    let (mut found, mut unread) = (Vec::new(), vec![(None, value)]);
+    while let Some((key, value)) = unread.pop() {
+        found.push((key, value));
+        unread.extend(
+            value.members().into_iter().flatten().map(|(key, member)| (Some(key), member)).rev(),
+        );
+        unread.extend(value.items().into_iter().flatten().map(|item| (None, item)).rev());
     }
     found
+}
+
+fn keys(value: View) -> Vec<String> {
+    walk(value).into_iter().filter_map(|(key, _)| key?.string()).collect()
+}
+
+/// The text of each string, number and boolean.
+fn scalars(value: View) -> Vec<String> {
+    let scalars = walk(value)
+        .into_iter()
+        .map(|(_, value)| value)
+        .filter(|value| !value.as_str().starts_with(['{', '[', 'n']));
+    scalars.map(|value| value.string().unwrap_or_else(|| value.as_str().to_owned())).collect()
+}
+
+fn words_in(value: View) -> HashSet<String> {
+    words(&[keys(value), scalars(value)].concat().join(" "))
+        .split_whitespace()
+        .map(str::to_owned)
+        .collect()
 }

@@ -64,7 +64,7 @@ impl QwenRepair {
         if read.certainty == Certainty::Guess {
             return Err(unusable("reading it takes a guess"));
         }
-        let outline = self.local.repair(text, None, Stopped::Unknown).ok().map(|read| read.value);
+        let outline = self.local.repair(text, None, Stopped::Unknown).ok();
         faithful::check(&read.value, text, outline.as_ref(), schema)
             .map_err(ModelRepairError::Unfaithful)?;
         Ok(read.value)

@@ -1,7 +1,11 @@
 //! The broken text, as something to look words and numbers up in.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
+/// Signs that change what a text says.
+const SIGNS: [char; 5] = ['<', '>', '+', '#', '%'];
+const MAGNITUDES: [(&str, u8); 5] =
+    [("k", 3), ("hundred", 2), ("thousand", 3), ("million", 6), ("billion", 9)];
 const NUMBER_WORDS: [&str; 13] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
     "eleven", "twelve",
@@ -17,7 +21,8 @@ pub fn words(text: &str) -> String {
         let starts_word = c >= '\u{2e80}'
             || previous >= '\u{2e80}'
             || (c.is_uppercase() && previous.is_lowercase());
-        let is_gap = is_escape || !c.is_alphanumeric();
+        let starts_word = starts_word || SIGNS.contains(&c) || SIGNS.contains(&previous);
+        let is_gap = is_escape || !(c.is_alphanumeric() || SIGNS.contains(&c));
         if (is_gap || starts_word) && !words.ends_with(' ') {
             words.push(' ');
         }
@@ -61,41 +66,61 @@ pub fn canonical(number: &str) -> String {
     }
 }
 
+/// Each place in the text can be the source of only one value.
 pub struct Source<'a> {
     pub text: &'a str,
     words: String,
-    numbers: HashSet<String>,
+    numbers: Vec<String>,
+    /// How often each phrase or number has been used.
+    used: HashMap<String, usize>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a str) -> Self {
         let words = words(&unescape(text));
-        let spelled = NUMBER_WORDS
-            .iter()
-            .enumerate()
-            .filter(|(_, word)| words.contains(&format!(" {word} ")));
-        let numbers = numbers(text)
+        let spelled = words
+            .split(' ')
+            .filter_map(|word| NUMBER_WORDS.iter().position(|number| *number == word));
+        let mut numbers: Vec<_> = numbers(text)
             .into_iter()
-            .chain(spelled.map(|(number, _)| canonical(&number.to_string())))
+            .chain(spelled.map(|number| canonical(&number.to_string())))
             .collect();
-        Self { text, words, numbers }
+        numbers.sort();
+        Self { text, words, numbers, used: HashMap::new() }
     }
 
-    /// Whether the words of `phrase` stand in the text, whole and in order.
-    pub fn has_phrase(&self, phrase: &str) -> bool {
-        match words(phrase).as_str() {
-            " " => self.text.contains(phrase),
-            phrase => self.words.contains(phrase),
-        }
+    /// The words after each place where those of `phrase` stand, whole and in order.
+    pub fn after(&self, phrase: &str) -> impl Iterator<Item = &str> {
+        let (phrase, mut rest) = (words(phrase), self.words.as_str());
+        std::iter::from_fn(move || {
+            rest = &rest[rest.find(&phrase).filter(|_| phrase.len() > 1)? + phrase.len() - 1..];
+            Some(rest.trim_start())
+        })
     }
 
-    pub fn has_number(&self, number: &str) -> bool {
-        self.numbers.contains(&canonical(number))
+    pub fn take_phrase(&mut self, phrase: &str) -> bool {
+        let key = words(phrase);
+        let used = self.use_once(key.clone());
+        if key == " " { self.text.contains(phrase) } else { self.after(phrase).nth(used).is_some() }
+    }
+
+    pub fn take_number(&mut self, number: &str) -> bool {
+        let number = canonical(number);
+        let index =
+            self.numbers.partition_point(|known| *known < number) + self.use_once(number.clone());
+        self.numbers.get(index) == Some(&number)
+    }
+
+    /// Counts one use of `key`, and returns the earlier ones.
+    fn use_once(&mut self, key: String) -> usize {
+        let count = self.used.entry(key).or_default();
+        *count += 1;
+        *count - 1
     }
 }
 
 /// The numbers that `text` states. The parts of `15 * 60` are not among them.
-fn numbers(text: &str) -> Vec<String> {
+pub fn numbers(text: &str) -> Vec<String> {
     let is_digit = |c: char| c.is_ascii_digit();
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(start) = text[at..].find(is_digit).map(|offset| at + offset) {
@@ -133,11 +158,31 @@ fn numbers(text: &str) -> Vec<String> {
             .strip_suffix(['-', '−'])
             .is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
         let lead = format!("{}{point}", if is_negative { "-" } else { "" });
-        // Commas may group thousands, or part the items of a list.
-        found.push(canonical(&format!("{lead}{written}")));
-        found.extend(written.split(',').enumerate().map(|(index, part)| {
-            canonical(&format!("{}{part}", if index == 0 { &lead } else { "" }))
-        }));
+        let unit = text[at..]
+            .trim_start_matches(' ')
+            .split(|c: char| !c.is_alphabetic())
+            .next()
+            .unwrap_or_default();
+        let scale = MAGNITUDES
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(unit))
+            .map(|(_, power)| format!("e{power}"));
+        // Commas group thousands, or else part the items of a list.
+        let is_grouped = written
+            .split('.')
+            .next()
+            .unwrap_or(written)
+            .split(',')
+            .skip(1)
+            .all(|group| group.len() == 3);
+        let parts: Vec<_> = if is_grouped { vec![written] } else { written.split(',').collect() };
+        for (index, part) in parts.into_iter().enumerate() {
+            found.push(canonical(&format!(
+                "{}{part}{}",
+                if index == 0 { &lead } else { "" },
+                scale.as_deref().unwrap_or("")
+            )));
+        }
     }
     found
 }
