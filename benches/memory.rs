@@ -1,7 +1,11 @@
-//! The peak memory of repair. It is a program of its own, since counting allocations slows them.
+//! The peak memory of repair, and of a long conversation. It is a program of its own, since counting allocations slows them.
 #![allow(clippy::print_stdout)]
 
 mod inputs;
+
+use futures_util::StreamExt;
+use ladder::tool_calls::{Conversation, Event};
+use llm_core::{BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest, Role};
 
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
@@ -14,7 +18,45 @@ fn peak(text: &str) -> f64 {
     (HEAP.peak_usage() - before) as f64 / text.len() as f64
 }
 
-fn main() {
+/// Calls a tool for each of the user's turns, and then answers.
+struct Caller;
+
+impl ChatModel for Caller {
+    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        let is_asked = request.messages.last().is_some_and(|last| last.role == Role::User);
+        let text = if is_asked {
+            r#"<tool_call>{"name": "read", "arguments": {}}</tool_call>"#
+        } else {
+            "It says so."
+        };
+        Box::pin(async move { Ok(ChatReply::text(text)) })
+    }
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Nothing {}
+
+/// The most megabytes held in a conversation of `turns`, each with a result of 20 KB.
+async fn conversation(turns: usize) -> Result<f64, Box<dyn std::error::Error>> {
+    HEAP.reset_peak_usage();
+    let mut tools = ladder::toolbox();
+    tools.add("read", "Reads", |_: Nothing| async { Ok::<_, String>("word ".repeat(4000)) })?;
+    let mut conversation = Conversation::new(Caller, tools);
+    for _ in 0..turns {
+        let events: Vec<_> = conversation.send("What does it say?").collect().await;
+        assert!(
+            events.iter().any(|event| matches!(event, Ok(Event::Result { output: Ok(_), .. })))
+        );
+    }
+    Ok(HEAP.peak_usage() as f64 / 1e6)
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!(
+        "Peak heap over 10,000 turns of a conversation: {:.1} MB\n",
+        conversation(10_000).await?
+    );
     println!("| Peak memory ÷ input | Small | 10× larger |\n|---|---|---|");
     for class in inputs::CLASSES {
         let [small, large] = ["0.1MB", "1MB"].map(|size| peak(&inputs::load(class, size).0));
@@ -25,4 +67,5 @@ fn main() {
             [20_000, 200_000].map(|bytes| peak(&inputs::hostile(start, piece, bytes)));
         println!("| hostile: {name} | {small:.1} | {large:.1} |");
     }
+    Ok(())
 }

@@ -4,6 +4,7 @@
 use std::{net::TcpListener, process::Command};
 
 use futures_util::StreamExt;
+use ladder::tool_calls::{Conversation, Event};
 use ladder::{AskEvent, Asker, Config, Ladder, Question, Schema, Settings};
 use llm_core::{
     Answer, AskError, AskErrorKind, Category, ChatModel, ChatRequest, Outcome, Schema as _, Scope,
@@ -148,4 +149,41 @@ async fn a_server_is_stopped_only_by_who_started_it() {
     Client::new(&endpoint).unwrap().chat(&request).await.unwrap();
     ours.stop().await;
     assert!(!ours.is_up().await);
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Place {
+    city: String,
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn a_conversation_ends_and_each_call_has_one_result() {
+    let mut tools = ladder::toolbox();
+    let weather = |place: Place| async move {
+        Ok::<_, String>(format!("It is 19 degrees in {}.", place.city))
+    };
+    tools.add("get_weather", "Gives the current weather in a city", weather).unwrap();
+    let mut template = ChatRequest::default();
+    (template.max_tokens, template.temperature, template.seed) = (Some(80), Some(0.0), Some(1));
+    let router = ladder(&[&setting("MODEL")], 4).router().clone();
+    let mut conversation =
+        Conversation::new(router, tools).with_request(template).with_max_rounds(3);
+
+    let events: Vec<_> = conversation
+        .send("Use get_weather to find the weather in Lisbon.")
+        .map(Result::unwrap)
+        .collect()
+        .await;
+    let events: Vec<_> =
+        events.into_iter().filter(|event| !matches!(event, Event::Said(_))).collect();
+    println!("What the model did: {events:#?}");
+    let count = |test: fn(&Event) -> bool| events.iter().filter(|event| test(event)).count();
+    assert_eq!(
+        count(|event| matches!(event, Event::Call(_))),
+        count(|event| matches!(event, Event::Result { output: Ok(_), .. }))
+    );
+    assert!(
+        matches!(events.last(), Some(Event::Done(summary)) if summary.rounds <= 3 && summary.usage.completion_tokens > 0)
+    );
 }

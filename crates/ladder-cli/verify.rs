@@ -81,6 +81,7 @@ fn show(finding: &Finding) -> Outcome {
         output::text("\nSources:")?;
     }
     for (number, source) in (1..).zip(&finding.sources) {
+        let number = source.id.unwrap_or(number);
         let title =
             source.title.as_deref().map(|title| excerpt(title, 200) + ": ").unwrap_or_default();
         output::text(&format!("[{number}] {title}{}", excerpt(&source.url, 2000)))?;

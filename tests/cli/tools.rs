@@ -1,1 +1,89 @@
+//! `ladder tool-calls` and `ladder chat`.
 
+use test_support::{calls::cases, score::same};
+
+use super::*;
+
+fn tools(command: &[&str]) -> String {
+    let parameters =
+        json!({"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]});
+    json!([{"type": "function", "function": {"name": "note", "parameters": parameters}, "command": command}]).to_string()
+}
+
+const CALL: &str =
+    r#"<tool_call>{"name": "note", "arguments": {"text": "$(touch x); y"}}</tool_call>"#;
+
+#[test]
+fn every_labelled_case() {
+    let input: String = cases().iter().map(|case| format!("{case}\n")).collect();
+    let reports =
+        Shell::new().file("in.jsonl", input).run("tool-calls --batch in.jsonl", "").lines(0);
+    assert_eq!(reports.len(), cases().len());
+    for (case, report) in cases().iter().zip(reports) {
+        let calls = report["calls"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|call| json!({"name": call["name"], "arguments": call["arguments"]}));
+        assert!(report["id"] == case["id"] && same(&calls.collect(), &case["expect"]), "{report}");
+    }
+}
+
+#[test]
+fn one_reply_gives_its_calls_text_and_errors() {
+    let shell = Shell::new().file("tools.json", tools(&[]));
+    let report = shell
+        .run(
+            "tool-calls --tools tools.json",
+            format!("Noting.{CALL}<tool_call>{{\"name\": \"note\", \"argu"),
+        )
+        .lines(0)
+        .remove(0);
+    assert_eq!(
+        json!([report["calls"][0]["id"], report["text"], report["errors"][0]["kind"]]),
+        json!(["call00001", "Noting.", "cut_off"])
+    );
+    shell.run("chat --tools tools.json", "").fails(2, "has no \"command\"");
+    shell.run("tool-calls --tools schema.json", "").fails(2, "not a JSON array");
+}
+
+/// What the model is told when it calls `command`, and what the user sees.
+#[cfg(unix)]
+fn chat(command: &[&str], flags: &str, typed: &str) -> (String, Ran) {
+    let server =
+        Server::new([Response::stream(&[CALL], true), Response::stream(&["Do", "ne."], true)]);
+    let shell = Shell::openrouter(&server)
+        .env("PATH", &std::env::var("PATH").unwrap())
+        .file("tools.json", tools(command));
+    let ran = shell.run(&format!("chat --tools tools.json{flags}"), typed);
+    assert_eq!((ran.code, ran.out.as_str()), (0, "Done.\n"), "{}", ran.err);
+    (server.requests()[1].body()["messages"][2]["content"].as_str().unwrap().to_owned(), ran)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_gets_its_arguments_on_stdin_and_only_with_consent() {
+    let arguments = "{\"text\":\"$(touch x); y\"}\n";
+    assert_eq!(chat(&["cat"], " --yes", "Note it.\n").0, arguments);
+    let (told, ran) = chat(&["cat"], "", "Note it.\ny\n");
+    assert!(
+        told == arguments
+            && ran.err.contains("[call] note {\"text\":\"$(touch x); y\"}\nRun it? [y/N]"),
+        "{}",
+        ran.err
+    );
+    for typed in ["Note it.\nn\n", "Note it.\n"] {
+        assert_eq!(chat(&["cat"], "", typed).0, "Error: the user declined this call");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_s_failures_go_to_the_model_and_it_gets_no_keys() {
+    let (told, ran) =
+        chat(&["sh", "-c", "echo key=$OPENROUTER_API_KEY >&2; exit 3"], " --yes", "Go.\n");
+    assert!(told == "Error: exit status: 3: key=" && ran.err.contains("[progress] key="), "{told}");
+    assert!(chat(&["yes"], " --yes", "Go.\n").0.contains("over 1 MiB"));
+    assert!(chat(&["no-such-program"], " --yes", "Go.\n").0.contains("cannot run no-such-program"));
+    assert_eq!(chat(&["sh", "-c", "sleep 1000 & echo left"], " --yes", "Go.\n").0, "left\n");
+}

@@ -69,21 +69,26 @@ async fn endpoint(settings: &Settings, clients: &[Client]) -> Vec<Check> {
     for ((name, _), client) in settings.keys.iter().zip(clients) {
         // OpenRouter lists its models to anyone, so only its `key` route tests a key.
         let status = match is_openrouter {
-            true => {
-                in_time(limit, client.key_status()).await.map(|status| status.free_requests_left)
-            }
-            false => in_time(limit, client.models()).await.map(|_| None),
+            true => in_time(limit, client.key_status())
+                .await
+                .map(|status| (status.free_requests_left, status.credits_left)),
+            false => in_time(limit, client.models()).await.map(|_| (None, None)),
         };
         asker = asker.or(status.is_ok().then_some(client));
         checks.push(match status {
-            Ok(Some(0)) => {
+            Ok((_, Some(..=0.0))) => {
+                found(Health::Warning, name, "works, but has spent its own credit limit")
+            }
+            Ok((Some(0), _)) => {
                 found(Health::Warning, name, "works, but has no free requests left until 00:00 UTC")
             }
-            Ok(Some(left)) => {
+            Ok((Some(left), _)) => {
                 found(Health::Good, name, format!("works; {left} free requests left today"))
             }
-            Ok(None) => found(Health::Good, name, "works"),
-            Err(error) if error.scope == Scope::Key => found(Health::Broken, name, error),
+            Ok((None, _)) => found(Health::Good, name, "works"),
+            Err(error) if matches!(error.status, Some(401..=403)) => {
+                found(Health::Broken, name, error)
+            }
             Err(error) => found(Health::Warning, name, format!("could not be checked: {error}")),
         });
     }
@@ -95,6 +100,22 @@ async fn endpoint(settings: &Settings, clients: &[Client]) -> Vec<Check> {
                 format!("answers, and lists {} models", listed.len()),
             ));
             let stages = &settings.config.stages;
+            if stages.is_empty() {
+                let names: Vec<_> = listed
+                    .iter()
+                    .take(MAX_SUGGESTIONS)
+                    .map(|model| excerpt(&model.id, 100))
+                    .collect();
+                let health = if names.is_empty() { Health::Broken } else { Health::Warning };
+                checks.push(found(
+                    health,
+                    "models",
+                    format!(
+                        "none is named; give --model, or a stage in ladder.json5 (on offer: {})",
+                        names.join(", ")
+                    ),
+                ));
+            }
             checks.extend(
                 stages.iter().flat_map(|(stage, models)| {
                     stage_checks(stage, models, &listed, is_openrouter)
@@ -113,6 +134,10 @@ fn stage_checks(
     only_free: bool,
 ) -> Vec<Check> {
     let exists = |id: &str| {
+        // These suffixes only steer OpenRouter's routing.
+        let id = [":nitro", ":floor", ":online"]
+            .iter()
+            .fold(id, |id, suffix| id.trim_end_matches(suffix));
         listed.iter().any(|model| model.id == id || model.id.strip_suffix(":latest") == Some(id))
     };
     let is_served = models.iter().any(|id| exists(id));

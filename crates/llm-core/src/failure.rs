@@ -64,6 +64,8 @@ pub enum Feature {
     Tools,
     /// A token limit this high.
     MaxTokens,
+    /// The token limit under its older name; the server wants `max_completion_tokens`.
+    MaxTokensName,
     /// `temperature` and `top_p`.
     Sampling,
 }

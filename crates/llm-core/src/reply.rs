@@ -136,7 +136,24 @@ pub enum FinishReason {
 impl FinishReason {
     /// Whether the model was stopped before its end.
     pub fn is_cut(&self) -> bool {
-        matches!(self, Self::Length | Self::ContentFilter)
+        match self {
+            Self::Length | Self::ContentFilter => true,
+            Self::Other(word) => {
+                let signs = [
+                    "abort",
+                    "cancel",
+                    "error",
+                    "timeout",
+                    "length",
+                    "limit",
+                    "insufficient",
+                    "safety",
+                    "recitation",
+                ];
+                signs.iter().any(|sign| word.to_ascii_lowercase().contains(sign))
+            }
+            Self::Stop | Self::ToolCalls => false,
+        }
     }
 }
 

@@ -34,6 +34,9 @@ pub const TURN_ENDS: &[&str] = &[
 pub fn after_reasoning(reply: &str) -> &str {
     let ends =
         REASONING_TAGS.iter().filter_map(|(_, close)| Some(reply.rfind(close)? + close.len()));
+    // In a reply that starts as JSON, a tag in mid-line is part of a string.
+    let is_json = reply.trim_start().starts_with(['{', '`']);
+    let ends = ends.filter(|&end| !is_json || reply[end..].starts_with(['\n', '\r', '{', '[']));
     let rest = reply[ends.max().unwrap_or(0)..].trim();
     if REASONING_TAGS.iter().any(|(open, _)| rest.starts_with(open)) { "" } else { rest }
 }

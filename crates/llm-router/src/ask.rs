@@ -128,7 +128,14 @@ impl Climb<'_> {
             prompt::correct(&mut request, &reply.content, &flaw.problem);
             self.unusable = Some(reply.content);
             if reasks == router.policy.max_reasks || share.is_spent(self.run.calls()) {
-                return Err(Setback::Unusable(flaw.problem));
+                let remedy = match reply.finish {
+                    Some(FinishReason::Length) => "raise the token limit, or ask for less",
+                    _ => "try a clearer prompt, a simpler schema or a stronger model",
+                };
+                return Err(Setback::Unusable(format!(
+                    "its last reply cannot be used: {}; {remedy}",
+                    flaw.problem
+                )));
             }
             (rung, reasks) = (Rung::AskAgain, reasks + 1);
         }
@@ -178,12 +185,7 @@ impl Climb<'_> {
         for (model, setback) in setbacks {
             let (why, error) = match setback {
                 Setback::Failed(error) => (error.message.clone(), Some(Box::new(error))),
-                Setback::Unusable(problem) => (
-                    format!(
-                        "its last reply cannot be used: {problem}; try a clearer prompt, a simpler schema or a stronger model"
-                    ),
-                    None,
-                ),
+                Setback::Unusable(why) => (why, None),
             };
             cause = error;
             match lines.iter_mut().find(|(_, earlier)| *earlier == why) {

@@ -141,7 +141,9 @@ impl<'a> Run<'a> {
                 _ if self.calls() >= share.max_calls => break,
                 Step::Adapt(feature) => {
                     model.learn(|quirks| quirks.add(feature, &request));
-                    request.max_tokens.take_if(|_| feature == Feature::MaxTokens);
+                    if feature == Feature::MaxTokens {
+                        request.max_tokens = request.max_tokens.map(|limit| limit / 2);
+                    }
                     tries = tries.saturating_sub(1);
                     continue;
                 }
@@ -244,8 +246,9 @@ struct Limit {
 }
 
 impl Limit {
-    async fn run<T>(self, work: impl Future<Output = T>) -> Result<T, ChatError> {
-        let quiet_until = after(Instant::now(), self.silence);
+    /// Runs `work`, for a call that last made progress at `since`.
+    async fn run<T>(self, since: Instant, work: impl Future<Output = T>) -> Result<T, ChatError> {
+        let quiet_until = after(since, self.silence);
         let timed_out = || {
             let message = match quiet_until <= self.deadline {
                 true => format!(
@@ -260,7 +263,7 @@ impl Limit {
             ChatError::new(Category::Timeout, Scope::Request, message)
         };
         // A stream that is always ready would never let the timer fire.
-        if Instant::now() >= self.deadline {
+        if Instant::now() >= self.deadline.min(quiet_until) {
             return Err(timed_out());
         }
         timeout_at(quiet_until.min(self.deadline), work).await.map_err(|_| timed_out())
@@ -273,7 +276,7 @@ async fn buffered(
     limit: Limit,
     watch: &mut Watch<'_>,
 ) -> Result<ChatReply, ChatError> {
-    let reply = limit.run(client.chat(request)).await??;
+    let reply = limit.run(Instant::now(), client.chat(request)).await??;
     if watch.wants_whole_replies() {
         for event in reply.clone().into_events() {
             watch.show(&event).await;
@@ -289,15 +292,24 @@ async fn streamed(
     watch: &mut Watch<'_>,
 ) -> Result<ChatReply, ChatError> {
     let (mut events, mut reply) = (client.stream(request), ChatReply::default());
+    let mut progress = Instant::now();
     loop {
-        let event: ChatEvent = match limit.run(events.next()).await {
+        let event: ChatEvent = match limit.run(progress, events.next()).await {
             Ok(Some(event)) => event?,
             Ok(None) => return Ok(reply),
             // Only the usage was still to come.
             Err(_) if reply.finish.is_some() => return Ok(reply),
             Err(timeout) => return Err(timeout),
         };
+        // The time that the consumer takes is not the model's silence.
+        let shown = Instant::now();
         watch.show(&event).await;
+        progress = match &event {
+            // Endless white space is how a model under a grammar gets stuck.
+            ChatEvent::Text(text) if text.trim().is_empty() => progress + shown.elapsed(),
+            ChatEvent::Finish(_) if reply.finish.is_some() => progress + shown.elapsed(),
+            _ => Instant::now(),
+        };
         reply.push(event);
     }
 }

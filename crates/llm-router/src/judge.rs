@@ -1,8 +1,8 @@
 //! The first two rungs: whether a reply, as it is or repaired locally, is an answer.
 
 use llm_core::{
-    Certainty, ChatReply, Ending, FinishReason, Json, RepairError, Repaired, Schema, Stopped,
-    text::after_reasoning,
+    Certainty, ChatReply, Ending, FinishReason, Json, RepairError, RepairKind, Repaired, Schema,
+    Stopped, text::after_reasoning,
 };
 
 use crate::Router;
@@ -41,15 +41,16 @@ pub fn judge(
         false => strictly(text, schema),
     };
     // When the tokens ran out, only a value that needs no repair and shows its own end is whole.
-    let shows_end =
-        |read: &Repaired| read.certainty == Certainty::Exact && !read.value.view().is_number();
+    let shows_end = |read: &Repaired| read.certainty == Certainty::Exact && !hides_end(read);
     let problem = match (read, &reply.finish) {
         (Ok(read), Some(FinishReason::Length)) if shows_end(&read) => return Ok(read),
         (_, Some(FinishReason::Length)) => {
             return Err(Flaw::cut("it was cut off at the token limit"));
         }
-        _ if reply.is_cut() => return Err(Flaw::cut("a content filter cut it off")),
-        (Ok(read), _) if !is_whole(read.ending) => {
+        _ if reply.is_cut() => return Err(Flaw::cut("the server cut it off")),
+        (Ok(read), _)
+            if !is_whole(read.ending) || (stopped != Stopped::ByItself && hides_end(&read)) =>
+        {
             return Err(Flaw::cut("it stops in the middle of the JSON"));
         }
         (Ok(read), _) => match read.repairs.iter().find(|repair| repair.kind.is_guess()) {
@@ -72,8 +73,22 @@ pub fn judge(
     }
     match router.local.repair(text, None, stopped) {
         Ok(read) if !is_whole(read.ending) => Err(Flaw::cut("it stops in the middle of the JSON")),
+        Err(_)
+            if stopped != Stopped::ByItself && text.trim_end().ends_with(char::is_alphanumeric) =>
+        {
+            Err(Flaw::cut("it stops in mid-sentence"))
+        }
         _ => Err(Flaw { problem, is_cut: false, is_restorable: true }),
     }
+}
+
+/// Whether the text has no bracket or quote to show that the value is all there.
+fn hides_end(read: &Repaired) -> bool {
+    read.value.view().is_number()
+        || read
+            .repairs
+            .iter()
+            .any(|repair| matches!(repair.kind, RepairKind::KeyValueLines | RepairKind::Sequence))
 }
 
 fn strictly(text: &str, schema: Option<&dyn Schema>) -> Result<Repaired, String> {

@@ -28,6 +28,8 @@ pub struct Ban {
 #[derive(Default)]
 struct ModelState {
     retired: Option<Ban>,
+    /// The keys that cannot be used with this model for now, though they may with others.
+    barred_keys: HashMap<usize, Ban>,
     cool_until: Option<Instant>,
     failures: u32,
     quirks: Quirks,
@@ -56,9 +58,13 @@ impl Model {
     /// What stands against calling this model with `key`.
     pub(crate) fn ban(&self, key: usize, now: Instant) -> Option<Ban> {
         let memory = lock(&self.provider.memory);
-        let retired = memory.models.get(&self.id).and_then(|state| state.retired.as_ref());
+        let state = memory.models.get(&self.id);
+        let (retired, barred) = (
+            state.and_then(|state| state.retired.as_ref()),
+            state.and_then(|state| state.barred_keys.get(&key)),
+        );
         let capped = memory.capped_keys.get(&key).filter(|_| (self.provider.is_metered)(&self.id));
-        [retired, memory.refused_keys.get(&key), capped]
+        [retired, memory.refused_keys.get(&key), capped, barred]
             .into_iter()
             .flatten()
             .find(|ban| ban.until > now)
@@ -112,6 +118,10 @@ impl Model {
             }
             (Category::RateLimit, Scope::Account, Some(wait)) => {
                 _ = memory.capped_keys.insert(key, ban(wait))
+            }
+            (Category::Permanent, Scope::Account, wait)
+            | (Category::RateLimit, Scope::Key, wait @ Some(_)) => {
+                memory.model(&self.id).barred_keys.insert(key, ban(wait.unwrap_or(RECHECK)));
             }
             _ => {}
         }

@@ -14,6 +14,7 @@ pub struct Quirks {
     json_schema: bool,
     json_object: bool,
     sampling: bool,
+    max_tokens_name: bool,
     schemas: Vec<u64>,
 }
 
@@ -31,7 +32,8 @@ pub fn can_drop(request: &ChatRequest, feature: Feature) -> bool {
         }
         Feature::ResponseFormat => request.format != ResponseFormat::Text,
         Feature::ThisSchema => matches!(request.format, ResponseFormat::JsonSchema(_)),
-        Feature::MaxTokens => request.max_tokens.is_some(),
+        Feature::MaxTokens => request.max_tokens > Some(64),
+        Feature::MaxTokensName => request.max_tokens.is_some(),
         Feature::Sampling => request.temperature.or(request.top_p).is_some(),
         _ => false,
     }
@@ -43,6 +45,7 @@ impl Quirks {
         match (feature, &request.format) {
             (Feature::SystemMessage, _) => self.system = true,
             (Feature::Sampling, _) => self.sampling = true,
+            (Feature::MaxTokensName, _) => self.max_tokens_name = true,
             (Feature::ResponseFormat, ResponseFormat::JsonSchema(_)) => self.json_schema = true,
             (Feature::ResponseFormat, _) => self.json_object = true,
             (Feature::ThisSchema, ResponseFormat::JsonSchema(schema)) => {
@@ -66,6 +69,11 @@ impl Quirks {
         }
         if self.json_object && request.format == ResponseFormat::JsonObject {
             request.format = ResponseFormat::Text;
+        }
+        if let Some(limit) = request.max_tokens.take_if(|_| self.max_tokens_name) {
+            request.extra.extend(
+                Json::encode(&limit).map(|limit| ("max_completion_tokens".to_owned(), limit)),
+            );
         }
         if self.sampling {
             (request.temperature, request.top_p) = (None, None);

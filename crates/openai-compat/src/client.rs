@@ -132,8 +132,9 @@ impl Client {
         request: &ChatRequest,
         response: Response,
     ) -> Result<ChatReply, ChatError> {
+        let waits = Waits::from_headers(response.headers());
         let body = self.body(response).await?;
-        response::whole(&body, request).map_err(|failure| self.classify(failure))
+        response::whole(&body, request).map_err(|failure| self.classify(failure.with_waits(waits)))
     }
 
     /// Servers echo the key in their messages, so it is taken out of each.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Finding {
     /// The text, untouched.
     pub text: String,
-    /// The pages that it drew on, in the order that its `[n]` marks count them.
+    /// The pages that it drew on.
     pub sources: Vec<Source>,
     /// The model that answered.
     pub model: Option<String>,
@@ -26,6 +26,8 @@ pub struct Finding {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Source {
+    /// The number that the text cites it by, if that is not its place in the list, counted from 1.
+    pub id: Option<u64>,
     /// Its address.
     pub url: String,
     /// Its title.

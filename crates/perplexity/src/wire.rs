@@ -90,7 +90,7 @@ impl Api {
                 (
                     choice["message"]["content"].as_str().unwrap_or_default().to_owned(),
                     found,
-                    choice["finish_reason"] == "length",
+                    choice["finish_reason"].as_str().is_some_and(|reason| reason != "stop"),
                 )
             }
         };
@@ -106,6 +106,10 @@ impl Api {
             cost: cost(body),
             calls: 1,
         };
+        let code = body["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        if let Some(code) = code.filter(|code| *code >= 400) {
+            return Err(failure(code, body));
+        }
         match body["status"].as_str() {
             _ if is_cut => Err(Error::Cut(Box::new(finding))),
             None | Some("completed")

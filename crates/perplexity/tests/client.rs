@@ -83,6 +83,19 @@ async fn sonar_is_spoken_on_request() {
 }
 
 #[tokio::test]
+async fn a_sonar_answer_that_did_not_stop_by_itself_is_cut() {
+    for reason in ["length", "error", "content_filter"] {
+        let reply =
+            json!({"choices": [{"message": {"content": "The claim is"}, "finish_reason": reason}]});
+        let (_server, client) = serve(&[(200, reply)]).await;
+        assert!(
+            matches!(client.with_api(Api::Sonar).search("q").await, Err(Error::Cut(_))),
+            "{reason}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn the_retirement_of_sonar_is_not_a_bad_key() {
     for error in [
         json!({"type": "chat_completions_not_available"}),

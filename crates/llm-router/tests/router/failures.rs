@@ -243,6 +243,35 @@ async fn a_model_that_refuses_system_messages_gets_them_in_its_first_user_turn()
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_spent_or_limited_key_is_not_tried_again_for_that_model() {
+    for failure in [Act::fail(Permanent, Scope::Account), limit(Scope::Key, 900)] {
+        let router = router_over(
+            &three_keys(&Scripted::new([failure, Act::say(GOOD), Act::say(GOOD)])),
+            |_| {},
+        );
+        assert_eq!(route(&ask(&router).await.unwrap().attempts), "a1 a2");
+        assert_eq!(route(&ask(&router).await.unwrap().attempts), "a2");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_token_limit_is_lowered_or_renamed_but_never_removed() {
+    let model = Scripted::new([
+        refusal(Feature::MaxTokens),
+        refusal(Feature::MaxTokensName),
+        Act::say(GOOD),
+    ]);
+    let mut question = question();
+    question.request.max_tokens = Some(1000);
+    router(&model).ask(&question).await.unwrap();
+    let [_, lowered, renamed] = &model.requests()[..] else { panic!() };
+    assert_eq!(
+        (lowered.max_tokens, renamed.max_tokens, renamed.extra["max_completion_tokens"].as_str()),
+        (Some(500), None, "500")
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_abort_is_not_followed_by_anything() {
     let error = ask(&router(&Scripted::new([Act::fail(Abort, Scope::Request)]))).await.unwrap_err();
     assert_eq!(error.attempts.len(), 1);

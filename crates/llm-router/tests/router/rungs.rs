@@ -54,6 +54,9 @@ async fn each_reply_stops_at_the_cheapest_rung_that_works() {
         (vec![Act::ending(r#"{"count": 3, "bird": "wren""#, None), good()], Rung::AskAgain, "a a"),
         (vec![Act::ending(unclosed, Some(FinishReason::Length)), good()], Rung::AskAgain, "a a"),
         (vec![Act::ending(GOOD, Some(FinishReason::ContentFilter)), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending(GOOD, Some("abort".into())), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending("count: 3\nbird: wr", None), good()], Rung::AskAgain, "a a"),
+        (vec![Act::ending("I saw 3 of a bird called wr", None), good()], Rung::AskAgain, "a a"),
         (vec![say(""), say(""), say(""), good()], Rung::NextModel, "a a a b"),
     ];
     for (acts, rung, models) in table {

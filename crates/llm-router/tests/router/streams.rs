@@ -56,10 +56,19 @@ async fn an_unusable_reply_is_taken_back_too() {
 
 #[tokio::test(start_paused = true)]
 async fn the_timeout_counts_silence_and_not_length() {
-    let drip = |seconds| Act::Drip("[1, 2]".into(), Duration::from_secs(seconds));
+    let drip = |seconds| Act::Drip("[1,2]".into(), Duration::from_secs(seconds));
     let model = Scripted::new([drip(40), drip(46), Act::say("[3]")]);
-    assert_eq!(watch(&router(&model)).await.last().unwrap(), "answer [1, 2]");
+    assert_eq!(watch(&router(&model)).await.last().unwrap(), "answer [1,2]");
     assert_eq!(watch(&router(&model)).await.last().unwrap(), "answer [3]");
+}
+
+#[tokio::test(start_paused = true)]
+async fn white_space_is_not_progress() {
+    let model = Scripted::new([
+        Act::Drip(format!("[1{}]", " ".repeat(50)), Duration::from_secs(1)),
+        Act::say("[2]"),
+    ]);
+    assert_eq!(watch(&router(&model)).await.last().unwrap(), "answer [2]");
 }
 
 #[tokio::test(start_paused = true)]

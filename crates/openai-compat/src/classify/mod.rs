@@ -31,6 +31,13 @@ impl Failure {
         Self::Complaint(Box::new(Complaint::embedded(error)), billed)
     }
 
+    pub fn with_waits(mut self, waits: Waits) -> Self {
+        if let Self::Complaint(complaint, _) = &mut self {
+            complaint.waits = waits.or(complaint.waits.clone());
+        }
+        self
+    }
+
     pub fn unreadable(body: &[u8]) -> Self {
         Self::Unreadable(String::from_utf8_lossy(&body[..body.len().min(4096)]).into_owned())
     }
@@ -86,7 +93,7 @@ fn refused(complaint: &Complaint) -> Option<Feature> {
     let says = |phrases: &[&str]| complaint.says(phrases);
     if says(&[
         "invalid json schema in format",
-        "invalid schema for response_format",
+        "invalid schema",
         "failed to parse grammar",
         "schema conversion failed",
     ]) {
@@ -142,6 +149,9 @@ fn refused(complaint: &Complaint) -> Option<Feature> {
         {
             Some(Feature::Tools)
         }
+        400 | 422 if says(&["max_tokens"]) && says(&["use 'max_completion_tokens'"]) => {
+            Some(Feature::MaxTokensName)
+        }
         400 | 422 if says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]) => {
             Some(Feature::MaxTokens)
         }
@@ -159,6 +169,9 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
     let refused = refused(complaint);
     let reset;
     let (category, scope, remedy) = match complaint.status {
+        _ if refused == Some(Feature::MaxTokens) => {
+            (Permanent, Request, "lower the token limit, or shorten the prompt")
+        }
         _ if refused.is_some() => {
             (Permanent, Request, "leave that out of the request, or use another model")
         }
@@ -183,7 +196,15 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
         402 if wait.is_some() => (RateLimit, Key, "wait for the requests in flight to settle"),
         402 => (Permanent, Account, "add credit to the account, or use a free model"),
         401 => (Permanent, Key, "check that the API key is set and still valid"),
-        403 if says(&["key_limit", "key limit", "budget", "api key"]) => {
+        403 if says(&[
+            "key_limit",
+            "key limit",
+            "budget",
+            "api key",
+            "key disabled",
+            "key is disabled",
+        ]) =>
+        {
             (Permanent, Account, "raise the key's limit, or use another key")
         }
         404 | 405 if !complaint.is_from_api => {
@@ -210,6 +231,12 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
             (Permanent, Request, "redirects are not followed; give the endpoint's final URL")
         }
         _ => (Permanent, Request, "change the request, or use another model"),
+    };
+    let remedy = match wait
+        .filter(|wait| category.is_retryable() && scope != Account && wait.as_secs() > 0)
+    {
+        Some(wait) => format!("the server asks for a wait of {} s; {remedy}", wait.as_secs()),
+        None => remedy.to_owned(),
     };
     let said = excerpt(&complaint.message, 300);
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };

@@ -41,7 +41,7 @@ impl Waits {
     /// The wait from `now`, of a year at most. The reset time counts only if a limit `was_hit`.
     pub fn duration(&self, now: SystemTime, was_hit: bool) -> Option<Duration> {
         let seconds = |seconds: f64| Duration::try_from_secs_f64(seconds).ok();
-        let from_now = |time: SystemTime| time.duration_since(now).ok();
+        let from_now = |time: SystemTime| Some(time.duration_since(now).unwrap_or_default());
         let retry_after = self.retry_after.as_deref().and_then(|text| match text.parse() {
             Ok(number) => seconds(number),
             Err(_) => from_now(httpdate::parse_http_date(text).ok()?),
@@ -84,6 +84,7 @@ mod tests {
         assert_eq!(wait(Some("Fri, 15 Jan 2027 08:00:30 GMT"), None), Some(30));
         assert_eq!(wait(None, Some("1800000090000")), Some(90));
         assert_eq!(wait(None, Some("1800000090")), Some(90));
+        assert_eq!(wait(None, Some("1799999999500")), Some(0));
         assert_eq!(wait(Some("1e15"), None), Some(365 * DAY));
         for nonsense in ["-1", "NaN", "1e400", "soon"] {
             assert_eq!(wait(Some(nonsense), Some(nonsense)), None, "{nonsense}");

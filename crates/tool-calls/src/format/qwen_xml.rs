@@ -43,11 +43,13 @@ fn parameters(cursor: &mut Cursor, name: &str) -> Read<Draft> {
     }
     if !cursor.eat_spaced(END_FUNCTION)? && !cursor.trimmed()?.sees(hermes::CLOSE)? {
         // More parameters may have been coming.
-        let kind = if cursor.trimmed()?.rest.len() < PARAMETER.len() {
-            CallErrorKind::CutOff
-        } else {
-            CallErrorKind::Malformed
-        };
+        let rest = cursor.trimmed()?.rest;
+        let kind =
+            if [PARAMETER, END_FUNCTION, hermes::CLOSE].iter().any(|tag| tag.starts_with(rest)) {
+                CallErrorKind::CutOff
+            } else {
+                CallErrorKind::Malformed
+            };
         return Ok(Draft::unusable(Some(name), kind));
     }
     let is_repeated = |(index, (key, _)): (usize, &(String, String))| {

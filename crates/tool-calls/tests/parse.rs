@@ -1,0 +1,200 @@
+//! Finding calls in text and in fragments. The labelled cases run through the binary.
+#![allow(clippy::unwrap_used)]
+
+use llm_core::{ChatEvent, Tool, ToolCallDelta};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::json;
+use test_support::{
+    calls::{MARKERS, TOOLS, chunked},
+    invariants::PIECES,
+};
+use tool_calls::{Parsed, Piece, Toolbox};
+
+const LS: &str = r#"shell{"command":"ls"}"#;
+
+/// Each call as its name and arguments, then the kind of each error.
+fn brief(parsed: &Parsed) -> String {
+    let calls =
+        parsed.calls.iter().map(|call| format!("{}{}", call.name, call.arguments.compact()));
+    calls
+        .chain(parsed.errors.iter().map(|error| format!("{:?}", error.kind)))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// One whole call to `shell` in each format.
+const CALLS: [&str; 14] = [
+    "<tool_call>\n{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}\n</tool_call>",
+    "<tool_call>\n<function=shell>\n<parameter=command>\nls\n</parameter>\n</function>\n</tool_call>",
+    "<function=shell>{\"command\": \"ls\"}</function>",
+    "```json\n{\"tool\": \"shell\", \"parameters\": {\"command\": \"ls\"}}\n```",
+    "{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}",
+    "<|start|>assistant to=functions.shell<|channel|>commentary json<|message|>{\"command\": \"ls\"}<|call|>",
+    "[TOOL_CALLS][{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}]",
+    "[TOOL_CALLS]shell[CALL_ID]k3J9x0Qp2[ARGS]{\"command\": \"ls\"}",
+    "<|python_tag|>{\"name\": \"shell\", \"parameters\": {\"command\": \"ls\"}}<|eom_id|>",
+    "<|python_tag|>shell.call(command=\"ls\")<|eom_id|>",
+    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>shell\n```json\n{\"command\": \"ls\"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>shell<｜tool▁sep｜>{\"command\": \"ls\"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    "<｜DSML｜function_calls><｜DSML｜invoke name=\"shell\">\n<｜DSML｜parameter name=\"command\" string=\"true\">ls</｜DSML｜parameter>\n</｜DSML｜invoke></｜DSML｜function_calls>",
+    "<tool_call>{\"name\": \"functions.shell<|channel|>commentary\", \"arguments\": \"{'Command': 'ls'}\"}</tool_call>",
+];
+
+#[test]
+fn every_format_gives_its_call_and_leaves_the_text_around_it() {
+    for call in CALLS {
+        let text = format!("Listing <b>now</b>.\n{call}\nDone [1].");
+        let parsed = TOOLS.parse(&text);
+        assert_eq!(
+            (brief(&parsed).as_str(), parsed.text.as_str()),
+            (LS, "Listing <b>now</b>.\n\nDone [1]."),
+            "{call}"
+        );
+        chunked(&text, 1);
+    }
+}
+
+#[test]
+fn no_format_runs_when_cut_off_in_reasoning_or_as_an_example() {
+    for call in CALLS {
+        let key = call.find("ommand").unwrap();
+        let arguments_end = key + call[key..].find("ls").unwrap() + "ls\"".len();
+        for end in (0..=arguments_end).filter(|&end| call.is_char_boundary(end)) {
+            assert_eq!(TOOLS.parse(&call[..end]).calls, [], "{}", &call[..end]);
+        }
+        for text in [
+            format!("<think>{call}</think>No."),
+            format!("{call}\n</think>No."),
+            format!("For example:\n{call}"),
+            format!("Like so: `{call}`"),
+        ] {
+            assert_eq!(TOOLS.parse(&text).calls, [], "{text}");
+        }
+    }
+}
+
+#[test]
+fn each_text_gives_its_calls_and_errors() {
+    let hermes = |body: &str| format!("<tool_call>{body}</tool_call>");
+    let shell =
+        |arguments: &str| hermes(&format!(r#"{{"name": "shell", "arguments": {arguments}}}"#));
+    for (text, expected) in [
+        ("analysisList it.assistantcommentary to=functions.shell json{\"command\": \"ls\"}".into(), LS),
+        ("<|python_tag|>{\"name\": \"clock\", \"parameters\": {}}; {\"name\": \"shell\", \"parameters\": {\"command\": \"ls\"}}".into(), &*format!("clock{{}} {LS}")),
+        (shell(r#"{"command": "echo </tool_call> `a`"}"#), r#"shell{"command":"echo </tool_call> `a`"}"#),
+        (shell(r#"{"command": "cut a 5" pipe"}"#), r#"shell{"command":"cut a 5\" pipe"}"#),
+        (format!("<tool_call>{{\"name\": \"shell\", \"arguments\": {{\"command\": \"echo </tool_call>\n{}", hermes("{'name': 'clock'}")), "CutOff"),
+        (hermes(r#"{"name": "Shell", "arguments": {"command": "ls"}}"#), "UnknownTool"),
+        (shell("{}"), "InvalidArguments"),
+        (shell(r#"{"command": "ls", "retries": 2 * 3}"#), "Guess"),
+        (shell(r#"{"command": "ls", "command": "rm",}"#), "Guess"),
+        (hermes(r#"{"arguments": {}}"#), "Malformed"),
+        (hermes("shell ls"), "Malformed"),
+        (format!("<think>{}</think>", CALLS[0]), "OnlyInReasoning"),
+        (format!("A call looks like this:\n{}", CALLS[3]), "Illustration"),
+        (format!("{{\"log\":\n{}\n}}", CALLS[4]), ""),
+        (format!("{} is what I sent.", CALLS[4]), ""),
+        (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), ""),
+    ] {
+        assert_eq!(brief(&TOOLS.parse(&text)), expected, "{text}");
+        chunked(&text, 1);
+    }
+}
+
+#[test]
+fn text_is_held_back_only_while_it_may_be_a_marker() {
+    let mut parser = TOOLS.parser();
+    let mut push = |text: &str| parser.push(ChatEvent::Text(text.into()));
+    assert_eq!(push("So 2 <"), [Piece::Text("So 2 ".into())]);
+    assert_eq!(push(" 3.\n{\"size\": 1"), [Piece::Text("< 3.\n{\"size\": 1".into())]);
+    assert_eq!(push("}</thi"), [Piece::Text("}".into())]);
+    assert_eq!(
+        push("nk>Yes"),
+        [Piece::Reclassified("So 2 < 3.\n{\"size\": 1}".into()), Piece::Text("Yes".into())]
+    );
+}
+
+type Fragment = (Option<u32>, Option<&'static str>, Option<&'static str>, &'static str);
+
+fn deltas(fragments: &[Fragment]) -> impl Iterator<Item = ChatEvent> {
+    fragments.iter().map(|&(index, id, name, arguments)| {
+        let mut delta = ToolCallDelta::default();
+        (delta.index, delta.id, delta.name, delta.arguments) =
+            (index, id.map(Into::into), name.map(Into::into), arguments.into());
+        ChatEvent::ToolCall(delta)
+    })
+}
+
+#[test]
+fn fragments_make_each_call_once() {
+    let (first, shell, whole) = (Some(0), Some("shell"), r#"{"command": "ls"}"#);
+    let (start, end, id) = (r#"{"command": "l"#, r#"s"}"#, Some("a"));
+    let table: [(&[Fragment], &str); 10] = [
+        (&[(first, id, shell, start), (first, Some("b"), None, end)], LS),
+        (&[(first, None, shell, start), (first, id, None, end)], LS),
+        (&[(first, id, None, ""), (first, None, shell, whole)], LS),
+        (&[(first, id, Some("sh"), ""), (first, None, Some("ell"), whole)], LS),
+        (&[(first, id, shell, "{"), (first, None, None, start), (first, None, None, whole)], LS),
+        (&[(first, id, shell, start), (first, None, None, end), (first, id, shell, whole)], LS),
+        (&[(first, id, shell, start), (first, None, None, r#"l"}"#)], r#"shell{"command":"ll"}"#),
+        (
+            &[(first, id, Some("clock"), "{}"), (first, id, shell, whole)],
+            r#"clock{} shell{"command":"ls"}"#,
+        ),
+        (
+            &[(first, id, shell, whole), (first, None, None, r#"{"command": "w"}"#)],
+            r#"shell{"command":"ls"} shell{"command":"w"}"#,
+        ),
+        (&[(first, id, shell, r#"{"command": "ls""#)], "CutOff"),
+    ];
+    for (fragments, expected) in table {
+        let parsed = TOOLS.parse_events(deltas(fragments));
+        assert_eq!(brief(&parsed), expected, "{fragments:?}");
+        let ids: Vec<_> = parsed.calls.iter().map(|call| call.id.as_str()).collect();
+        assert_eq!(ids, ["a", "call00001"][..ids.len()], "{fragments:?}");
+    }
+}
+
+#[test]
+fn a_call_that_ran_out_of_tokens_before_its_arguments_is_cut_and_a_twin_in_the_text_counts_once() {
+    let cut =
+        deltas(&[(Some(0), None, Some("clock"), "")]).chain([ChatEvent::Finish("length".into())]);
+    assert_eq!(brief(&TOOLS.parse_events(cut)), "CutOff");
+    let twice = deltas(&[(Some(0), None, Some("shell"), r#"{"command":"ls"}"#)])
+        .chain([ChatEvent::Text(CALLS[0].into())]);
+    assert_eq!(brief(&TOOLS.parse_events(twice)), LS);
+}
+
+#[test]
+fn the_validator_reports_each_change_and_default() {
+    let schema = json!({
+        "properties": {"rows": {"type": "array", "items": {"$ref": "#/$defs/Row"}}, "note": {"type": "string", "default": null}},
+        "$defs": {"Row": {"properties": {"item_no": {"type": "integer"}, "unit": {"default": "kg"}}, "required": ["item_no"]}},
+    });
+    let mut tools = Toolbox::new(jsonfix::Options::new());
+    let call = tools
+        .declare(Tool::new("add", "", schema.into()))
+        .unwrap()
+        .validate("add", r#"{"rows": [{"itemNo": "7"}]}"#)
+        .unwrap();
+    assert_eq!(
+        json!([call.arguments, call.repairs, call.defaults]),
+        json!([{"rows": [{"item_no": 7, "unit": "kg"}]}, ["key_spelling", "coercion"], ["/rows/0/unit"]])
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_chunking_gives_the_same_result(pieces in prop::collection::vec(prop::sample::select([MARKERS, MARKERS, PIECES, &CALLS].concat()), 0..12), size in 1..7_usize) {
+        chunked(&pieces.concat(), size);
+    }
+
+    #[test]
+    fn no_byte_of_text_is_lost(before in "[a-z <>{}\\[\\]|/\"é\n]{0,30}", after in "[ -~é\n]{0,30}", call in prop::sample::select(&CALLS[..2])) {
+        prop_assert_eq!(TOOLS.parse(&after).text, after.clone());
+        let parsed = TOOLS.parse(&format!("{before}{call}{after}"));
+        prop_assert_eq!((brief(&parsed), parsed.text), (LS.to_owned(), before + &after));
+    }
+}
