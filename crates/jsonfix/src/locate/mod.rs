@@ -215,7 +215,8 @@ impl<'a> Walk<'a, '_> {
         let is_alone = rank::starts_line(self.text, self.edge, start);
         let Some(hint) = opener::starts_value(self.text, start) else { return Ok(()) };
         // A bracket that the text ends in says only that what came before it was not all.
-        if (hint == Hint::End && !(is_alone && !self.survey.candidates.is_empty()))
+        let follows_value = is_alone && !self.survey.candidates.is_empty();
+        if (hint == Hint::End && !follows_value)
             || !opener::is_worth_reading(self.text, start, hint, is_alone)
             || (hint.is_faint() && !self.context.spend(0))
         {

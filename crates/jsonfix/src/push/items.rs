@@ -1,6 +1,6 @@
 //! Picks the completed items of the outermost arrays out of the growing output.
 
-use llm_core::{Ending, Item, Json, ParseEvent, Repaired, json::pointer_step};
+use llm_core::{Ending, Item, Json, ParseEvent, Repair, RepairKind, Repaired, json::pointer_step};
 
 use crate::{
     Options,
@@ -18,8 +18,8 @@ pub struct Items {
     /// Where the last key or item starts in the output, with its comma.
     from: usize,
     events: Vec<ParseEvent>,
-    /// The items given out since the last restart.
-    given: Vec<Item>,
+    /// Where the last item that was given out ends in the output.
+    given_end: usize,
 }
 
 impl Items {
@@ -75,8 +75,8 @@ impl Items {
                             self.index,
                             value,
                         );
-                        self.events.push(ParseEvent::Item(item.clone()));
-                        self.given.push(item);
+                        self.events.push(ParseEvent::Item(item));
+                        self.given_end = at;
                     }
                     (self.index, self.from) = (self.index + 1, at);
                 }
@@ -86,51 +86,51 @@ impl Items {
         draft.steps = Some(steps);
     }
 
-    /// The events that bring what was given out into line with the final value.
-    pub fn settle(mut self, result: Option<&Repaired<String>>) -> Vec<ParseEvent> {
-        let last = result.map(items_of).unwrap_or_default();
-        let (mut events, given) = match last.starts_with(&self.given) {
-            true => (self.take_events(), self.given.len()),
+    /// The events that bring what was given out, from the output `written`, into line with the final value.
+    pub fn settle(mut self, written: &str, result: Option<&Repaired<String>>) -> Vec<ParseEvent> {
+        if result.is_some_and(|result| {
+            result.ending == Ending::Complete && result.value.trim() == written
+        }) {
+            return self.take_events();
+        }
+        let given = items_in(written.get(..self.given_end).unwrap_or_default(), false);
+        let last = result.map(final_items).unwrap_or_default();
+        let (mut events, kept) = match last.starts_with(&given) {
+            true => (self.take_events(), given.len()),
             false => (vec![ParseEvent::Restart], 0),
         };
-        events.extend(last.into_iter().skip(given).map(ParseEvent::Item));
+        events.extend(last.into_iter().skip(kept));
         events
     }
 }
 
 /// The complete items of a repaired value.
-fn items_of(result: &Repaired<String>) -> Vec<Item> {
+fn final_items(result: &Repaired<String>) -> Vec<ParseEvent> {
     let mut text = result.value.as_str();
     if result.ending != Ending::Complete {
         // Without the brackets that were added, what the text broke off in is not complete.
-        let added = result
-            .repairs
-            .iter()
-            .rev()
-            .filter(|repair| repair.kind == llm_core::RepairKind::MissingCloser);
+        let added =
+            result.repairs.iter().rev().filter(|repair| repair.kind == RepairKind::MissingCloser);
         let last_at = added.clone().next().map(|repair| repair.start);
         let count = added.take_while(|repair| Some(repair.start) == last_at).count();
         text = text.get(..text.len().saturating_sub(count)).unwrap_or(text);
     }
-    let mut draft = Draft::new(0);
-    draft.steps = Some(Vec::new());
+    let is_cut_in_scalar =
+        |repair: &Repair| repair.kind == RepairKind::Truncation && repair.start == repair.end;
+    items_in(text, result.repairs.iter().any(is_cut_in_scalar) && !text.ends_with(['}', ']']))
+}
+
+/// The items in the start of some valid JSON, but for a last value that `is_cut`.
+fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
+    let mut writer = Writer::resume(text, Draft::with_steps(0));
     let source = Options::new().max_depth(usize::MAX).source(text);
-    let mut writer = Writer::resume(text, draft);
     Reader::new(&source, &mut Cursor::at(0), &mut Greedy::default(), &mut writer).run();
-    let broke_in_item = result.ending == Ending::Cut
-        && result.repairs.iter().any(|repair| {
-            repair.kind == llm_core::RepairKind::Truncation && repair.start == repair.end
-        })
-        && !text.ends_with(['}', ']']);
-    if broke_in_item && let Some(steps) = &mut writer.draft.steps {
-        steps.truncate(
-            steps
-                .iter()
-                .rposition(|step| matches!(step, Step::Value(at) if *at == text.len()))
-                .unwrap_or(steps.len()),
-        );
+    if is_cut && let Some(steps) = &mut writer.draft.steps {
+        let last =
+            steps.iter().rposition(|step| matches!(step, Step::Value(at) if *at == text.len()));
+        steps.truncate(last.unwrap_or(steps.len()));
     }
     let mut items = Items::default();
     items.collect(&mut writer.draft, text);
-    items.given
+    items.events
 }

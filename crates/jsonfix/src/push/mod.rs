@@ -107,12 +107,13 @@ impl<'s> PushParser<'s> {
         let chunk = chunk.as_ref();
         // Past the limit, enough is kept for `finish` to refuse it.
         let room = self.options.max_bytes.saturating_add(4).saturating_sub(self.length());
-        self.pending.extend_from_slice(&chunk[..chunk.len().min(room)]);
+        let chunk = &chunk[..chunk.len().min(room)];
+        self.pending.extend_from_slice(chunk);
         // Only these bytes can complete an item or a tag, so other chunks need only be stored.
         let ends_item = self.items.is_between_items();
         let matters =
             |&byte: &u8| matches!(byte, b'[' | b']' | b'}' | b'>') || (ends_item && byte == b',');
-        if chunk.iter().any(matters) || self.items.has_events() {
+        if chunk.iter().fold(false, |any, byte| any | matters(byte)) || self.items.has_events() {
             self.catch_up()
         } else {
             Vec::new()
@@ -136,7 +137,9 @@ impl<'s> PushParser<'s> {
             .options
             .repair(&self.text)
             .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json))));
-        (self.items.settle(result.as_ref().ok()), result)
+        let written =
+            self.value.as_mut().map(|value| value.draft.output(&self.text, value.cursor.pos));
+        (self.items.settle(written.unwrap_or_default(), result.as_ref().ok()), result)
     }
 
     fn length(&self) -> usize {
@@ -239,8 +242,7 @@ impl<'s> PushParser<'s> {
     }
 
     fn begin(&mut self, at: usize) -> bool {
-        let mut draft = Draft::new(at);
-        draft.steps = Some(Vec::new());
+        let draft = Draft::with_steps(at);
         self.value =
             Some(Value { cursor: Cursor::at(at), guide: Greedy::default(), draft, is_done: false });
         true

@@ -64,6 +64,11 @@ impl Draft {
         Self { start, copied: start, mark: (start, 0), ..Self::default() }
     }
 
+    /// A draft that records its steps.
+    pub fn with_steps(start: usize) -> Self {
+        Self { steps: Some(Vec::new()), ..Self::new(start) }
+    }
+
     #[cold]
     fn reserve(&mut self, text: &str) {
         // The value may be one of many in a long text, unless it is near the start.

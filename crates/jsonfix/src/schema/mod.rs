@@ -64,6 +64,29 @@ impl Schema {
         let shape = shape::show(&model);
         Ok(Self(Arc::new(Compiled { source, validator, model, shape })))
     }
+
+    fn check(&self, value: &Value) -> Result<(), Violations> {
+        if self.0.validator.is_valid(value) {
+            return Ok(());
+        }
+        let violations = self.0.validator.iter_errors(value).take(MAX_VIOLATIONS).map(|error| {
+            let shown = excerpt(&error.instance().to_string(), 60);
+            Violation::new(error.instance_path().to_string(), error.masked_with(shown).to_string())
+        });
+        Err(Violations(violations.collect()))
+    }
+}
+
+fn decode(value: &Json) -> Result<Value, Violation> {
+    value.decode().map_err(|error| Violation::new("", error.to_string()))
+}
+
+fn has_whole_float(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_whole_float),
+        Value::Object(members) => members.values().any(has_whole_float),
+        _ => value.is_f64() && value.as_f64().is_some_and(|number| number.fract() == 0.0),
+    }
 }
 
 /// Keeps other documents out even when another crate turns on jsonschema's own retrievers.
@@ -111,19 +134,16 @@ impl llm_core::Schema for Schema {
     }
 
     fn validate(&self, value: &Json) -> Result<(), Violations> {
-        let value: Value = value.decode().map_err(|error| Violation::new("", error.to_string()))?;
-        if self.0.validator.is_valid(&value) {
-            return Ok(());
-        }
-        let violations = self.0.validator.iter_errors(&value).take(MAX_VIOLATIONS).map(|error| {
-            let shown = excerpt(&error.instance().to_string(), 60);
-            Violation::new(error.instance_path().to_string(), error.masked_with(shown).to_string())
-        });
-        Err(Violations(violations.collect()))
+        self.check(&decode(value)?)
     }
 
     fn fit(&self, value: &Json) -> Result<Repaired, Violations> {
-        let as_it_stands = self.validate(value);
+        let decoded = decode(value)?;
+        let as_it_stands = self.check(&decoded);
+        // Then none of the changes that a valid value can get applies.
+        if as_it_stands.is_ok() && !self.0.model.has_optional && !has_whole_float(&decoded) {
+            return Ok(Repaired::exact(value.clone()));
+        }
         let (fitted, repairs) = fit::fit(&self.0.model, value);
         // A valid value changes only where data would otherwise be overlooked, or `3.0` refused.
         let rescues = |kind| {

@@ -136,6 +136,8 @@ pub struct Model {
     /// The root is first.
     pub nodes: Vec<Node>,
     folded_keys: HashSet<String>,
+    /// Whether any property may be left out.
+    pub has_optional: bool,
 }
 
 impl Model {
@@ -155,7 +157,9 @@ impl Model {
         }
         let folded_keys =
             nodes.iter().flat_map(|node| &node.properties).map(|key| key.folded.clone()).collect();
-        Ok(Self { nodes, folded_keys })
+        let has_optional =
+            nodes.iter().any(|node| node.properties.iter().any(|key| !node.requires(&key.name)));
+        Ok(Self { nodes, folded_keys, has_optional })
     }
 
     /// Whether any object has `key`, however it is spelled.
