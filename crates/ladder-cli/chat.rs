@@ -152,7 +152,9 @@ async fn turn(conversation: &mut Conversation, line: &str) -> Outcome {
             }
             Event::Error(error) => output::note(&format!("[not run] {error}")),
             Event::Done(summary) if !summary.is_complete => {
-                return Err(Failure::NoResult("the model had not finished; raise --max-rounds or --max-tokens, or tell it to go on".into()));
+                return Err(Failure::NoResult(
+                    "the model had not finished; raise --max-rounds or --max-tokens".into(),
+                ));
             }
             _ => {}
         }

@@ -85,7 +85,8 @@ impl Accumulator {
             Some(start) => {
                 slot.arguments.is_empty()
                     && !has_other_id
-                    && tools.find(clean_name(start)).is_none()
+                    && (tools.find(clean_name(start)).is_none()
+                        || tools.find(&format!("{start}{name}")).is_some())
                     && tools.find(name).is_none()
             }
         };
@@ -101,8 +102,11 @@ impl Accumulator {
                 continue;
             }
             for arguments in slot.readings() {
+                // What reads as a resent call may be a nested object that the cut left open.
+                let is_unfinished = never_began
+                    || (slot.nesting.depth > 0 && slot.arguments.trim_end().ends_with(arguments));
                 let mut draft = match slot.name.as_deref() {
-                    name if never_began && is_cut && position + 1 == count => {
+                    name if is_unfinished && is_cut && position + 1 == count => {
                         Draft::unusable(name, CallErrorKind::CutOff)
                     }
                     Some(name) => {

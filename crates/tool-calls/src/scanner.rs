@@ -3,7 +3,7 @@
 use crate::{
     Piece, Toolbox,
     call::{CallErrorKind, Draft},
-    format::{Cursor, FORMATS, Found, Miss, Read, may_start},
+    format::{Cursor, FORMATS, Found, Miss, REASONING, Read, may_start},
     prose::Prose,
 };
 
@@ -20,6 +20,8 @@ pub struct Scanner {
     has_left_reasoning: bool,
     /// The length that the text must reach before a call that is not yet whole is read again.
     retry_at: usize,
+    /// How many calls stand in a fence that starts the text.
+    fenced_calls: usize,
     pub prose: Prose,
     pub reasoning: String,
     /// Each call, with its text.
@@ -33,6 +35,12 @@ impl Scanner {
             return;
         }
         while self.at < self.raw.len() && self.step(is_final, tools, pieces).is_ok() {}
+        // Prose after such a fence is about it.
+        if is_final && !self.prose.is_all_fenced() {
+            for (draft, _) in self.drafts.iter_mut().take(self.fenced_calls) {
+                *draft = Draft::unusable(draft.name.as_deref(), CallErrorKind::Illustration);
+            }
+        }
         // Waiting until the held text has grown by a share of itself keeps the work linear.
         let held = self.raw.len() - self.at;
         self.retry_at = if held > 1024 { self.raw.len() + held / 4 } else { 0 };
@@ -68,7 +76,7 @@ impl Scanner {
             Found::ReasoningEnd => {
                 // The opening tag was in the prompt.
                 self.reasoning.push_str(&self.raw[self.answer_start..self.at]);
-                (self.prose, self.drafts) = Default::default();
+                (self.prose, self.drafts, self.fenced_calls) = Default::default();
                 pieces.push(Piece::Reclassified(self.raw[self.answer_start..self.at].to_owned()));
                 self.answer_start = end;
             }
@@ -85,12 +93,15 @@ impl Scanner {
         if self.prose.announces_example() {
             let name = drafts.first().and_then(|draft| draft.name.as_deref());
             self.drafts.push((Draft::unusable(name, CallErrorKind::Illustration), source));
-            return self.say(end, pieces);
+            self.say(end, pieces);
+            return self.prose.note_call(true);
         }
         // Of several calls in one marker, the first has the text, so that memory stays linear.
         let sources = [source].into_iter().chain(std::iter::repeat(String::new()));
         self.drafts.extend(drafts.into_iter().zip(sources));
-        self.prose.note_call();
+        self.fenced_calls =
+            if self.prose.in_fence() { self.drafts.len() } else { self.fenced_calls };
+        self.prose.note_call(false);
     }
 
     fn say(&mut self, end: usize, pieces: &mut Vec<Piece>) {
@@ -121,18 +132,14 @@ fn run_length(text: &str, stops: impl Fn(u8) -> bool) -> usize {
 /// What the first format to match finds here, and its length.
 fn find(here: Cursor, ends_reasoning: bool) -> Read<Option<(Found, usize)>> {
     let is_quoted = here.prose.is_code() && !ends_reasoning;
-    // A draft in the reasoning may have left a fence open, so its end counts even there.
-    let formats = if !is_quoted {
-        &FORMATS[..]
-    } else if here.prose.starts_line() {
-        &FORMATS[1..2]
-    } else {
-        &[]
-    };
+    // A draft in the reasoning may have left a backtick or a fence open, so its end counts even there.
+    let formats = if is_quoted { &[REASONING][..] } else { &FORMATS };
     for format in formats {
         let mut cursor = here;
         match format(&mut cursor) {
-            Ok(found) if !is_quoted || matches!(found, Found::ReasoningEnd) => {
+            Ok(found)
+                if !is_quoted || (matches!(found, Found::ReasoningEnd) && !cursor.sees("`")?) =>
+            {
                 return Ok(Some((found, here.rest.len() - cursor.rest.len())));
             }
             Err(Miss::More) => return Err(Miss::More),

@@ -1,5 +1,7 @@
 //! From a call as it was found, to one that can be run or the reason why not.
 
+use std::collections::HashSet;
+
 use llm_core::{
     Certainty, Ending, Json, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
 };
@@ -79,6 +81,10 @@ impl Toolbox {
         let is_absent = text.trim() == "null" || (is_closed && text.trim().is_empty());
         let read =
             self.read(if is_absent { "{}" } else { text }, is_closed, Some(&*tool.schema))?;
+        let keys = read.value.view().members().unwrap_or_default();
+        if keys.iter().map(|(key, _)| key.string()).collect::<HashSet<_>>().len() < keys.len() {
+            return Err((CallErrorKind::Guess, "a key is repeated".into()));
+        }
         let invalid = |violations: llm_core::Violations| {
             (CallErrorKind::InvalidArguments, violations.to_string())
         };

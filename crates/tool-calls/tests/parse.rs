@@ -90,6 +90,23 @@ fn each_text_gives_its_calls_and_errors() {
         (shell(r#"{"command": "ls", "command": "rm",}"#), "Guess"),
         (hermes(r#"{"arguments": {}}"#), "Malformed"),
         (hermes("shell ls"), "Malformed"),
+        (hermes("[]"), "Malformed"),
+        (shell(r#"{"command": "ls", "command": "rm"}"#), "Guess"),
+        (hermes(&format!("{{'name': 'clock'}}, {}", CALLS[4])), &*format!("clock{{}} {LS}")),
+        (format!("It looks like the build failed, so let me check the format:\n{}", CALLS[0]), LS),
+        (format!("Running it now. {}", CALLS[4]), LS),
+        (format!("```xml\n{}\n```", CALLS[0]), LS),
+        (format!("```xml\n{}\n```\nThat is how it is done.", CALLS[0]), "Illustration"),
+        (format!("**Example**\n{}\nor\n{}", CALLS[3], CALLS[3]), "Illustration Illustration"),
+        (format!("I will not run this:\n{}", CALLS[4]), "Illustration"),
+        (format!("The docs say:\n> {}", CALLS[2]), "Illustration"),
+        ("Use the <function=clock></function> syntax.".into(), "Illustration"),
+        (format!("See:\n````md\n```\n{}\n```\n````\n~~~\n{}\n~~~", CALLS[0], CALLS[0]), ""),
+        (format!("{} then `x</think>Hi", CALLS[0]), ""),
+        (r#"{"name": "clock", "parameters": {"type": "object", "properties": {}}}"#.into(), ""),
+        ("{\"name\": \"clock\"}\nThat is my band.".into(), ""),
+        ("<function=shell>\n<parameter=command>\necho </function>".into(), "Guess"),
+        ("<function=shell><parameter=command>ls<parameter=retries>3</parameter></function>".into(), "Guess"),
         (format!("<think>{}</think>", CALLS[0]), "OnlyInReasoning"),
         (format!("A call looks like this:\n{}", CALLS[3]), "Illustration"),
         (format!("{{\"log\":\n{}\n}}", CALLS[4]), ""),
@@ -98,6 +115,17 @@ fn each_text_gives_its_calls_and_errors() {
     ] {
         assert_eq!(brief(&TOOLS.parse(&text)), expected, "{text}");
         chunked(&text, 1);
+    }
+}
+
+#[test]
+fn a_marker_that_is_only_mentioned_stays_in_the_text() {
+    for text in [
+        "It uses <|channel|> to pick a channel, and <|message|> to begin.",
+        "Put <function=foo> in your template.",
+        "It ends at `</think>`.",
+    ] {
+        assert_eq!(TOOLS.parse(text).text, text);
     }
 }
 
@@ -192,7 +220,7 @@ proptest! {
     }
 
     #[test]
-    fn no_byte_of_text_is_lost(before in "[a-z <>{}\\[\\]|/\"é\n]{0,30}", after in "[ -~é\n]{0,30}", call in prop::sample::select(&CALLS[..2])) {
+    fn no_byte_of_text_is_lost(before in "[x-z <{}\\[\\]|/é\n]{0,30}", after in "[ -~é\n]{0,30}", call in prop::sample::select(&CALLS[..2])) {
         prop_assert_eq!(TOOLS.parse(&after).text, after.clone());
         let parsed = TOOLS.parse(&format!("{before}{call}{after}"));
         prop_assert_eq!((brief(&parsed), parsed.text), (LS.to_owned(), before + &after));

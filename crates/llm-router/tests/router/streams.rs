@@ -76,7 +76,9 @@ async fn chat_is_left_alone_and_restarts_whole() {
     let model = Scripted::new([broken("Hel"), Act::say("{not: json")]);
     let (request, router, mut reply) =
         (ChatRequest::prompt("Hi"), router(&model), ChatReply::default());
-    router.stream(&request).for_each(|event| std::future::ready(reply.push(event.unwrap()))).await;
+    for event in router.stream(&request).collect::<Vec<_>>().await {
+        reply.push(event.unwrap());
+    }
     assert_eq!(
         (reply.content.as_str(), reply.attempts.len(), reply.usage),
         ("{not: json", 2, Usage::new(10, 5, Some(0.25)))

@@ -28,7 +28,9 @@ pub fn read(cursor: &mut Cursor) -> Read<Found> {
     let mut drafts = Vec::new();
     loop {
         let body = cursor.json(&[FENCE])?;
-        let Some(found) = calls(&body, cursor) else {
+        let is_whole_reply =
+            cursor.prose.is_blank() && (is_fenced || cursor.trimmed()?.rest.is_empty());
+        let Some(found) = calls(&body, cursor, is_whole_reply) else {
             return if is_fenced { Err(Miss::No) } else { Ok(Found::Text) };
         };
         drafts.extend(found);
@@ -69,7 +71,7 @@ fn opens_envelope(mut ahead: Cursor) -> Read<bool> {
 }
 
 /// The calls in `body`, unless it is data, or a tool's definition.
-fn calls(body: &Body, cursor: &Cursor) -> Option<Vec<Draft>> {
+fn calls(body: &Body, cursor: &Cursor, is_whole_reply: bool) -> Option<Vec<Draft>> {
     let read = cursor.tools.repair(body.text)?;
     let is_call = |envelope: &Option<Envelope>| {
         let Some((envelope, tool)) = envelope
@@ -80,10 +82,13 @@ fn calls(body: &Body, cursor: &Cursor) -> Option<Vec<Draft>> {
         };
         let mut loose = envelope.loose.iter().filter_map(|(key, _)| key.string());
         match envelope.has_arguments() {
-            true => !loose.any(|key| {
-                matches!(key.as_str(), "description" | "result" | "output" | "response")
-            }),
-            false if envelope.loose.is_empty() => cursor.prose.is_blank(),
+            true => {
+                !envelope.defines_tool()
+                    && !loose.any(|key| {
+                        matches!(key.as_str(), "description" | "result" | "output" | "response")
+                    })
+            }
+            false if envelope.loose.is_empty() => is_whole_reply,
             false => loose.all(|key| tool.schema.has_key(&key)),
         }
     };

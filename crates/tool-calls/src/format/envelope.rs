@@ -52,6 +52,15 @@ impl<'a> Envelope<'a> {
         Some(Self { name, id: id.filter(|_| arguments.is_some()), arguments, loose })
     }
 
+    /// Whether its arguments are a JSON Schema, as in a tool's definition.
+    pub fn defines_tool(&self) -> bool {
+        let is_schema = |value: View| {
+            value.get("properties").is_some()
+                && value.get("type").is_some_and(|kind| kind.as_str() == "\"object\"")
+        };
+        self.arguments.is_some_and(is_schema)
+    }
+
     pub fn has_arguments(&self) -> bool {
         self.arguments.is_some()
     }
@@ -104,7 +113,9 @@ pub fn calls(body: &Body, tools: &Toolbox) -> Vec<Draft> {
     match tools.read(body.text, body.is_closed, None) {
         Ok(read) => {
             let nameless = || Draft::unusable(None, CallErrorKind::Malformed);
-            Envelope::all(read.value.view())
+            let mut envelopes = Envelope::all(read.value.view());
+            envelopes.resize_with(envelopes.len().max(1), || None);
+            envelopes
                 .into_iter()
                 .map(|envelope| {
                     envelope.map_or_else(nameless, |envelope| envelope.draft(&read, tools))

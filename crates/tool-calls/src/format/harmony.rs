@@ -7,6 +7,8 @@ const START: &str = "<|start|>";
 const CHANNEL: &str = "<|channel|>";
 const MESSAGE: &str = "<|message|>";
 const END: &str = "<|end|>";
+const MAX_HEADER: usize = 256;
+const MAX_HEADER_SPACES: usize = 4;
 
 pub fn read(cursor: &mut Cursor) -> Read<Found> {
     if cursor.eat(END)? {
@@ -15,7 +17,8 @@ pub fn read(cursor: &mut Cursor) -> Read<Found> {
     if cursor.sees_any(&[START, CHANNEL])?.is_none() {
         return stripped(cursor);
     }
-    let (header, is_whole) = cursor.until(|here| here.sees(MESSAGE))?;
+    let header = header(cursor)?;
+    let is_whole = cursor.sees(MESSAGE)?;
     let recipient =
         header.split_once("to=").map(|(_, name)| name.split([' ', '<']).next().unwrap_or(name));
     cursor.eat(MESSAGE)?;
@@ -28,6 +31,22 @@ pub fn read(cursor: &mut Cursor) -> Read<Found> {
         None if header.contains("analysis") => Ok(Found::Reasoning(vec![END, START, CHANNEL])),
         None => Ok(Found::Markup),
     }
+}
+
+/// The text up to `<|message|>` or the end, unless it has too many words for a header.
+fn header<'a>(cursor: &mut Cursor<'a>) -> Read<&'a str> {
+    let mut spaces = 0;
+    for (at, c) in cursor.rest.char_indices() {
+        spaces += usize::from(c.is_whitespace());
+        if spaces > MAX_HEADER_SPACES || at > MAX_HEADER {
+            return Err(Miss::No);
+        }
+        if c == '<' && (Cursor { rest: &cursor.rest[at..], ..*cursor }).sees(MESSAGE)? {
+            return Ok(cursor.take(at));
+        }
+    }
+    cursor.starve()?;
+    Ok(cursor.take(cursor.rest.len()))
 }
 
 fn call(cursor: &mut Cursor, name: &str) -> Read<Found> {

@@ -31,9 +31,7 @@ pub fn read(cursor: &mut Cursor) -> Read<Found> {
     }) {
         *cursor = cursor.trimmed()?;
         drafts.extend(envelope::calls(&cursor.json(&[CLOSE, OPEN, "```"])?, cursor.tools));
-        if drafts.is_empty() {
-            break;
-        }
+        cursor.eat_spaced(",")?;
     }
     if is_fenced {
         cursor.eat_spaced("```")?;
@@ -51,9 +49,8 @@ fn unreadable<'a>(cursor: &mut Cursor<'a>, ahead: Cursor<'a>) -> Read<Found> {
     if !cursor.prose.starts_line() {
         return Err(Miss::No);
     }
-    let (_, is_closed) = cursor.until(|here| here.sees(CLOSE))?;
-    cursor.eat(CLOSE)?;
-    if is_closed {
+    cursor.until(|here| Ok(here.sees(CLOSE)? || here.sees(OPEN)?))?;
+    if cursor.eat(CLOSE)? {
         Ok(Found::Calls(vec![Draft::unusable(None, CallErrorKind::Malformed)]))
     } else {
         Err(Miss::No)

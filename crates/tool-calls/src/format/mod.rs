@@ -34,6 +34,7 @@ pub enum Found {
 /// the result does not depend on how the text was split.
 pub type Format = fn(&mut Cursor) -> Read<Found>;
 
+pub const REASONING: Format = tags::read;
 pub const FORMATS: [Format; 8] = [
     harmony::read,
     tags::read,

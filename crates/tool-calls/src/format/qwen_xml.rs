@@ -4,7 +4,7 @@
 
 use llm_core::json::quote;
 
-use super::{Cursor, Found, Read, envelope::object, hermes};
+use super::{Cursor, Found, Miss, Read, envelope::object, hermes};
 use crate::call::{CallErrorKind, Draft};
 
 const FUNCTION: &str = "<function=";
@@ -34,11 +34,14 @@ fn tag_name<'a>(cursor: &mut Cursor<'a>) -> Read<&'a str> {
 }
 
 fn parameters(cursor: &mut Cursor, name: &str) -> Read<Draft> {
-    let mut members: Vec<(String, String)> = Vec::new();
+    let (mut members, mut is_unclear) = (Vec::new(), false);
     while cursor.eat_spaced(PARAMETER)? {
         let key = quote(tag_name(cursor)?);
         let (value, _) = cursor.until(ends_value)?;
-        cursor.eat(END_PARAMETER)?;
+        // Without its own closing tag, a value ends only at a tag that starts a line.
+        is_unclear |= !cursor.eat(END_PARAMETER)? && !value.ends_with('\n');
+        is_unclear |= value.contains(PARAMETER)
+            || value.trim_end_matches(['\n', ',', ' ']).ends_with(END_PARAMETER);
         members.push((key, quote(unframed(value))));
     }
     if !cursor.eat_spaced(END_FUNCTION)? && !cursor.trimmed()?.sees(hermes::CLOSE)? {
@@ -50,12 +53,11 @@ fn parameters(cursor: &mut Cursor, name: &str) -> Read<Draft> {
             } else {
                 CallErrorKind::Malformed
             };
-        return Ok(Draft::unusable(Some(name), kind));
+        let is_mention =
+            kind == CallErrorKind::Malformed && members.is_empty() && !cursor.prose.starts_line();
+        return if is_mention { Err(Miss::No) } else { Ok(Draft::unusable(Some(name), kind)) };
     }
-    let is_repeated = |(index, (key, _)): (usize, &(String, String))| {
-        members[..index].iter().any(|(earlier, _)| earlier == key)
-    };
-    if members.len() > 1024 || members.iter().enumerate().any(is_repeated) {
+    if is_unclear {
         return Ok(Draft::unusable(Some(name), CallErrorKind::Guess));
     }
     Ok(Draft::new(name, object(members.into_iter()), true))
