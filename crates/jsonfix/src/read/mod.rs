@@ -18,6 +18,7 @@ mod quotes;
 mod search;
 mod strings;
 pub mod token;
+mod unquoted;
 mod weigh;
 pub mod word;
 mod writer;

@@ -1,0 +1,134 @@
+//! The grammar of keys and values that have no quotes.
+
+use std::ops::{ControlFlow::Continue, Range};
+
+use llm_core::{RepairKind, Stopped};
+
+use super::{
+    Guide, Sink, cost,
+    cursor::Expect,
+    grammar::{Flow, Reader},
+    look,
+    token::Quote,
+    word,
+};
+use crate::scan::{scalar_end, skip_space};
+
+impl<G: Guide, S: Sink> Reader<'_, G, S> {
+    #[inline]
+    pub(super) fn bare_key(&mut self) -> Flow {
+        let at = self.cursor.pos;
+        let Some(key) = look::key(self.text, at) else {
+            if self.string_prefix() {
+                return Continue(());
+            }
+            let end = word::bare_end(self.text, at, false);
+            if skip_space(self.text.as_bytes(), end) < self.text.len() || self.may_be_prose() {
+                return self.stray(false);
+            }
+            // The text ends inside the key.
+            self.need(self.text.len())?;
+            (self.cursor.pos, self.cursor.expect) = (end, Expect::Colon);
+            return self.stop();
+        };
+        if self.may_be_prose() && !self.cursor.comma.is_empty() {
+            self.stray(true)?;
+        }
+        self.cursor.string.start = at;
+        self.quote_bare(at..key.name_end, key.end, RepairKind::UnquotedKey);
+        self.end_key(at..key.name_end, key.end)
+    }
+
+    /// Drops the letter in Python's `u'…'`, `r'…'` and `b'…'`, and says if there was one.
+    fn string_prefix(&mut self) -> bool {
+        let at = self.cursor.pos;
+        let is_there = look::is_string_prefix(self.text, at);
+        if is_there {
+            self.sink.strain(cost::CODE_PUNCTUATION);
+            self.discard(RepairKind::Wrapper, at..at + 1);
+        }
+        is_there
+    }
+
+    /// Puts `body` in quotes. If `end` lies beyond it, the closing quote is already there.
+    #[inline(always)]
+    fn quote_bare(&mut self, body: Range<usize>, end: usize, kind: RepairKind) {
+        let half_quoted = end > body.end;
+        if half_quoted {
+            self.sink.strain(cost::MISSING_OPENING_QUOTE);
+        }
+        self.sink.note(if half_quoted { RepairKind::MissingQuote } else { kind }, body.start..end);
+        self.sink.splice(body.start..body.start, "\"");
+        let plain = kind == RepairKind::UnquotedKey
+            && self.text.as_bytes()[body.clone()].iter().all(|&byte| byte != b'\\');
+        self.sink.body(body.clone(), Quote::Bare, plain);
+        self.sink.splice(body.end..end, "\"");
+        self.cursor.pos = end;
+    }
+
+    pub(super) fn uncommon_scalar(&mut self) -> Flow {
+        let (text, at) = (self.text, self.cursor.pos);
+        let in_object = self.cursor.stack.in_object();
+        if self.string_prefix() {
+            return Continue(());
+        }
+        let end = match scalar_end(text.as_bytes(), at) {
+            Some(end) if !in_object && text.as_bytes().get(end) == Some(&b',') => end,
+            _ => {
+                let Some(((json, kind), end)) = word::scalar(text, at, in_object) else {
+                    return self.bare_value();
+                };
+                self.need(
+                    skip_space(text.as_bytes(), end)
+                        + usize::from(in_object && text[end..].starts_with(',')),
+                )?;
+                if json != text[at..end] {
+                    self.sink.edit(kind, at..end, &json);
+                }
+                end
+            }
+        };
+        self.end_value(end)
+    }
+
+    pub(super) fn bare_value(&mut self) -> Flow {
+        let (text, at) = (self.text, self.cursor.pos);
+        let end = word::bare_end(text, at, self.cursor.stack.in_object());
+        let after = skip_space(text.as_bytes(), end);
+        self.need(after + 1)?;
+        let written = &text[at..end];
+        let body = written.strip_suffix('"').filter(|body| !body.contains('"')).unwrap_or(written);
+        let cut = after == text.len()
+            && body.len() == written.len()
+            && self.source.stopped != Stopped::ByItself;
+        match word::cut_scalar(written).filter(|_| after == text.len()) {
+            Some("") => {
+                (self.cursor.pos, self.cursor.expect) = (end, Expect::Value);
+                return self.stop();
+            }
+            Some(kept) => {
+                self.sink.splice(at + kept.len()..end, "");
+                return self.end_cut_value(end);
+            }
+            None => {}
+        }
+        self.charge_quotes(at..at + body.len());
+        let kind = if word::is_expression(body) {
+            RepairKind::Expression
+        } else {
+            RepairKind::UnquotedString
+        };
+        self.quote_bare(at..at + body.len(), end, kind);
+        if cut { self.end_cut_value(end) } else { self.end_value(end) }
+    }
+
+    /// Quotes in text that is not a string suggest that it is the rest of one.
+    pub(super) fn charge_quotes(&mut self, range: Range<usize>) {
+        let bytes = &self.text.as_bytes()[range];
+        let quotes =
+            bytes.iter().filter(|&&byte| byte == b'"').count() + usize::from(bytes.ends_with(b"'"));
+        if quotes > 0 {
+            self.sink.strain(cost::QUOTE_IN_BARE_TEXT.saturating_mul(quotes as cost::Cost));
+        }
+    }
+}
