@@ -45,7 +45,7 @@ impl Line {
 /// The lines of `input`, each of at most `limit` bytes.
 pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> + Send {
     let Input { name, reader } = input;
-    let (mut reader, mut number) = (BufReader::new(ladder::transcode(reader)), 0);
+    let (mut reader, mut number) = (BufReader::new(ladder::llm_core::file::transcode(reader)), 0);
     let mut next = move || loop {
         let mut bytes = Vec::new();
         number += 1;

@@ -57,8 +57,9 @@ struct Keyboard(Arc<Mutex<mpsc::Receiver<String>>>);
 impl Keyboard {
     fn new() -> Self {
         let (sender, receiver) = mpsc::channel(1);
-        let mut lines =
-            BufReader::new(ladder::transcode(std::io::stdin())).split(b'\n').map_while(Result::ok);
+        let mut lines = BufReader::new(ladder::llm_core::file::transcode(std::io::stdin()))
+            .split(b'\n')
+            .map_while(Result::ok);
         std::thread::spawn(move || {
             lines.try_for_each(|line| {
                 sender.blocking_send(String::from_utf8_lossy(&line).trim().to_owned()).ok()

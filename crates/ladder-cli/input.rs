@@ -39,7 +39,7 @@ impl Input {
 
     /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.
     pub fn text_within(self, limit: usize, remedy: &str) -> Outcome<String> {
-        ladder::read_text(self.reader, limit).map_err(|error| match error.kind() {
+        ladder::llm_core::file::read_text(self.reader, limit).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge => {
                 Failure::Usage(format!("cannot read {}: {error}; {remedy}", self.name))
             }

@@ -1,5 +1,6 @@
 //! The `ladder` command: arguments, files and exit codes around the `ladder` library.
 
+mod abm;
 mod ask;
 mod batch;
 mod chat;
@@ -45,6 +46,8 @@ enum Command {
     ToolCalls(tool_calls::Args),
     /// Talk to a model that can run programs as its tools
     Chat(chat::Args),
+    /// Name the speakers of a book's unknown and doubtful quotes (Stage B)
+    AbmRefine(abm::Args),
     /// Check a draft against the web, through Perplexity (paid)
     Verify(verify::Args),
     /// Show the settings in force, and check keys, endpoints and models
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Ask(args) => block_on(ask::run(&args)),
         Command::ToolCalls(args) => tool_calls::run(&args),
         Command::Chat(args) => block_on(chat::run(&args)),
+        Command::AbmRefine(args) => block_on(abm::run(&args)),
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),
     };

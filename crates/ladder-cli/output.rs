@@ -5,6 +5,7 @@ use std::{
     io::{self, IsTerminal, Write},
 };
 
+use indicatif::{ProgressBar, ProgressStyle};
 use ladder::{
     Json,
     llm_core::text::{is_terminal_control, printable},
@@ -97,4 +98,19 @@ impl<T, E> Report<'_, T, E> {
 
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn warn(message: &str) {
+    note(&format!("warning: {message}"));
+}
+
+/// A bar with the time left, or without a `total`, a count. It is drawn only on a terminal.
+pub fn progress_bar(total: Option<u64>) -> ProgressBar {
+    let (bar, template) = match total {
+        Some(total) => (ProgressBar::new(total), "{wide_bar} {pos}/{len}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {pos} done"),
+    };
+    bar.with_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    )
 }

@@ -1,6 +1,7 @@
 //! The binary, as its user would run it, against loopback servers.
 #![allow(clippy::unwrap_used)]
 
+mod abm;
 mod ask;
 mod batch;
 mod doctor;

@@ -7,7 +7,23 @@ use serde_json::Value;
 
 use crate::shell::{self, cargo};
 
+/// The benchmarks that are programs of their own, and print their own tables.
+const PROGRAMS: [&str; 2] = ["memory", "speakers"];
+
 pub async fn run(filter: Option<&str>) -> Result<()> {
+    if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
+        ratios(filter).await?;
+    }
+    for program in
+        PROGRAMS.into_iter().filter(|program| filter.is_none_or(|filter| filter == *program))
+    {
+        println!();
+        shell::run(&mut cargo(&format!("bench --locked --quiet --bench {program}"))).await?;
+    }
+    Ok(())
+}
+
+async fn ratios(filter: Option<&str>) -> Result<()> {
     let results = shell::target().join("criterion");
     let _ = fs::remove_dir_all(&results);
     shell::run(
@@ -64,9 +80,6 @@ pub async fn run(filter: Option<&str>) -> Result<()> {
                 if target.contains(&ratio) { "yes" } else { "NO" }
             );
         }
-    }
-    if filter.is_none() {
-        shell::run(&mut cargo("bench --locked --quiet --bench memory")).await?;
     }
     Ok(())
 }

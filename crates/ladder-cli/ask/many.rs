@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use ladder::{
     Asker, Ladder, Schema,
     jsonfix::Options,
@@ -67,17 +67,11 @@ fn read_ahead(input: Input) -> mpsc::Receiver<Outcome<Line>> {
 
 fn progress_bar(path: Option<&Path>) -> ProgressBar {
     let file = path.filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
-    let lines =
-        file.map(|file| BufReader::new(ladder::transcode(file)).split(b'\n').map_while(Result::ok));
-    let (bar, template) = match lines {
-        Some(lines) => (
-            ProgressBar::new(lines.filter(|line| !line.trim_ascii().is_empty()).count() as u64),
-            "{wide_bar} {pos}/{len}, {eta} left",
-        ),
-        None => (ProgressBar::no_length(), "{spinner} {pos} done"),
-    };
-    let bar = bar.with_style(
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    let lines = file.map(|file| {
+        BufReader::new(ladder::llm_core::file::transcode(file)).split(b'\n').map_while(Result::ok)
+    });
+    let bar = output::progress_bar(
+        lines.map(|lines| lines.filter(|line| !line.trim_ascii().is_empty()).count() as u64),
     );
     bar.tick();
     bar

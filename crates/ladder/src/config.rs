@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, fs::File, path::Path};
 
-use llm_core::text::excerpt;
+use llm_core::{file::read_text, text::excerpt};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, read_text};
+use crate::Error;
 
 const MAX_FILE: usize = 1 << 20;
 

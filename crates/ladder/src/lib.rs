@@ -18,16 +18,16 @@
 mod config;
 pub mod doctor;
 mod error;
-mod input;
 mod ladder;
 mod settings;
 #[cfg(feature = "tools")]
 mod tools;
 mod typed;
 
+#[cfg(feature = "abm")]
+pub use abm_refine;
 pub use config::Config;
 pub use error::Error;
-pub use input::{read_text, transcode};
 pub use jsonfix::{self, Schema};
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;

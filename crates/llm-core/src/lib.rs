@@ -38,8 +38,12 @@ mod attempt;
 mod chat;
 mod emit;
 mod failure;
+#[cfg(feature = "file")]
+pub mod file;
 pub mod json;
 mod message;
+#[cfg(feature = "process")]
+pub mod process;
 mod repair;
 mod reply;
 mod report;

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, io, path::Path, process::Stdio, time::Duration};
 
-use llm_core::{ServiceError, text::excerpt};
+use llm_core::{ServiceError, process::Group, text::excerpt};
 use tempfile::NamedTempFile;
 use tokio::process::{Child, Command};
 
@@ -12,8 +12,7 @@ const GRACE: Duration = Duration::from_secs(5);
 pub struct Server {
     child: Child,
     /// Its process group. Killing the server alone would orphan its runners.
-    #[cfg(unix)]
-    group: Option<rustix::process::Pid>,
+    group: Group,
     log: NamedTempFile,
 }
 
@@ -35,14 +34,7 @@ impl Server {
             #[cfg(unix)]
             command.process_group(0);
             let child = command.spawn()?;
-            Ok(Self {
-                #[cfg(unix)]
-                group: child
-                    .id()
-                    .and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)),
-                child,
-                log,
-            })
+            Ok(Self { group: Group::led_by(child.id()), child, log })
         };
         spawn().map_err(|error| {
             ServiceError::Start(format!(
@@ -62,23 +54,9 @@ impl Server {
     }
 
     pub async fn stop(mut self) {
-        #[cfg(unix)]
-        self.signal(rustix::process::Signal::TERM);
+        self.group.terminate();
         #[cfg(not(unix))]
         let _ = self.child.start_kill();
         let _ = tokio::time::timeout(GRACE, self.child.wait()).await;
-    }
-
-    #[cfg(unix)]
-    fn signal(&self, signal: rustix::process::Signal) {
-        // It fails only when the group has already ended.
-        let _ = self.group.map(|group| rustix::process::kill_process_group(group, signal));
-    }
-}
-
-#[cfg(unix)]
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.signal(rustix::process::Signal::KILL);
     }
 }

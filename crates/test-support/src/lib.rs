@@ -11,5 +11,6 @@ mod server;
 
 pub use scripted::{Act, Scripted};
 pub use server::{Request, Response, Server, dead_url};
+pub mod books;
 pub mod calls;
 pub mod simulation;

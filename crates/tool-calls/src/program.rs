@@ -2,10 +2,10 @@
 
 use std::{ffi::OsString, io, process::Stdio};
 
-use llm_core::Json;
+use llm_core::{Json, process::Group};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{Child, Command},
+    process::Command,
 };
 
 use crate::Progress;
@@ -58,7 +58,7 @@ impl Program {
         #[cfg(unix)]
         command.process_group(0);
         let mut child = command.spawn().map_err(failed)?;
-        let group = Group::of(&child);
+        let group = Group::led_by(child.id());
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(mut stdin), Some(stdout), Some(stderr)) = (stdin, stdout, stderr) else {
@@ -106,26 +106,5 @@ async fn relay(stderr: impl AsyncRead + Unpin, progress: &Progress) -> io::Resul
         progress.report(line.clone()).await;
         recent.push(line);
         recent.drain(..recent.len().saturating_sub(10));
-    }
-}
-
-/// Kills a process group when dropped.
-struct Group(#[cfg_attr(not(unix), allow(dead_code))] Option<u32>);
-
-impl Group {
-    fn of(child: &Child) -> Self {
-        Self(child.id())
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) =
-            self.0.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?))
-        {
-            // It fails only when the group has already ended.
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
     }
 }

@@ -1,6 +1,10 @@
-//! Text files as people save them.
+//! Reading text files as people save them, and replacing files safely.
 
-use std::io::{self, Read};
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::Path,
+};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -38,4 +42,30 @@ pub fn read_text(source: impl Read, limit: usize) -> io::Result<String> {
             .count();
         invalid(format!("line {line} is not UTF-8; save it as UTF-8"))
     })
+}
+
+/// Writes `content` to `path`, and makes its folder. A reader sees the old file or the new, whole.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    // A device or a pipe cannot be swapped for another.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, content);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    // Made as any new file is, since a temporary one would be private to its owner.
+    let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    new.write_all(content)?;
+    if let Some(old) = old {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.as_file().sync_all()?;
+    new.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    let full = |path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    full(one).is_some_and(|one| Some(one) == full(other))
 }

@@ -1,6 +1,8 @@
 //! Tests against a real Ollama, run by `cargo xtask live`. They assert what must hold whatever the model says.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod speakers;
+
 use std::{net::TcpListener, process::Command};
 
 use futures_util::StreamExt;

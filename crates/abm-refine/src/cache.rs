@@ -1,0 +1,202 @@
+//! Decisions kept in SQLite. Nothing that goes wrong here stops a run: it becomes a warning.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, ffi};
+use serde_json::{Value, json};
+
+use crate::{Attribution, key::Key, reply};
+
+/// The file's `user_version`. The Python tool's files, which have the same table, are 0.
+const VERSION: i64 = 1;
+/// How long another run may hold the file.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub said_by: Attribution,
+    /// The last seed that was used for it, so that asking again can use others.
+    pub seed: u32,
+}
+
+pub struct Cache {
+    path: PathBuf,
+    connection: Option<Connection>,
+    may_write: bool,
+    damaged_rows: usize,
+    warnings: Vec<String>,
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
+}
+
+fn failure(code: i32, message: impl ToString) -> rusqlite::Error {
+    rusqlite::Error::SqliteFailure(ffi::Error::new(code), Some(message.to_string()))
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    // SQLite gives meanings of its own to names such as `file:x` and `:memory:`.
+    let path = std::path::absolute(path).map_err(|error| failure(ffi::SQLITE_CANTOPEN, error))?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+        | OpenFlags::SQLITE_OPEN_CREATE
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    Ok(connection)
+}
+
+/// Opens a file that exists, unless it is damaged or is not for this version to read.
+fn inspect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = connect(path)?;
+    let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    if version > VERSION {
+        return Err(failure(
+            ffi::SQLITE_MISMATCH,
+            format!("its format, {version}, is from a later release"),
+        ));
+    }
+    match connection.query_one("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+        verdict if verdict == "ok" => Ok(connection),
+        _ => Err(failure(ffi::SQLITE_CORRUPT, "it fails SQLite's own check")),
+    }
+}
+
+/// The rows of a damaged file, up to the damage.
+fn salvage(path: &Path) -> rusqlite::Result<Vec<(String, String)>> {
+    let connection = connect(path)?;
+    let mut all = connection.prepare("SELECT key, value FROM cache")?;
+    Ok(all.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.map_while(Result::ok).collect())
+}
+
+fn entry(text: &str) -> Option<Entry> {
+    let value: Value = serde_json::from_str(text).ok()?;
+    let said_by = Attribution {
+        speaker: value["speaker"].as_str()?.into(),
+        confidence: reply::confidence(&value["confidence"])?,
+    };
+    Some(Entry {
+        said_by,
+        seed: value["seed"].as_u64().and_then(|seed| seed.try_into().ok()).unwrap_or(0),
+    })
+}
+
+impl Cache {
+    /// A sound file is not changed, and a missing one not made, until there is something to keep.
+    pub fn open(path: PathBuf, may_write: bool) -> Self {
+        let mut cache =
+            Self { path, connection: None, may_write, damaged_rows: 0, warnings: Vec::new() };
+        match cache.path.exists().then(|| inspect(&cache.path)) {
+            None => {}
+            Some(Ok(connection)) => cache.connection = Some(connection),
+            Some(Err(error)) if may_write && is_damage(&error) => cache.set_aside(&error),
+            Some(Err(error)) => cache.give_up(&error),
+        }
+        cache
+    }
+
+    fn give_up(&mut self, why: &dyn std::fmt::Display) {
+        self.may_write = false;
+        self.warnings.push(format!(
+            "the cache {} cannot be used ({why}), so new answers are not kept; name another",
+            self.path.display()
+        ));
+    }
+
+    fn set_aside(&mut self, why: &rusqlite::Error) {
+        let named =
+            |number: u32| PathBuf::from(format!("{}.damaged-{number}", self.path.display()));
+        let aside = (1..u32::MAX).map(named).find(|path| !path.exists()).unwrap_or_default();
+        let rows = salvage(&self.path).unwrap_or_default();
+        if let Err(error) = fs::rename(&self.path, &aside) {
+            return self.give_up(&format_args!("{why}; {error}"));
+        }
+        self.warnings.push(format!(
+            "the cache is damaged ({why}); it was moved to {}, and a new one begun with the {} entries that could be read",
+            aside.display(),
+            rows.len()
+        ));
+        self.write(&rows);
+    }
+
+    /// The entries of `keys`, in their order.
+    pub fn get_all<'a>(
+        &mut self,
+        keys: impl Iterator<Item = Option<&'a Key>>,
+    ) -> Vec<Option<Entry>> {
+        // One transaction locks the file once, and not once for each key.
+        let reading =
+            self.connection.as_ref().and_then(|connection| connection.unchecked_transaction().ok());
+        let mut select = reading
+            .as_ref()
+            .and_then(|reading| reading.prepare("SELECT value FROM cache WHERE key = ?1").ok());
+        let mut get = |key: &Key| {
+            let row = select
+                .as_mut()?
+                .query_row([key.hex()], |row| row.get::<_, String>(0))
+                .optional()
+                .transpose()?;
+            let entry = row.ok().and_then(|text| entry(&text));
+            self.damaged_rows += usize::from(entry.is_none());
+            entry
+        };
+        keys.map(|key| get(key?)).collect()
+    }
+
+    pub fn put_all<'a>(&mut self, entries: impl Iterator<Item = (Key, &'a Entry)>) {
+        let row = |(key, Entry { said_by, seed }): (Key, &Entry)| {
+            (
+                key.hex(),
+                json!({"speaker": said_by.speaker, "confidence": said_by.confidence, "seed": seed})
+                    .to_string(),
+            )
+        };
+        self.write(&entries.map(row).collect::<Vec<_>>());
+    }
+
+    fn write(&mut self, rows: &[(String, String)]) {
+        if self.may_write
+            && let Err(error) = self.try_write(rows)
+        {
+            self.give_up(&error);
+        }
+    }
+
+    fn try_write(&mut self, rows: &[(String, String)]) -> rusqlite::Result<()> {
+        let connection = match &mut self.connection {
+            Some(connection) => connection,
+            none => {
+                // If the folder cannot be made, connecting says so.
+                let _ = self.path.parent().map(fs::create_dir_all);
+                none.insert(connect(&self.path)?)
+            }
+        };
+        let writing = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        writing.execute(
+            "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+            [],
+        )?;
+        writing.pragma_update(None, "user_version", VERSION)?;
+        for (key, value) in rows {
+            writing
+                .prepare_cached("INSERT OR REPLACE INTO cache (key, value) VALUES (?1, ?2)")?
+                .execute([key, value])?;
+        }
+        writing.commit()
+    }
+
+    /// What has gone wrong since the last call.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        if let count @ 1.. = std::mem::take(&mut self.damaged_rows) {
+            self.warnings.push(format!(
+                "damaged entries in the cache {}: {count}; their quotes are asked again",
+                self.path.display()
+            ));
+        }
+        std::mem::take(&mut self.warnings)
+    }
+}

@@ -1,0 +1,193 @@
+//! What to read and write, and how to decide.
+
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use llm_core::file::{is_same, read_text};
+
+use crate::Error;
+
+/// The files of one run. Start from [`new`](Self::new) and set fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Files {
+    /// Stage A's `combined.json`.
+    pub tagged: PathBuf,
+    /// The refined book. It may be `tagged` itself.
+    pub out_json: PathBuf,
+    /// The review, in Markdown.
+    pub out_md: Option<PathBuf>,
+    /// The cache, if not [the default](Self::cache_path).
+    pub cache: Option<PathBuf>,
+    /// Corrections to every roster: an object from each name to its aliases, or to null to remove it.
+    pub roster: Option<PathBuf>,
+    /// True speakers to score against: JSON Lines of `chapter_index`, `id` and `speaker`.
+    pub gold: Option<PathBuf>,
+    /// JSON Lines, to which a line is added for each candidate.
+    pub metrics: Option<PathBuf>,
+    /// A folder for an evaluation of the refined book.
+    pub eval_dir: Option<PathBuf>,
+}
+
+impl Files {
+    /// Reads `tagged`, and writes only `out_json` and its cache.
+    pub fn new(tagged: impl Into<PathBuf>, out_json: impl Into<PathBuf>) -> Self {
+        let (tagged, out_json) = (tagged.into(), out_json.into());
+        Self {
+            tagged,
+            out_json,
+            out_md: None,
+            cache: None,
+            roster: None,
+            gold: None,
+            metrics: None,
+            eval_dir: None,
+        }
+    }
+
+    /// `cache`, or else `<out_json>.cache.sqlite`, unless the Python tool left its own default there.
+    pub fn cache_path(&self) -> PathBuf {
+        let original = self.out_json.with_extension("cache.sqlite");
+        self.cache.clone().or(original.is_file().then_some(original)).unwrap_or_else(|| {
+            let mut name = self.out_json.clone().into_os_string();
+            name.push(".cache.sqlite");
+            name.into()
+        })
+    }
+
+    /// Refuses a run that would write one of its files over another, or over a folder.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let cache = self.cache_path();
+        let written: Vec<_> =
+            [&self.out_json, &cache].into_iter().chain(&self.out_md).chain(&self.metrics).collect();
+        for (index, path) in written.iter().enumerate() {
+            let tagged = Some(&self.tagged).filter(|_| index > 0);
+            let mut others = written[..index]
+                .iter()
+                .copied()
+                .chain(tagged)
+                .chain(&self.roster)
+                .chain(&self.gold);
+            let fault = match path.is_dir() {
+                true => "is a folder; name a file",
+                false if others.any(|other| is_same(path, other)) => {
+                    "is named for two purposes; give each its own file"
+                }
+                false => continue,
+            };
+            return Err(Error::Config(format!("{} {fault}", path.display())));
+        }
+        Ok(())
+    }
+}
+
+/// How much one request asks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// One quote, in its context.
+    #[default]
+    Span,
+    /// All candidates of a passage, with its known speakers shown.
+    Passage,
+}
+
+/// How votes are counted. Under either rule, Unknown never wins over a name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Vote {
+    /// The highest confidence that the model reported wins.
+    #[default]
+    Confidence,
+    /// The commonest answer wins, its share is the confidence, and voting stops once it is decided.
+    Majority,
+}
+
+/// When an answer replaces Stage A's. Under either rule it must name another speaker or be surer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accept {
+    /// It must also reach the floor, and Unknown never replaces a name.
+    #[default]
+    Floor,
+    /// The Python tool's rule: a low score is lifted to the floor, and its shared cache keys are honoured.
+    Original,
+}
+
+/// How to decide. Start from the default and set fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Config {
+    /// A named speaker at this confidence or more is left alone. Default 0.9.
+    pub skip_threshold: f64,
+    /// The requests for each decision. Default 3.
+    pub votes: usize,
+    /// How much one request asks.
+    pub mode: Mode,
+    /// How votes are counted.
+    pub vote: Vote,
+    /// When an answer is taken.
+    pub accept: Accept,
+    /// The least confidence at which a name is taken. By default 0.7, or for a majority, over half.
+    pub floor: Option<f64>,
+    /// Whether a cached Unknown is asked again, with new seeds. Default false.
+    pub retry_unknown: bool,
+    /// The most requests at once. Default 4.
+    pub max_concurrency: usize,
+    /// The code points shown on each side of a quote. Default 480, which the Python tool's keys assume.
+    pub context: usize,
+    /// The most tokens in a reply about one quote. Default 128.
+    pub max_tokens: u32,
+    /// The sampling temperature. Default 0.2.
+    pub temperature: f64,
+    /// The nucleus sampling threshold. Default 0.9.
+    pub top_p: f64,
+    /// The largest file that is read. Default 512 MiB.
+    pub max_bytes: usize,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            skip_threshold: 0.9,
+            votes: 3,
+            mode: Mode::default(),
+            vote: Vote::default(),
+            accept: Accept::default(),
+            floor: None,
+            retry_unknown: false,
+            max_concurrency: 4,
+            context: 480,
+            max_tokens: 128,
+            temperature: 0.2,
+            top_p: 0.9,
+            max_bytes: 512 << 20,
+        }
+    }
+}
+
+impl Config {
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let fault = match self {
+            Self { votes: 0 | 1001.., .. } => "the number of votes must be from 1 to 1000",
+            Self { max_concurrency: 0, .. } => "the concurrency must be at least 1",
+            // Just over 1 is a way to revisit every quote.
+            _ if !(0.0..2.0).contains(&self.skip_threshold) => {
+                "the skip threshold must be from 0 to 1, such as 0.9"
+            }
+            _ if self.floor.is_some_and(|floor| !(0.0..=1.0).contains(&floor)) => {
+                "the floor must be from 0 to 1"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Config(fault.into()))
+    }
+
+    pub(crate) fn read(&self, path: &Path) -> Result<String, Error> {
+        File::open(path)
+            .and_then(|file| read_text(file, self.max_bytes))
+            .map_err(|source| Error::Read { path: path.into(), source })
+    }
+}

@@ -1,0 +1,119 @@
+//! Writing the book back: every field in its place, laid out as Python's `json.dumps` does.
+
+use llm_core::json::{View, quote};
+
+use crate::Attribution;
+
+/// Levels beyond this are indented no further, so that the output stays linear in the input.
+const MAX_INDENT: usize = 128;
+
+/// `book` with these of its spans, given in order, attributed anew.
+pub fn rewrite<'a>(
+    book: &str,
+    changes: impl Iterator<Item = (View<'a>, &'a Attribution)>,
+) -> String {
+    let (mut page, mut done) = (Page { out: String::with_capacity(book.len()), depth: 0 }, 0);
+    for (span, said_by) in changes {
+        let start = span.as_str().as_ptr().addr() - book.as_ptr().addr();
+        page.write(&book[done..start]);
+        page.write(&attributed(span, said_by));
+        done = start + span.as_str().len();
+    }
+    page.write(&book[done..]);
+    page.out
+}
+
+fn attributed(span: View, said_by: &Attribution) -> String {
+    let confidence = serde_json::Value::from(said_by.confidence).to_string();
+    let new = [
+        ("speaker", quote(&said_by.speaker)),
+        ("method", quote("llm")),
+        ("confidence", confidence),
+    ];
+    let (mut members, mut missing) = (Vec::new(), Vec::from_iter(&new));
+    for (key, old) in span.members().unwrap_or_default() {
+        let name = key.string().unwrap_or_default();
+        let value =
+            new.iter().find(|(own, _)| *own == name).map_or(old.as_str(), |(_, value)| value);
+        members.push(format!("{}:{value}", key.as_str()));
+        missing.retain(|(own, _)| *own != name);
+    }
+    members.extend(missing.iter().map(|(name, value)| format!("\"{name}\":{value}")));
+    format!("{{{}}}", members.join(","))
+}
+
+struct Page {
+    out: String,
+    depth: usize,
+}
+
+impl Page {
+    /// Lays out a run of whole tokens.
+    fn write(&mut self, mut tokens: &str) {
+        while let Some(&first) = tokens.as_bytes().first() {
+            let (token, rest) =
+                tokens.split_at(if first == b'"' { string_length(tokens) } else { 1 });
+            tokens = rest;
+            if first.is_ascii_whitespace() {
+                continue;
+            }
+            let (is_closer, is_first) =
+                (matches!(first, b'}' | b']'), self.out.ends_with(['{', '[']));
+            self.depth -= usize::from(is_closer);
+            // An empty container stays on its line.
+            if is_closer != is_first || self.out.ends_with(',') {
+                self.out.push('\n');
+                self.out.extend(std::iter::repeat_n("  ", self.depth.min(MAX_INDENT)));
+            }
+            let unescaped =
+                token.contains("\\u").then(|| serde_json::from_str::<String>(token).ok()).flatten();
+            self.out.push_str(unescaped.map(|text| quote(&text)).as_deref().unwrap_or(token));
+            self.out.push_str(if first == b':' { " " } else { "" });
+            self.depth += usize::from(matches!(first, b'{' | b'['));
+        }
+    }
+}
+
+/// The length of the string literal that starts `text`.
+fn string_length(text: &str) -> usize {
+    let mut escaped = true;
+    let is_end = |byte| {
+        let is_end = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        is_end
+    };
+    text.bytes().position(is_end).map_or(text.len(), |at| at + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use llm_core::Json;
+
+    use super::*;
+
+    #[test]
+    fn fields_keep_their_order_and_digits() {
+        let book = Json::new(
+            r#"{"z":[ ],"s":{"speaker":null,"n":1.50,"t":"Zo\u00eb \\\"[,"},"a":[{},1e400]}"#,
+        )
+        .unwrap();
+        let said_by = Attribution { speaker: "Tam".into(), confidence: 1.0 };
+        let written =
+            rewrite(book.as_str(), [(book.view().get("s").unwrap(), &said_by)].into_iter());
+        let expected = r#"{
+  "z": [],
+  "s": {
+    "speaker": "Tam",
+    "n": 1.50,
+    "t": "Zoë \\\"[,",
+    "method": "llm",
+    "confidence": 1.0
+  },
+  "a": [
+    {},
+    1e400
+  ]
+}"#;
+        assert_eq!(written, expected);
+    }
+}

@@ -1,0 +1,58 @@
+//! Stage B of speaker attribution for audiobooks: a model names the speakers of the quotes that
+//! Stage A left unknown or doubtful, choosing from each chapter's roster.
+//!
+//! It reads the files and caches of agent-audiobook-maker's `abm.annotate.llm_refine`.
+//!
+//! ```
+//! use abm_refine::{Backend, Config, Files, refine_document};
+//! # use llm_core::{BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest};
+//! # struct Model;
+//! # impl ChatModel for Model {
+//! #     fn chat<'a>(&'a self, _: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+//! #         Box::pin(async { Ok(ChatReply::text("{speaker: 'ilse', confidence: 90}")) })
+//! #     }
+//! # }
+//! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let (tagged, refined) = (folder.path().join("in.json"), folder.path().join("out.json"));
+//! std::fs::write(&tagged, r#"{"chapters": [{
+//!     "text": "\"Row,\" she said.", "roster": {"Ilse": [], "Tam": []},
+//!     "spans": [{"id": 1, "type": "Dialogue", "speaker": "Unknown", "start": 0, "end": 6}]
+//! }]}"#)?;
+//!
+//! let backend = Backend::new("my-model", Model, jsonfix::Options::new());
+//! let report = refine_document(&Files::new(tagged, refined), &backend, &Config::default()).await?;
+//! assert_eq!(report.changes[0].to.speaker, "Ilse");
+//! # Ok(()) }
+//! ```
+
+mod accept;
+mod backend;
+mod book;
+mod cache;
+mod config;
+mod error;
+mod gold;
+mod key;
+mod layout;
+mod passage;
+mod plan;
+mod poll;
+mod prompt;
+mod refine;
+mod reply;
+mod report;
+mod review;
+mod roster;
+mod vote;
+
+pub use backend::Backend;
+pub use config::{Accept, Config, Files, Mode, Vote};
+pub use error::Error;
+pub use gold::Accuracy;
+pub use plan::Estimate;
+pub use refine::{estimate, refine_document, refine_document_with};
+pub use report::{Attribution, Change, ChapterCount, Event, Report};
+
+/// The speaker of a span that nobody is known to have said.
+const UNKNOWN: &str = "Unknown";

@@ -1,0 +1,204 @@
+//! Which quotes are candidates, which of them the cache answers, and what is left to ask.
+
+use std::collections::{HashMap, HashSet};
+
+use llm_core::{ChatRequest, Usage};
+use serde::Serialize;
+
+use crate::{
+    Accept, Attribution, Config, Mode, UNKNOWN, Vote,
+    book::Chapter,
+    cache::Cache,
+    key::{Key, Keys},
+    passage::{self, Passage},
+    prompt, reply,
+};
+
+/// What a run would do.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The quotes that are unknown or doubtful.
+    pub candidates: usize,
+    /// Those that the cache answers.
+    pub cache_hits: usize,
+    /// Those that cannot be asked about, since their chapter's roster is empty.
+    pub without_roster: usize,
+    /// The requests to send, before retries; a majority vote may need fewer.
+    pub requests: usize,
+    /// Their prompts' tokens, reckoned at four bytes each.
+    pub prompt_tokens: usize,
+    /// What is wrong with the cache.
+    pub warnings: Vec<String>,
+}
+
+pub struct Candidate {
+    pub chapter: usize,
+    pub span: usize,
+    pub key: Key,
+    pub answer: Option<Attribution>,
+    pub is_cached: bool,
+}
+
+/// One prompt, on which the votes are taken.
+pub struct Job {
+    pub chapter: usize,
+    /// The candidates that it asks about.
+    pub candidates: std::ops::Range<usize>,
+    passage: Option<Passage>,
+    /// The last seed that an earlier run used for it.
+    pub seed: u32,
+    pub requests: usize,
+    pub usage: Usage,
+    pub time: std::time::Duration,
+}
+
+pub struct Plan<'a> {
+    pub chapters: &'a [Chapter<'a>],
+    pub config: &'a Config,
+    pub candidates: Vec<Candidate>,
+    pub jobs: Vec<Job>,
+    pub without_roster: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        chapters: &'a [Chapter<'a>],
+        model: &str,
+        config: &'a Config,
+        cache: &mut Cache,
+    ) -> Self {
+        let mut plan =
+            Self { chapters, config, candidates: Vec::new(), jobs: Vec::new(), without_roster: 0 };
+        let original_keys: Vec<_> =
+            (0..chapters.len()).flat_map(|chapter| plan.add_chapter(chapter, model)).collect();
+        let seeds = plan.consult(cache, &original_keys);
+        // A question that comes twice in a book is asked once.
+        let (candidates, mut asked) = (&plan.candidates, HashSet::new());
+        plan.jobs.retain_mut(|job| {
+            job.seed = seeds[job.candidates.clone()].iter().copied().max().unwrap_or(0);
+            candidates[job.candidates.clone()]
+                .iter()
+                .any(|candidate| candidate.answer.is_none() && asked.insert(candidate.key))
+        });
+        plan
+    }
+
+    /// Adds a chapter's candidates, and gives the key that the Python tool has for each.
+    fn add_chapter(&mut self, at: usize, model: &str) -> Vec<Option<Key>> {
+        let (chapter, config) = (&self.chapters[at], self.config);
+        let doubtful = (0..chapter.spans.len()).filter(|&span| chapter.spans[span].is_candidate);
+        if chapter.roster.characters().next().is_none() {
+            self.without_roster += doubtful.count();
+            return Vec::new();
+        }
+        let (keys, mut original_keys) = (Keys::new(model, &chapter.roster, config), Vec::new());
+        if config.mode == Mode::Passage {
+            for passage in passage::split(chapter) {
+                let key = |(number, &span): (usize, _)| {
+                    (span, keys.own([passage.text.as_str(), &number.to_string()]))
+                };
+                let quotes: Vec<_> = (1..).zip(&passage.quotes).map(key).collect();
+                original_keys.extend(quotes.iter().map(|_| None));
+                self.add_job(at, &quotes, Some(passage));
+            }
+            return original_keys;
+        }
+        for span in doubtful {
+            let [left, quote, right] = chapter.window(span, config.context);
+            let parts = [chapter.spans[span].kind.unwrap_or_default(), left, quote, right];
+            // Its entries hold the outcome of its own way of voting.
+            original_keys.push((config.vote == Vote::Confidence).then(|| keys.original(parts)));
+            self.add_job(at, &[(span, keys.own(parts))], None);
+        }
+        original_keys
+    }
+
+    fn add_job(&mut self, chapter: usize, quotes: &[(usize, Key)], passage: Option<Passage>) {
+        let candidates = self.candidates.len()..self.candidates.len() + quotes.len();
+        let (usage, time) = Default::default();
+        self.jobs.push(Job { chapter, candidates, passage, seed: 0, requests: 0, usage, time });
+        self.candidates.extend(quotes.iter().map(|&(span, key)| Candidate {
+            chapter,
+            span,
+            key,
+            answer: None,
+            is_cached: false,
+        }));
+    }
+
+    /// Fills in the cached answers, and gives the last seed that was used for each candidate.
+    fn consult(&mut self, cache: &mut Cache, original_keys: &[Option<Key>]) -> Vec<u32> {
+        let own = cache.get_all(self.candidates.iter().map(|candidate| Some(&candidate.key)));
+        let (mut owners, mut shared) = (HashMap::new(), HashSet::new());
+        for (original, candidate) in original_keys.iter().zip(&self.candidates) {
+            if *owners.entry(original).or_insert(candidate.key) != candidate.key
+                && self.config.accept != Accept::Original
+            {
+                shared.insert(original);
+            }
+        }
+        let wanted = original_keys
+            .iter()
+            .zip(&own)
+            .map(|(key, own)| key.as_ref().filter(|_| own.is_none() && !shared.contains(key)));
+        let original = cache.get_all(wanted);
+        let entries = own.into_iter().zip(original).map(|(own, original)| own.or(original));
+        let mut seeds = Vec::with_capacity(self.candidates.len());
+        for (candidate, entry) in self.candidates.iter_mut().zip(entries) {
+            seeds.push(entry.as_ref().map_or(0, |entry| entry.seed));
+            let nobody = || Attribution { speaker: UNKNOWN.into(), confidence: 0.0 };
+            let answer = entry.map(|entry| {
+                reply::on_roster(entry.said_by, &self.chapters[candidate.chapter].roster)
+                    .unwrap_or_else(nobody)
+            });
+            candidate.answer =
+                answer.filter(|answer| !(self.config.retry_unknown && answer.is_unknown()));
+            candidate.is_cached = candidate.answer.is_some();
+        }
+        seeds
+    }
+
+    pub fn request(&self, job: &Job) -> ChatRequest {
+        let chapter = &self.chapters[job.chapter];
+        match &job.passage {
+            Some(passage) => prompt::passage(chapter, passage, self.config),
+            None => prompt::span(chapter, self.candidates[job.candidates.start].span, self.config),
+        }
+    }
+
+    /// Gives each answer to the candidates that ask the same question.
+    pub fn share_answers(&mut self) {
+        let fresh = self.candidates.iter().filter(|candidate| !candidate.is_cached);
+        let known: HashMap<_, _> = fresh
+            .filter_map(|candidate| Some((candidate.key, candidate.answer.clone()?)))
+            .collect();
+        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.answer.is_none()) {
+            candidate.answer = known.get(&candidate.key).cloned();
+        }
+    }
+
+    pub fn cache_hits(&self) -> usize {
+        self.candidates.iter().filter(|candidate| candidate.is_cached).count()
+    }
+
+    pub fn estimate(&self, warnings: Vec<String>) -> Estimate {
+        let bytes = |job| -> usize {
+            self.request(job)
+                .messages
+                .iter()
+                .filter_map(|message| message.content.as_text())
+                .map(str::len)
+                .sum()
+        };
+        Estimate {
+            candidates: self.candidates.len() + self.without_roster,
+            cache_hits: self.cache_hits(),
+            without_roster: self.without_roster,
+            requests: self.jobs.len() * self.config.votes,
+            prompt_tokens: self.jobs.iter().map(|job| bytes(job).div_ceil(4)).sum::<usize>()
+                * self.config.votes,
+            warnings,
+        }
+    }
+}

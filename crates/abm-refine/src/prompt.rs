@@ -1,0 +1,87 @@
+//! What the model is asked.
+
+use llm_core::{ChatRequest, Json, Message, ResponseFormat, json::quote};
+
+use crate::{Config, UNKNOWN, book::Chapter, passage::Passage, roster::Roster};
+
+const SYSTEM: &str = "You find who speaks in a novel. Choose only from the characters listed, or Unknown if the text does not show who it is. You answer with valid JSON only.";
+const ANSWER: &str = r#"{"speaker": <character>, "confidence": <number from 0 to 1>}"#;
+/// What a reply about a passage may spend on each quote, beyond the limit for one.
+const TOKENS_PER_QUOTE: u32 = 48;
+
+/// The request about span `at`. What is the same for the whole chapter comes first, for the server to cache.
+pub fn span(chapter: &Chapter, at: usize, config: &Config) -> ChatRequest {
+    let [left, quote, right] = chapter.window(at, config.context);
+    let verb = if chapter.spans[at].kind == Some("Thought") { "thinks" } else { "says" };
+    let question = format!(
+        "{}\n\nText:\n{left}<quote>{quote}</quote>{right}\n\nWho {verb} the words between <quote> and </quote>? Answer in this shape:\n{ANSWER}",
+        cast(&chapter.roster)
+    );
+    request(question, answer_schema(&chapter.roster), config.max_tokens, config)
+}
+
+pub fn passage(chapter: &Chapter, passage: &Passage, config: &Config) -> ChatRequest {
+    let count = passage.quotes.len();
+    let (which, more) =
+        if count > 1 { (format!("each of [1] to [{count}]"), ", ...") } else { ("[1]".into(), "") };
+    let question = format!(
+        "{}\n\nText, with each quote's speaker or number in brackets before it:\n{}\n\nWho speaks {which}? Answer in this shape:\n{{\"1\": {ANSWER}{more}}}",
+        cast(&chapter.roster),
+        passage.text
+    );
+    let numbers = || (1..=count).map(|number| format!("\"{number}\""));
+    let fields: Vec<_> =
+        numbers().map(|number| format!(r##"{number}:{{"$ref":"#/$defs/answer"}}"##)).collect();
+    let schema = format!(
+        r#"{{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false,"$defs":{{"answer":{}}}}}"#,
+        fields.join(","),
+        numbers().collect::<Vec<_>>().join(","),
+        answer_schema(&chapter.roster)
+    );
+    request(
+        question,
+        schema,
+        config.max_tokens.saturating_add(TOKENS_PER_QUOTE * count as u32),
+        config,
+    )
+}
+
+fn cast(roster: &Roster) -> String {
+    roster.characters().fold("Characters:".to_owned(), |list, character| {
+        let others: Vec<_> = character
+            .aliases
+            .iter()
+            .filter(|alias| **alias != character.name)
+            .map(String::as_str)
+            .collect();
+        let aside = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" (also {})", others.join(", "))
+        };
+        format!("{list}\n- {}{aside}", character.name)
+    })
+}
+
+/// Written as text, since servers make the model follow the order of the properties.
+fn answer_schema(roster: &Roster) -> String {
+    let names: Vec<_> = roster
+        .characters()
+        .map(|character| character.name.as_str())
+        .chain([UNKNOWN])
+        .map(quote)
+        .collect();
+    format!(
+        r#"{{"type":"object","properties":{{"speaker":{{"type":"string","enum":[{}]}},"confidence":{{"type":"number","minimum":0,"maximum":1}}}},"required":["speaker","confidence"],"additionalProperties":false}}"#,
+        names.join(",")
+    )
+}
+
+fn request(question: String, schema: String, max_tokens: u32, config: &Config) -> ChatRequest {
+    let mut request = ChatRequest::new([Message::system(SYSTEM), Message::user(question)]);
+    request.format =
+        Json::new(schema).map_or(ResponseFormat::JsonObject, ResponseFormat::JsonSchema);
+    (request.max_tokens, request.temperature, request.top_p) =
+        (Some(max_tokens), Some(config.temperature), Some(config.top_p));
+    request
+}

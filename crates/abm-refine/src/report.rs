@@ -1,0 +1,96 @@
+//! What a run says about itself.
+
+use llm_core::{ChatError, Json, Usage};
+use serde::Serialize;
+
+use crate::{Accuracy, UNKNOWN};
+
+/// Who says a quote, and how sure that is.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Attribution {
+    /// A name, or `Unknown`.
+    pub speaker: String,
+    /// From 0 to 1.
+    pub confidence: f64,
+}
+
+impl Attribution {
+    pub(crate) fn is_unknown(&self) -> bool {
+        self.speaker == UNKNOWN
+    }
+}
+
+/// A span that was rewritten.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// Its chapter's `chapter_index`.
+    pub chapter_index: i64,
+    /// Its `id`.
+    pub id: Json,
+    /// Its words.
+    pub quote: String,
+    /// What Stage A wrote.
+    pub from: Attribution,
+    /// What stands now.
+    pub to: Attribution,
+}
+
+/// How one chapter stands after a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ChapterCount {
+    /// Its `chapter_index`.
+    pub chapter_index: i64,
+    /// Its spans of dialogue and thought.
+    pub quotes: usize,
+    /// Those whose speaker is Unknown.
+    pub unknown: usize,
+}
+
+/// A run that wrote its book.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The quotes that were unknown or doubtful.
+    pub candidates: usize,
+    /// Those that the cache answered.
+    pub cache_hits: usize,
+    /// Those that were not asked about, since their chapter's roster is empty.
+    pub without_roster: usize,
+    /// Those that got no answer because requests failed. The next run asks them again.
+    pub failed: usize,
+    /// The last such failure.
+    pub failure: Option<ChatError>,
+    /// The requests sent, retries included.
+    pub requests: usize,
+    /// Their tokens and cost.
+    pub usage: Usage,
+    /// The spans that were rewritten, in order.
+    pub changes: Vec<Change>,
+    /// How each chapter stands.
+    pub chapters: Vec<ChapterCount>,
+    /// The score, if true speakers were given.
+    pub accuracy: Option<Accuracy>,
+    /// What went wrong without stopping the run.
+    pub warnings: Vec<String>,
+}
+
+/// News from a run that is under way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The server is being started, or the model fetched.
+    Readying,
+    /// How far the voting is.
+    #[non_exhaustive]
+    Progress {
+        /// The prompts that are settled.
+        done: usize,
+        /// All that have to be.
+        total: usize,
+    },
+    /// Something went wrong that does not stop the run. It is also in the report.
+    Warning(String),
+}

@@ -1,0 +1,90 @@
+//! Our entries, the Python tool's, and damaged ones.
+
+use abm_refine::Accept;
+use test_support::books::original_cache;
+
+use crate::*;
+
+fn with_original_cache(quotes: usize, value: &str) -> Desk {
+    let chapters = [chapter(0, &vec![DOUBT; quotes]), chapter(1, &[DOUBT])];
+    let desk = Desk::new(&chapters);
+    original_cache(&desk.folder.path().join("out.cache.sqlite"), &chapters, "m", value);
+    desk
+}
+
+#[tokio::test]
+async fn a_malformed_reply_is_cached_until_it_is_retried_with_new_seeds() {
+    let mut desk = Desk::of(&[DOUBT; 2]);
+    desk.run(&Scripted::new([Act::say("I think so."), vote("Tam", 0.8)])).await;
+    assert!(desk.folder.path().join("out.json.cache.sqlite").exists());
+    assert_eq!(desk.run(&nobody()).await.cache_hits, 2);
+    desk.config.retry_unknown = true;
+    let model = Scripted::new([vote("Ilse", 0.8)]);
+    desk.run(&model).await;
+    assert_eq!(
+        (desk.speakers(), model.requests()[0].seed),
+        (vec!["Ilse 0.8".into(), "Tam 0.8".into()], Some(2))
+    );
+}
+
+#[tokio::test]
+async fn the_original_entries_are_honoured_unless_two_quotes_share_one() {
+    let mut desk = with_original_cache(2, r#"{"speaker": "Ilse", "confidence": 95.0}"#);
+    desk.config.accept = Accept::Original;
+    let before = std::fs::read(desk.files.cache_path()).unwrap();
+    desk.run(&nobody()).await;
+    assert_eq!(
+        (desk.speakers(), std::fs::read(desk.files.cache_path()).unwrap()),
+        (vec!["Ilse 0.95".to_owned(); 3], before)
+    );
+
+    desk.config.accept = Accept::Floor;
+    desk.run(&Scripted::new([vote("Tam", 0.8), vote("Ilse", 0.7)])).await;
+    assert_eq!(desk.speakers(), ["Tam 0.8", "Ilse 0.7", "Ilse 0.95"]);
+}
+
+#[tokio::test]
+async fn a_damaged_row_is_reported_and_asked_again() {
+    let report = with_original_cache(1, "{\"speaker\": ").run(&always("Tam")).await;
+    assert_eq!(report.changes.len(), 2);
+    assert!(report.warnings[0].contains("damaged entries"), "{report:?}");
+}
+
+#[tokio::test]
+async fn a_damaged_file_is_set_aside_whole() {
+    let desk = Desk::of(&[DOUBT]);
+    std::fs::write(
+        desk.files.cache_path(),
+        "not a database, though it is long enough to look like one",
+    )
+    .unwrap();
+    assert!(desk.run(&always("Tam")).await.warnings[0].contains("damaged-1"));
+    assert!(
+        std::fs::read_to_string(desk.folder.path().join("out.json.cache.sqlite.damaged-1"))
+            .unwrap()
+            .starts_with("not a")
+    );
+    assert_eq!(desk.run(&nobody()).await.cache_hits, 1);
+}
+
+#[tokio::test]
+async fn a_later_format_is_left_untouched() {
+    let desk = Desk::of(&[DOUBT]);
+    rusqlite::Connection::open(desk.files.cache_path())
+        .unwrap()
+        .pragma_update(None, "user_version", 2)
+        .unwrap();
+    let before = std::fs::read(desk.files.cache_path()).unwrap();
+    assert!(desk.run(&always("Tam")).await.warnings[0].contains("later release"));
+    assert_eq!(
+        (desk.speakers(), std::fs::read(desk.files.cache_path()).unwrap()),
+        (vec!["Tam 0.8".into()], before)
+    );
+}
+
+#[tokio::test]
+async fn a_question_that_comes_twice_is_asked_once() {
+    let desk = Desk::new(&[chapter(0, &[DOUBT]), chapter(0, &[DOUBT])]);
+    desk.run(&Scripted::new([vote("Tam", 0.8)])).await;
+    assert_eq!(desk.speakers(), ["Tam 0.8"; 2]);
+}

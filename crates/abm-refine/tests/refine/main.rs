@@ -1,0 +1,81 @@
+//! Whole runs, on scripted models.
+#![allow(clippy::unwrap_used)]
+
+mod cache;
+mod deciding;
+mod files;
+mod requests;
+
+use abm_refine::{Backend, Config, Error, Files, Report, refine_document};
+use llm_core::ChatRequest;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use test_support::{Act, Scripted, books::chapter};
+
+const DOUBT: (&str, f64) = ("Unknown", 0.5);
+
+struct Desk {
+    folder: TempDir,
+    files: Files,
+    config: Config,
+}
+
+impl Desk {
+    /// One vote for each decision, unless a test sets more.
+    fn new(chapters: &[Value]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let files = Files::new(folder.path().join("in.json"), folder.path().join("out.json"));
+        std::fs::write(&files.tagged, json!({"chapters": chapters}).to_string()).unwrap();
+        let mut config = Config::default();
+        config.votes = 1;
+        Self { folder, files, config }
+    }
+
+    fn of(quotes: &[(&str, f64)]) -> Self {
+        Self::new(&[chapter(0, quotes)])
+    }
+
+    async fn try_run(&self, model: &Scripted) -> Result<Report, Error> {
+        refine_document(
+            &self.files,
+            &Backend::new("m", model.clone(), jsonfix::Options::new()),
+            &self.config,
+        )
+        .await
+    }
+
+    async fn run(&self, model: &Scripted) -> Report {
+        self.try_run(model).await.unwrap()
+    }
+
+    /// Each written span, as `speaker confidence`.
+    fn speakers(&self) -> Vec<String> {
+        let book: Value =
+            serde_json::from_slice(&std::fs::read(&self.files.out_json).unwrap()).unwrap();
+        let spans = book["chapters"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|chapter| chapter["spans"].as_array().unwrap());
+        spans
+            .map(|span| format!("{} {}", span["speaker"].as_str().unwrap(), span["confidence"]))
+            .collect()
+    }
+}
+
+fn vote(speaker: &str, confidence: impl Into<Value>) -> Act {
+    Act::say(&json!({"speaker": speaker, "confidence": confidence.into()}).to_string())
+}
+
+fn always(speaker: &'static str) -> Scripted {
+    Scripted::by(move |_| vote(speaker, 0.8))
+}
+
+/// A model that fails the test if it is asked.
+fn nobody() -> Scripted {
+    Scripted::new([])
+}
+
+fn question(request: &ChatRequest) -> &str {
+    request.messages.last().unwrap().content.as_text().unwrap()
+}

@@ -1,0 +1,101 @@
+//! `ladder abm-refine`.
+
+use crate::*;
+
+const TAM: &str = r#"{"speaker": "the boy", "confidence": 0.8}"#;
+
+fn story() -> Shell {
+    Shell::new()
+        .file("in.json", include_str!("../../examples/ferry.json"))
+        .file("gold.jsonl", include_str!("../../examples/ferry.gold.jsonl"))
+}
+
+fn refine(url: &str, flags: &str) -> String {
+    format!("abm-refine --tagged in.json --endpoint {url} --votes 1 --out-json {flags}")
+}
+
+#[test]
+fn every_flag_does_its_job_through_rate_limits() {
+    let mut trouble = vec![Response::error(429, "slow down"), Response::error(500, "oops")];
+    let server = Server::by(move |_| trouble.pop().unwrap_or_else(|| Response::chat(TAM)));
+    let shell = story().env("OPENAI_API_KEY", "sk-local");
+    let flags = "out.json --out-md review.md --model tiny --cache-dir kept --metrics-jsonl m.jsonl --eval-after --gold gold.jsonl --status tqdm --verbose";
+    let ran = shell.run(&refine(&server.url, flags), "");
+    assert_eq!(
+        (ran.code, ran.out.lines().next()),
+        (0, Some("accuracy: 37.5% (3/8)")),
+        "{}",
+        ran.err
+    );
+    assert!(ran.out.contains("speaker: 50.0% (4/8)") && ran.err.contains("8/8, "), "{}", ran.err);
+    assert!(server.requests().iter().all(|request| request.key.as_deref() == Some("sk-local")));
+    assert_eq!(server.models(), ["tiny"; 10]);
+    assert_eq!(
+        parse_lines(&shell.read("m.jsonl"))
+            .iter()
+            .map(|line| line["requests"].as_u64().unwrap())
+            .sum::<u64>(),
+        10
+    );
+    assert!(
+        shell.read("review.md").contains("spans modified: 8")
+            && shell.read("reports/out.eval.md").contains("| Tam | 8 |")
+    );
+
+    let cached = shell.run(
+        &refine(&dead_url(), "other.json --model tiny --cache kept/llm.cache.sqlite --manage-llm"),
+        "",
+    );
+    assert_eq!((cached.code, shell.read("other.json")), (0, shell.read("out.json")));
+}
+
+#[test]
+fn refusals_name_the_remedy() {
+    story().run(&refine(&dead_url(), "out.json"), "").fails(1, "--manage-llm");
+    story()
+        .run("abm-refine --tagged in.json --out-json out.json --dry-run --votes 0", "")
+        .fails(2, "votes");
+    story()
+        .run("abm-refine --tagged schema.json --out-json out.json --dry-run", "")
+        .fails(2, "\"chapters\" is missing");
+}
+
+#[test]
+fn a_killed_run_resumes_from_its_cache() {
+    let (shell, hung) =
+        (story().file("out.json", "the last good book"), Response::chat(TAM).hung());
+    let server = Server::new([Response::chat(TAM), Response::chat(TAM), Response::chat(TAM), hung]);
+    let mut child = shell.spawn(&refine(&server.url, "out.json --max-concurrency 1"));
+    server.await_requests(4);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(shell.read("out.json"), "the last good book");
+
+    let server = Server::by(|_| Response::chat(TAM));
+    assert_eq!(
+        (shell.run(&refine(&server.url, "out.json"), "").code, server.requests().len()),
+        (0, 5)
+    );
+}
+
+#[test]
+fn two_runs_share_a_cache() {
+    let (shell, server) = (story(), Server::by(|_| Response::chat(TAM)));
+    let runs =
+        ["a.json --model a", "b.json --model b"].map(|flags| format!("{flags} --cache one.sqlite"));
+    for child in runs.each_ref().map(|flags| shell.spawn(&refine(&server.url, flags))) {
+        let output = child.wait_with_output().unwrap();
+        assert!(
+            output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("warning"),
+            "{output:?}"
+        );
+    }
+    for flags in runs {
+        assert!(
+            shell
+                .run(&refine(&dead_url(), &format!("{flags} --dry-run")), "")
+                .out
+                .contains("cache hits: 8\n")
+        );
+    }
+}
