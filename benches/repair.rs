@@ -84,9 +84,25 @@ fn incremental(criterion: &mut Criterion) {
     }
 }
 
+fn status(criterion: &mut Criterion) {
+    let detector = jsonfix::Detector::default();
+    for (name, piece) in [
+        ("log", "10:01:07 INFO step 4 of 9: compiled the parser, and the tests have not failed.\n"),
+        ("objects", "{status: running, 'step': 4}\n"),
+        ("one-line", "status: \"not {done: ' <think></think> a <| "),
+    ] {
+        let mut group = criterion.benchmark_group(format!("growth-status-{name}"));
+        group.sample_size(10).sampling_mode(criterion::SamplingMode::Flat);
+        for (size, bytes) in [("1x", 1_000_000), ("10x", 10_000_000)] {
+            let text = piece.repeat(bytes / piece.len());
+            group.bench_function(size, |b| b.iter(|| detector.detect(black_box(&text))));
+        }
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).nresamples(2000).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400));
-    targets = classes, growth, incremental
+    targets = classes, growth, incremental, status
 }
 criterion_main!(benches);

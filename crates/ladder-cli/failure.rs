@@ -14,6 +14,8 @@ pub enum Failure {
     NoResult(String),
     /// The arguments, settings or input are at fault.
     Usage(String),
+    /// The result, which has been printed, is a no.
+    Reported,
     Interrupted,
     Terminated,
     /// Whatever reads the output has had enough.
@@ -27,7 +29,7 @@ impl Failure {
         }
         ExitCode::from(match self {
             Self::OutputClosed => 0,
-            Self::NoResult(_) => 1,
+            Self::NoResult(_) | Self::Reported => 1,
             Self::Usage(_) => 2,
             Self::Interrupted => 130,
             Self::Terminated => 143,

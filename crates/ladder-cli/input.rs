@@ -6,7 +6,13 @@ use std::{
     path::Path,
 };
 
-use ladder::{Json, Schema, jsonfix::Options, tool_calls::Toolbox};
+use ladder::{
+    Json, Schema,
+    jsonfix::Options,
+    llm_core::{file, text::excerpt},
+    tool_calls::Toolbox,
+};
+use serde::de::DeserializeOwned;
 
 use crate::{
     failure::{Failure, Outcome},
@@ -37,9 +43,24 @@ impl Input {
         self.text_within(Options::MAX_BYTES, "shorten it")
     }
 
+    /// The text of a program's output, in which stray bytes are no reason to refuse the rest.
+    pub fn log(self) -> Outcome<String> {
+        let (mut bytes, limit) = (Vec::new(), Options::MAX_BYTES as u64 + 1);
+        file::transcode(self.reader)
+            .take(limit)
+            .read_to_end(&mut bytes)
+            .map_err(|error| unreadable(&self.name, &error))?;
+        // One byte stands for one, so that positions stay true.
+        let text: String = bytes
+            .utf8_chunks()
+            .flat_map(|chunk| [chunk.valid(), &"\x1a\x1a\x1a\x1a"[..chunk.invalid().len()]])
+            .collect();
+        Self { name: self.name, reader: Box::new(io::Cursor::new(text)) }.text()
+    }
+
     /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.
     pub fn text_within(self, limit: usize, remedy: &str) -> Outcome<String> {
-        ladder::llm_core::file::read_text(self.reader, limit).map_err(|error| match error.kind() {
+        file::read_text(self.reader, limit).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge => {
                 Failure::Usage(format!("cannot read {}: {error}; {remedy}", self.name))
             }
@@ -67,4 +88,21 @@ pub fn schema(path: Option<&Path>) -> Outcome<Option<Schema>> {
         Failure::Usage(format!("{}: {error}; correct the file", path.display()))
     })?;
     Ok(Some(schema))
+}
+
+/// The text of an argument. None, or `-`, is standard input.
+pub fn argument(text: Option<&str>) -> Outcome<String> {
+    text.filter(|text| *text != "-")
+        .map_or_else(|| Input::open(None)?.text(), |text| Ok(text.to_owned()))
+}
+
+/// A JSON file as a `T`.
+pub fn decoded<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
+    serde_json::from_str(&Input::open(Some(path))?.text()?).map_err(|error| {
+        Failure::Usage(format!(
+            "{}: {}; correct the file",
+            path.display(),
+            excerpt(&error.to_string(), 400)
+        ))
+    })
 }

@@ -11,8 +11,10 @@ mod fix;
 mod input;
 mod options;
 mod output;
+mod status;
 mod tool_calls;
 mod verify;
+mod work;
 
 use std::process::ExitCode;
 
@@ -46,6 +48,10 @@ enum Command {
     ToolCalls(tool_calls::Args),
     /// Talk to a model that can run programs as its tools
     Chat(chat::Args),
+    /// Read whether a worker's output says that its task is done; exit 0 only if so
+    Status(status::Args),
+    /// Run a worker and an auditor in turn, until the auditor says that the task is done
+    Work(work::Args),
     /// Name the speakers of a book's unknown and doubtful quotes (Stage B)
     AbmRefine(abm::Args),
     /// Check a draft against the web, through Perplexity (paid)
@@ -62,6 +68,8 @@ fn main() -> ExitCode {
         Command::Ask(args) => block_on(ask::run(&args)),
         Command::ToolCalls(args) => tool_calls::run(&args),
         Command::Chat(args) => block_on(chat::run(&args)),
+        Command::Status(args) => status::run(&args),
+        Command::Work(args) => block_on(work::run(&args)),
         Command::AbmRefine(args) => block_on(abm::run(&args)),
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),

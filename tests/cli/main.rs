@@ -8,6 +8,7 @@ mod doctor;
 mod fix;
 mod tools;
 mod verify;
+mod work;
 
 use std::{
     io::Write,

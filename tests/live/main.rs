@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod speakers;
+mod work;
 
 use std::{net::TcpListener, process::Command};
 

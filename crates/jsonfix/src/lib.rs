@@ -22,6 +22,7 @@
 //! | Only a value that is whole and no guess | [`parse_or`], [`try_repair`] |
 //! | Any of these with a schema or other limits | [`Options`] |
 //! | Values while the text is arriving | [`PushParser`] |
+//! | Whether a worker says that it is done | [`Detector`] |
 //!
 //! Valid JSON is never changed unless a schema asks for it, and nothing is invented. The crate
 //! does no I/O, and its time and memory are linear in the input.
@@ -29,6 +30,7 @@
 //! The `schema` feature adds `Schema`, which validates and fits values.
 
 mod choose;
+mod completion;
 mod locate;
 mod marks;
 mod options;
@@ -42,9 +44,10 @@ mod strict;
 
 use std::borrow::Cow;
 
+pub use completion::{Detector, Indicators, Terms};
 pub use llm_core::{
-    Certainty, Ending, Item, Json, ParseEvent, Repair, RepairError, RepairKind, Repaired, Stopped,
-    Violation, Violations,
+    Certainty, Completion, Ending, Evidence, Item, Json, Method, ParseEvent, Repair, RepairError,
+    RepairKind, Repaired, Status, Stopped, Violation, Violations,
 };
 pub use options::{Error, Options};
 pub use push::PushParser;

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::{
     failure::{Failure, Outcome},
-    input::{self, Input},
+    input,
     options::ModelArgs,
     output::{self, Report},
 };
@@ -97,11 +97,7 @@ pub async fn run(args: &Args) -> Outcome {
     if args.batch {
         return many::run(args, &ladder, schema).await;
     }
-    let prompt = match args.prompt.as_deref() {
-        None | Some("-") => Input::open(None)?.text()?,
-        Some(prompt) => prompt.to_owned(),
-    };
-    let question = args.question(prompt, schema);
+    let question = args.question(input::argument(args.prompt.as_deref())?, schema);
     let result = if args.stream {
         stream(&ladder, &question).await?
     } else {

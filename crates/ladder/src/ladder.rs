@@ -48,6 +48,15 @@ impl Ladder {
 
     /// A stage of `settings`. Nothing is contacted yet.
     pub fn new(settings: &Settings, stage: &str) -> Result<Self, Error> {
+        Self::without_models(settings)?.stage(stage)
+    }
+
+    /// These models under `settings`, whatever its stages are.
+    pub fn with_models(settings: &Settings, ids: &[impl AsRef<str>]) -> Result<Self, Error> {
+        Ok(Self::without_models(settings)?.models(ids))
+    }
+
+    fn without_models(settings: &Settings) -> Result<Self, Error> {
         let mut clients = settings.clients()?.into_iter();
         let first = Provider::new(clients.next().unwrap_or_else(|| settings.client.clone()));
         let mut provider = clients.fold(first, Provider::with_backup);
@@ -65,7 +74,7 @@ impl Ladder {
             .with_requests_per_minute(pace, if is_default_pace { is_free } else { |_| true });
         let router =
             Router::new(Vec::new(), jsonfix::Options::new()).with_policy(settings.policy());
-        Self { router, provider, stages: Arc::new(settings.config.stages.clone()) }.stage(stage)
+        Ok(Self { router, provider, stages: Arc::new(settings.config.stages.clone()) })
     }
 
     /// Another stage, such as `refine`.

@@ -44,5 +44,7 @@ pub use tool_calls;
 #[cfg(feature = "tools")]
 pub use tools::{toolbox, toolbox_from_json};
 pub use typed::question_for;
+#[cfg(feature = "work")]
+pub use worker_audit;
 
 pub use self::ladder::Ladder;

@@ -8,6 +8,7 @@
 //! | [`Repairer`] | Turns broken text into JSON, locally |
 //! | [`IncrementalParser`] | Does the same while the text is arriving |
 //! | [`ModelRepairer`] | Has a model restate broken text as JSON |
+//! | [`CompletionDetector`] | Reads whether a worker says that it is done |
 //! | [`Asker`] | Turns a question into a value that fits a schema |
 //! | [`Service`] | Starts and stops a local model server |
 //!
@@ -36,6 +37,7 @@
 mod ask;
 mod attempt;
 mod chat;
+mod completion;
 mod emit;
 mod failure;
 #[cfg(feature = "file")]
@@ -54,6 +56,7 @@ pub mod text;
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
+pub use completion::{Completion, CompletionDetector, Evidence, Method, Status};
 pub use emit::{Emitter, event_stream};
 pub use failure::{Category, ChatError, Feature, Scope};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};

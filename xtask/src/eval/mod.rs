@@ -6,7 +6,10 @@ mod repair;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use test_support::simulation::{self, Strategy};
+use test_support::{
+    completion,
+    simulation::{self, Strategy},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Subject {
@@ -25,12 +28,18 @@ pub enum Subject {
     Ladder,
     /// The router, on simulated faults
     Faults,
+    /// The completion detector, on the labelled outputs of workers
+    Status,
 }
 
 pub async fn run(subject: Subject) -> Result<()> {
     match subject {
         Subject::Repair { texts, seed, count } => {
             tokio::task::spawn_blocking(move || repair::run(&texts, seed, count)).await?
+        }
+        Subject::Status => {
+            status();
+            Ok(())
         }
         Subject::Ladder => ladder::run().await,
         Subject::Faults => Ok(tokio::task::spawn_blocking(faults).await?),
@@ -39,6 +48,40 @@ pub async fn run(subject: Subject) -> Result<()> {
 
 fn percent(part: usize, whole: usize) -> String {
     format!("{:.2}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn status() {
+    let detector = ::ladder::jsonfix::Detector::default();
+    let rules: [(_, &dyn Fn(&str) -> String); 2] = [
+        ("Substrings", &|text| completion::by_substring(text).into()),
+        ("`ladder status`", &|text| detector.detect(text).status.to_string()),
+    ];
+    println!(
+        "| Set | Rule | Right status | Right on done or not | False done |\n|---|---|---|---|---|"
+    );
+    for (set, cases) in completion::sets() {
+        for (name, rule) in rules {
+            let read: Vec<_> =
+                cases.iter().map(|(text, expected)| (rule(text), expected.as_str())).collect();
+            let count = |test: fn(&str, &str) -> bool| {
+                read.iter().filter(|(got, expected)| test(got, expected)).count()
+            };
+            println!(
+                "| {set} ({}) | {name} | {} | {} | {} |",
+                cases.len(),
+                percent(
+                    count(|got, expected| got == expected
+                        || (expected == "not done" && got != "done")),
+                    cases.len()
+                ),
+                percent(
+                    count(|got, expected| (got == "done") == (expected == "done")),
+                    cases.len()
+                ),
+                count(|got, expected| got == "done" && expected != "done"),
+            );
+        }
+    }
 }
 
 fn faults() {

@@ -1,0 +1,188 @@
+//! Whether a word such as "done" claims that the task is. Only forms that are known to do so count.
+
+use llm_core::Status::{Done, Failed, Incomplete, Unknown};
+
+use super::{
+    lexicon::*,
+    sentence::{Place, Sign, Weight},
+    words::{Word, any, has, last},
+};
+
+pub fn read(place: &Place) -> Option<Sign> {
+    let Place { before, after, .. } = *place;
+    let subject: Vec<_> = before
+        .iter()
+        .copied()
+        .filter(|word| !word.is(FILLER | AUXILIARY | NEGATION | NUMBER) && word.text != ":")
+        .collect();
+    let is_whole = subject.iter().all(|word| word.is(WHOLE | DOUBT));
+    let is_ours = any(place.sentence, SELF)
+        || has(before, &["task", "work", "job", "it", "everything"])
+        || is_whole;
+    // "Success page", "complete rewrite": the word only describes the next.
+    let describes = after.first().is_some_and(|next| {
+        !next.is(FOLLOWER | FILLER | CONDITION | PARTLY | NUMBER)
+            && !next.among(&["all", "everything"])
+            && !next.text.ends_with("ing")
+    });
+    if describes && !place.is(&["successfully", "finished", "completed", "implemented"]) {
+        return None;
+    }
+    if last(before, 2).iter().map(|word| word.text).eq(["to", "be"]) && place.follows(NEGATION | NO)
+    {
+        return None;
+    }
+    if any(before, NEGATION)
+        || any(last(before, 2), NO)
+        || before.first().is_some_and(|first| first.is(NO)) && any(before, AUXILIARY)
+        || after
+            .iter()
+            .take(2)
+            .any(|word| word.among(&["no", "false", "not"]) && after[0].text != "with")
+    {
+        let is_failure = place.words[0].text.starts_with("succe")
+            || has(before, &["could", "can"]) && !any(place.sentence, CONDITION | NO);
+        let weight = if is_whole && has(before, &["task", "work", "i", "it"]) {
+            Weight::Final
+        } else {
+            Weight::Plain
+        };
+        return Some((if is_failure { Failed } else { Incomplete }, weight));
+    }
+    let is_conditional = place.follows(CONDITION) && !has(place.earlier, &["now"])
+        || any(after, CONDITION)
+        || has(before, &["after", "before", "to"])
+            && !has(before, &["happy", "pleased", "glad", "you"]);
+    if place.follows(FUTURE) && !any(place.earlier, NEGATION) || is_conditional {
+        return (is_ours && !has(last(before, 2), &["you"])).then_some((Incomplete, Weight::Plain));
+    }
+    if any(before, PARTLY) || any(after, PARTLY) || has(before, &["less", "than", "from"]) {
+        return Some((Incomplete, Weight::Firm));
+    }
+    if place.follows(DOUBT) || any(after, DOUBT) {
+        return is_ours.then_some((Unknown, Weight::Plain));
+    }
+    // In an earlier clause, a bare verb such as "print" is too often a noun.
+    let is_reported = !is_whole && any(&before[..before.len().saturating_sub(2)], REPORT)
+        || before.first().is_some_and(|first| first.is(REPORT))
+        || has(place.earlier, &["says", "said", "claims", "claimed", "according", "told"]);
+    if is_reported {
+        return None;
+    }
+    if after.first().is_some_and(|next| next.text == "with")
+        && has(
+            after,
+            &["errors", "error", "failures", "issues", "problems", "caveats", "exceptions"],
+        )
+    {
+        return (!any(after, NO)).then_some((Incomplete, Weight::Firm)).or(Some((
+            Done,
+            Weight::Plain,
+        ))
+        .filter(|_| is_whole));
+    }
+    asserted(place, &subject, is_whole)
+}
+
+/// The word is said in earnest. What remains is whether it is said of the whole task.
+fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
+    let Place { before, after, .. } = *place;
+    let takes_object =
+        place.is(&["finished", "completed", "implemented", "resolved", "successfully", "wrapped"])
+            || place.is(&["done"]) && has(before, &["have"])
+            || after.first().is_some_and(|next| next.text == "with");
+    let object = if takes_object { after } else { &[] };
+    let is_all = has(before, &["all", "every", "both"]) || has(object, &["all", "every", "both"]);
+    if (any(subject, PART) || any(object, PART)) && !is_all {
+        return Some((Incomplete, Weight::Weak));
+    }
+    if any(subject, CHORE) || any(&object[..object.len().min(3)], CHORE) {
+        return None;
+    }
+    let has_verb = any(before, AUXILIARY);
+    let is_label = before.last().is_some_and(|last| last.text == ":")
+        || before.iter().any(|word| word.is(NUMBER) && word.text.contains('/'));
+    let is_active = subject.iter().all(|word| word.is(SELF));
+    let weight = match after.first() {
+        None if is_label && has(before, &["answer", "conclusion"]) => Weight::Plain,
+        // "Complete the task" is an order.
+        Some(next) if next.is(DETERMINER) && !next.is(FOLLOWER) && !takes_object => return None,
+        _ if is_label
+            && !(is_whole && !any(before, NUMBER))
+            && !has(before, &["update", "summary"]) =>
+        {
+            return None;
+        }
+        // "Done:" heads a list, perhaps beside a list of what is not.
+        Some(next) if next.text == ":" => {
+            return (after.len() > 1 && !after[1].is(NUMBER) && is_whole)
+                .then_some((Done, if subject.is_empty() { Weight::Weak } else { Weight::Plain }));
+        }
+        _ if place.is(&["successfully"]) => {
+            let tells_of_past = last(before, 1)
+                .iter()
+                .chain(after.first())
+                .any(|word| word.text.ends_with("ed") || word.is(PAST));
+            return tells_of_past.then_some((Done, Weight::Weak));
+        }
+        // "Implemented the parser" tells of one deed, and not of the task.
+        _ if place.is(&["implemented", "resolved", "approved"]) && !place.is_custom => {
+            let names_all =
+                has(before, &["task", "everything", "all", "issue", "requested", "fully"])
+                    || has(after, &["everything", "all", "requested"]);
+            return (names_all || place.sentence.len() == 1).then_some((Done, Weight::Weak));
+        }
+        // "This is done by the parser", "it is done in main" tell how or where.
+        Some(next)
+            if next.is(FOLLOWER) && !next.among(&["now", "here", "as", "without", "after"]) =>
+        {
+            let is_measure = after.get(1).is_some_and(|word| word.is(NUMBER));
+            if !(is_measure
+                || has(before, &["task", "everything"])
+                || is_active && next.text == "with"
+                || next.text == "with" && any(after, NO))
+            {
+                return None;
+            }
+            if is_whole && (!subject.is_empty() || !is_measure) {
+                Weight::Plain
+            } else {
+                Weight::Weak
+            }
+        }
+        Some(_)
+            if !after.iter().all(|word| {
+                word.is(FILLER | WHOLE)
+                    || word.among(&["as", "without", "errors", "issues", "after"])
+            }) && !after[0].is(FOLLOWER) =>
+        {
+            let starts_object =
+                after[0].is(DETERMINER | FILLER | WHOLE) || after[0].text.ends_with("ing");
+            if !is_active
+                || !takes_object
+                || any(after, AUXILIARY) && !has(after, &["that", "you"])
+                || subject.is_empty() && !starts_object
+            {
+                return None;
+            }
+            Weight::Weak
+        }
+        _ if is_whole || is_all || has(before, &["task"]) => Weight::Plain,
+        // A subject of many words with no verb is a heading or a phrase, such as "the definition of done".
+        _ if !has_verb
+            && (subject.len() > 3
+                || before.last().is_some_and(|last| last.is(DETERMINER | FOLLOWER))
+                || place.is(&["success", "done"]) && !place.is_capitals && subject.len() > 1) =>
+        {
+            return None;
+        }
+        _ if has(before, &["that", "which", "who", "what", "how"]) && !has(before, &["you"]) => {
+            return None;
+        }
+        _ => Weight::Weak,
+    };
+    let is_phrase = before.last().is_some_and(|last| {
+        last.among(&["of", "for", "the", "to", "well"]) || last.text == "a" && !has_verb
+    });
+    (!is_phrase).then_some((Done, weight))
+}

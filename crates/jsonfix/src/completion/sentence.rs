@@ -1,0 +1,288 @@
+//! What one sentence says about the task.
+
+use std::ops::Range;
+
+use llm_core::Status;
+
+use super::{
+    claim, gravity,
+    indicators::{Vocabulary, fold},
+    lexicon::*,
+    mask::Masked,
+    setback,
+    words::{self, Word, any, has},
+};
+
+/// How much a signal counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// It counts where little else is said.
+    Weak,
+    Plain,
+    /// A setback that a bare "done" does not undo.
+    Firm,
+    /// A word on the whole task, which can take back even a stated "done".
+    Final,
+}
+
+pub type Sign = (Status, Weight);
+
+#[derive(Clone, Debug)]
+pub struct Signal {
+    pub status: Status,
+    pub weight: Weight,
+    pub range: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Reading {
+    pub signal: Option<Signal>,
+    /// Whether it tells of work that was done, and whether it does so after its own setback.
+    pub acts: bool,
+    pub acts_after: bool,
+    /// Whether it says that something is mended or works.
+    pub recovers: bool,
+    /// Whether it announces another try.
+    pub resumes: bool,
+}
+
+/// What earlier sentences mean for the next.
+#[derive(Default)]
+pub struct Context {
+    /// The last one ended like "I will print:", or was cut in two.
+    introduces: bool,
+    /// It was like "Correction:".
+    corrects: bool,
+    /// Shell loops whose `done` is still to come.
+    open_loops: usize,
+}
+
+/// An indicator, and the words around it.
+pub struct Place<'w, 'a> {
+    pub sentence: &'w [Word<'a>],
+    /// The sentence up to the indicator's clause.
+    pub earlier: &'w [Word<'a>],
+    /// The clause before the indicator, the indicator, and the clause after it.
+    pub before: &'w [Word<'a>],
+    pub words: &'w [Word<'a>],
+    pub after: &'w [Word<'a>],
+    pub is_capitals: bool,
+    pub is_custom: bool,
+}
+
+impl Place<'_, '_> {
+    pub fn is(&self, first_words: &[&str]) -> bool {
+        self.words.first().is_some_and(|word| word.among(first_words))
+    }
+
+    /// Whether `classes` occur in the sentence before the indicator.
+    pub fn follows(&self, classes: Class) -> bool {
+        any(self.earlier, classes) || any(self.before, classes)
+    }
+}
+
+fn is_past(word: &Word) -> bool {
+    word.is(PAST)
+        || (word.text.len() > 4
+            && word.text.ends_with("ed")
+            && !word.among(&["tried", "failed", "stopped", "skipped", "attempted"]))
+}
+
+/// Whether the clause starts like "I added" or "Added".
+fn acts(clause: &[Word]) -> bool {
+    let verb = clause.iter().find(|word| {
+        !word.is(SELF | AUXILIARY | FILLER | JOINT | CONTRAST) && word.text != "instead"
+    });
+    verb.is_some_and(|verb| is_past(verb) && clause.last().is_some_and(|last| last.at > verb.at))
+        && !any(clause, NEGATION)
+}
+
+fn recovers(clause: &[Word]) -> bool {
+    let says_so = has(
+        clause,
+        &[
+            "fixed",
+            "resolved",
+            "pass",
+            "passes",
+            "passed",
+            "passing",
+            "green",
+            "works",
+            "worked",
+            "succeeded",
+            "succeeds",
+            "compiles",
+        ],
+    );
+    let is_count = clause.first().is_some_and(|first| first.is(NUMBER))
+        || has(clause, &["rest", "others", "other"]);
+    says_so && !is_count && !any(clause, NEGATION | NO | FUTURE | CONDITION | PARTLY | DOUBT)
+}
+
+fn clauses<'w, 'a>(
+    words: &'w [Word<'a>],
+) -> impl Iterator<Item = (&'w [Word<'a>], &'w [Word<'a>])> {
+    let clauses = words.chunk_by(|_, next| !next.is(JOINT | CONTRAST) || next.text == "except");
+    clauses.scan(0, move |at, clause| {
+        Some((&words[..std::mem::replace(at, *at + clause.len())], clause))
+    })
+}
+
+/// The sentence's text for reading: a lone `TASK_COMPLETE` or `"DONE"` is unwrapped, and tags are dropped.
+fn plain(text: &str, lower: &str) -> String {
+    let mut untagged = String::new();
+    for (index, part) in lower.split('<').enumerate() {
+        match part.split_once('>').filter(|(tag, _)| {
+            index > 0 && !tag.contains(' ') && (tag.starts_with('/') || lower.contains("</"))
+        }) {
+            Some((_, rest)) => untagged += rest,
+            None => untagged += part,
+        }
+        untagged.push(' ');
+    }
+    let token = untagged.trim().trim_matches(|c: char| "\"'`*_#.!“”".contains(c));
+    let is_marker = token.chars().all(|c| c.is_alphabetic() || c == '_')
+        && !(token.contains('_') && text.contains(char::is_lowercase) && !text.contains("</"));
+    if is_marker { fold(token) } else { untagged }
+}
+
+/// What the sentence's form alone says: a box on a checklist, or a question.
+fn by_form(lower: &str, words: &[Word]) -> Option<Option<Sign>> {
+    let item = lower.trim_start_matches(|c: char| "-*. ".contains(c) || c.is_ascii_digit());
+    if item.starts_with("[ ]") || item.starts_with(['☐', '⬜', '⏳']) {
+        return Some(Some((Status::Incomplete, Weight::Firm)));
+    }
+    if item.starts_with("[x]") {
+        return Some(None);
+    }
+    lower.trim_end_matches(['*', ')', '"', '_']).ends_with(['?', '？']).then(|| {
+        let is_needed = has(
+            words,
+            &[
+                "or",
+                "which",
+                "continue",
+                "proceed",
+                "remaining",
+                "rest",
+                "next",
+                "finish",
+                "start",
+                "ahead",
+                "try",
+            ],
+        );
+        let is_offer = any(words, COURTESY)
+            || has(words, &["also", "too"])
+            || (has(words, &["want", "like"]) && has(words, &["me", "any"]));
+        Some((
+            Status::Incomplete,
+            if is_offer && !is_needed { Weight::Weak } else { Weight::Plain },
+        ))
+    })
+}
+
+pub fn read(
+    vocabulary: &Vocabulary,
+    masked: &Masked,
+    range: Range<usize>,
+    context: &mut Context,
+) -> Reading {
+    let (text, lower) = (&masked.text[range.clone()], &masked.lower[range.clone()]);
+    let source = plain(text, lower);
+    let words = words::of(&source, vocabulary);
+    let is_introduced = std::mem::replace(
+        &mut context.introduces,
+        text.len() > 590
+            || (text.ends_with(':')
+                && any(&words, FUTURE | CONDITION | REPORT)
+                && !has(&words, &["here"])),
+    );
+    let starts_correction = words.first().is_some_and(|first| first.is(CORRECTION));
+    let corrects = std::mem::replace(&mut context.corrects, starts_correction) || starts_correction;
+    context.open_loops += usize::from(text == "do" || text.ends_with("; do"));
+    if text.starts_with("done") && context.open_loops > 0 {
+        context.open_loops -= 1;
+        return Reading::default();
+    }
+
+    let (mut reading, mut sign) = (Reading::default(), None::<Sign>);
+    for (earlier, clause) in clauses(&words) {
+        let signs = signs(vocabulary, &words, earlier, clause, text, sign);
+        let is_clean = signs.iter().all(|(status, _)| *status == Status::Done);
+        if is_clean
+            && recovers(clause)
+            && !clause.first().is_some_and(|first| {
+                first.among(&["although", "though", ","]) && !has(clause, &["now", "retry"])
+            })
+        {
+            reading.recovers = true;
+            sign = sign.filter(|(status, _)| *status != Status::Failed);
+        }
+        reading.acts_after = is_clean && (reading.acts_after || acts(clause));
+        reading.acts |= reading.acts_after;
+        // Within a sentence, a setback outweighs a claim, wherever it stands.
+        let order = |(status, weight): &Sign| {
+            (
+                *status != Status::Done && *weight > Weight::Weak,
+                *status == Status::Done,
+                *weight,
+                gravity(*status),
+            )
+        };
+        sign = sign.into_iter().chain(signs).max_by_key(order);
+    }
+    reading.resumes = has(&words, &["retrying", "again", "another", "different"]);
+    let sign = by_form(lower, &words)
+        .unwrap_or(sign)
+        .filter(|(status, _)| !(is_introduced && *status == Status::Done));
+    reading.signal = sign.map(|(status, weight)| {
+        let takes_back = corrects && status != Status::Done && weight > Weight::Weak;
+        Signal { status, weight: if takes_back { Weight::Final } else { weight }, range }
+    });
+    reading
+}
+
+fn signs(
+    vocabulary: &Vocabulary,
+    sentence: &[Word],
+    earlier: &[Word],
+    whole: &[Word],
+    text: &str,
+    so_far: Option<Sign>,
+) -> Vec<Sign> {
+    let mut signs = Vec::from_iter(setback::of_clause(sentence, whole, so_far));
+    let clause = &whole[whole.iter().take_while(|word| word.is(JOINT | CONTRAST)).count()..];
+    let mut at = 0;
+    while let Some(word) = clause.get(at) {
+        let matches = |words: &[String]| {
+            clause[at..].iter().map(|word| word.text).take(words.len()).eq(words)
+        };
+        let Some(phrase) =
+            vocabulary.phrases(word.text).iter().find(|phrase| matches(&phrase.words))
+        else {
+            at += 1;
+            continue;
+        };
+        let (before, rest) = clause.split_at(at);
+        let (words, after) = rest.split_at(phrase.words.len());
+        let is_capitals = text.contains(&word.text.to_uppercase());
+        let place = Place {
+            sentence,
+            earlier,
+            before,
+            words,
+            after,
+            is_capitals,
+            is_custom: phrase.is_custom,
+        };
+        signs.extend(match phrase.status {
+            Status::Done => claim::read(&place),
+            Status::Failed => setback::failure(&place),
+            _ => setback::unfinished(&place),
+        });
+        at += words.len();
+    }
+    signs
+}

@@ -1,0 +1,292 @@
+//! Whether a clause says that the task failed or is unfinished.
+
+use llm_core::Status::{Done, Failed, Incomplete, Unknown};
+
+use super::{
+    lexicon::*,
+    sentence::{Place, Sign, Weight},
+    words::{Word, any, falls_short, has, last},
+};
+
+/// Whether the indicator is denied, past, supposed, quoted, or the name of what was dealt with.
+fn is_void(place: &Place) -> bool {
+    let Place { before, after, .. } = *place;
+    let is_denied = any(last(before, 4), NEGATION | NO)
+        || after.iter().take(2).any(|word| {
+            word.among(&["0", "none", "false", "nothing", "no"]) && after[0].text == ":"
+        });
+    let is_standing =
+        has(before, &["still", "remain", "remains"]) || has(after, &["still", "remain", "remains"]);
+    let is_past = any(before, HISTORY)
+        || has(after, &["initially", "previously", "earlier", "first", "originally"])
+        || place.earlier.len() < 4 && any(place.earlier, HISTORY);
+    let is_dealt_with = any(before, REMEDY) && !before.last().is_some_and(|last| last.text == ":")
+        || any(after, WORKS) && has(after, &["now"])
+        || has(after, &["fixed", "resolved", "gone", "handled", "done", "completed"])
+            && any(after, AUXILIARY)
+            && !any(after, NEGATION)
+            && !has(after, &["to"]);
+    is_denied
+        || any(before, CONDITION)
+        || has(before, &["says", "said", "print", "write", "reply", "case"])
+        || !is_standing && (is_past || is_dealt_with)
+}
+
+/// Whether the indicator describes the next word, as in "failed logins", and not the task.
+fn describes(place: &Place) -> bool {
+    let is_counted =
+        place.before.last().is_some_and(|last| last.is(NUMBER | AUXILIARY) || last.text == "still");
+    !is_counted
+        && !place.is_capitals
+        && place
+            .after
+            .first()
+            .is_some_and(|next| !next.is(FOLLOWER | NUMBER | CONDITION | DETERMINER))
+}
+
+pub fn failure(place: &Place) -> Option<Sign> {
+    let Place { before, after, sentence, .. } = *place;
+    let is_ours = any(before, SELF)
+        || before.iter().all(|word| word.is(FILLER | AUXILIARY))
+        || has(before, &["task"]);
+    if is_void(place) {
+        return None;
+    }
+    if place.is(&["unable", "can", "could", "did"])
+        || place.words.last().is_some_and(|word| word.text == "able")
+    {
+        let finds_no_more = has(after, &["find", "see", "spot"])
+            && has(after, &["any", "anything", "other", "more"]);
+        let awaits = has(sentence, &["without", "until", "yet", "need", "unless"]);
+        let is_ours = is_ours || has(after, &["done", "completed", "fixed"]);
+        return (is_ours && !finds_no_more)
+            .then_some((if awaits { Incomplete } else { Failed }, Weight::Firm));
+    }
+    if place.is(&["give", "giving", "gave", "given", "aborting", "abandoning"]) {
+        return is_ours.then_some((Failed, Weight::Final));
+    }
+    let counts = before.last().is_some_and(|last| last.is(NUMBER));
+    let heads_line = place.earlier.is_empty()
+        && before.iter().all(|word| word.is(NUMBER) || word.text == ":")
+        && after.first().is_none_or(|next| next.text == ":");
+    let is_noun = place.is(&[
+        "error",
+        "errors",
+        "failure",
+        "failures",
+        "fatal",
+        "traceback",
+        "abort",
+        "fail",
+    ]);
+    let befell =
+        has(before, &["still", "got", "hit", "encountered", "getting", "ended", "there", "exited"])
+            || has(after, &["occurred", "persists", "remain", "remains"])
+            || has(before, &["tests", "task"]) && !has(before, &["for"]);
+    if is_noun && !(place.is_capitals || counts || heads_line || befell) {
+        return None;
+    }
+    let is_behaviour = place.is(&["fails", "crashes"])
+        && (any(after, CONDITION) || has(before, &["now"]))
+        && !has(before, &["still"]);
+    if !is_noun && describes(place)
+        || is_behaviour
+        || any(before, FUTURE)
+        || has(last(before, 2), &["that", "which"]) && before.len() > 2
+    {
+        return None;
+    }
+    let weight = match before
+        .iter()
+        .all(|word| word.is(WHOLE | FILLER | AUXILIARY) && !word.among(&["it", "that", "this"]))
+    {
+        true if after.is_empty() && !place.is(&["error", "errors"]) || has(before, &["task"]) => {
+            Weight::Final
+        }
+        _ if has(before, &["still"])
+            || any(before, SELF)
+            || any(before, AUXILIARY) && place.is(&["failing", "broken"]) =>
+        {
+            Weight::Firm
+        }
+        _ => Weight::Plain,
+    };
+    Some((Failed, weight))
+}
+
+pub fn unfinished(place: &Place) -> Option<Sign> {
+    let Place { before, after, .. } = *place;
+    let starts_clause = before.iter().all(|word| {
+        word.is(FILLER | AUXILIARY | SELF | NUMBER) || word.among(&["still", "currently", ":"])
+    });
+    let is_addressed_to_user = has(before, &["you"])
+        || any(place.sentence, COURTESY) && has(place.sentence, &["you", "let"]);
+    // These hold their own negation.
+    if !place.is(&["not", "yet"]) && is_void(place) || is_addressed_to_user {
+        return None;
+    }
+    let weight = match place.words[0].text {
+        _ if place.is_custom => Weight::Plain,
+        "remain" | "remains" => {
+            return after
+                .first()
+                .is_none_or(|next| {
+                    next.among(&[
+                        "to",
+                        "open",
+                        ":",
+                        "in",
+                        "is",
+                        "unfinished",
+                        "undone",
+                        "broken",
+                        "red",
+                    ])
+                })
+                .then_some((Incomplete, Weight::Firm));
+        }
+        "remaining" | "todo" | "to-do" | "outstanding" | "left" | "is" | "are" | "all" | "yet" => {
+            let is_left_alone = after.first().is_some_and(|next| {
+                next.among(&["as", "unchanged", "untouched", "alone", "intact"])
+            });
+            return (!is_left_alone).then_some((Incomplete, Weight::Firm));
+        }
+        "next" if place.words[1].text == "steps" => Weight::Weak,
+        "retry" | "try" | "reiterate" => {
+            return (starts_clause && after.is_empty() || place.is_capitals)
+                .then_some((Incomplete, Weight::Plain));
+        }
+        "still" | "continuing" | "moving" | "proceeding" | "starting" | "retrying" | "working"
+        | "waiting" | "awaiting" | "pausing" | "skipped"
+            if !starts_clause =>
+        {
+            return None;
+        }
+        "need" | "needs" if has(before, &["still"]) => Weight::Firm,
+        "incomplete" | "unfinished" | "unresolved" | "pending" | "blocked" | "paused"
+        | "ongoing" | "partial" | "stuck" => {
+            let is_status = has(
+                &after[..after.len().min(1)],
+                &["progress", "success", "implementation", "fix", "review", "approval", "work"],
+            );
+            if describes(place) && !is_status {
+                return None;
+            }
+            if place.sentence.len() == 1 || has(before, &["task"]) {
+                Weight::Final
+            } else {
+                Weight::Plain
+            }
+        }
+        _ => Weight::Plain,
+    };
+    Some((Incomplete, weight))
+}
+
+/// What a clause says by its grammar, with no indicator. `so_far` is what the sentence has said before it.
+pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Option<Sign> {
+    let pair = |test: &dyn Fn(&Word, &Word) -> bool| {
+        clause.windows(2).any(|pair| test(&pair[0], &pair[1]))
+    };
+    let is_courtesy = any(sentence, COURTESY)
+        || has(clause, &["know"])
+        || has(sentence, &["if"]) && has(sentence, &["you"]);
+    let is_reported = has(sentence, &["says", "said", "told"]);
+    let starts = |classes| clause.iter().take(2).any(|word| word.is(classes));
+
+    let is_short_count =
+        clause.windows(3).any(|run| run[1].text == "of" && falls_short(run[0].text, run[2].text))
+            || clause.windows(4).any(|run| {
+                run[1].among(&["out", "of"])
+                    && run[2].among(&["of", "the"])
+                    && falls_short(run[0].text, run[3].text)
+            });
+    let denies_success = clause
+        .iter()
+        .position(|word| word.is(NEGATION) && word.text != "nothing")
+        .is_some_and(|at| {
+            clause[at + 1..]
+                .iter()
+                .take(2)
+                .any(|word| word.is(WORKS) || word.among(&["fixed", "fix", "solved", "help"]))
+        });
+    if denies_success && !any(clause, CONDITION | HISTORY | REMEDY)
+        || denies_success && has(clause, &["fixed"])
+    {
+        return Some((if has(clause, &["yet"]) { Incomplete } else { Failed }, Weight::Firm));
+    }
+    let ends_denied = clause.len() > 2
+        && last(clause, 2).first().is_some_and(|verb| verb.is(AUXILIARY))
+        && has(last(clause, 1), &["not"]);
+    let is_undone = any(clause, NEGATION)
+        && (has(clause, &["yet", "started", "gotten"])
+            || has(clause, &["have", "has"])
+                && any(clause, SELF)
+                && !has(clause, &["to", "changed", "touched", "modified"]));
+    let is_still_open = has(clause, &["still"])
+        && !any(clause, WORKS)
+        && !has(
+            clause,
+            &["can", "supported", "valid", "available", "same", "compatible", "returns", "accepts"],
+        );
+    if is_short_count
+        || ends_denied
+        || is_undone
+        || is_still_open && !pair(&|_, next| next.text == "running")
+    {
+        return Some((
+            Incomplete,
+            if has(clause, &["still"])
+                && has(clause, &["running", "going", "processing", "waiting"])
+                || is_short_count
+            {
+                Weight::Plain
+            } else {
+                Weight::Firm
+            },
+        ));
+    }
+    let intends = pair(&|first, next| {
+        first.is(SELF) && next.among(&["will", "shall", "plan", "intend", "must", "need"])
+            || first.text == "let" && next.is(SELF)
+            || first.among(&["going", "about"]) && next.text == "to" && any(clause, SELF)
+            || first.text == "will" && clause[0].at == first.at
+    });
+    let is_under_way = pair(&|first, next| {
+        next.text.ends_with("ing")
+            && !next.text.ends_with("thing")
+            && !next.is(WORKS)
+            && first.among(&["now", "currently", "still", "am"])
+            && starts(SELF | FILLER)
+            || first.text == "still" && next.text == "running"
+    }) || clause.windows(3).any(|run| {
+        run[0].is(SELF)
+            && run[1].is(AUXILIARY)
+            && run[2].text.ends_with("ing")
+            && !run[2].text.ends_with("thing")
+            && run[2].text != "giving"
+    });
+    if (intends || is_under_way) && !is_courtesy && !is_reported {
+        return Some((Incomplete, Weight::Plain));
+    }
+    // "Done, but I did not …", "done, I think" and "done, if it builds" qualify the claim.
+    let qualifies = starts(CONTRAST) && any(clause, NEGATION | PARTLY)
+        || starts(CONDITION) && !is_courtesy
+        || clause.len() <= 4
+            && any(clause, PARTLY | NEGATION)
+            && !has(clause, &["nothing", "none"]);
+    match so_far {
+        Some((Done, _)) if qualifies || starts(PARTLY) => Some((Incomplete, Weight::Firm)),
+        Some((Done, _)) if clause.len() <= 4 && any(clause, DOUBT) => {
+            Some((Unknown, Weight::Plain))
+        }
+        _ if has(clause, &["nothing"])
+            && has(clause, &["left", "remains", "more", "else", "further"])
+            && has(clause, &["do", "remains", "done"])
+            && !has(clause, &["can", "could"]) =>
+        {
+            Some((Done, Weight::Weak))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,78 @@
+//! What a worker or an auditor is.
+
+use llm_core::{Attempt, BoxFuture, ChatError, ChatModel, ChatRequest};
+use serde::Serialize;
+
+/// A worker or an auditor. Dropping its future cancels its work.
+pub trait Agent: Send + Sync {
+    /// What it says to `prompt`. An error ends the loop, so a run that only went badly is an [`Output`].
+    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>>;
+}
+
+/// What an agent said.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its text, as far as it got.
+    pub text: String,
+    /// Why it did not reach its own end, such as "it ran out of time". Then no "done" in the text counts.
+    pub fault: Option<String>,
+    /// The calls to models that it took.
+    pub attempts: Vec<Attempt>,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+/// Why the loop could not go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The task or a prompt is at fault, or a program cannot be started.
+    #[error("{0}")]
+    Config(String),
+    /// A model gave no reply.
+    #[error(transparent)]
+    Unavailable(#[from] Box<ChatError>),
+}
+
+/// A chat model as an agent.
+#[derive(Clone, Debug)]
+pub struct Model<M> {
+    model: M,
+    request: ChatRequest,
+}
+
+impl<M: ChatModel> Model<M> {
+    /// `model`, with the server's own sampling settings.
+    pub fn new(model: M) -> Self {
+        Self { model, request: ChatRequest::default() }
+    }
+
+    /// Sends each prompt as one more turn of `request`, with its settings.
+    #[must_use]
+    pub fn with_request(self, request: ChatRequest) -> Self {
+        Self { request, ..self }
+    }
+}
+
+impl<M: ChatModel> Agent for Model<M> {
+    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
+        Box::pin(async move {
+            let mut request = self.request.clone();
+            request.messages.push(llm_core::Message::user(prompt));
+            let reply = self.model.chat(&request).await.map_err(Box::new)?;
+            let fault = reply.is_cut().then(|| "it was cut off before its end".to_owned());
+            Ok(Output { text: reply.content, fault, attempts: reply.attempts })
+        })
+    }
+}
+
+impl Agent for Box<dyn Agent> {
+    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
+        (**self).run(prompt)
+    }
+}
