@@ -10,7 +10,6 @@ use std::{
 
 use futures_util::StreamExt;
 use ladder::{
-    Ladder,
     llm_core::{ChatRequest, Message, text::excerpt},
     tool_calls::{Conversation, Event, Piece},
 };
@@ -84,7 +83,7 @@ impl Keyboard {
 
 pub async fn run(args: &Args) -> Outcome {
     let tools = input::tools(&args.tools, true)?;
-    let ladder = Ladder::new(&args.models.settings()?, &args.models.stage)?;
+    let ladder = args.models.ladder()?;
     let mut template =
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));
     (template.max_tokens, template.temperature) =

@@ -4,6 +4,7 @@ mod abm;
 mod ask;
 mod batch;
 mod chat;
+mod doc;
 mod doctor;
 mod explain;
 mod failure;
@@ -54,6 +55,8 @@ enum Command {
     Work(work::Args),
     /// Name the speakers of a book's unknown and doubtful quotes (Stage B)
     AbmRefine(abm::Args),
+    /// Annotate, sum up and write documents (the default model is paid)
+    Doc(Box<doc::Args>),
     /// Check a draft against the web, through Perplexity (paid)
     Verify(verify::Args),
     /// Show the settings in force, and check keys, endpoints and models
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
         Command::Status(args) => status::run(&args),
         Command::Work(args) => block_on(work::run(&args)),
         Command::AbmRefine(args) => block_on(abm::run(&args)),
+        Command::Doc(args) => block_on(doc::run(&args)),
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),
     };

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
-use ladder::{Config, Settings};
+use ladder::{Config, Ladder, Settings};
 
 use crate::failure::Outcome;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
 pub struct ModelArgs {
-    /// The stage whose models to ask: draft, refine, or one from ladder.json5
-    #[arg(long, default_value = "draft")]
-    pub stage: String,
+    /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft]
+    #[arg(long)]
+    stage: Option<String>,
     /// Replace the stage's models; repeat it to give fallbacks
     #[arg(long = "model", value_name = "MODEL")]
     models: Vec<String>,
@@ -48,9 +48,35 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
+    pub fn stage(&self) -> &str {
+        self.stage.as_deref().unwrap_or("draft")
+    }
+
     pub fn settings(&self) -> Outcome<Settings> {
+        self.load(&self.flags())
+    }
+
+    pub fn load(&self, flags: &Config) -> Outcome<Settings> {
+        Ok(Settings::load(flags, self.config.as_deref())?)
+    }
+
+    pub fn ladder(&self) -> Outcome<Ladder> {
+        Ok(Ladder::new(&self.settings()?, self.stage())?)
+    }
+
+    /// The models that `--model` or `--stage` chose, if either was given.
+    pub fn chosen(&self) -> Outcome<Option<Vec<String>>> {
+        if self.stage.is_none() && self.models.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(
+            self.ladder()?.router().models().iter().map(|model| model.id().to_owned()).collect(),
+        ))
+    }
+
+    pub fn flags(&self) -> Config {
         let mut flags = Config::default();
-        let lists = [(self.stage.as_str(), &self.models), ("repair", &self.repair_models)];
+        let lists = [(self.stage(), &self.models), ("repair", &self.repair_models)];
         flags.stages.extend(
             lists
                 .into_iter()
@@ -63,6 +89,6 @@ impl ModelArgs {
         flags.native_format = self.no_native_format.then_some(false);
         (flags.timeout_ms, flags.deadline_ms) = (self.timeout_ms, self.deadline_ms);
         (flags.max_calls, flags.requests_per_minute) = (self.max_calls, self.requests_per_minute);
-        Ok(Settings::load(&flags, self.config.as_deref())?)
+        flags
     }
 }

@@ -59,9 +59,7 @@ pub fn json(json: &str) -> Outcome {
 
 /// `record` as one line of JSON.
 pub fn to_line(record: &impl Serialize) -> Outcome<String> {
-    let encoded = Json::encode(record)
-        .map_err(|error| Failure::NoResult(format!("cannot write the result as JSON: {error}")))?;
-    Ok(encoded.compact().to_string())
+    Ok(Json::encode(record).map_err(unwritable)?.compact().to_string())
 }
 
 pub fn line(record: &impl Serialize) -> Outcome {
@@ -113,4 +111,13 @@ pub fn progress_bar(total: Option<u64>) -> ProgressBar {
     bar.with_style(
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
     )
+}
+
+/// `value` as indented JSON.
+pub fn pretty(value: &impl Serialize) -> Outcome {
+    json(&serde_json::to_string_pretty(value).map_err(unwritable)?)
+}
+
+fn unwritable(error: serde_json::Error) -> Failure {
+    Failure::NoResult(format!("cannot write the result as JSON: {error}"))
 }

@@ -85,7 +85,7 @@ impl Args {
 
     fn team(&self) -> Outcome<Team> {
         let settings = self.models.settings()?;
-        let stage = || Ok(Ladder::new(&settings, &self.models.stage)?);
+        let stage = || Ok(Ladder::new(&settings, self.models.stage())?);
         let worker = self.agent(self.worker.as_deref(), stage)?;
         let auditor = self.agent(self.auditor.as_deref(), || match &self.auditor_models[..] {
             [] => stage(),

@@ -4,6 +4,7 @@
 mod abm;
 mod ask;
 mod batch;
+mod doc;
 mod doctor;
 mod fix;
 mod tools;

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use llm_core::{Json, json::View, text::excerpt};
+use llm_core::{
+    Json,
+    json::View,
+    text::{excerpt, head, tail},
+};
 
 use crate::{
     Attribution, Config, UNKNOWN,
@@ -175,16 +179,6 @@ fn span<'a>(
         ));
     }
     Ok(Span { source, id, kind, said_by, range, is_candidate })
-}
-
-/// The last `count` code points of `text`.
-pub fn tail(text: &str, count: usize) -> &str {
-    &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)..]
-}
-
-/// The first `count` code points of `text`.
-pub fn head(text: &str, count: usize) -> &str {
-    &text[..text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)]
 }
 
 impl Chapter<'_> {

@@ -1,6 +1,8 @@
 //! Cutting a chapter into passages, each with its candidates numbered and its known speakers shown.
 
-use crate::book::{Chapter, head, tail};
+use llm_core::text::{head, tail};
+
+use crate::book::Chapter;
 
 /// The most candidates in a passage, and the length in bytes at which it takes no more. Together
 /// they keep a request and its reply within Ollama's default context of 4,096 tokens.

@@ -37,13 +37,7 @@ pub fn on_roster(said_by: Attribution, roster: &Roster) -> Ballot {
 }
 
 fn field<'a>(object: View<'a>, names: &[&str]) -> Option<View<'a>> {
-    let members = object.members()?;
-    let named = |name: &&str| {
-        members
-            .iter()
-            .rfind(|(key, _)| key.string().is_some_and(|key| key.trim().eq_ignore_ascii_case(name)))
-    };
-    names.iter().find_map(named).map(|(_, value)| *value)
+    names.iter().find_map(|name| object.get_any_case(name))
 }
 
 fn speaker(answer: View) -> Option<String> {

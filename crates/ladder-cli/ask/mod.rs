@@ -93,7 +93,7 @@ enum Progress<'a> {
 
 pub async fn run(args: &Args) -> Outcome {
     let schema = input::schema(args.schema.as_deref())?;
-    let ladder = Ladder::new(&args.models.settings()?, &args.models.stage)?;
+    let ladder = args.models.ladder()?;
     if args.batch {
         return many::run(args, &ladder, schema).await;
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use llm_core::{Category, ChatError, Scope, text::excerpt};
 use openai_compat::{Client, ListedModel};
 
-use crate::{Settings, ladder::is_free};
+use crate::{Settings, ladder::is_free, settings::DOC_MODEL};
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -15,7 +15,7 @@ const MAX_SUGGESTIONS: usize = 5;
 pub enum Health {
     /// It works.
     Good,
-    /// It does not, but requests can go on without it.
+    /// It needs a look, but requests can go on.
     Warning,
     /// It must be mended.
     Broken,
@@ -43,6 +43,16 @@ pub async fn check(settings: &Settings) -> Vec<Check> {
         Ok(clients) => endpoint(settings, &clients).await,
         Err(error) => vec![found(Health::Broken, "key", error)],
     };
+    if cfg!(feature = "doc")
+        && settings.config.endpoint.is_none()
+        && !settings.config.stages.contains_key("doc")
+    {
+        checks.push(found(
+            Health::Warning,
+            "ladder doc",
+            format!("uses {DOC_MODEL}, which is paid; set OPENROUTER_MODEL for another"),
+        ));
+    }
     if !settings.perplexity_keys.is_empty() {
         checks.extend(perplexity(settings).await);
     }

@@ -16,6 +16,8 @@
 //! This crate is where the parts meet. Each is re-exported, and can also be used alone.
 
 mod config;
+#[cfg(feature = "doc")]
+mod doc;
 pub mod doctor;
 mod error;
 mod ladder;
@@ -27,6 +29,10 @@ mod typed;
 #[cfg(feature = "abm")]
 pub use abm_refine;
 pub use config::Config;
+#[cfg(feature = "doc")]
+pub use doc::assistant;
+#[cfg(feature = "doc")]
+pub use doc_assist;
 pub use error::Error;
 pub use jsonfix::{self, Schema};
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};

@@ -32,6 +32,14 @@ const STAGES: [(&str, &[&str]); 3] = [
     ("repair", &["qwen/qwen3-4b:free", "openrouter/free"]),
 ];
 
+/// The document assistant's model on OpenRouter, unless another is named. It is paid.
+pub const DOC_MODEL: &str = "meta/muse-spark-1.3-contributor";
+const MODEL_VARIABLES: [(&str, &str); 3] = [
+    ("OPENROUTER_MODEL", "stages.doc"),
+    ("OPENROUTER_REASONING_MODEL", "stages.doc-reasoning"),
+    ("OPENROUTER_ROUTER_MODEL", "stages.doc-router"),
+];
+
 const NUMBER_VARIABLES: [(&str, &str); 4] = [
     ("OPENROUTER_TIMEOUT_MS", "timeout_ms"),
     ("OPENROUTER_ATTEMPTS_PER_KEY", "attempts_per_key"),
@@ -88,6 +96,8 @@ pub struct Settings {
     pub(crate) perplexity_keys: Vec<(&'static str, SecretString)>,
     #[cfg_attr(not(feature = "perplexity"), allow(dead_code))]
     pub(crate) perplexity_url: Option<String>,
+    #[cfg_attr(not(feature = "doc"), allow(dead_code))]
+    pub(crate) reasoning_effort: Option<String>,
     shown: Vec<Setting>,
 }
 
@@ -163,6 +173,9 @@ impl Settings {
         env: impl Fn(&str) -> Option<String>,
         file: Option<&Path>,
     ) -> Result<Self, Error> {
+        // Set but empty, it turns the field off.
+        let effort = env("OPENROUTER_REASONING_EFFORT")
+            .map_or("medium".into(), |effort| effort.trim().to_owned());
         let env = |name: &str| {
             env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
@@ -177,8 +190,17 @@ impl Settings {
             })?;
             layers.offer(name, json!(number), &Origin::Environment(variable));
         }
-        if let Some(path) = file {
-            let mut saved = Config::read(path)?;
+        let saved = file.map(Config::read).transpose()?;
+        if flags.endpoint.is_none() && saved.as_ref().is_none_or(|saved| saved.endpoint.is_none()) {
+            for (variable, name) in MODEL_VARIABLES {
+                layers.offer(
+                    name,
+                    json!(env(variable).map(|model| [model])),
+                    &Origin::Environment(variable),
+                );
+            }
+        }
+        if let Some((path, mut saved)) = file.zip(saved) {
             // The file's models are those of the file's endpoint.
             if flags.endpoint.is_some() && flags.endpoint != saved.endpoint {
                 saved.stages.clear();
@@ -221,8 +243,14 @@ impl Settings {
             keys: keys(if is_custom { &ENDPOINT_KEYS } else { &OPENROUTER_KEYS }),
             perplexity_keys: keys(&PERPLEXITY_KEYS),
             perplexity_url: env("PERPLEXITY_BASE_URL"),
+            reasoning_effort: Some(effort).filter(|effort| !effort.is_empty()),
             shown,
         })
+    }
+
+    /// The settings as one layer, with nothing left open but the endpoint, which is absent for OpenRouter.
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     /// Each setting, and where it came from.

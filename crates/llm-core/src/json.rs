@@ -130,6 +130,14 @@ impl<'a> View<'a> {
         self.members()?.into_iter().rfind(named).map(|(_, value)| value)
     }
 
+    /// The same, for a key that may be written in any ASCII case.
+    pub fn get_any_case(self, key: &str) -> Option<View<'a>> {
+        let named = |(name, _): &(View, View)| {
+            name.string().is_some_and(|name| name.trim().eq_ignore_ascii_case(key))
+        };
+        self.members()?.into_iter().rfind(named).map(|(_, value)| value)
+    }
+
     /// Whether this is a number.
     pub fn is_number(self) -> bool {
         self.as_str().starts_with(|c: char| c == '-' || c.is_ascii_digit())

@@ -1,6 +1,6 @@
 //! Text that came from a model or a server.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 /// The pairs of tags in which models enclose their reasoning.
 pub const REASONING_TAGS: &[(&str, &str)] = &[
@@ -66,6 +66,31 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     let mut start: String = chars.by_ref().take(limit).collect();
     start.extend(chars.next().map(|_| '…'));
     printable(&start).into_owned()
+}
+
+/// The first `count` characters of `text`.
+pub fn head(text: &str, count: usize) -> &str {
+    &text[..text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)]
+}
+
+/// The last `count` characters of `text`.
+pub fn tail(text: &str, count: usize) -> &str {
+    &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)..]
+}
+
+/// `text` for a prompt, between tags that it cannot close: `name`, with a number if the text holds that tag.
+pub fn enclose(name: &str, text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    let closer = format!("</{}", name.to_ascii_lowercase());
+    let taken: HashSet<_> = lower
+        .split(&closer)
+        .skip(1)
+        .filter_map(|rest| rest.split(['>', ' ', '\n']).next())
+        .collect();
+    let mut marks =
+        std::iter::once(String::new()).chain((2..usize::MAX).map(|number| format!("_{number}")));
+    let mark = marks.find(|mark| !taken.contains(mark.as_str())).unwrap_or_default();
+    format!("<{name}{mark}>\n{}\n</{name}{mark}>", text.trim_end())
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What the worker and the auditor are told.
 
-use llm_core::{Completion, Status};
+use llm_core::{Completion, Status, text};
 
 use crate::{Error, Output};
 
@@ -66,12 +66,7 @@ fn enclose(text: &str, limit: usize) -> String {
             &text[boundary(limit / 4 + over)..]
         ),
     };
-    let lower = text.to_lowercase();
-    let tag = (1..u32::MAX)
-        .map(|number| format!("worker_output_{number}"))
-        .find(|tag| !lower.contains(tag))
-        .unwrap_or_default();
-    format!("<{tag}>\n{}\n</{tag}>", text.trim_end())
+    text::enclose("worker_output", &text)
 }
 
 impl Prompts {

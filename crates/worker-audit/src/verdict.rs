@@ -54,15 +54,14 @@ fn is_repeated(evidence: &Evidence, reply: &str, prompt: &str) -> bool {
 
 /// What the worker should hear: the auditor's reason and advice, or else all that it said.
 pub fn advice(verdict: &Completion, reply: &Output) -> Option<String> {
-    let members =
-        verdict.fields.as_ref().and_then(|fields| fields.view().members()).unwrap_or_default();
-    let is_advice =
-        |key: String| matches!(key.to_lowercase().as_str(), "reason" | "advice" | "feedback");
-    let given = members
+    let field = |key| {
+        verdict.fields.as_ref()?.view().get_any_case(key).filter(|value| value.as_str() != "null")
+    };
+    let given: Vec<_> = ["reason", "advice", "feedback"]
         .into_iter()
-        .filter(|(key, value)| key.string().is_some_and(is_advice) && value.as_str() != "null");
-    let given: Vec<_> =
-        given.map(|(_, value)| value.string().unwrap_or_else(|| value.as_str().into())).collect();
+        .filter_map(field)
+        .map(|value| value.string().unwrap_or_else(|| value.as_str().into()))
+        .collect();
     let text =
         if given.is_empty() { after_reasoning(&reply.text).to_owned() } else { given.join("\n") };
     Some(text.trim().chars().take(MAX_ADVICE).collect()).filter(|text: &String| !text.is_empty())

@@ -1,0 +1,155 @@
+//! Schemas that ask for one thing and check another.
+
+use std::sync::Arc;
+
+use llm_core::{ChatRequest, Json, Message, Question, Schema, Violation, Violations, json::View};
+
+use crate::{Assistant, Error};
+
+/// The schema of an object that has all these fields, in this order, which servers make the model follow.
+pub fn object(fields: &[(&str, String)]) -> String {
+    let properties: Vec<_> =
+        fields.iter().map(|(name, schema)| format!("\"{name}\":{schema}")).collect();
+    let names: Vec<_> = fields.iter().map(|(name, _)| format!("\"{name}\"")).collect();
+    format!(
+        r#"{{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false}}"#,
+        properties.join(","),
+        names.join(",")
+    )
+}
+
+pub fn string(description: &str) -> String {
+    format!(r#"{{"type":"string","description":"{description}"}}"#)
+}
+
+pub fn choice(choices: &[&str]) -> String {
+    serde_json::json!({"type": "string", "enum": choices}).to_string()
+}
+
+pub fn list(item: &str, least: usize, most: usize) -> String {
+    format!(r#"{{"type":"array","items":{item},"minItems":{least},"maxItems":{most}}}"#)
+}
+
+/// The first of these fields that holds some text, trimmed.
+pub fn text(object: View, names: &[&str]) -> Option<String> {
+    names
+        .iter()
+        .filter_map(|name| object.get_any_case(name)?.string())
+        .map(|text| text.trim().to_owned())
+        .find(|text| !text.is_empty())
+}
+
+/// The items of a reply: a bare array, an array under `key`, or one item alone, known by its field `mark`.
+pub fn items<'a>(reply: View<'a>, key: &str, mark: &str) -> Option<Vec<View<'a>>> {
+    let items = reply
+        .get_any_case(key)
+        .unwrap_or(reply)
+        .items()
+        .or_else(|| reply.get_any_case(mark).map(|_| vec![reply]))?;
+    (items.is_empty() || items.iter().any(|item| item.as_str().starts_with('{'))).then_some(items)
+}
+
+enum Check {
+    /// Any list will do, so that one bad item does not condemn the rest.
+    List { key: &'static str, mark: &'static str },
+    /// The field must be this short. A server that was told so would cut the text off.
+    Brief { key: &'static str, most: usize },
+}
+
+struct Shaped {
+    shown: Arc<dyn Schema>,
+    check: Check,
+}
+
+impl Schema for Shaped {
+    fn source(&self) -> &Json {
+        self.shown.source()
+    }
+
+    fn shape(&self) -> &str {
+        self.shown.shape()
+    }
+
+    fn validate(&self, value: &Json) -> Result<(), Violations> {
+        let fault = match self.check {
+            Check::List { key, mark } if items(value.view(), key, mark).is_none() => {
+                format!("it is not a list of objects under \"{key}\"")
+            }
+            Check::Brief { key, most }
+                if text(value.view(), &[key]).is_none_or(|text| text.chars().count() > most) =>
+            {
+                format!("\"{key}\" must be a string of 1 to {most} characters")
+            }
+            _ => return Ok(()),
+        };
+        Err(Violation::new("", fault).into())
+    }
+
+    fn reject_echo(&self, value: &Json) -> Result<(), Violations> {
+        match self.check {
+            Check::List { .. } => Ok(()),
+            Check::Brief { .. } => self.shown.reject_echo(value),
+        }
+    }
+
+    fn has_key(&self, key: &str) -> bool {
+        self.shown.has_key(key)
+    }
+}
+
+fn question(request: ChatRequest, schema: Arc<dyn Schema>) -> Question {
+    let mut question = Question::from(request);
+    question.schema = Some(schema);
+    question
+}
+
+/// `question` again, after its `reply` and what was wrong with that.
+pub fn corrected(mut question: Question, reply: &Json, complaint: String) -> Question {
+    question
+        .request
+        .messages
+        .extend([Message::assistant(reply.compact().to_string()), Message::user(complaint)]);
+    question
+}
+
+impl Assistant {
+    pub(crate) fn compile(&self, schema: &str) -> Result<Arc<dyn Schema>, Error> {
+        let compiled =
+            Json::new(schema).map_err(Into::into).and_then(|schema| self.compiler.compile(&schema));
+        compiled.map_err(|error| {
+            Error::Input(format!("the schema compiler refused a built-in schema: {error}"))
+        })
+    }
+
+    pub(crate) fn ask_for(&self, request: ChatRequest, schema: &str) -> Result<Question, Error> {
+        Ok(question(request, self.compile(schema)?))
+    }
+
+    /// A question that shows `list` under `key`, and takes any list of items.
+    pub(crate) fn ask_for_list(
+        &self,
+        request: ChatRequest,
+        key: &'static str,
+        mark: &'static str,
+        list: String,
+    ) -> Result<Question, Error> {
+        Ok(question(
+            request,
+            Arc::new(Shaped {
+                shown: self.compile(&object(&[(key, list)]))?,
+                check: Check::List { key, mark },
+            }),
+        ))
+    }
+
+    /// A question for one string of at most `most` characters.
+    pub(crate) fn ask_for_brief(
+        &self,
+        request: ChatRequest,
+        key: &'static str,
+        most: usize,
+    ) -> Result<Question, Error> {
+        let shown = self.compile(&object(&[(key, string("one or two short sentences"))]))?;
+        Ok(question(request, Arc::new(Shaped { shown, check: Check::Brief { key, most } })))
+    }
+}

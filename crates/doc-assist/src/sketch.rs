@@ -1,0 +1,61 @@
+//! The Sketch Pad: a reader's position on a text, in their own voice.
+
+use llm_core::{BoxStream, ChatRequest, text::enclose};
+
+use crate::{Assistant, Error, error::require, text};
+
+/// What to sketch. Start from [`new`](Self::new) and set fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sketch {
+    /// The text that was read.
+    pub document: String,
+    /// What the reader wants from it.
+    pub purpose: String,
+    /// What they thought as they read.
+    pub reactions: Vec<String>,
+    /// Whether to write a prompt for a writing assistant, and not notes.
+    pub as_prompt: bool,
+}
+
+impl Sketch {
+    /// Notes on `document`, with no reactions.
+    pub fn new(document: impl Into<String>, purpose: impl Into<String>) -> Self {
+        Self { document: document.into(), purpose: purpose.into(), ..Self::default() }
+    }
+}
+
+impl Assistant {
+    /// The sketch, as pieces of Markdown. Once one has come, a broken stream ends in an error.
+    pub fn sketch(&self, sketch: &Sketch) -> BoxStream<'_, Result<String, Error>> {
+        text::stream(&*self.model, self.sketch_request(sketch))
+    }
+
+    fn sketch_request(&self, sketch: &Sketch) -> Result<ChatRequest, Error> {
+        require("document", &sketch.document).and(require("purpose", &sketch.purpose))?;
+        let given = sketch
+            .reactions
+            .iter()
+            .map(|reaction| reaction.trim())
+            .filter(|reaction| !reaction.is_empty());
+        let reactions = match given.map(|reaction| format!("\n- {reaction}")).collect::<String>() {
+            none if none.is_empty() => {
+                "I noted no reactions. Do not invent opinions for me: keep to what the text says."
+                    .to_owned()
+            }
+            list => format!("My reactions:{list}"),
+        };
+        let system =
+            self.prompts.get(if sketch.as_prompt { "sketch_as_prompt" } else { "sketch_prompt" });
+        Ok(self.request(
+            system,
+            format!(
+                "{}\n\nMy purpose: {}\n\n{reactions}",
+                enclose("document", &sketch.document),
+                sketch.purpose
+            ),
+            0.5,
+            2048,
+        ))
+    }
+}
