@@ -66,6 +66,16 @@ fn an_item_that_was_cut_off_never_completes() {
 }
 
 #[test]
+fn a_container_that_lacks_its_closer_is_still_an_item() {
+    for text in [
+        "{\n  \"am\": [\n    \"swim\"\n  },\n  \"pm\": [\n    \"row\"\n  ]\n}",
+        r#"[{"a": 1, {"a": 2}]"#,
+    ] {
+        (1..6).for_each(|size| test_support::invariants::chunked(text, size));
+    }
+}
+
+#[test]
 fn a_character_may_be_split() {
     let mut parser = PushParser::new();
     parser.push(b"[\"caf\xC3");

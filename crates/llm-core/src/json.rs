@@ -176,6 +176,17 @@ pub fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+/// The length of the JSON string literal that `text` starts with; all of `text` if it never ends.
+pub fn string_length(text: &str) -> usize {
+    let mut escaped = true;
+    let is_end = |byte| {
+        let is_end = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        is_end
+    };
+    text.bytes().position(is_end).map_or(text.len(), |at| at + 1)
+}
+
 /// `key` as one step of a JSON Pointer, with its leading slash.
 pub fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))

@@ -103,7 +103,7 @@ pub fn with_schemas(text: &str) {
     }
 }
 
-/// In chunks of `size` bytes, the text gives the one-shot result and the same items as when whole.
+/// In chunks of `size` bytes, the text gives the one-shot result and the items of that result.
 pub fn chunked(text: &str, size: usize) {
     let read = |size: usize| {
         let (mut parser, mut events) = (PushParser::new(), Vec::new());
@@ -123,4 +123,9 @@ pub fn chunked(text: &str, size: usize) {
     assert_eq!(in_chunks, read(text.len()), "{text:?}");
     let whole = jsonfix::repair(text).and_then(|fixed| fixed.try_map(|json| Ok(json.into_owned())));
     assert_eq!(in_chunks.1, whole, "{text:?}");
+    if let Some(fixed) = whole.ok().filter(|fixed| fixed.ending == jsonfix::Ending::Complete) {
+        let mut parser = PushParser::new();
+        let items = [parser.push(&fixed.value), parser.finish().0].concat();
+        assert_eq!(in_chunks.0, Some(items), "{text:?}");
+    }
 }

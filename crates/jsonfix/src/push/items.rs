@@ -1,10 +1,13 @@
 //! Picks the completed items of the outermost arrays out of the growing output.
 
-use llm_core::{Ending, Item, Json, ParseEvent, Repair, RepairKind, Repaired, json::pointer_step};
+use llm_core::{
+    Ending, Item, Json, ParseEvent, Repair, RepairKind, Repaired,
+    json::{pointer_step, string_length},
+};
 
 use crate::{
-    Options,
-    read::{Cursor, Draft, Greedy, Reader, Step, Writer},
+    read::{Draft, Step},
+    scan::{skip, skip_space},
     stack::Frame,
 };
 
@@ -121,16 +124,31 @@ fn final_items(result: &Repaired<String>) -> Vec<ParseEvent> {
 }
 
 /// The items in the start of some valid JSON, but for a last value that `is_cut`.
+/// The grammar is not used for this, since its fast guide may misread valid JSON that looks broken.
 fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
-    let mut writer = Writer::resume(text, Draft::with_steps(0));
-    let source = Options::new().max_depth(usize::MAX).source(text);
-    Reader::new(&source, &mut Cursor::at(0), &mut Greedy::default(), &mut writer).run();
-    if is_cut && let Some(steps) = &mut writer.draft.steps {
-        let last =
-            steps.iter().rposition(|step| matches!(step, Step::Value(at) if *at == text.len()));
-        steps.truncate(last.unwrap_or(steps.len()));
+    let (bytes, mut steps, mut at) = (text.as_bytes(), Vec::new(), 0);
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'{' => steps.push(Step::Open(Frame::Object, at)),
+            b'[' => steps.push(Step::Open(Frame::Array, at)),
+            b'}' | b']' => steps.extend([Step::Close, Step::Value(at)]),
+            b'"' => {
+                at += string_length(&text[at - 1..]) - 1;
+                steps.extend(
+                    (bytes.get(skip_space(bytes, at)) != Some(&b':')).then_some(Step::Value(at)),
+                );
+            }
+            b'-' | b'0'..=b'9' | b't' | b'f' | b'n' => {
+                at = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+                steps.push(Step::Value(at));
+            }
+            _ => {}
+        }
     }
-    let mut items = Items::default();
-    items.collect(&mut writer.draft, text);
+    steps.pop_if(|last| is_cut && matches!(last, Step::Value(at) if *at == text.len()));
+    let (mut items, mut draft) = (Items::default(), Draft::with_steps(0));
+    draft.steps = Some(steps);
+    items.collect(&mut draft, text);
     items.events
 }

@@ -178,6 +178,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             self.sink.roll_back(self.cursor.pos);
             return Break(Halt::Done(Ending::Unclosed));
         }
+        self.sink.appended_value();
         Continue(())
     }
 

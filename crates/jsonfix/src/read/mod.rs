@@ -119,6 +119,8 @@ pub trait Sink {
         self.splice(range.clone(), with);
         self.note(kind, range);
     }
+    /// A container that was closed by [`append`](Self::append) is a whole value too.
+    fn appended_value(&mut self) {}
 }
 
 /// One value, read.

@@ -287,6 +287,10 @@ impl Sink for Writer<'_> {
         self.step(Step::Value(position));
     }
 
+    fn appended_value(&mut self) {
+        self.step(Step::Value(self.draft.mark.1));
+    }
+
     fn append(&mut self, text: &str) {
         let (at, position) = self.draft.mark;
         if self.draft.copied <= at && self.draft.out.len() <= position {
