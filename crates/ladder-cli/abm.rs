@@ -239,8 +239,10 @@ pub async fn run(args: &Args) -> Outcome {
         }
         _ => {}
     });
-    let report =
-        crate::until_interrupted(async { work.await.map_err(|error| args.failure(error)) }).await;
+    let report = crate::interrupt::until_interrupted(async {
+        work.await.map_err(|error| args.failure(error))
+    })
+    .await;
     bar.finish_and_clear();
     summarize(&report?)
 }

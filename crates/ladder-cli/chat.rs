@@ -102,7 +102,8 @@ pub async fn run(args: &Args) -> Outcome {
         if is_interactive {
             output::prompt("> ");
         }
-        let Some(line) = crate::until_interrupted(async { Ok(keyboard.line().await) }).await?
+        let Some(line) =
+            crate::interrupt::until_interrupted(async { Ok(keyboard.line().await) }).await?
         else {
             return Ok(());
         };
@@ -110,7 +111,7 @@ pub async fn run(args: &Args) -> Outcome {
             continue;
         }
         // At a terminal, a turn that fails or is cancelled does not end the conversation.
-        match crate::until_interrupted(turn(&mut conversation, &line)).await {
+        match crate::interrupt::until_interrupted(turn(&mut conversation, &line)).await {
             Err(Failure::Interrupted) if is_interactive => output::note("\n[cancelled]"),
             Err(Failure::NoResult(message)) if is_interactive => {
                 output::note(&format!("error: {message}"))

@@ -10,6 +10,7 @@ mod explain;
 mod failure;
 mod fix;
 mod input;
+mod interrupt;
 mod options;
 mod output;
 mod status;
@@ -90,25 +91,6 @@ fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
     outcome
 }
 
-/// Drops `work`, and so stops all that it started, on Ctrl-C or a request to terminate.
-async fn until_interrupted<T>(work: impl Future<Output = Outcome<T>>) -> Outcome<T> {
-    let terminated = async {
-        #[cfg(unix)]
-        if let Ok(mut signal) =
-            tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-        {
-            return signal.recv().await;
-        }
-        std::future::pending::<Option<()>>().await
-    };
-    tokio::select! {
-        biased;
-        _ = tokio::signal::ctrl_c() => Err(Failure::Interrupted),
-        _ = terminated => Err(Failure::Terminated),
-        outcome = work => outcome,
-    }
-}
-
 fn start_logging(verbose: u8) {
     let level = match verbose {
         0 => return,
@@ -116,7 +98,10 @@ fn start_logging(verbose: u8) {
         _ => LevelFilter::DEBUG,
     };
     // The HTTP libraries' logs can hold headers.
-    let ours = Targets::new().with_target("llm_router", level).with_target("tool_calls", level);
+    let ours = Targets::new().with_targets(
+        ["abm_refine", "ladder_serve", "llm_router", "ollama_service", "tool_calls"]
+            .map(|name| (name, level)),
+    );
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)

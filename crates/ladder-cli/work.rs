@@ -22,7 +22,7 @@ pub struct Args {
     /// What the worker should do [default: stdin]
     task: Option<String>,
     /// A program as the worker, such as "my-agent --yes". It gets the prompt on stdin, or in place of
-    /// the word {prompt}. Quotes group words, and no shell runs [default: the models]
+    /// {prompt}. Quotes group words, and no shell runs [default: the models]
     #[arg(long, value_name = "COMMAND")]
     worker: Option<String>,
     /// A program as the auditor [default: the models]
@@ -131,7 +131,7 @@ pub async fn run(args: &Args) -> Outcome {
         |error| Failure::Usage(format!("cannot write the log: {error}; check its path"));
     let log = args.log.as_ref().map(|path| File::options().create(true).append(true).open(path));
     let (mut log, mut events) = (log.transpose().map_err(unwritable)?, team.run(&task));
-    crate::until_interrupted(async {
+    crate::interrupt::until_interrupted(async {
         while let Some(event) = events.try_next().await.map_err(failure)? {
             if let Some(log) = &mut log {
                 log.write_all((output::to_line(&event)? + "\n").as_bytes()).map_err(unwritable)?;
@@ -143,7 +143,7 @@ pub async fn run(args: &Args) -> Outcome {
                         output::note(&format!("round {}, auditor: skipped", work.round));
                     }
                 }
-                Event::Audited(audit) => show("auditor", audit.round, &audit.verdict, &audit.output, audit.advice.as_deref().unwrap_or_default()),
+                Event::Audited(audit) => show("auditor", audit.round, &audit.verdict, &audit.output, audit.doubt.as_deref().or(audit.advice.as_deref()).unwrap_or_default()),
                 Event::Ended(summary) if summary.is_done => output::text(&summary.text)?,
                 Event::Ended(summary) => {
                     let rounds = plural(summary.rounds, "round");

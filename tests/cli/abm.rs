@@ -61,6 +61,23 @@ fn refusals_name_the_remedy() {
 }
 
 #[test]
+fn an_empty_reply_is_malformed_and_a_passage_keeps_its_paragraphs() {
+    let server = Server::by(|_| Response::chat(""));
+    let ran = story().run(&refine(&server.url, "out.json --mode passage"), "");
+    assert!(ran.code == 0 && ran.err.contains("0 changed; 8 still Unknown"), "{}", ran.err);
+    assert!(
+        server.requests().iter().any(|request| request.text.contains("said Ilse.\\nTam looked"))
+    );
+}
+
+#[test]
+fn an_output_that_cannot_be_written_costs_no_request() {
+    let server = Server::new([]);
+    story().run(&refine(&server.url, "in.json/out.json"), "").fails(1, "cannot write");
+    assert_eq!(server.requests().len(), 0);
+}
+
+#[test]
 fn a_killed_run_resumes_from_its_cache() {
     let (shell, hung) =
         (story().file("out.json", "the last good book"), Response::chat(TAM).hung());

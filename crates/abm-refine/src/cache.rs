@@ -13,6 +13,8 @@ use crate::{Attribution, key::Key, reply};
 
 /// The file's `user_version`. The Python tool's files, which have the same table, are 0.
 const VERSION: i64 = 1;
+/// How many unreadable rows in a row are stepped over in a damaged file.
+const MAX_LOST_ROWS: usize = 2000;
 /// How long another run may hold the file.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -66,11 +68,29 @@ fn inspect(path: &Path) -> rusqlite::Result<Connection> {
     }
 }
 
-/// The rows of a damaged file, up to the damage.
+/// The rows of a damaged file that can still be read.
 fn salvage(path: &Path) -> rusqlite::Result<Vec<(String, String)>> {
     let connection = connect(path)?;
-    let mut all = connection.prepare("SELECT key, value FROM cache")?;
-    Ok(all.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.map_while(Result::ok).collect())
+    // This lets SQLite open a file that is shorter than its header says.
+    connection.pragma_update(None, "writable_schema", true)?;
+    let mut after = connection
+        .prepare("SELECT rowid, key, value FROM cache WHERE rowid > ?1 ORDER BY rowid")?;
+    let (mut rows, mut last, mut misses) = (Vec::new(), 0_i64, 0);
+    while misses < MAX_LOST_ROWS {
+        let mut read =
+            after.query_map([last], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+        let ended = read.try_for_each(|row| {
+            let (id, key, value): (i64, _, _) = row?;
+            rows.push((key, value));
+            (last, misses) = (last.max(id), if id > last { 0 } else { misses });
+            Ok::<_, rusqlite::Error>(())
+        });
+        if ended.is_ok() {
+            break;
+        }
+        (last, misses) = (last.saturating_add(1), misses + 1);
+    }
+    Ok(rows)
 }
 
 fn entry(text: &str) -> Option<Entry> {

@@ -1,6 +1,6 @@
 //! Writing the book back: every field in its place, laid out as Python's `json.dumps` does.
 
-use llm_core::json::{View, quote};
+use llm_core::json::{View, quote, string_length};
 
 use crate::Attribution;
 
@@ -72,17 +72,6 @@ impl Page {
             self.depth += usize::from(matches!(first, b'{' | b'['));
         }
     }
-}
-
-/// The length of the string literal that starts `text`.
-fn string_length(text: &str) -> usize {
-    let mut escaped = true;
-    let is_end = |byte| {
-        let is_end = byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        is_end
-    };
-    text.bytes().position(is_end).map_or(text.len(), |at| at + 1)
 }
 
 #[cfg(test)]

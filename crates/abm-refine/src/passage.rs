@@ -21,10 +21,13 @@ pub struct Passage {
     pub quotes: Vec<usize>,
 }
 
-/// `text` on one line, without its middle if it is long.
-fn abridge(text: &str, start: usize, end: usize) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (start, end) = (head(&text, start), tail(&text, end));
+/// `text` with each paragraph on a line, and without its middle if it is long.
+fn abridge(text: &str, paragraph_break: &str, kept: usize) -> String {
+    let lines = text
+        .split(paragraph_break)
+        .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
+    let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+    let (start, end) = (head(&text, kept), tail(&text, kept));
     if start.len() + end.len() >= text.len() {
         return text;
     }
@@ -37,10 +40,16 @@ pub fn split(chapter: &Chapter) -> Vec<Passage> {
         chapter.spans.iter().enumerate().filter(|(_, span)| span.kind.is_some()).collect();
     spoken.sort_by_key(|(_, span)| span.range.start);
     let candidates: Vec<_> = (0..spoken.len()).filter(|&at| spoken[at].1.is_candidate).collect();
+    // Where blank lines part the paragraphs, a single line break only wraps one.
+    let paragraph_break =
+        ["\n\n", "\n\r\n"].into_iter().find(|mark| chapter.text.contains(mark)).unwrap_or("\n");
     let (mut passages, mut rest) = (Vec::new(), &candidates[..]);
     while !rest.is_empty() {
-        let (mut page, mut quotes, mut next) =
-            (Page { chapter: &chapter.text, text: String::new(), done: None }, Vec::new(), 0);
+        let (mut page, mut quotes, mut next) = (
+            Page { chapter: &chapter.text, paragraph_break, text: String::new(), done: None },
+            Vec::new(),
+            0,
+        );
         while let [at, later @ ..] = rest
             && quotes.len() < MAX_QUOTES
             && (quotes.is_empty() || page.text.len() < MAX_LENGTH)
@@ -64,6 +73,7 @@ pub fn split(chapter: &Chapter) -> Vec<Passage> {
 
 struct Page<'a> {
     chapter: &'a str,
+    paragraph_break: &'static str,
     text: String,
     /// The byte of the chapter that has been reached.
     done: Option<usize>,
@@ -76,8 +86,8 @@ impl Page<'_> {
             None => tail(&self.chapter[..quote.start], 2 * NARRATION_KEPT),
         };
         // A new paragraph mostly means a new speaker.
-        let gap = |space: &str| if space.contains('\n') { "\n" } else { " " };
-        let narration = abridge(before, NARRATION_KEPT, NARRATION_KEPT);
+        let gap = |space: &str| if space.contains(self.paragraph_break) { "\n" } else { " " };
+        let narration = abridge(before, self.paragraph_break, NARRATION_KEPT);
         if !narration.is_empty() {
             self.text += gap(&before[..before.len() - before.trim_start().len()]);
             self.text += &narration;
@@ -85,7 +95,7 @@ impl Page<'_> {
         self.text += gap(&before[before.trim_end().len()..]);
         self.text += &format!(
             "[{mark}] {}",
-            abridge(&self.chapter[quote.clone()], SPEECH_KEPT, SPEECH_KEPT)
+            abridge(&self.chapter[quote.clone()], self.paragraph_break, SPEECH_KEPT)
         );
         self.done = self.done.max(Some(quote.end));
     }

@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, time::Instant};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use llm_core::{Category, ChatError, ChatReply, ChatRequest, Scope};
 
+use tracing::debug;
+
 use crate::{
     Backend, Event,
     cache::{Cache, Entry},
@@ -13,8 +15,8 @@ use crate::{
     vote,
 };
 
-/// After this many failed requests in a row, the server is taken to be down.
-const MAX_FAILURES_IN_A_ROW: usize = 12;
+/// After this many failed prompts in a row, the server is taken to be down.
+const MAX_FAILURES_IN_A_ROW: usize = 16;
 
 /// A prompt whose votes are under way.
 struct Open {
@@ -65,7 +67,7 @@ impl<'p, 'a> Poll<'p, 'a> {
         }
     }
 
-    /// Gives the last failure of a request; as an error, if it ended the poll before any reply.
+    /// Gives the last failure of a request; as an error, if the model never replied.
     pub async fn run(
         mut self,
         watch: &mut (dyn FnMut(Event) + Send),
@@ -80,7 +82,7 @@ impl<'p, 'a> Poll<'p, 'a> {
                 running.push(async move { (job, vote, model.chat(&request).await) });
             }
             let Some((job, vote, result)) = running.next().await else { break };
-            match result {
+            match result.or_else(ChatReply::or_empty) {
                 Ok(reply) => self.hear(job, vote, &reply),
                 Err(error) => self.fail(job, error),
             }
@@ -90,7 +92,9 @@ impl<'p, 'a> Poll<'p, 'a> {
                 .for_each(|warning| watch(Event::Warning(warning)));
         }
         match self.failure {
-            Some((error, true)) if !self.has_heard => Err(error.into()),
+            Some((error, ended)) if !self.has_heard && (ended || self.plan.cache_hits() == 0) => {
+                Err(error.into())
+            }
             failure => Ok(failure.map(|(error, _)| error)),
         }
     }
@@ -170,6 +174,7 @@ impl<'p, 'a> Poll<'p, 'a> {
                 self.plan.config.vote,
                 vote::favoured(chapter, candidate.span),
             );
+            debug!(chapter = chapter.index, span = ?chapter.spans[candidate.span].id, ?said_by, "decided");
             candidate.answer = Some(said_by.clone());
             entries.push((candidate.key, Entry { said_by, seed }));
         }
@@ -181,8 +186,7 @@ impl<'p, 'a> Poll<'p, 'a> {
         let job = &mut self.plan.jobs[at];
         (job.requests, job.usage) =
             (job.requests + error.attempts.len().max(1), job.usage + error.usage);
-        self.open.remove(&at);
-        self.failures_in_a_row += usize::from(error.category.is_retryable());
+        self.failures_in_a_row += usize::from(self.open.remove(&at).is_some());
         let is_unreachable = error.category == Category::Network && !self.has_heard;
         if !self.has_ended() {
             let ends = is_fatal(&error)

@@ -25,7 +25,7 @@ pub fn passage(chapter: &Chapter, passage: &Passage, config: &Config) -> ChatReq
     let (which, more) =
         if count > 1 { (format!("each of [1] to [{count}]"), ", ...") } else { ("[1]".into(), "") };
     let question = format!(
-        "{}\n\nText, with each quote's speaker or number in brackets before it:\n{}\n\nWho speaks {which}? Answer in this shape:\n{{\"1\": {ANSWER}{more}}}",
+        "{}\n\nText, with a known speaker or a number in brackets before quotes:\n{}\n\nWho speaks {which}? Answer in this shape:\n{{\"1\": {ANSWER}{more}}}",
         cast(&chapter.roster),
         passage.text
     );

@@ -40,6 +40,9 @@ pub async fn refine_document_with(
     let (book, corrections, gold) = read(files, config)?;
     let mut chapters =
         book::read(book.view(), &corrections, config).map_err(Error::invalid(&files.tagged))?;
+    for path in [&files.out_json].into_iter().chain(&files.out_md) {
+        file::prepare(path).map_err(Error::write(path))?;
+    }
     let mut warnings = Vec::new();
     let mut watch = |event: Event| {
         if let Event::Warning(warning) = &event {

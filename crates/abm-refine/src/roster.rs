@@ -1,5 +1,7 @@
 //! Who may speak in a chapter.
 
+use std::collections::BTreeMap;
+
 use llm_core::{json::View, text::excerpt};
 
 use crate::UNKNOWN;
@@ -66,22 +68,22 @@ fn is_misspelling(one: &str, other: &str) -> bool {
 impl Roster {
     /// Stage A's roster, under the user's corrections.
     pub fn new(found: Entries, corrections: &Entries) -> Self {
-        // A name that the user gives as an alias was no character of its own.
-        let is_corrected = |name: &String| {
-            corrections.0.iter().any(|(own, aliases)| {
-                own == name || aliases.iter().flatten().any(|alias| alias == name)
-            })
-        };
-        let kept = found.0.into_iter().filter(|(name, _)| !is_corrected(name));
-        let kept =
-            kept.map(|(name, aliases)| Character { name, aliases: aliases.unwrap_or_default() });
-        let given = corrections.0.iter().filter_map(|(name, aliases)| {
-            Some(Character { name: name.clone(), aliases: aliases.clone()? })
-        });
-        let mut characters: Vec<_> = kept.chain(given).collect();
-        characters.sort_by(|a, b| a.name.cmp(&b.name));
-        characters.dedup_by(|a, b| a.name == b.name);
-        Self(characters)
+        let mut characters: BTreeMap<_, _> = found
+            .0
+            .into_iter()
+            .map(|(name, aliases)| (name, aliases.unwrap_or_default()))
+            .collect();
+        for (name, aliases) in &corrections.0 {
+            let mut all = characters.remove(name).unwrap_or_default();
+            let Some(aliases) = aliases else { continue };
+            for alias in aliases {
+                // A name that the user gives as an alias was no character of its own.
+                characters.remove(alias);
+                all.extend((!all.contains(alias)).then(|| alias.clone()));
+            }
+            characters.insert(name.clone(), all);
+        }
+        Self(characters.into_iter().map(|(name, aliases)| Character { name, aliases }).collect())
     }
 
     /// Every entry, as the cache keys have them.
@@ -160,8 +162,12 @@ mod tests {
 
     #[test]
     fn corrections_add_remove_and_merge() {
-        let found = entries(r#"{"North": [], "O Tam": ["O"], "Ilse": []}"#);
-        let roster = Roster::new(found, &entries(r#"{"North": null, "Tam": ["O Tam"], "Bo": []}"#));
+        let found = entries(r#"{"North": [], "O Tam": ["O"], "Ilse": ["Varga"]}"#);
+        let roster = Roster::new(
+            found,
+            &entries(r#"{"North": null, "Tam": ["O Tam"], "Bo": [], "Ilse": ["Captain"]}"#),
+        );
+        assert_eq!([roster.resolve("Varga"), roster.resolve("Captain")], [Some("Ilse"); 2]);
         let names: Vec<_> = roster.characters().map(|character| character.name.as_str()).collect();
         assert_eq!((names, roster.resolve("o tam")), (vec!["Bo", "Ilse", "Tam"], Some("Tam")));
     }

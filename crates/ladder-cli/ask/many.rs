@@ -40,7 +40,8 @@ pub async fn run(args: &Args, ladder: &Ladder, schema: Option<Schema>) -> Outcom
     let journal = args.out.as_deref().map(Journal::open).transpose()?;
     let mut batch =
         Batch { args, ladder, journal, bar: progress_bar(path), tally: Tally::default() };
-    let outcome = crate::until_interrupted(batch.answer_all(lines, batch::schemas(schema))).await;
+    let outcome =
+        crate::interrupt::until_interrupted(batch.answer_all(lines, batch::schemas(schema))).await;
     batch.summarize();
     let again = if args.out.is_some() { "; run the same command again to go on" } else { "" };
     match (outcome, batch.tally.failed) {

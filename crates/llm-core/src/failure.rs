@@ -86,6 +86,8 @@ pub struct ChatError {
     pub retry_after: Option<Duration>,
     /// The part of the request that was refused.
     pub refused: Option<Feature>,
+    /// Whether the model did reply, but with nothing.
+    pub is_empty_reply: bool,
     /// What the failed call was billed.
     pub usage: Usage,
     /// Every call that was made, if the error came through a router.
@@ -102,6 +104,7 @@ impl ChatError {
             status: None,
             retry_after: None,
             refused: None,
+            is_empty_reply: false,
             usage: Usage::default(),
             attempts: Vec::new(),
         }

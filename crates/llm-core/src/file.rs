@@ -3,10 +3,11 @@
 use std::{
     fs,
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::NamedTempFile;
 
 /// `source` as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
 pub fn transcode(source: impl Read) -> impl Read {
@@ -51,17 +52,32 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, content);
     }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    // Made as any new file is, since a temporary one would be private to its owner.
-    let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let (path, mut new) = sibling(path)?;
     new.write_all(content)?;
     if let Some(old) = old {
         new.as_file().set_permissions(old.permissions())?;
     }
     new.as_file().sync_all()?;
     new.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Makes the folder of `path`, and checks that [`replace`] could write there.
+pub fn prepare(path: &Path) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+        Ok(())
+    } else {
+        sibling(path).map(drop)
+    }
+}
+
+/// The file that `path` leads to, and a new one beside it.
+fn sibling(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    // Made as any new file is, since a temporary one would be private to its owner.
+    let new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    Ok((path, new))
 }
 
 /// Whether two paths lead to one file, which need not exist yet.

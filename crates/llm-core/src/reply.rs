@@ -32,6 +32,14 @@ impl ChatReply {
         Self { content: content.into(), finish: Some(FinishReason::Stop), ..Self::default() }
     }
 
+    /// The reply of nothing that `error` stands for, for a caller to whom that is an answer like any other.
+    pub fn or_empty(error: ChatError) -> Result<Self, ChatError> {
+        match error.is_empty_reply {
+            true => Ok(Self { usage: error.usage, attempts: error.attempts, ..Self::default() }),
+            false => Err(error),
+        }
+    }
+
     /// Whether there is neither text nor a tool call.
     pub fn is_empty(&self) -> bool {
         self.content.trim().is_empty() && self.tool_calls.is_empty()

@@ -4,11 +4,15 @@ use crate::score::parse_lines;
 
 /// Each text with its status, in two sets: the labelled cases, and further wordings.
 pub fn sets() -> [(&'static str, Vec<(String, String)>); 2] {
-    let cases = parse_lines(include_str!("../../../tests/cases/completion.jsonl"));
-    let cases = cases.iter().map(|case| {
-        ["input", "expect"].map(|field| case[field].as_str().unwrap().to_owned()).into()
-    });
-    let (mut wordings, mut status) = (Vec::new(), "");
+    let read = |text| -> Vec<(String, String)> {
+        parse_lines(text)
+            .iter()
+            .map(|case| {
+                ["input", "expect"].map(|field| case[field].as_str().unwrap().to_owned()).into()
+            })
+            .collect()
+    };
+    let (mut wordings, mut status) = (read(include_str!("../../../tests/cases/reports.jsonl")), "");
     for line in
         include_str!("../../../tests/cases/wordings.txt").lines().filter(|line| !line.is_empty())
     {
@@ -17,7 +21,10 @@ pub fn sets() -> [(&'static str, Vec<(String, String)>); 2] {
             None => wordings.push((line.replace('⏎', "\n"), status.to_owned())),
         }
     }
-    [("Labelled cases", cases.collect()), ("Further wordings", wordings)]
+    [
+        ("Labelled cases", read(include_str!("../../../tests/cases/completion.jsonl"))),
+        ("Further wordings", wordings),
+    ]
 }
 
 /// The rule of the program that the loop comes from: done, if an indicator occurs anywhere.

@@ -1,6 +1,6 @@
 //! What a worker or an auditor is.
 
-use llm_core::{Attempt, BoxFuture, ChatError, ChatModel, ChatRequest};
+use llm_core::{Attempt, BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest};
 use serde::Serialize;
 
 /// A worker or an auditor. Dropping its future cancels its work.
@@ -64,7 +64,8 @@ impl<M: ChatModel> Agent for Model<M> {
         Box::pin(async move {
             let mut request = self.request.clone();
             request.messages.push(llm_core::Message::user(prompt));
-            let reply = self.model.chat(&request).await.map_err(Box::new)?;
+            let reply =
+                self.model.chat(&request).await.or_else(ChatReply::or_empty).map_err(Box::new)?;
             let fault = reply.is_cut().then(|| "it was cut off before its end".to_owned());
             Ok(Output { text: reply.content, fault, attempts: reply.attempts })
         })

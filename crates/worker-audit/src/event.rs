@@ -43,6 +43,8 @@ pub struct Audit {
     /// Its verdict, and how that was read.
     #[serde(flatten)]
     pub verdict: Completion,
+    /// Why a "done" in its reply does not count, if one does not.
+    pub doubt: Option<String>,
     /// Its reason and advice.
     pub advice: Option<String>,
     /// What it said.

@@ -1,21 +1,24 @@
 //! An agent that is a program.
 
-use std::{ffi::OsString, io, process::Stdio, time::Duration};
+use std::{ffi::OsString, io, pin::pin, process::Stdio, time::Duration};
 
 use llm_core::{BoxFuture, process::Group, text::excerpt};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::{Child, Command},
+    time::timeout,
 };
 
 use crate::{Agent, Error, Output};
 
 /// How much of the end of stderr is kept, to say why a program failed.
 const LAST_WORDS: usize = 600;
+/// How long the pipes are read after the program has ended.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// A program, such as a coding agent's command line. It never runs through a shell.
 ///
-/// It gets the prompt on stdin, or in place of an argument that is exactly `{prompt}`. When it
+/// It gets the prompt on stdin, or in place of `{prompt}` in an argument. When it
 /// ends, times out, writes too much or is cancelled, all that it started is killed too.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -53,23 +56,23 @@ impl Program {
     }
 
     fn spawn(&self, prompt: &str) -> Result<Child, Error> {
-        let is_slot = |argument: &OsString| argument == "{prompt}";
-        // An argument cannot hold a NUL, and one that starts with a dash would be taken for a flag.
-        let text = || {
-            format!(
-                "{}{}",
-                if prompt.starts_with('-') { " " } else { "" },
-                prompt.replace('\0', "\u{fffd}")
-            )
-            .into()
+        let slotted = |argument: &OsString| {
+            argument.to_str().filter(|text| text.contains("{prompt}")).map(str::to_owned)
         };
-        let mut command = Command::new(&self.program);
-        command.args(
-            self.arguments
-                .iter()
-                .map(|argument| if is_slot(argument) { text() } else { argument.clone() }),
+        // An argument cannot hold a NUL, and one that starts with a dash would be taken for a flag.
+        let text = format!(
+            "{}{}",
+            if prompt.starts_with('-') { " " } else { "" },
+            prompt.replace('\0', "\u{fffd}")
         );
-        command.stdin(if self.arguments.iter().any(is_slot) {
+        let mut command = Command::new(&self.program);
+        command.args(self.arguments.iter().map(|argument| {
+            slotted(argument).map_or_else(
+                || argument.clone(),
+                |slotted| slotted.replace("{prompt}", &text).into(),
+            )
+        }));
+        command.stdin(if self.arguments.iter().any(|argument| slotted(argument).is_some()) {
             Stdio::null()
         } else {
             Stdio::piped()
@@ -118,18 +121,22 @@ impl Program {
                 _ => Ok(()),
             }
         };
-        let wait = async {
-            let status = child.wait().await;
-            // What it left running would hold the pipes open.
-            drop(group);
-            status
+        let mut reading = pin!(async {
+            tokio::try_join!(feed, collect, last_words(stderr)).map(|(.., said)| said)
+        });
+        let (said, status) = tokio::select! {
+            said = &mut reading => (said.map_err(|error| error.to_string())?, child.wait().await),
+            status = child.wait() => {
+                // What it left running would hold the pipes open, and what has left its group still may.
+                drop(group);
+                let said = timeout(GRACE, reading).await.unwrap_or(Ok(String::new()));
+                (said.map_err(|error| error.to_string())?, status)
+            }
         };
-        match tokio::try_join!(feed, collect, last_words(stderr), wait)
-            .map_err(|error| error.to_string())?
-        {
-            (.., status) if status.success() => Ok(()),
-            (.., said, status) if said.is_empty() => Err(format!("it ended with {status}")),
-            (.., said, status) => Err(format!("it ended with {status}: {said}")),
+        match status.map_err(|error| error.to_string())? {
+            status if status.success() => Ok(()),
+            status if said.is_empty() => Err(format!("it ended with {status}")),
+            status => Err(format!("it ended with {status}: {said}")),
         }
     }
 }
@@ -146,11 +153,8 @@ impl Agent for Program {
     fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
         Box::pin(async move {
             let mut out = Vec::new();
-            let ended = tokio::time::timeout(
-                self.timeout,
-                self.attend(self.spawn(prompt)?, prompt, &mut out),
-            )
-            .await;
+            let ended =
+                timeout(self.timeout, self.attend(self.spawn(prompt)?, prompt, &mut out)).await;
             let fault = ended
                 .unwrap_or_else(|_| Err(format!("it was stopped after {:?}", self.timeout)))
                 .err();

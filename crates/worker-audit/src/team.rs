@@ -62,7 +62,12 @@ impl Team {
         let (mut feedback, mut advice, mut text) = (String::new(), None, String::new());
         for round in 1..=self.max_rounds {
             let output = self.worker.run(&self.prompts.for_worker(task, &feedback)).await?;
-            let claim = self.detector.detect(&output.text);
+            // What a run that was stopped has claimed does not count.
+            let claim = if output.fault.is_none() {
+                self.detector.detect(&output.text)
+            } else {
+                Default::default()
+            };
             let is_audited =
                 output.fault.is_none() && matches!(claim.status, Status::Done | Status::Unknown);
             let guidance = (!is_audited).then(|| prompts::guidance(&output, claim.status));
@@ -72,11 +77,17 @@ impl Team {
 
             if let Some(prompt) = prompt {
                 let output = self.auditor.run(&prompt).await?;
-                let verdict = verdict::read(&*self.detector, &output, &prompt);
+                let (verdict, doubt) = verdict::read(&*self.detector, &output, &text);
                 let is_done = verdict.status == Status::Done;
                 advice = verdict::advice(&verdict, &output);
                 events
-                    .emit(Event::Audited(Audit { round, verdict, advice: advice.clone(), output }))
+                    .emit(Event::Audited(Audit {
+                        round,
+                        verdict,
+                        doubt,
+                        advice: advice.clone(),
+                        output,
+                    }))
                     .await;
                 if is_done {
                     return Ok(Summary { is_done, rounds: round, text });

@@ -68,6 +68,25 @@ async fn a_damaged_file_is_set_aside_whole() {
 }
 
 #[tokio::test]
+async fn what_can_be_read_of_a_damaged_file_is_kept() {
+    for damage in [
+        |file: &mut Vec<u8>| file.truncate(file.len() - 4096),
+        |file: &mut Vec<u8>| file[3 * 4096..4 * 4096].fill(0xff),
+    ] {
+        let desk = with_original_cache(400, r#"{"speaker": "Ilse", "confidence": 0.9}"#);
+        let mut file = std::fs::read(desk.files.cache_path()).unwrap();
+        damage(&mut file);
+        std::fs::write(desk.files.cache_path(), file).unwrap();
+        let report = desk.run(&always("Tam")).await;
+        assert!(
+            report.warnings[0].contains("damaged-1") && report.cache_hits > 300,
+            "{:?}",
+            report.warnings
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_later_format_is_left_untouched() {
     let desk = Desk::of(&[DOUBT]);
     rusqlite::Connection::open(desk.files.cache_path())

@@ -25,7 +25,9 @@ pub fn read(place: &Place) -> Option<Sign> {
             && !next.among(&["all", "everything"])
             && !next.text.ends_with("ing")
     });
-    if describes && !place.is(&["successfully", "finished", "completed", "implemented"]) {
+    if describes && !place.is(&["successfully", "finished", "completed", "implemented"])
+        || tells_of_a_deed(place) && !names_all(place)
+    {
         return None;
     }
     if last(before, 2).iter().map(|word| word.text).eq(["to", "be"]) && place.follows(NEGATION | NO)
@@ -35,10 +37,9 @@ pub fn read(place: &Place) -> Option<Sign> {
     if any(before, NEGATION)
         || any(last(before, 2), NO)
         || before.first().is_some_and(|first| first.is(NO)) && any(before, AUXILIARY)
-        || after
-            .iter()
-            .take(2)
-            .any(|word| word.among(&["no", "false", "not"]) && after[0].text != "with")
+        || after.iter().take(2).any(|word| {
+            word.among(&["no", "false", "not"]) && after[0].text != "with" && after.len() < 3
+        })
     {
         let is_failure = place.words[0].text.starts_with("succe")
             || has(before, &["could", "can"]) && !any(place.sentence, CONDITION | NO);
@@ -49,10 +50,23 @@ pub fn read(place: &Place) -> Option<Sign> {
         };
         return Some((if is_failure { Failed } else { Incomplete }, weight));
     }
-    let is_conditional = place.follows(CONDITION) && !has(place.earlier, &["now"])
+    // "One more fix and it is done" is a condition too.
+    let is_conditional = (place.follows(CONDITION)
+        || place.earlier.first().is_some_and(|first| first.text == "after") && any(before, DOUBT)
+        || has(place.earlier, &["more", "another", "left"]) && !any(place.earlier, NO | NEGATION))
+        && !has(place.earlier, &["now"])
         || any(after, CONDITION)
-        || has(before, &["after", "before", "to"])
-            && !has(before, &["happy", "pleased", "glad", "you"]);
+        || has(before, &["after", "before"])
+        || has(before, &["to"])
+            && !any(last(before, 2), AUXILIARY)
+            && !has(before, &["happy", "pleased", "glad", "you"])
+        || last(before, 2).first().is_some_and(|word| word.text == "to");
+    if has(place.sentence, &["respond", "reply", "marks", "prints", "returns"])
+        && place.follows(REPORT)
+        && !any(place.sentence, SELF)
+    {
+        return None;
+    }
     if place.follows(FUTURE) && !any(place.earlier, NEGATION) || is_conditional {
         return (is_ours && !has(last(before, 2), &["you"])).then_some((Incomplete, Weight::Plain));
     }
@@ -75,13 +89,44 @@ pub fn read(place: &Place) -> Option<Sign> {
             &["errors", "error", "failures", "issues", "problems", "caveats", "exceptions"],
         )
     {
-        return (!any(after, NO)).then_some((Incomplete, Weight::Firm)).or(Some((
-            Done,
-            Weight::Plain,
-        ))
-        .filter(|_| is_whole));
+        return Some(if any(after, NO) {
+            (Done, Weight::Weak)
+        } else {
+            (Incomplete, Weight::Firm)
+        })
+        .filter(|_| !any(&subject, CHORE | PART));
     }
     asserted(place, &subject, is_whole)
+}
+
+/// Whether the word, like "implemented" or "fixed", is as often said of one deed as of the task.
+fn tells_of_a_deed(place: &Place) -> bool {
+    place.is(&[
+        "implemented",
+        "resolved",
+        "approved",
+        "fixed",
+        "solved",
+        "carried",
+        "in",
+        "met",
+        "satisfied",
+        "taken",
+    ]) && !place.is_custom
+}
+
+/// Whether such a word is said of all that was asked.
+fn names_all(place: &Place) -> bool {
+    let Place { before, after, sentence, .. } = *place;
+    let is_state = any(before, AUXILIARY)
+        && !any(before, SELF)
+        && has(sentence, &["verified", "tested", "working", "works"]);
+    has(before, &["task", "everything", "all", "issue", "bug", "requested", "fully"])
+        && !any(before, SELF)
+        || has(after, &["everything", "all", "requested", "asked"])
+        || is_state
+        || any(before, NEGATION) && any(before, AUXILIARY)
+        || sentence.len() == 1
 }
 
 /// The word is said in earnest. What remains is whether it is said of the whole task.
@@ -104,7 +149,9 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         || before.iter().any(|word| word.is(NUMBER) && word.text.contains('/'));
     let is_active = subject.iter().all(|word| word.is(SELF));
     let weight = match after.first() {
-        None if is_label && has(before, &["answer", "conclusion"]) => Weight::Plain,
+        None if is_label && has(before, &["answer", "conclusion", "marker", "verdict"]) => {
+            Weight::Plain
+        }
         // "Complete the task" is an order.
         Some(next) if next.is(DETERMINER) && !next.is(FOLLOWER) && !takes_object => return None,
         _ if is_label
@@ -114,6 +161,15 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
             return None;
         }
         // "Done:" heads a list, perhaps beside a list of what is not.
+        Some(next)
+            if next.text == ":"
+                && after.len() == 1
+                && is_whole
+                && !subject.is_empty()
+                && !is_active =>
+        {
+            Weight::Plain
+        }
         Some(next) if next.text == ":" => {
             return (after.len() > 1 && !after[1].is(NUMBER) && is_whole)
                 .then_some((Done, if subject.is_empty() { Weight::Weak } else { Weight::Plain }));
@@ -125,13 +181,7 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
                 .any(|word| word.text.ends_with("ed") || word.is(PAST));
             return tells_of_past.then_some((Done, Weight::Weak));
         }
-        // "Implemented the parser" tells of one deed, and not of the task.
-        _ if place.is(&["implemented", "resolved", "approved"]) && !place.is_custom => {
-            let names_all =
-                has(before, &["task", "everything", "all", "issue", "requested", "fully"])
-                    || has(after, &["everything", "all", "requested"]);
-            return (names_all || place.sentence.len() == 1).then_some((Done, Weight::Weak));
-        }
+        _ if tells_of_a_deed(place) => Weight::Weak,
         // "This is done by the parser", "it is done in main" tell how or where.
         Some(next)
             if next.is(FOLLOWER) && !next.among(&["now", "here", "as", "without", "after"]) =>

@@ -132,6 +132,13 @@ fn fragment(
 ) -> Option<Stated> {
     let (vocabulary, value) = (&detector.vocabulary, &masked.text[range.clone()]);
     let first = value.split([',', ';', ' ', '.', '\'']).next().unwrap_or_default();
+    // "Success: no errors" sets no flag.
+    if first.eq_ignore_ascii_case("no")
+        && value[2..].trim_start().starts_with(char::is_alphabetic)
+        && !vocabulary.is_key(key)
+    {
+        return None;
+    }
     let (status, length) = match vocabulary.is_key(key) {
         false => (vocabulary.flag(key, &fold(first))?, first.len()),
         true if value.is_empty() || value.starts_with(['=', '<']) => return None,
@@ -160,9 +167,18 @@ fn fragment(
             || is_in_quotes
             || any(&lead, PART | CHORE)
             || line.ends_with(['/', '$', '?', '&', '(']));
+    // Indented under another key, a status is that key's.
+    let is_part = line.starts_with([' ', '\t']) && !is_quoted_key && status == Status::Done && {
+        let parent =
+            before(&masked.lower, start).lines().rev().find(|line| !line.starts_with([' ', '\t']));
+        parent
+            .and_then(|parent| parent.trim_end().strip_suffix(':'))
+            .is_some_and(|parent| !parent.contains(' ') && !structure::WRAPPERS.contains(&parent))
+    };
     let is_number = first.starts_with(|c: char| c.is_ascii_digit()) && status == Status::Unknown;
     let end = range.start + length;
     if is_foreign
+        || is_part
         || is_number
         || is_mentioned(
             detector,

@@ -21,8 +21,8 @@ classes! {
     NEGATION = 0: "not never nothing none neither nor hardly barely nowhere nobody";
     /// These deny only the next few words.
     NO = 1: "no without zero 0";
-    CONDITION = 2: "if once when whenever until till unless whether assuming provided soon upon";
-    FUTURE = 3: "will shall going gonna about plan planning intend want wants hope hoping try trying aim need needs must would";
+    CONDITION = 2: "if otherwise once when whenever until till unless whether assuming provided soon upon";
+    FUTURE = 3: "will shall going gonna about plan planning intend expect want wants hope hoping try trying aim need needs must would";
     PARTLY = 4: "almost nearly mostly partly partially half halfway largely essentially basically practically somewhat except apart aside besides excluding minus barring modulo only far yet close sort kind most some pending";
     DOUBT = 5: "think thought believe guess maybe perhaps probably possibly likely hopefully seems seem seemed appears appear looks looked might may could should supposedly apparently allegedly assume assumed unsure unclear doubt wish theory pretend";
     /// What follows these is somebody's words, or a thing to be checked.
@@ -30,12 +30,12 @@ classes! {
     AUXILIARY = 7: "is are am was were be been being has have had got";
     /// These add nothing to a claim.
     FILLER = 8: "now already finally fully completely entirely officially indeed also just successfully correctly properly 100% ok okay yes yep great well alright perfect good so then and really totally here info the a my our your this that both";
-    WHOLE = 9: "task tasks work job everything all it this that i we mission assignment request requested requirements changes change implementation ticket issue goal objective you asked for of to do";
+    WHOLE = 9: "task tasks work job everything all it this that i we mission assignment request requested requirements changes change implementation ticket issue goal objective you asked for of to do its thing criteria acceptance";
     SELF = 10: "i we me us";
     /// A share of the task.
     PART = 11: "step steps phase stage part parts portion subtask subtasks first second third initial preliminary half batch round iteration milestone item section draft attempt one two three previous earlier last other few several";
     /// What comes before the work, or beside it, as a log has it.
-    CHORE = 12: "setup install installed installing installation dependencies download downloaded downloading upload fetch fetched clone cloned checkout build built compile compiled compiling compilation connected connection connect login logged authenticated loaded loading load started startup boot initialization initialized init scan scanning indexing read reading reviewing analysis analyzing analysing investigation investigating exploring exploration research planning plan looking lint linting formatting backup warmup command tool call reproduced opened found located identified parsed sync cleanup preparation receiving resolving";
+    CHORE = 12: "setup scaffolding skeleton groundwork outline install installed installing installation dependencies download downloaded downloading upload fetch fetched clone cloned checkout build built compile compiled compiling compilation connected connection connect login logged authenticated loaded loading load started startup boot initialization initialized init scan scanning indexing read reading reviewing analysis analyzing analysing investigation investigating exploring exploration research planning plan looking lint linting formatting backup warmup command tool call reproduced opened found located identified parsed sync cleanup preparation receiving resolving";
     CONTRAST = 13: "but however although though except whereas unfortunately";
     /// These start a new clause.
     JOINT = 14: ", ; ( ) — and so because since while then";

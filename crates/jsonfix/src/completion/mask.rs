@@ -87,7 +87,9 @@ fn is_report(language: &str, body: &str, is_all: bool) -> bool {
         matches!(language, "" | "text" | "txt" | "plaintext" | "markdown" | "md" | "yaml" | "yml");
     let body = body.trim();
     let states_status = body.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("status"));
-    language.starts_with("json") || (is_plain && (is_all || states_status || body.starts_with('{')))
+    language.starts_with("json")
+        || (is_plain
+            && (is_all && body.lines().count() == 1 || states_status || body.starts_with('{')))
 }
 
 /// Code blocks, the fences of other blocks, block quotes, and the lines of a diff.

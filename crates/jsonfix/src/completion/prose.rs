@@ -82,7 +82,19 @@ impl Account {
     fn add(&mut self, reading: Reading) {
         (self.has_acted, self.has_recovered) =
             (self.has_acted || reading.acts, self.has_recovered || reading.recovers);
-        let Some(new) = reading.signal else { return };
+        let is_claimed = self.last.as_ref().is_some_and(|last| last.status == Status::Done);
+        let conceded = reading.concedes.filter(|_| is_claimed).map(|range| Signal {
+            status: Status::Incomplete,
+            weight: Weight::Firm,
+            range,
+        });
+        let Some(new) = reading
+            .signal
+            .filter(|new| new.weight > Weight::Weak || conceded.is_none())
+            .or(conceded)
+        else {
+            return;
+        };
         let overrules = self.last.as_ref().is_none_or(|last| match (new.status, new.weight) {
             (Status::Done, _) if last.status == Status::Done || last.weight == Weight::Weak => true,
             // That one thing is done does not undo a setback in another.

@@ -42,6 +42,8 @@ pub struct Reading {
     pub acts_after: bool,
     /// Whether it says that something is mended or works.
     pub recovers: bool,
+    /// Whether it starts like "However," and owns up to something, which no claim before it survives.
+    pub concedes: Option<Range<usize>>,
     /// Whether it announces another try.
     pub resumes: bool,
 }
@@ -53,6 +55,8 @@ pub struct Context {
     introduces: bool,
     /// It was like "Correction:".
     corrects: bool,
+    /// It told of work that was done.
+    has_acted: bool,
     /// Shell loops whose `done` is still to come.
     open_loops: usize,
 }
@@ -201,7 +205,8 @@ pub fn read(
     );
     let starts_correction = words.first().is_some_and(|first| first.is(CORRECTION));
     let corrects = std::mem::replace(&mut context.corrects, starts_correction) || starts_correction;
-    context.open_loops += usize::from(text == "do" || text.ends_with("; do"));
+    context.open_loops +=
+        usize::from(text == "do" || text.contains("; do") && !text.contains("done"));
     if text.starts_with("done") && context.open_loops > 0 {
         context.open_loops -= 1;
         return Reading::default();
@@ -222,6 +227,12 @@ pub fn read(
         }
         reading.acts_after = is_clean && (reading.acts_after || acts(clause));
         reading.acts |= reading.acts_after;
+        // "It fails, and I am looking into it" is work in progress.
+        if signs.contains(&(Status::Incomplete, Weight::Plain)) && any(clause, SELF) {
+            sign = sign.map(|(status, weight)| {
+                (if status == Status::Failed { Status::Incomplete } else { status }, weight)
+            });
+        }
         // Within a sentence, a setback outweighs a claim, wherever it stands.
         let order = |(status, weight): &Sign| {
             (
@@ -233,6 +244,21 @@ pub fn read(
         };
         sign = sign.into_iter().chain(signs).max_by_key(order);
     }
+    let turns = words.first().is_some_and(|first| {
+        first.is(CONTRAST) || first.among(&["actually", "wait", "correction", "oops"])
+    });
+    reading.concedes = (turns && any(&words, NEGATION | PARTLY | SELF) && !any(&words, COURTESY))
+        .then(|| range.clone());
+    // "I added it, and all tests pass" claims as much as "done" does.
+    if sign.is_none()
+        && (reading.acts || context.has_acted)
+        && reading.recovers
+        && has(&words, &["tests", "suite"])
+        && has(&words, &["all", "whole", "full", "entire"])
+    {
+        sign = Some((Status::Done, Weight::Weak));
+    }
+    context.has_acted = reading.acts;
     reading.resumes = has(&words, &["retrying", "again", "another", "different"]);
     let sign = by_form(lower, &words)
         .unwrap_or(sign)

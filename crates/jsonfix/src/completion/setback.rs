@@ -12,6 +12,7 @@ use super::{
 fn is_void(place: &Place) -> bool {
     let Place { before, after, .. } = *place;
     let is_denied = any(last(before, 4), NEGATION | NO)
+        || place.earlier.iter().any(|word| word.text == "no") && has(before, &["or"])
         || after.iter().take(2).any(|word| {
             word.among(&["0", "none", "false", "nothing", "no"]) && after[0].text == ":"
         });
@@ -28,7 +29,14 @@ fn is_void(place: &Place) -> bool {
             && !has(after, &["to"]);
     is_denied
         || any(before, CONDITION)
-        || has(before, &["says", "said", "print", "write", "reply", "case"])
+        || has(
+            before,
+            &[
+                "says", "said", "print", "write", "reply", "respond", "case", "as", "starts",
+                "marks",
+            ],
+        )
+        || place.earlier.first().is_some_and(|first| first.is(CONDITION)) && !any(before, SELF)
         || !is_standing && (is_past || is_dealt_with)
 }
 
@@ -49,7 +57,9 @@ pub fn failure(place: &Place) -> Option<Sign> {
     let is_ours = any(before, SELF)
         || before.iter().all(|word| word.is(FILLER | AUXILIARY))
         || has(before, &["task"]);
-    if is_void(place) {
+    if place.is(&["unsuccessfully"]) {
+        return Some((Failed, Weight::Plain));
+    } else if is_void(place) {
         return None;
     }
     if place.is(&["unable", "can", "could", "did"])
@@ -57,7 +67,8 @@ pub fn failure(place: &Place) -> Option<Sign> {
     {
         let finds_no_more = has(after, &["find", "see", "spot"])
             && has(after, &["any", "anything", "other", "more"]);
-        let awaits = has(sentence, &["without", "until", "yet", "need", "unless"]);
+        let awaits =
+            has(sentence, &["without", "until", "yet", "need", "unless", "mark", "say", "call"]);
         let is_ours = is_ours || has(after, &["done", "completed", "fixed"]);
         return (is_ours && !finds_no_more)
             .then_some((if awaits { Incomplete } else { Failed }, Weight::Firm));
@@ -82,12 +93,13 @@ pub fn failure(place: &Place) -> Option<Sign> {
     let befell =
         has(before, &["still", "got", "hit", "encountered", "getting", "ended", "there", "exited"])
             || has(after, &["occurred", "persists", "remain", "remains"])
-            || has(before, &["tests", "task"]) && !has(before, &["for"]);
+            || has(before, &["tests", "task"]) && !has(before, &["for"]) && place.is(&["fail"]);
     if is_noun && !(place.is_capitals || counts || heads_line || befell) {
         return None;
     }
-    let is_behaviour = place.is(&["fails", "crashes"])
-        && (any(after, CONDITION) || has(before, &["now"]))
+    // A fault that comes under some condition is the program's, and is being described.
+    let is_behaviour = (any(after, CONDITION) && !any(sentence, SELF)
+        || place.is(&["fails", "crashes"]) && has(before, &["now"]))
         && !has(before, &["still"]);
     if !is_noun && describes(place)
         || is_behaviour
@@ -119,7 +131,7 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
     let starts_clause = before.iter().all(|word| {
         word.is(FILLER | AUXILIARY | SELF | NUMBER) || word.among(&["still", "currently", ":"])
     });
-    let is_addressed_to_user = has(before, &["you"])
+    let is_addressed_to_user = has(before, &["you"]) && !place.is(&["remaining", "is", "are"])
         || any(place.sentence, COURTESY) && has(place.sentence, &["you", "let"]);
     // These hold their own negation.
     if !place.is(&["not", "yet"]) && is_void(place) || is_addressed_to_user {
@@ -152,6 +164,38 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
             return (!is_left_alone).then_some((Incomplete, Weight::Firm));
         }
         "next" if place.words[1].text == "steps" => Weight::Weak,
+        "to" if place.words[1].text == "go"
+            && !before.last().is_some_and(|last| {
+                last.is(NUMBER | PART) || last.among(&["more", "four", "five"])
+            }) =>
+        {
+            return None;
+        }
+        "placeholder" | "placeholders" | "stub" | "stubs" | "stubbed"
+            if !any(before, AUXILIARY) =>
+        {
+            return None;
+        }
+        "running"
+            if !(starts_clause
+                && !any(after, AUXILIARY)
+                && after
+                    .iter()
+                    .all(|word| !word.text.ends_with('s') || word.among(&["tests", "checks"]))
+                || before.last().is_some_and(|last| last.text == ":")) =>
+        {
+            return None;
+        }
+        "missed" | "forgot" | "overlooked" | "on" | "now"
+            if !starts_clause && !any(last(before, 2), SELF) =>
+        {
+            return None;
+        }
+        "maximum" | "turn" | "step" | "token" | "context" | "time"
+            if !has(place.sentence, &["reached", "hit", "exceeded"]) =>
+        {
+            return None;
+        }
         "retry" | "try" | "reiterate" => {
             return (starts_clause && after.is_empty() || place.is_capitals)
                 .then_some((Incomplete, Weight::Plain));
@@ -169,7 +213,12 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
                 &after[..after.len().min(1)],
                 &["progress", "success", "implementation", "fix", "review", "approval", "work"],
             );
-            if describes(place) && !is_status {
+            // Requests are blocked and jobs are paused in programs that are finished.
+            let is_a_thing = place.is(&["blocked", "paused"])
+                && any(before, AUXILIARY)
+                && !any(before, SELF | WHOLE)
+                && !has(after, &["on", "until"]);
+            if describes(place) && !is_status || is_a_thing {
                 return None;
             }
             if place.sentence.len() == 1 || has(before, &["task"]) {
@@ -188,7 +237,7 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
     let pair = |test: &dyn Fn(&Word, &Word) -> bool| {
         clause.windows(2).any(|pair| test(&pair[0], &pair[1]))
     };
-    let is_courtesy = any(sentence, COURTESY)
+    let is_courtesy = any(sentence, COURTESY) && has(sentence, &["you", "help", "me"])
         || has(clause, &["know"])
         || has(sentence, &["if"]) && has(sentence, &["you"]);
     let is_reported = has(sentence, &["says", "said", "told"]);
@@ -201,6 +250,10 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
                     && run[2].among(&["of", "the"])
                     && falls_short(run[0].text, run[3].text)
             });
+    let is_short_count = is_short_count
+        || clause.windows(4).any(|run| {
+            run[0].among(&["it", "i", "we"]) && run[2].text == "at" && run[3].is(PARTLY)
+        });
     let denies_success = clause
         .iter()
         .position(|word| word.is(NEGATION) && word.text != "nothing")
@@ -220,6 +273,7 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
         && has(last(clause, 1), &["not"]);
     let is_undone = any(clause, NEGATION)
         && (has(clause, &["yet", "started", "gotten"])
+            || pair(&|first, next| first.text == "get" && next.among(&["to", "around"]))
             || has(clause, &["have", "has"])
                 && any(clause, SELF)
                 && !has(clause, &["to", "changed", "touched", "modified"]));
@@ -250,7 +304,11 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
         first.is(SELF) && next.among(&["will", "shall", "plan", "intend", "must", "need"])
             || first.text == "let" && next.is(SELF)
             || first.among(&["going", "about"]) && next.text == "to" && any(clause, SELF)
-            || first.text == "will" && clause[0].at == first.at
+            || first.text == "will" && clause[0].text == "will"
+    }) || clause.windows(3).any(|run| {
+        run[0].is(SELF)
+            && run[1].text == "have"
+            && (run[2].text == "to" || run[2].is(NUMBER | PART) && has(clause, &["more", "left"]))
     });
     let is_under_way = pair(&|first, next| {
         next.text.ends_with("ing")
@@ -279,6 +337,12 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
         Some((Done, _)) if qualifies || starts(PARTLY) => Some((Incomplete, Weight::Firm)),
         Some((Done, _)) if clause.len() <= 4 && any(clause, DOUBT) => {
             Some((Unknown, Weight::Plain))
+        }
+        _ if pair(&|first, next| first.text == "no" && next.among(&["further", "more"]))
+            && has(clause, &["needed", "required", "necessary"])
+            && has(clause, &["work", "changes", "action"]) =>
+        {
+            Some((Done, Weight::Weak))
         }
         _ if has(clause, &["nothing"])
             && has(clause, &["left", "remains", "more", "else", "further"])

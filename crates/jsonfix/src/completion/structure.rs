@@ -7,7 +7,7 @@ use llm_core::{Status, json::View};
 use super::{Detector, Rank, gravity, indicators::fold};
 
 /// Keys under which a report is wrapped, or written out as text.
-const WRAPPERS: [&str; 15] = [
+pub const WRAPPERS: [&str; 15] = [
     "result",
     "status",
     "output",

@@ -59,7 +59,10 @@ impl Failure {
         let (mut error, billed) = match self {
             Self::Complaint(complaint, billed) => (judge(&complaint, now), billed),
             Self::Empty(billed) => {
-                (request(Category::Upstream5xx, "the reply is empty; try again".into()), billed)
+                let mut error =
+                    request(Category::Upstream5xx, "the reply is empty; try again".into());
+                error.is_empty_reply = true;
+                (error, billed)
             }
             Self::Unreadable(text) => {
                 let message = format!(
