@@ -78,7 +78,8 @@ pub fn tools(path: &Path, must_run: bool) -> Outcome<Toolbox> {
     let fault = |cause: String| Failure::Usage(format!("{}: {cause}", path.display()));
     let list = Json::new(Input::open(Some(path))?.text()?)
         .map_err(|error| fault(format!("it is not valid JSON ({error}); correct it")))?;
-    ladder::toolbox_from_json(&list, must_run).map_err(|error| fault(error.to_string()))
+    if must_run { ladder::program_tools(&list) } else { ladder::declared_tools(&list) }
+        .map_err(|error| fault(error.to_string()))
 }
 
 pub fn schema(path: Option<&Path>) -> Outcome<Option<Schema>> {

@@ -13,6 +13,7 @@ mod input;
 mod interrupt;
 mod options;
 mod output;
+mod serve;
 mod status;
 mod tool_calls;
 mod verify;
@@ -20,7 +21,8 @@ mod work;
 
 use std::process::ExitCode;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use tokio::runtime::Builder;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
@@ -58,15 +60,27 @@ enum Command {
     AbmRefine(abm::Args),
     /// Annotate, sum up and write documents (the default model is paid)
     Doc(Box<doc::Args>),
+    /// Serve the ladder as an OpenAI-compatible endpoint
+    Serve(serve::Args),
     /// Check a draft against the web, through Perplexity (paid)
     Verify(verify::Args),
     /// Show the settings in force, and check keys, endpoints and models
     Doctor(doctor::Args),
+    /// Print the script that completes this command in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    start_logging(cli.verbose);
+    // The router's log quotes replies and errors, which a proxy's log must not.
+    let logged: &[_] = match cli.command {
+        Command::Serve(_) => &["ladder_serve"],
+        _ => &["abm_refine", "llm_router", "ollama_service", "tool_calls"],
+    };
+    start_logging(cli.verbose, logged);
     let outcome = match cli.command {
         Command::Fix(args) => fix::run(&args),
         Command::Ask(args) => block_on(ask::run(&args)),
@@ -76,14 +90,26 @@ fn main() -> ExitCode {
         Command::Work(args) => block_on(work::run(&args)),
         Command::AbmRefine(args) => block_on(abm::run(&args)),
         Command::Doc(args) => block_on(doc::run(&args)),
+        Command::Serve(args) => run_on(Builder::new_multi_thread(), serve::run(&args)),
+        Command::Completions { shell } => completions(shell),
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "ladder", &mut script);
+    output::text(&String::from_utf8_lossy(&script))
+}
+
 fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    run_on(Builder::new_current_thread(), work)
+}
+
+fn run_on(mut runtime: Builder, work: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = runtime.enable_all().build();
     let runtime = runtime.map_err(|error| Failure::NoResult(format!("cannot start: {error}")))?;
     let outcome = runtime.block_on(work);
     // A name lookup that is still under way must not hold up the exit.
@@ -91,17 +117,14 @@ fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
     outcome
 }
 
-fn start_logging(verbose: u8) {
+fn start_logging(verbose: u8, crates: &[&str]) {
     let level = match verbose {
         0 => return,
         1 => LevelFilter::INFO,
         _ => LevelFilter::DEBUG,
     };
     // The HTTP libraries' logs can hold headers.
-    let ours = Targets::new().with_targets(
-        ["abm_refine", "ladder_serve", "llm_router", "ollama_service", "tool_calls"]
-            .map(|name| (name, level)),
-    );
+    let ours = Targets::new().with_targets(crates.iter().map(|name| (*name, level)));
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)

@@ -9,7 +9,7 @@ use crate::failure::Outcome;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
 pub struct ModelArgs {
-    /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft]
+    /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft, but `doc` has a paid model of its own]
     #[arg(long)]
     stage: Option<String>,
     /// Replace the stage's models; repeat it to give fallbacks

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Outcome {
         ))));
     }
     let mut toolboxes = Cached::new("tools", tools, |list| {
-        ladder::toolbox_from_json(&list, false).map_err(|error| error.to_string())
+        ladder::declared_tools(&list).map_err(|error| error.to_string())
     });
     batch::report_each(input, Options::MAX_BYTES, |line| {
         read(line, &mut toolboxes).map(Found::from).map_err(|error| Unread { error })

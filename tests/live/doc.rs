@@ -57,7 +57,7 @@ fn the_other_commands_give_their_shapes() {
     );
     assert_eq!(json("questions|An essay on bees")["questions"].as_array().unwrap().len(), 5);
     for arguments in [
-        "sketch|examples/bees.txt|--purpose|A short talk",
+        "sketch|examples/bees.txt|--purpose|A short talk|--max-tokens|400",
         "chat|Shorten the title.|--mode|auto|--document|examples/bees.txt|--max-tokens|200",
     ] {
         assert!(doc(arguments).is_none_or(|text| !text.trim().is_empty()));

@@ -1,6 +1,7 @@
 //! Tests against a real Ollama, run by `cargo xtask live`. They assert what must hold whatever the model says.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod clients;
 mod doc;
 mod speakers;
 mod work;

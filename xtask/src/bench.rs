@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::shell::{self, cargo};
 
 /// The benchmarks that are programs of their own, and print their own tables.
-const PROGRAMS: [&str; 2] = ["memory", "speakers"];
+const PROGRAMS: [&str; 3] = ["memory", "speakers", "proxy"];
 
 pub async fn run(filter: Option<&str>) -> Result<()> {
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {

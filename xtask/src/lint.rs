@@ -9,7 +9,8 @@ use crate::shell::{self, cargo, output};
 fn allowed(name: &str) -> Option<&'static [&'static str]> {
     match name {
         "ladder" | "xtask" | "test-support" => None,
-        "ladder-cli" => Some(&["ladder"]),
+        "ladder-cli" => Some(&["ladder", "ladder-serve"]),
+        "ladder-serve" => Some(&["ladder"]),
         "llm-core" | "perplexity" => Some(&[]),
         _ => Some(&["llm-core"]),
     }
@@ -82,7 +83,7 @@ pub async fn run() -> Result<()> {
                 .await?;
         }
     }
-    Ok(())
+    crate::clients::lint().await
 }
 
 #[cfg(test)]

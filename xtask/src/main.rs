@@ -1,7 +1,9 @@
 //! The workspace's own commands.
 
 mod bench;
+mod clients;
 mod demo;
+mod dist;
 mod eval;
 mod fuzz;
 mod lint;
@@ -25,7 +27,7 @@ enum Task {
     Test,
     /// Check formatting, lints, docs, features and the dependency rule
     Lint,
-    /// Run the tests that need a real Ollama
+    /// Run the tests that need a real Ollama, or OpenAI's own client packages
     Live,
     /// Measure accuracy
     #[command(subcommand)]
@@ -35,6 +37,8 @@ enum Task {
         /// Only the benchmarks whose names match this pattern
         filter: Option<String>,
     },
+    /// Build an archive of the binary and its shell completions, under target/dist
+    Dist,
     /// Run the fuzzers
     Fuzz(fuzz::Args),
 }
@@ -68,16 +72,19 @@ async fn perform(task: Task) -> Result<()> {
         Task::Live => live().await,
         Task::Eval(subject) => eval::run(subject).await,
         Task::Bench { filter } => bench::run(filter.as_deref()).await,
+        Task::Dist => dist::run().await,
         Task::Fuzz(args) => fuzz::run(&args).await,
     }
 }
 
 async fn live() -> Result<()> {
+    let clients = clients::install().await?;
     let model = LocalModel::start(model::require_ollama().await?).await?;
     let mut tests =
         cargo("test --workspace --locked --test live -- --ignored --test-threads 1 --nocapture");
     tests
         .env("LADDER_LIVE_ENDPOINT", &model.endpoint)
+        .env("LADDER_LIVE_CLIENTS", clients)
         .env("LADDER_LIVE_MODEL", model::NAME)
         .env("LADDER_LIVE_OLLAMA", &model.program);
     let result = run(tests.envs(model::server_env())).await;

@@ -68,11 +68,11 @@ impl Folded {
         for (at, c) in original.char_indices() {
             let mut push = |c: char| match c {
                 '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
-                '"' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '′' | 'ʼ' => {
-                    text.push('\'')
+                '"' | '\'' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '「'..='』' | '′' | 'ʼ' => {
+                    text.extend((!text.ends_with('\'')).then_some('\''))
                 }
                 '‐'..='―' | '−' | '-' => text.extend((!text.ends_with('-')).then_some('-')),
-                _ if c.is_whitespace() => text.extend((!text.ends_with(' ')).then_some(' ')),
+                _ if c.is_whitespace() => {}
                 // By way of capitals, so that ß meets SS, and ς meets σ.
                 _ => text.extend(c.to_uppercase().flat_map(char::to_lowercase)),
             };
@@ -111,39 +111,70 @@ impl<'a> Finder<'a> {
         Self { document, folded: Folded::new(&document[part.clone()]), part }
     }
 
-    /// The place of `quote` in the document, at or after byte `from`.
-    pub fn find(&self, quote: &Quote, from: usize) -> Option<Range<usize>> {
-        let [exact, prefix, suffix] =
-            [quote.exact, quote.prefix, quote.suffix].map(|text| Folded::new(text).text);
+    /// Every place of `quote`, in order, and whether it matches only without the marks at its edges.
+    fn places(&self, quote: &str) -> Vec<(Range<usize>, bool)> {
+        let exact = Folded::new(quote).text;
         // Models add quote marks, full stops and ellipses of their own.
-        let bare = exact.trim_matches(|c: char| " '.,;:!?*_。".contains(c));
-        [exact.trim(), bare].into_iter().find_map(|needle| {
-            let places = occurrences(&self.folded.text, needle).map(|at| at..at + needle.len());
-            let ranked = places
-                .map(|place| (self.original(&place), place))
-                .filter(|(range, _)| range.start >= from)
-                .map(|(range, place)| {
-                    let (before, after) =
-                        (&self.folded.text[..place.start], &self.folded.text[place.end..]);
-                    let context = agreement(before.chars().rev(), prefix.chars().rev())
-                        + agreement(after.chars(), suffix.chars());
-                    let is_whole = !before.ends_with(char::is_alphanumeric)
-                        && !after.starts_with(char::is_alphanumeric);
-                    // A letter or two agree by chance.
-                    (
-                        (
-                            if context > 2 { context } else { 0 },
-                            is_whole,
-                            &self.document[range.clone()] == quote.exact,
-                            context,
-                        ),
-                        range,
-                    )
-                });
-            ranked
-                .reduce(|best, next| if next.0 > best.0 { next } else { best })
-                .map(|(_, range)| range)
-        })
+        let bare = exact.trim_matches(|c: char| "'.,;:!?*_。".contains(c));
+        let needles = [(exact.as_str(), false), (bare, true)].into_iter();
+        needles
+            .flat_map(|(needle, is_bare)| {
+                occurrences(&self.folded.text, needle)
+                    .map(move |at| (at..at + needle.len(), is_bare))
+            })
+            .collect()
+    }
+
+    /// The likeliest place of `quote` in the document.
+    pub fn find(&self, quote: &Quote) -> Option<Range<usize>> {
+        let [prefix, suffix] = [quote.prefix, quote.suffix].map(|text| Folded::new(text).text);
+        let ranked = self.places(quote.exact).into_iter().map(|(place, is_bare)| {
+            let (range, before, after) = (
+                self.original(&place),
+                &self.folded.text[..place.start],
+                &self.folded.text[place.end..],
+            );
+            let context = agreement(before.chars().rev(), prefix.chars().rev())
+                + agreement(after.chars(), suffix.chars());
+            let splits_word = |at: usize| {
+                self.document[..at].ends_with(char::is_alphanumeric)
+                    && self.document[at..].starts_with(char::is_alphanumeric)
+            };
+            let is_whole = !splits_word(range.start) && !splits_word(range.end);
+            // A letter or two agree by chance.
+            (
+                (
+                    if context > 2 { context } else { 0 },
+                    is_whole,
+                    !is_bare,
+                    &self.document[range.clone()] == quote.exact,
+                    context,
+                ),
+                range,
+            )
+        });
+        ranked
+            .reduce(|best, next| if next.0 > best.0 { next } else { best })
+            .map(|(_, range)| range)
+    }
+
+    /// The places of `first` and `last` that lie closest around `anchor`.
+    pub fn around(
+        &self,
+        anchor: &Range<usize>,
+        first: &str,
+        last: &str,
+    ) -> Option<[Range<usize>; 2]> {
+        let ranges = |quote| {
+            self.places(quote).into_iter().map(|(place, is_bare)| (self.original(&place), is_bare))
+        };
+        let start = ranges(first)
+            .filter(|(range, _)| range.start <= anchor.start)
+            .max_by_key(|(range, is_bare)| (range.start, !is_bare))?;
+        let end = ranges(last)
+            .filter(|(range, _)| range.end >= anchor.end)
+            .min_by_key(|(range, is_bare)| (range.start, *is_bare))?;
+        Some([start.0, end.0])
     }
 
     /// The whole characters, with their accents, that `place` of the folded text came from.
@@ -167,8 +198,8 @@ mod tests {
     use super::*;
 
     fn find<'a>(document: &'a str, exact: &str, prefix: &str) -> Option<(usize, &'a str)> {
-        let range = Finder::new(document, 0..document.len())
-            .find(&Quote { exact, prefix, suffix: "" }, 0)?;
+        let range =
+            Finder::new(document, 0..document.len()).find(&Quote { exact, prefix, suffix: "" })?;
         Some((range.start, &document[range]))
     }
 
@@ -187,6 +218,11 @@ mod tests {
             ),
             ("Bees vote by dancing", "“…vote by.”", Some("vote by")),
             ("Bees vote by dancing", "Bees never vote by dancing", None),
+            (
+                "A well-\nknown 「你好世\n界」 — 10 %",
+                "well-known ``你好世界''—10%",
+                Some("well-\nknown 「你好世\n界」 — 10 %"),
+            ),
             ("Bees vote", " ... ", None),
         ] {
             assert_eq!(find(document, exact, "").map(|(_, text)| text), found);
@@ -195,6 +231,10 @@ mod tests {
 
     #[test]
     fn context_and_word_bounds_choose_among_repeats() {
+        assert_eq!(
+            find("Dogs bark. Cats say dogs bark, too.", "dogs bark.", "Cats say"),
+            Some((20, "dogs bark"))
+        );
         let document = "We start. Art is long. Some call it art.";
         assert_eq!(
             (find(document, "Art", ""), find(document, "Art", "CALL  it")),
@@ -209,7 +249,7 @@ mod tests {
         ) {
             let document = unit.repeat(repeats) + &end;
             let quote: String = document.chars().skip(skip % document.chars().count()).take(take).collect();
-            let found = Finder::new(&document, 0..document.len()).find(&Quote { exact: &quote, ..Quote::default() }, 0);
+            let found = Finder::new(&document, 0..document.len()).find(&Quote { exact: &quote, ..Quote::default() });
             prop_assert!(found.is_some() || Folded::new(&quote).text.trim().is_empty());
             if let Some(range) = found {
                 let Selector { exact, prefix, suffix } = Selector::new(&document, range.clone());

@@ -27,6 +27,8 @@ pub struct Annotated {
     pub dropped: Vec<Dropped>,
     /// The parts of the document that got no answer.
     pub gaps: Vec<Gap>,
+    /// The bytes of the parts for which the model's list was empty.
+    pub blanks: Vec<Range<usize>>,
     /// Every call that was made.
     pub attempts: Vec<Attempt>,
 }
@@ -150,7 +152,7 @@ impl<'a> Run<'a> {
         );
         let list = shape::list(self.item_schema.source().as_str(), 1, MOST);
         let question = self.assistant.ask_for_list(request, KEY, "anchor", list)?;
-        let finder = Finder::new(self.document, range);
+        let finder = Finder::new(self.document, range.clone());
         let reply = self.ask(&question, &finder, true).await?;
         let (mut good, mut bad) = self.sort(&reply, &finder);
         if self.shown.iter().any(|id| good.iter().all(|annotation| annotation.id != *id)) {
@@ -163,12 +165,22 @@ impl<'a> Run<'a> {
                 self.ask(&shape::corrected(question, &reply, complaint(&bad)), &finder, false).await
         {
             let (mut mended, still_bad) = self.sort(&reply, &finder);
-            mended.retain(|new| {
-                good.iter().all(|old| old.range != new.range)
-                    || bad.iter().any(|old| is_mended(old, new))
-            });
-            mended.retain(|new| good.iter().all(|old| old.id != new.id));
-            bad.retain(|old| !mended.iter().any(|new| is_mended(old, new)));
+            // Models often send the good items again, a little changed.
+            let is_resent = |new: &Annotation| {
+                let overlaps = |old: &Annotation| {
+                    old.range.start < new.range.end && new.range.start < old.range.end
+                };
+                let repeats = |old: &Annotation| {
+                    old.range == new.range || old.content == new.content && overlaps(old)
+                };
+                good.iter().any(|old| {
+                    old.id == new.id || repeats(old) && !bad.iter().any(|old| is_mended(old, new))
+                })
+            };
+            mended.retain(|new| !is_resent(new));
+            for new in &mended {
+                bad.iter().position(|old| is_mended(old, new)).map(|at| bad.remove(at));
+            }
             let also_bad: Vec<_> = still_bad.into_iter().filter(|new| !bad.contains(new)).collect();
             bad.extend(also_bad);
             self.show(&mended).await;
@@ -178,6 +190,7 @@ impl<'a> Run<'a> {
             let (count, quote) = (bad.len(), excerpt(&first.quote, 60));
             Error::Unusable(format!("none of the model's {count} annotations can be used (\"{quote}\": {}); try a stronger model", first.reason))
         });
+        self.result.blanks.extend((good.is_empty() && bad.is_empty()).then_some(range));
         self.result.annotations.extend(good);
         self.result.dropped.extend(bad);
         self.shown.clear();

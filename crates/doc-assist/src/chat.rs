@@ -123,6 +123,8 @@ impl Assistant {
             ("confidence", shape::choice(&["high", "low"])),
             ("reasoning", shape::string("one short sentence")),
         ]);
+        // A verdict is as good without its reason.
+        let schema = schema.replace(r#","reasoning"]"#, "]");
         let answer = self.router_model.ask(&self.ask_for(request, &schema)?).await?;
         let [mode, confidence, reason] = ["mode", "confidence", "reasoning"]
             .map(|name| shape::text(answer.value.view(), &[name]).unwrap_or_default());

@@ -17,6 +17,7 @@ fn escape(text: &str) -> String {
         .replace('>', "&gt;")
         .replace('"', "&quot;")
         .replace('\0', "\u{fffd}")
+        .replace('\x0c', "\n")
 }
 
 /// The page for `document` and the annotations that were made on it.
@@ -30,7 +31,9 @@ pub fn to_html(title: &str, document: &str, annotated: &Annotated) -> String {
         "{HEAD}\n<title>{title}</title>\n<style>\n{}</style>\n<header><h1 dir=\"auto\">{title}</h1>Notes by a language model: {count}</header>\n<main>\n",
         include_str!("page.css")
     );
-    for paragraph in split::paragraphs(document) {
+    for paragraph in
+        split::paragraphs(document).into_iter().flat_map(|paragraph| rows(document, paragraph))
+    {
         let overlaps =
             |range: &Range<usize>| range.start < paragraph.end && paragraph.start < range.end;
         let here: Vec<_> =
@@ -50,6 +53,14 @@ pub fn to_html(title: &str, document: &str, annotated: &Annotated) -> String {
         );
     }
     page + "</main>\n</html>\n"
+}
+
+/// A long paragraph is cut, so that each note stands near its words.
+fn rows(document: &str, paragraph: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    const MAX_ROW: usize = 1500;
+    split::parts(&document[paragraph.clone()], MAX_ROW)
+        .into_iter()
+        .map(move |row| paragraph.start + row.start..paragraph.start + row.end)
 }
 
 /// Anchors may overlap, so the text is cut wherever one starts or ends.

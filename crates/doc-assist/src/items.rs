@@ -115,12 +115,10 @@ pub fn read(
     }
     let note = field(&names).ok_or_else(|| dropped(&format!("it has no \"{}\"", names[0])))?;
     let range = finder
-        .find(&Quote { exact: &exact, prefix: &prefix, suffix: &suffix }, 0)
+        .find(&Quote { exact: &exact, prefix: &prefix, suffix: &suffix })
         .ok_or_else(|| dropped("its anchor is not in the document"))?;
-    let edge =
-        |name, from| finder.find(&Quote { exact: &text(item, &[name])?, ..Quote::default() }, from);
-    let ends =
-        edge("chunk_start", 0).and_then(|start| Some((edge("chunk_end", start.start)?, start)));
+    let edges = text(item, &["chunk_start"]).zip(text(item, &["chunk_end"]));
+    let ends = edges.and_then(|(first, last)| finder.around(&range, &first, &last));
     let select = |range| Selector::new(finder.document, range);
     let anchor = select(range.clone());
     let name = serde_json::json!([mode, range, anchor, note]).to_string();
@@ -139,7 +137,7 @@ pub fn read(
             why_it_matters: field(&["why_it_matters"]),
             question: field(&["question"]),
         },
-        chunk: ends.map(|(end, start)| Chunk { start: select(start), end: select(end) }),
+        chunk: ends.map(|[start, end]| Chunk { start: select(start), end: select(end) }),
         range,
     })
 }

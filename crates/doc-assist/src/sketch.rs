@@ -16,6 +16,8 @@ pub struct Sketch {
     pub reactions: Vec<String>,
     /// Whether to write a prompt for a writing assistant, and not notes.
     pub as_prompt: bool,
+    /// The most tokens in the reply, if not 2,048.
+    pub max_tokens: Option<u32>,
 }
 
 impl Sketch {
@@ -55,7 +57,7 @@ impl Assistant {
                 sketch.purpose
             ),
             0.5,
-            2048,
+            sketch.max_tokens.unwrap_or(2048),
         ))
     }
 }

@@ -10,10 +10,13 @@ use crate::Error;
 /// Whether `held`, the start of a reply, has got past any reasoning. That reasoning is removed from it.
 fn is_past_reasoning(held: &mut String) -> bool {
     loop {
-        held.drain(..held.len() - held.trim_start().len());
-        let Some((_, close)) = REASONING_TAGS.iter().find(|(open, _)| held.starts_with(open))
+        // Blank lines go, but the first line keeps its indent.
+        let blank = held.len() - held.trim_start().len();
+        held.drain(..held[..blank].rfind('\n').map_or(0, |at| at + 1));
+        let start = held.trim_start();
+        let Some((_, close)) = REASONING_TAGS.iter().find(|(open, _)| start.starts_with(open))
         else {
-            return !REASONING_TAGS.iter().any(|(open, _)| open.starts_with(held.as_str()));
+            return !REASONING_TAGS.iter().any(|(open, _)| open.starts_with(start));
         };
         match held.find(close) {
             Some(end) => held.drain(..end + close.len()),

@@ -1,6 +1,6 @@
 //! `ladder doc annotate`.
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use futures_util::TryStreamExt;
 use ladder::{
@@ -101,16 +101,21 @@ pub async fn run(args: &Args) -> Outcome {
         output::pretty(&annotated.annotations)
     }?;
     page.transpose()?;
-    for gap in &annotated.gaps {
+    let lines = |range: &Range<usize>| {
         let line = |at: usize| 1 + document[..at].matches('\n').count();
-        let end = gap.range.start + document[gap.range.clone()].trim_end().len();
-        output::warn(&format!(
-            "lines {} to {} were not annotated: {}",
-            line(gap.range.start),
-            line(end),
-            gap.error
-        ));
-    }
+        format!(
+            "lines {} to {}",
+            line(range.start),
+            line(range.start + document[range.clone()].trim_end().len())
+        )
+    };
+    annotated
+        .blanks
+        .iter()
+        .for_each(|blank| output::warn(&format!("the model had no notes on {}", lines(blank))));
+    annotated.gaps.iter().for_each(|gap| {
+        output::warn(&format!("{} were not annotated: {}", lines(&gap.range), gap.error))
+    });
     match annotated.gaps.len() {
         0 => Ok(()),
         gaps => Err(Failure::NoResult(format!(

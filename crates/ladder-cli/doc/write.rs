@@ -29,6 +29,9 @@ pub struct SketchArgs {
     /// Write a prompt for a writing assistant, and not notes
     #[arg(long)]
     as_prompt: bool,
+    /// The most tokens in the reply [default: 2048]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_tokens: Option<u32>,
     #[command(flatten)]
     common: Common,
 }
@@ -134,7 +137,8 @@ async fn print(mut pieces: BoxStream<'_, Result<String, Error>>) -> Outcome {
 pub async fn sketch(args: &SketchArgs) -> Outcome {
     let assistant = args.common.assistant(Default::default())?;
     let mut sketch = Sketch::new(Input::open(args.file.as_deref())?.text()?, &args.purpose);
-    (sketch.reactions, sketch.as_prompt) = (args.reactions.clone(), args.as_prompt);
+    (sketch.reactions, sketch.as_prompt, sketch.max_tokens) =
+        (args.reactions.clone(), args.as_prompt, args.max_tokens);
     print(assistant.sketch(&sketch)).await
 }
 
@@ -143,6 +147,11 @@ pub async fn chat(args: &ChatArgs) -> Outcome {
         args.common.assistant([&args.reasoning_models, &args.router_models])?,
         args.request.read()?,
     );
+    if chat.document.is_none() && matches!(args.mode, Mode::Edit | Mode::Fast | Mode::Auto) {
+        output::warn(
+            "there is no document to edit; give --document FILE, or --document - for stdin",
+        );
+    }
     let mode = match args.mode {
         Mode::Chat => ChatMode::Chat,
         Mode::Essay => ChatMode::Essay,

@@ -48,7 +48,7 @@ pub use settings::{Origin, Setting, Settings};
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
-pub use tools::{toolbox, toolbox_from_json};
+pub use tools::{declared_tools, program_tools, toolbox};
 pub use typed::question_for;
 #[cfg(feature = "work")]
 pub use worker_audit;

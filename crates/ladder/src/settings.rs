@@ -258,6 +258,19 @@ impl Settings {
         &self.shown
     }
 
+    /// The ids of the models that the endpoint lists. It is asked once, with no timeout.
+    pub async fn upstream_models(&self) -> Result<Vec<String>, llm_core::ChatError> {
+        let client = self.clients().ok().and_then(|clients| clients.into_iter().next());
+        Ok(client
+            .as_ref()
+            .unwrap_or(&self.client)
+            .models()
+            .await?
+            .into_iter()
+            .map(|model| model.id)
+            .collect())
+    }
+
     /// A client for Perplexity, under the keys in the environment.
     #[cfg(feature = "perplexity")]
     pub fn perplexity(&self) -> Result<perplexity::Client, Error> {

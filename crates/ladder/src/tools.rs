@@ -10,11 +10,20 @@ pub fn toolbox() -> Toolbox {
     Toolbox::new(jsonfix::Options::new())
 }
 
-/// The tools of a list in OpenAI's form, with or without the `function` wrapper.
+/// The tools of a list in OpenAI's form, with or without the `function` wrapper. Calls to them are
+/// read and validated, and nothing is run.
+pub fn declared_tools(list: &Json) -> Result<Toolbox, Error> {
+    read(list, false)
+}
+
+/// The tools of such a list, each of which runs its `command`: a list of a program and its arguments.
 ///
-/// A tool with a `command`, a list of a program and its arguments, runs that program. If
-/// `must_run`, each needs one. The programs do not get the variables that hold API keys.
-pub fn toolbox_from_json(list: &Json, must_run: bool) -> Result<Toolbox, Error> {
+/// The programs do not get the variables that hold API keys.
+pub fn program_tools(list: &Json) -> Result<Toolbox, Error> {
+    read(list, true)
+}
+
+fn read(list: &Json, must_run: bool) -> Result<Toolbox, Error> {
     let list = list.view().get("tools").unwrap_or(list.view());
     let entries = list.items().ok_or_else(|| {
         Error::Config("the tools are not a JSON array; list them as in OpenAI's `tools`".into())
@@ -43,7 +52,7 @@ pub fn toolbox_from_json(list: &Json, must_run: bool) -> Result<Toolbox, Error> 
         let command: Option<Vec<_>> = field("command")
             .and_then(View::items)
             .and_then(|words| words.into_iter().map(View::string).collect());
-        let added = match command.as_deref() {
+        let added = match command.as_deref().filter(|_| must_run) {
             Some([program, arguments @ ..]) => tools.add_program(
                 tool,
                 KEY_VARIABLES

@@ -102,7 +102,7 @@ pub enum ChatEvent {
     Usage(Usage),
     /// The model that is answering.
     Model(String),
-    /// Every call behind the reply. A router sends it last.
+    /// Every call so far, the one under way included. A router sends it before each call, and last.
     Attempts(Vec<Attempt>),
     /// The stream broke: discard all earlier events, since a new reply follows.
     /// A consumer that cannot take back what it has shown drops the stream here, at no more cost.

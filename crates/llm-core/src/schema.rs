@@ -11,7 +11,7 @@ pub trait Schema: Send + Sync {
     /// The JSON Schema, for servers that can enforce one.
     fn source(&self) -> &Json;
 
-    /// The schema as a small model can follow it, such as `{"city": <string>}`.
+    /// The schema as a small model can follow it, such as `{"city": <string>}`; empty to show nothing.
     fn shape(&self) -> &str;
 
     /// Checks `value` as it stands.

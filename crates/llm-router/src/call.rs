@@ -206,11 +206,12 @@ impl<'a> Run<'a> {
         let (client, started) = (&*model.provider.keys[key], Instant::now());
         let limit = Limit { silence: self.router.policy.timeout, deadline: share.deadline };
         let span = debug_span!("call", model = model.id, key = key + 1, %rung);
+        let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Ok);
+        watch.announce(|| lock(&self.attempts).iter().chain([&attempt]).cloned().collect()).await;
         let result = match watch.streams {
             true => streamed(client, request, limit, watch).instrument(span).await,
             false => buffered(client, request, limit, watch).instrument(span).await,
         };
-        let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Ok);
         attempt.time = started.elapsed();
         match &result {
             Ok(reply) => {

@@ -19,8 +19,10 @@ pub fn first(question: &Question, policy: &Policy) -> ChatRequest {
     let mut request = question.request.clone();
     request.temperature = request.temperature.or(policy.temperature);
     request.format = match &question.schema {
-        Some(schema) => ResponseFormat::JsonSchema(schema.source().clone()),
-        None => ResponseFormat::JsonObject,
+        Some(schema) if request.format != ResponseFormat::JsonObject => {
+            ResponseFormat::JsonSchema(schema.source().clone())
+        }
+        _ => ResponseFormat::JsonObject,
     };
     let append = |message: &mut Message, text: Content| {
         message.content = std::mem::replace(&mut message.content, "".into()).join(text)
@@ -29,7 +31,7 @@ pub fn first(question: &Question, policy: &Policy) -> ChatRequest {
         Some(system) => append(system, DEMAND.into()),
         None => request.messages.insert(0, Message::system(DEMAND)),
     }
-    if let Some(schema) = &question.schema {
+    if let Some(schema) = question.schema.as_ref().filter(|schema| !schema.shape().is_empty()) {
         // Small models follow best what they read last.
         let shape = format!(
             "Answer with JSON in this shape, filled in with real values:\n{}",

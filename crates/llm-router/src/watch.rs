@@ -1,7 +1,7 @@
 //! What the consumer of a stream is shown.
 
 use llm_core::{
-    AskEvent, ChatError, ChatEvent, Emitter, IncrementalParser, Json, ParseEvent, Repairer,
+    AskEvent, Attempt, ChatError, ChatEvent, Emitter, IncrementalParser, Json, ParseEvent, Repairer,
 };
 
 pub struct Watch<'a> {
@@ -58,6 +58,13 @@ impl<'a> Watch<'a> {
             }
             (_, ChatEvent::Restart(_)) => self.take_back(None).await,
             _ => {}
+        }
+    }
+
+    /// Tells a consumer of text which calls lie behind what comes next.
+    pub async fn announce(&mut self, attempts: impl FnOnce() -> Vec<Attempt>) {
+        if let Audience::Text(events) = self.audience {
+            events.emit(ChatEvent::Attempts(attempts())).await;
         }
     }
 

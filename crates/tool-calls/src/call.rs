@@ -19,8 +19,9 @@ pub struct Call {
     pub repairs: Vec<RepairKind>,
     /// JSON Pointers to the arguments that were filled in from the schema's defaults.
     pub defaults: Vec<String>,
+    /// The server's other fields, such as Gemini's `extra_content`, which must be sent back.
     #[serde(skip)]
-    pub(crate) extra: Fields,
+    pub extra: Fields,
 }
 
 /// Why a call is not to be run.

@@ -58,6 +58,28 @@ async fn an_overview_is_core_claims_with_their_sections() {
 }
 
 #[tokio::test]
+async fn a_section_lies_around_its_anchor_and_an_empty_list_is_reported() {
+    let model = Scripted::saying([
+        "[{anchor: 'Bees', summary: 'S.', chunk_start: 'Plan', chunk_end: 'End.'}]",
+        "[]",
+    ]);
+    let document = "Plan one. End.\n\nPlan two. Bees. End.";
+    let chunk = assistant(&model)
+        .annotate(document, &Lens::overview())
+        .await
+        .unwrap()
+        .annotations
+        .remove(0)
+        .chunk
+        .unwrap();
+    assert!(chunk.start.suffix.starts_with(" two") && chunk.end.suffix.is_empty());
+    assert_eq!(
+        assistant(&model).annotate(document, &Lens::overview()).await.unwrap().blanks.first(),
+        Some(&(0..document.len()))
+    );
+}
+
+#[tokio::test]
 async fn a_reply_with_nothing_usable_is_never_an_empty_success() {
     for reply in [
         "I have no notes [1].".to_owned(),

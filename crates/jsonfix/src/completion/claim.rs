@@ -74,7 +74,8 @@ pub fn read(place: &Place) -> Option<Sign> {
         return Some((Incomplete, Weight::Firm));
     }
     if place.follows(DOUBT) || any(after, DOUBT) {
-        return is_ours.then_some((Unknown, Weight::Plain));
+        let is_forecast = has(before, &["should"]) && has(after, &["in", "by", "shortly"]);
+        return is_ours.then_some((if is_forecast { Incomplete } else { Unknown }, Weight::Plain));
     }
     // In an earlier clause, a bare verb such as "print" is too often a noun.
     let is_reported = !is_whole && any(&before[..before.len().saturating_sub(2)], REPORT)
@@ -112,6 +113,7 @@ fn tells_of_a_deed(place: &Place) -> bool {
         "met",
         "satisfied",
         "taken",
+        "been",
     ]) && !place.is_custom
 }
 
@@ -132,10 +134,17 @@ fn names_all(place: &Place) -> bool {
 /// The word is said in earnest. What remains is whether it is said of the whole task.
 fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
     let Place { before, after, .. } = *place;
-    let takes_object =
-        place.is(&["finished", "completed", "implemented", "resolved", "successfully", "wrapped"])
-            || place.is(&["done"]) && has(before, &["have"])
-            || after.first().is_some_and(|next| next.text == "with");
+    let takes_object = place.is(&[
+        "finished",
+        "completed",
+        "implemented",
+        "resolved",
+        "successfully",
+        "wrapped",
+        "completes",
+        "concludes",
+    ]) || place.is(&["done"]) && has(before, &["have"])
+        || after.first().is_some_and(|next| next.text == "with");
     let object = if takes_object { after } else { &[] };
     let is_all = has(before, &["all", "every", "both"]) || has(object, &["all", "every", "both"]);
     if (any(subject, PART) || any(object, PART)) && !is_all {
@@ -181,7 +190,12 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
                 .any(|word| word.text.ends_with("ed") || word.is(PAST));
             return tells_of_past.then_some((Done, Weight::Weak));
         }
-        _ if tells_of_a_deed(place) => Weight::Weak,
+        _ if tells_of_a_deed(place) || place.is(&["ran"]) && is_whole => Weight::Weak,
+        _ if place.is(&["completes", "concludes"]) => {
+            return (has(before, &["this", "that"])
+                && after.iter().all(|word| word.is(WHOLE | FILLER)))
+            .then_some((Done, Weight::Plain));
+        }
         // "This is done by the parser", "it is done in main" tell how or where.
         Some(next)
             if next.is(FOLLOWER) && !next.among(&["now", "here", "as", "without", "after"]) =>

@@ -46,7 +46,9 @@ pub fn is_mentioned(detector: &Detector, masked: &Masked, range: Range<usize>) -
         }
         lead = if earlier.ends_with(':') { open_sentence(earlier) } else { "" };
     }
-    let lead = words::of(lead, &detector.vocabulary);
+    // A tag that wraps it says nothing about it.
+    let lead =
+        words::of(if lead.trim_start().starts_with('<') { "" } else { lead }, &detector.vocabulary);
     let tail = words::of(
         after(&masked.lower, range.end).trim_start_matches(WRAPPING),
         &detector.vocabulary,
@@ -56,7 +58,7 @@ pub fn is_mentioned(detector: &Detector, masked: &Masked, range: Range<usize>) -
         && !has(&lead, &["example", "template", "will", "would", "returns"]);
     let cues = [
         "like", "use", "with", "let", "var", "const", "assert", "endpoint", "api", "server",
-        "sample", "previous", "earlier", "was",
+        "sample", "produces", "yields", "gives", "previous", "earlier", "was",
     ];
     let is_imperative = lead
         .first()
@@ -159,7 +161,9 @@ fn fragment(
     // "build status" and "step 2: status" belong to something else than the task.
     let is_qualified = line.trim_end_matches(' ').ends_with(char::is_alphabetic)
         && lead.last().is_some_and(|word| {
-            !word.among(&["info", "warn", "error", "my", "the"]) && !word.is(NUMBER)
+            !word.among(&["info", "warn", "error", "my", "the", "export"])
+                && !word.is(NUMBER)
+                && !line.starts_with('<')
         });
     let is_in_quotes = line.matches(['"', '`']).count() % 2 == 1 && line.trim().len() > 1;
     let is_foreign = !is_quoted_key

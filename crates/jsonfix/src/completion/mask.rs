@@ -49,7 +49,9 @@ impl Masked {
 
 fn reasoning(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for (open, close) in REASONING_TAGS {
+    for (open, close) in
+        REASONING_TAGS.iter().chain(&[("<analysis>", "</analysis>"), ("<plan>", "</plan>")])
+    {
         // A chat template may have opened the first block itself.
         let first_close = text.find(close).filter(|&end| !text[..end].contains(open));
         let mut at = first_close.map_or(0, |end| end + close.len());
@@ -75,7 +77,7 @@ fn controls(text: &str) -> Vec<Range<usize>> {
     let tokens = text.match_indices("<|").filter_map(|(at, _)| ended(at, 2, |byte| byte == b'>'));
     let ends = TURN_ENDS
         .iter()
-        .chain(&["\u{feff}"])
+        .chain(&["\u{feff}", "&quot;"])
         .flat_map(|end| text.match_indices(end))
         .map(|(at, end)| at..at + end.len());
     colours.chain(tokens).chain(ends).collect()

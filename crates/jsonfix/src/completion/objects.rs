@@ -10,7 +10,7 @@ use super::{Detector, Rank, Stated, fragments, mask::Masked, offer, structure};
 fn opens_object(text: &str) -> bool {
     let head: String = text[1..].chars().take(120).collect();
     let key = head.trim_start_matches(|c: char| c.is_whitespace() || c == '{');
-    key.starts_with(['"', '\'', '“', '\\'])
+    key.starts_with(['"', '\'', '`', '“', '‘', '\\'])
         || key
             .trim_start_matches(|c: char| c.is_alphanumeric() || " _-".contains(c))
             .starts_with([':', '=', '：'])
@@ -76,13 +76,8 @@ pub fn scan(
         };
         // "done" may be all that is left of "done, except".
         let was_cut = fixed.ending == Ending::Cut
-            && masked.text[start..at].trim_end().ends_with(char::is_alphanumeric)
-            && fixed.value[..found.evidence.end].ends_with('"')
-            && fixed.value[found.evidence.end..].chars().all(|c| "}] \n".contains(c))
-            && masked.text[start..at]
-                .trim_end()
-                .trim_end_matches(char::is_alphanumeric)
-                .ends_with('"');
+            && fixed.value[found.evidence.end..].trim_matches(['}', ']', ' ', '\n']).is_empty()
+            && ends_in_quotes(&masked.text[start..at]);
         let lead = masked.text[..start].trim_end_matches([' ', '\n']);
         let is_item = lead.ends_with('[') || lead.ends_with("},") || lead.ends_with("\":");
         let stated = Stated {
@@ -106,6 +101,13 @@ pub fn scan(
     }
     read.into_iter().for_each(|range| masked.blank(range));
     other
+}
+
+/// Whether `object` stops in the first word of a string.
+fn ends_in_quotes(object: &str) -> bool {
+    let object = object.trim_end();
+    object.ends_with(char::is_alphanumeric)
+        && object.trim_end_matches(char::is_alphanumeric).ends_with('"')
 }
 
 /// Where the repaired `member` stood in `object`: from its first word to its last.

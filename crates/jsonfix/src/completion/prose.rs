@@ -80,8 +80,17 @@ struct Account {
 
 impl Account {
     fn add(&mut self, reading: Reading) {
+        let had_recovered = self.has_recovered;
         (self.has_acted, self.has_recovered) =
             (self.has_acted || reading.acts, self.has_recovered || reading.recovers);
+        if self.last.is_none() && reading.signal.is_none() {
+            self.last = reading.implies_done.map(|range| Signal {
+                status: Status::Done,
+                weight: Weight::Weak,
+                range,
+            });
+            return;
+        }
         let is_claimed = self.last.as_ref().is_some_and(|last| last.status == Status::Done);
         let conceded = reading.concedes.filter(|_| is_claimed).map(|range| Signal {
             status: Status::Incomplete,
@@ -98,13 +107,17 @@ impl Account {
         let overrules = self.last.as_ref().is_none_or(|last| match (new.status, new.weight) {
             (Status::Done, _) if last.status == Status::Done || last.weight == Weight::Weak => true,
             // That one thing is done does not undo a setback in another.
+            (Status::Done, Weight::Weak) if last.weight == Weight::Plain => {
+                self.has_recovered || self.has_acted
+            }
             (Status::Done, Weight::Weak) => {
-                self.has_recovered || (self.has_acted && last.weight == Weight::Plain)
+                had_recovered && last.weight == Weight::Firm && last.status != Status::Unknown
             }
             (Status::Done, _) => {
                 last.weight != Weight::Firm || self.has_acted || self.has_recovered
             }
             (_, Weight::Weak) => false,
+            (Status::Failed, weight) if last.status == Status::Failed => weight >= last.weight,
             // Remarks on a failure do not make it less of one.
             _ => {
                 last.weight != Weight::Final
@@ -126,7 +139,7 @@ pub fn read(vocabulary: &Vocabulary, masked: &Masked, from: usize) -> Option<Sig
         account.add(sentence::read(vocabulary, masked, range, &mut context));
     }
     let is_mended = |last: &Signal| {
-        last.status == Status::Failed && last.weight < Weight::Final && account.has_recovered
+        last.status == Status::Failed && last.weight < Weight::Firm && account.has_recovered
     };
     account.last.filter(|last| !is_mended(last))
 }

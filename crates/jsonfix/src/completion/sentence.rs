@@ -44,6 +44,8 @@ pub struct Reading {
     pub recovers: bool,
     /// Whether it starts like "However," and owns up to something, which no claim before it survives.
     pub concedes: Option<Range<usize>>,
+    /// Whether it says that work was done and all tests pass.
+    pub implies_done: Option<Range<usize>>,
     /// Whether it announces another try.
     pub resumes: bool,
 }
@@ -55,7 +57,7 @@ pub struct Context {
     introduces: bool,
     /// It was like "Correction:".
     corrects: bool,
-    /// It told of work that was done.
+    /// One of them told of work that was done.
     has_acted: bool,
     /// Shell loops whose `done` is still to come.
     open_loops: usize,
@@ -116,6 +118,7 @@ fn recovers(clause: &[Word]) -> bool {
             "worked",
             "succeeded",
             "succeeds",
+            "successful",
             "compiles",
         ],
     );
@@ -201,7 +204,7 @@ pub fn read(
         text.len() > 590
             || (text.ends_with(':')
                 && any(&words, FUTURE | CONDITION | REPORT)
-                && !has(&words, &["here"])),
+                && !has(&words, &["here", "as"])),
     );
     let starts_correction = words.first().is_some_and(|first| first.is(CORRECTION));
     let corrects = std::mem::replace(&mut context.corrects, starts_correction) || starts_correction;
@@ -249,21 +252,22 @@ pub fn read(
     });
     reading.concedes = (turns && any(&words, NEGATION | PARTLY | SELF) && !any(&words, COURTESY))
         .then(|| range.clone());
-    // "I added it, and all tests pass" claims as much as "done" does.
-    if sign.is_none()
-        && (reading.acts || context.has_acted)
-        && reading.recovers
+    // "I added it, and all tests pass" claims as much as "done" does, if nothing speaks against it.
+    context.has_acted |= reading.acts;
+    let all_pass = reading.recovers
         && has(&words, &["tests", "suite"])
-        && has(&words, &["all", "whole", "full", "entire"])
-    {
-        sign = Some((Status::Done, Weight::Weak));
-    }
-    context.has_acted = reading.acts;
+        && has(&words, &["all", "whole", "full", "entire"]);
+    reading.implies_done = (context.has_acted && all_pass).then(|| range.clone());
     reading.resumes = has(&words, &["retrying", "again", "another", "different"]);
     let sign = by_form(lower, &words)
         .unwrap_or(sign)
         .filter(|(status, _)| !(is_introduced && *status == Status::Done));
     reading.signal = sign.map(|(status, weight)| {
+        // "Completed" above a list may be one heading of several.
+        let heads_list = words.len() == 1
+            && masked.text[range.end..].trim_start().starts_with("- ")
+            && status == Status::Done;
+        let weight = if heads_list { Weight::Weak } else { weight };
         let takes_back = corrects && status != Status::Done && weight > Weight::Weak;
         Signal { status, weight: if takes_back { Weight::Final } else { weight }, range }
     });

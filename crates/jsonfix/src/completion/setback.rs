@@ -23,8 +23,10 @@ fn is_void(place: &Place) -> bool {
         || place.earlier.len() < 4 && any(place.earlier, HISTORY);
     let is_dealt_with = any(before, REMEDY) && !before.last().is_some_and(|last| last.text == ":")
         || any(after, WORKS) && has(after, &["now"])
-        || has(after, &["fixed", "resolved", "gone", "handled", "done", "completed"])
-            && any(after, AUXILIARY)
+        || has(
+            after,
+            &["fixed", "resolved", "gone", "handled", "done", "completed", "complete", "finished"],
+        ) && any(after, AUXILIARY)
             && !any(after, NEGATION)
             && !has(after, &["to"]);
     is_denied
@@ -67,8 +69,8 @@ pub fn failure(place: &Place) -> Option<Sign> {
     {
         let finds_no_more = has(after, &["find", "see", "spot"])
             && has(after, &["any", "anything", "other", "more"]);
-        let awaits =
-            has(sentence, &["without", "until", "yet", "need", "unless", "mark", "say", "call"]);
+        let awaits = !place.is(&["could"])
+            && has(sentence, &["without", "until", "yet", "need", "unless", "mark", "say", "call"]);
         let is_ours = is_ours || has(after, &["done", "completed", "fixed"]);
         return (is_ours && !finds_no_more)
             .then_some((if awaits { Incomplete } else { Failed }, Weight::Firm));
@@ -164,6 +166,11 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
             return (!is_left_alone).then_some((Incomplete, Weight::Firm));
         }
         "next" if place.words[1].text == "steps" => Weight::Weak,
+        "to" if place.words[1].text == "do" => {
+            return (before.is_empty() && after.first().is_none_or(|next| next.text == ":"))
+                .then_some((Incomplete, Weight::Firm));
+        }
+        "interrupted" if !any(before, SELF | WHOLE) => return None,
         "to" if place.words[1].text == "go"
             && !before.last().is_some_and(|last| {
                 last.is(NUMBER | PART) || last.among(&["more", "four", "five"])
@@ -192,7 +199,10 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
             return None;
         }
         "maximum" | "turn" | "step" | "token" | "context" | "time"
-            if !has(place.sentence, &["reached", "hit", "exceeded"]) =>
+            if !has(
+                place.sentence,
+                &["reached", "hit", "exceeded", "close", "near", "approaching"],
+            ) =>
         {
             return None;
         }
@@ -218,7 +228,9 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
                 && any(before, AUXILIARY)
                 && !any(before, SELF | WHOLE)
                 && !has(after, &["on", "until"]);
-            if describes(place) && !is_status || is_a_thing {
+            let is_named =
+                before.last().is_some_and(|last| last.is(DETERMINER) || last.text == "to");
+            if (describes(place) || is_named) && !is_status || is_a_thing {
                 return None;
             }
             if place.sentence.len() == 1 || has(before, &["task"]) {
@@ -270,7 +282,8 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
     }
     let ends_denied = clause.len() > 2
         && last(clause, 2).first().is_some_and(|verb| verb.is(AUXILIARY))
-        && has(last(clause, 1), &["not"]);
+        && has(last(clause, 1), &["not"])
+        && !any(clause, SELF);
     let is_undone = any(clause, NEGATION)
         && (has(clause, &["yet", "started", "gotten"])
             || pair(&|first, next| first.text == "get" && next.among(&["to", "around"]))
@@ -324,7 +337,12 @@ pub fn of_clause(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Op
             && !run[2].text.ends_with("thing")
             && run[2].text != "giving"
     });
-    if (intends || is_under_way) && !is_courtesy && !is_reported {
+    // "After I update it, the tests should pass."
+    let awaits =
+        sentence.first().is_some_and(|first| first.among(&["after", "once", "as", "about"]))
+            && (any(sentence, SELF) && has(clause, &["can", "should"])
+                || pair(&|first, next| first.text == "about" && next.text == "to"));
+    if (intends || is_under_way || awaits) && !is_courtesy && !is_reported {
         return Some((Incomplete, Weight::Plain));
     }
     // "Done, but I did not …", "done, I think" and "done, if it builds" qualify the claim.

@@ -7,7 +7,11 @@ use llm_core::{Status, json::View};
 use super::{Detector, Rank, gravity, indicators::fold};
 
 /// Keys under which a report is wrapped, or written out as text.
-pub const WRAPPERS: [&str; 15] = [
+pub const WRAPPERS: [&str; 19] = [
+    "job",
+    "run",
+    "payload",
+    "body",
     "result",
     "status",
     "output",
@@ -37,7 +41,11 @@ pub struct Found {
 
 /// Whether a key holds nothing but a status, so that a strange value there leaves the task in doubt.
 pub fn is_dedicated(key: &str) -> bool {
-    !key.ends_with("result") && !matches!(key, "outcome" | "decision" | "completion" | "state")
+    !key.ends_with("result")
+        && !matches!(
+            key,
+            "outcome" | "decision" | "completion" | "state" | "conclusion" | "subtype"
+        )
 }
 
 pub fn rank_of(key: &str) -> Rank {

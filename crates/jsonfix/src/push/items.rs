@@ -90,10 +90,18 @@ impl Items {
     }
 
     /// The events that bring what was given out, from the output `written`, into line with the final value.
-    pub fn settle(mut self, written: &str, result: Option<&Repaired<String>>) -> Vec<ParseEvent> {
-        if result.is_some_and(|result| {
-            result.ending == Ending::Complete && result.value.trim() == written
-        }) {
+    pub fn settle(
+        mut self,
+        written: &str,
+        is_done: bool,
+        result: Option<&Repaired<String>>,
+    ) -> Vec<ParseEvent> {
+        // Until the reader is done, the end of `written` is text that it has only passed over.
+        if is_done
+            && result.is_some_and(|result| {
+                result.ending == Ending::Complete && result.value.trim() == written
+            })
+        {
             return self.take_events();
         }
         let given = items_in(written.get(..self.given_end).unwrap_or_default(), false);
@@ -124,7 +132,6 @@ fn final_items(result: &Repaired<String>) -> Vec<ParseEvent> {
 }
 
 /// The items in the start of some valid JSON, but for a last value that `is_cut`.
-/// The grammar is not used for this, since its fast guide may misread valid JSON that looks broken.
 fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
     let (bytes, mut steps, mut at) = (text.as_bytes(), Vec::new(), 0);
     while let Some(&byte) = bytes.get(at) {

@@ -137,9 +137,10 @@ impl<'s> PushParser<'s> {
             .options
             .repair(&self.text)
             .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json))));
+        let is_done = self.value.as_ref().is_some_and(|value| value.is_done);
         let written =
             self.value.as_mut().map(|value| value.draft.output(&self.text, value.cursor.pos));
-        (self.items.settle(written.unwrap_or_default(), result.as_ref().ok()), result)
+        (self.items.settle(written.unwrap_or_default(), is_done, result.as_ref().ok()), result)
     }
 
     fn length(&self) -> usize {

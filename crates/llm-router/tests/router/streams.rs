@@ -93,5 +93,5 @@ async fn leaving_at_a_restart_costs_no_further_call() {
     let shown = router
         .stream(&request)
         .take_while(|event| std::future::ready(!matches!(event, Ok(ChatEvent::Restart(_)))));
-    assert_eq!((shown.count().await, model.requests().len()), (3, 1));
+    assert_eq!((shown.count().await, model.requests().len()), (4, 1));
 }

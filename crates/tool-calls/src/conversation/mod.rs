@@ -161,7 +161,7 @@ impl Conversation {
             let mut request = self.template.clone();
             request.messages.extend_from_slice(self.history.messages());
             match self.is_prompted {
-                true => prompted::rewrite(&mut request.messages, &self.tools),
+                true => self.tools.describe_in(&mut request.messages),
                 false => request.tools.extend(self.tools.declarations().cloned()),
             }
             match self.read(&request, events).await {

@@ -1,0 +1,91 @@
+//! Tool calls.
+
+use crate::*;
+
+const CALL: &str = "Looking.\n<tool_call>{name: 'count', arguments: {n: '4'}}</tool_call>";
+
+fn offering(mut fields: Value) -> Value {
+    let function =
+        json!({"name": "count", "strict": true, "parameters": format()["json_schema"]["schema"]});
+    // A client cannot have the proxy run anything.
+    fields["tools"] = json!([{"type": "function", "function": function, "command": ["false"]}]);
+    fields
+}
+
+#[tokio::test]
+async fn a_call_in_the_text_becomes_a_real_one() {
+    let proxy =
+        Proxy::new([Response::chat(CALL), Response::stream(&[&CALL[..14], &CALL[14..]], true)]);
+    let reply = proxy.chat(offering(json!({}))).await;
+    let mut call = json!({"id": "call00001", "type": "function", "function": {"name": "count", "arguments": "{\"n\": 4}"}});
+    assert_eq!(
+        reply.message(),
+        json!({"role": "assistant", "content": "Looking.", "tool_calls": [call]})
+    );
+    assert_eq!(
+        (&reply.json()["choices"][0]["finish_reason"], reply.record().as_str()),
+        (&json!("tool_calls"), "local_repair first 1")
+    );
+    assert_eq!(proxy.upstream.requests()[0].body()["tools"], offering(json!({}))["tools"]);
+
+    let history = json!([{"role": "user", "content": "Go."}, reply.message(), {"role": "tool", "tool_call_id": "call00001", "content": "4"}]);
+    let reply = proxy.chat(offering(json!({"stream": true, "messages": history}))).await;
+    (call["id"], call["index"]) = ("call00002".into(), 0.into());
+    assert_eq!(
+        (reply.streamed_text().as_str(), &reply.events()[2]["choices"][0]["delta"]["tool_calls"]),
+        ("Looking.", &json!([call]))
+    );
+    assert_eq!(proxy.upstream.requests()[1].body()["messages"], history);
+}
+
+#[tokio::test]
+async fn a_bad_or_missing_call_is_asked_for_again_and_never_passed_on() {
+    let bad = r#"<tool_call>{"name": "count", "arguments": {}}</tool_call>"#;
+    let proxy = Proxy::new([bad, "I would rather not.", CALL, bad, bad, bad].map(Response::chat));
+    assert_eq!(
+        proxy.chat(offering(json!({"tool_choice": "required"}))).await.record(),
+        "ask_again first 3"
+    );
+    proxy.chat(offering(json!({}))).await.is_error(502, "no_valid_answer");
+}
+
+#[tokio::test]
+async fn a_call_that_was_cut_off_is_not_one() {
+    let choice = json!({"message": {"content": "So. <tool_call>{\"name\": \"count\", \"arguments\": {\"n\": 4"}, "finish_reason": "length"});
+    let reply = Proxy::new([Response::json(200, &json!({"choices": [choice]}))])
+        .chat(offering(json!({})))
+        .await;
+    assert_eq!(
+        reply.json()["choices"],
+        json!([{"index": 0, "message": {"role": "assistant", "content": "So. "}, "finish_reason": "length"}])
+    );
+}
+
+#[tokio::test]
+async fn tools_that_are_refused_go_in_the_prompt() {
+    let proxy =
+        Proxy::new([Response::error(400, "tiny does not support tools"), Response::chat(CALL)]);
+    assert_eq!(
+        proxy.chat(offering(json!({"tool_choice": "auto"}))).await.message()["tool_calls"][0]["function"]
+            ["name"],
+        "count"
+    );
+    let sent = proxy.upstream.requests()[1].body();
+    assert!(
+        sent.get("tools").or(sent.get("tool_choice")).is_none()
+            && sent["messages"][0]["content"].as_str().unwrap().contains("count")
+    );
+}
+
+#[tokio::test]
+async fn with_a_format_too_the_reply_is_calls_or_valid_content() {
+    let proxy = Proxy::new([CALL, "{n: 1}", "Two.", "{\"n\": 2}"].map(Response::chat));
+    for (content, record) in [
+        (Value::Null, "local_repair first 1"),
+        ("{\"n\": 1}".into(), "local_repair first 1"),
+        ("{\"n\": 2}".into(), "ask_again first 2"),
+    ] {
+        let reply = proxy.chat(offering(json!({"response_format": format()}))).await;
+        assert_eq!((&reply.message()["content"], reply.record().as_str()), (&content, record));
+    }
+}

@@ -1,0 +1,61 @@
+//! OpenAI's Python and Node packages, and the checkers for the scripts that use them.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::shell::{self, command, run};
+
+const SOURCES: [&str; 4] = ["client.mjs", "eslint.config.mjs", "package.json", "requirements.txt"];
+
+/// Installs them under `target/`, unless that has been done for these versions.
+pub async fn install() -> Result<PathBuf> {
+    let (from, home) = (shell::root().join("tests/clients"), shell::target().join("clients"));
+    fs::create_dir_all(&home)?;
+    // Node looks for packages beside the script.
+    for name in SOURCES {
+        fs::copy(from.join(name), home.join(name))?;
+    }
+    let (stamp, wanted) = (
+        home.join("installed"),
+        [fs::read(from.join("package.json"))?, fs::read(from.join("requirements.txt"))?].concat(),
+    );
+    if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+        let needs = "the proxy's client tests need Python 3.10 or later with venv, and Node.js 20 or later with npm";
+        run(command("python3").args(["-m", "venv", "--clear", "venv"]).current_dir(&home))
+            .await
+            .context(needs)?;
+        run(command(home.join("venv/bin/pip"))
+            .args(["install", "--quiet", "-r", "requirements.txt"])
+            .current_dir(&home))
+        .await?;
+        run(command("npm").args(["install", "--no-audit", "--no-fund"]).current_dir(&home))
+            .await
+            .context(needs)?;
+        fs::write(stamp, wanted)?;
+    }
+    Ok(home)
+}
+
+pub async fn lint() -> Result<()> {
+    let (home, script) = (install().await?, shell::root().join("tests/clients/client.py"));
+    for (program, arguments) in [
+        ("ruff", "check --line-length 120"),
+        ("ruff", "format --check --line-length 120"),
+        ("mypy", "--strict"),
+    ] {
+        run(command(home.join("venv/bin").join(program))
+            .args(arguments.split(' '))
+            .arg(&script)
+            .current_dir(&home))
+        .await?;
+    }
+    let tsc = "--allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --types node client.mjs";
+    for (program, arguments) in [("eslint", "client.mjs"), ("tsc", tsc)] {
+        run(command(home.join("node_modules/.bin").join(program))
+            .args(arguments.split(' '))
+            .current_dir(&home))
+        .await?;
+    }
+    Ok(())
+}
