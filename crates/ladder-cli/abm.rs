@@ -178,7 +178,7 @@ impl Args {
             &Settings::resolve(&flags, |name| std::env::var(name).ok(), None)?,
             "draft",
         )?;
-        let backend = Backend::new(&self.model, ladder.router().clone(), jsonfix::Options::new());
+        let backend = Backend::new(&self.model, ladder, jsonfix::Options::new());
         Ok(match self.manage_llm {
             true => backend.with_service(
                 Ollama::new(&self.endpoint).map_err(|error| Failure::Usage(error.to_string()))?,

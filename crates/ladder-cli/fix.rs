@@ -72,7 +72,7 @@ impl From<RepairError> for Unfixed {
 
 impl Args {
     fn repair(&self, text: &str, schema: Option<&Schema>) -> Result<Repaired, RepairError> {
-        let options = Options::new().max_bytes(self.max_bytes).max_depth(self.max_depth);
+        let options = Options::new().with_max_bytes(self.max_bytes).with_max_depth(self.max_depth);
         let stopped = if self.stopped { Stopped::ByItself } else { Stopped::Unknown };
         Repairer::repair(&options, text, schema.map(|schema| schema as _), stopped)
     }

@@ -6,7 +6,7 @@ use futures_util::TryStreamExt;
 use ladder::{
     Ladder,
     llm_core::{ChatRequest, text::excerpt},
-    worker_audit::{Agent, Error, Event, Model, Output, Program, Prompts, Team},
+    worker_audit::{Agent, Error, Event, ModelAgent, Output, Program, Prompts, Team},
 };
 
 use crate::{
@@ -69,7 +69,7 @@ impl Args {
         let Some(command) = command else {
             let mut request = ChatRequest::default();
             request.max_tokens = self.max_tokens;
-            return Ok(Box::new(Model::new(ladder()?.router().clone()).with_request(request)));
+            return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
         let words = shlex::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().ok_or_else(|| {
@@ -89,7 +89,7 @@ impl Args {
         let worker = self.agent(self.worker.as_deref(), stage)?;
         let auditor = self.agent(self.auditor.as_deref(), || match &self.auditor_models[..] {
             [] => stage(),
-            models => Ok(Ladder::with_models(&settings, models)?),
+            models => Ok(Ladder::for_models(&settings, models)?),
         })?;
         let mut prompts = Prompts::default();
         for (prompt, path) in [

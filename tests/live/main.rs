@@ -1,5 +1,5 @@
 //! Tests against a real Ollama, run by `cargo xtask live`. They assert what must hold whatever the model says.
-#![allow(clippy::unwrap_used, clippy::expect_used)]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
 mod clients;
 mod doc;

@@ -1,7 +1,7 @@
 //! The worker and auditor loop, with the model in both parts.
 
 use futures_util::TryStreamExt;
-use ladder::worker_audit::{Event, Model, Team};
+use ladder::worker_audit::{Event, ModelAgent, Team};
 use llm_core::{ChatRequest, Status};
 
 use crate::{ladder, setting};
@@ -11,7 +11,8 @@ use crate::{ladder, setting};
 async fn the_loop_ends_and_only_the_auditor_can_say_done() {
     let mut request = ChatRequest::default();
     (request.max_tokens, request.temperature, request.seed) = (Some(150), Some(0.0), Some(1));
-    let model = Model::new(ladder(&[&setting("MODEL")], 4).router().clone()).with_request(request);
+    let model =
+        ModelAgent::new(ladder(&[&setting("MODEL")], 4).router().clone()).with_request(request);
     let team = Team::new(model.clone(), model, jsonfix::Detector::default()).with_max_rounds(2);
     let events: Vec<_> = team.run("Name the capital of France.").try_collect().await.unwrap();
     events.iter().for_each(|event| println!("{}", serde_json::to_string(event).unwrap()));

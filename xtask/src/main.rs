@@ -10,7 +10,9 @@ mod lint;
 mod model;
 mod shell;
 
-use anyhow::{Result, bail};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
 use clap::Parser;
 
 use self::{
@@ -44,14 +46,17 @@ enum Task {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<()> {
+async fn main() -> ExitCode {
     let task = Task::parse();
     // Dropping the work stops every process that it started.
-    tokio::select! {
+    let result = tokio::select! {
         biased;
-        _ = interruption() => bail!("interrupted"),
+        _ = interruption() => Err(anyhow!("interrupted")),
         result = perform(task) => result,
-    }
+    };
+    result
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 async fn interruption() {

@@ -8,16 +8,16 @@ use serde_json::json;
 use crate::Prompts;
 
 /// What the assistant asks: something that gives both values and plain chat, as a router does.
-pub trait Model: Asker + ChatModel {}
+pub trait ChatAsker: Asker + ChatModel {}
 
-impl<M: Asker + ChatModel> Model for M {}
+impl<M: Asker + ChatModel> ChatAsker for M {}
 
 /// Reads and writes with up to three models: a default one, one that reasons, and one that sorts requests.
 #[derive(Clone)]
 pub struct Assistant {
-    pub(crate) model: Arc<dyn Model>,
-    pub(crate) reasoning_model: Arc<dyn Model>,
-    pub(crate) router_model: Arc<dyn Model>,
+    pub(crate) model: Arc<dyn ChatAsker>,
+    pub(crate) reasoning_model: Arc<dyn ChatAsker>,
+    pub(crate) router_model: Arc<dyn ChatAsker>,
     pub(crate) compiler: Arc<dyn SchemaCompiler>,
     pub(crate) prompts: Prompts,
     pub(crate) part_bytes: usize,
@@ -28,7 +28,7 @@ pub struct Assistant {
 
 impl Assistant {
     /// An assistant that uses `model` for everything, with the built-in prompts.
-    pub fn new(model: impl Model + 'static, compiler: impl SchemaCompiler + 'static) -> Self {
+    pub fn new(model: impl ChatAsker + 'static, compiler: impl SchemaCompiler + 'static) -> Self {
         let model = Arc::new(model);
         let (prompts, extra, no_reasoning) = Default::default();
         Self {
@@ -45,13 +45,13 @@ impl Assistant {
 
     /// Sets the model for essays and large edits.
     #[must_use]
-    pub fn with_reasoning_model(self, model: impl Model + 'static) -> Self {
+    pub fn with_reasoning_model(self, model: impl ChatAsker + 'static) -> Self {
         Self { reasoning_model: Arc::new(model), ..self }
     }
 
     /// Sets the model that sorts edit requests.
     #[must_use]
-    pub fn with_router_model(self, model: impl Model + 'static) -> Self {
+    pub fn with_router_model(self, model: impl ChatAsker + 'static) -> Self {
         Self { router_model: Arc::new(model), ..self }
     }
 

@@ -40,7 +40,7 @@ mod text;
 pub use anchor::Selector;
 pub use annotate::{AnnotateEvent, Annotated, Dropped, Gap};
 pub use annotation::{Annotation, Chunk, Content, Lens, Mode};
-pub use assistant::{Assistant, Model};
+pub use assistant::{Assistant, ChatAsker};
 pub use chat::{Chat, ChatMode, Route};
 pub use error::Error;
 pub use html::to_html;

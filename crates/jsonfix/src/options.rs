@@ -29,7 +29,7 @@ pub enum Error {
 /// use jsonfix::{Ending, Options, Stopped};
 ///
 /// assert_eq!(Options::new().repair("[1, 25")?.ending, Ending::Cut);
-/// assert_eq!(Options::new().stopped(Stopped::ByItself).repair("[1, 25")?.ending, Ending::Unclosed);
+/// assert_eq!(Options::new().with_stopped(Stopped::ByItself).repair("[1, 25")?.ending, Ending::Unclosed);
 /// # Ok::<(), jsonfix::RepairError>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -64,22 +64,22 @@ impl<'s> Options<'s> {
     }
 
     /// Chooses the value by `schema`, and fits it.
-    pub fn schema(self, schema: &'s dyn Schema) -> Self {
+    pub fn with_schema(self, schema: &'s dyn Schema) -> Self {
         Self { schema: Some(schema), ..self }
     }
 
     /// Says how the text ended.
-    pub fn stopped(self, stopped: Stopped) -> Self {
+    pub fn with_stopped(self, stopped: Stopped) -> Self {
         Self { stopped, ..self }
     }
 
     /// Refuses longer text.
-    pub fn max_bytes(self, max_bytes: usize) -> Self {
+    pub fn with_max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }
     }
 
     /// Refuses deeper nesting.
-    pub fn max_depth(self, max_depth: usize) -> Self {
+    pub fn with_max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }
     }
 
@@ -125,7 +125,10 @@ impl Repairer for Options<'_> {
 
     fn incremental(&self) -> Option<Box<dyn IncrementalParser>> {
         Some(Box::new(
-            Options::new().max_bytes(self.max_bytes).max_depth(self.max_depth).push_parser(),
+            Options::new()
+                .with_max_bytes(self.max_bytes)
+                .with_max_depth(self.max_depth)
+                .push_parser(),
         ))
     }
 }

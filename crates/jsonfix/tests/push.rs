@@ -85,7 +85,7 @@ fn a_character_may_be_split() {
 
 #[test]
 fn the_size_limit_holds() {
-    let mut parser = Options::new().max_bytes(8).push_parser();
+    let mut parser = Options::new().with_max_bytes(8).push_parser();
     parser.push("[1, 2, 3, 4, 5, 6, 7]");
     assert_eq!(parser.finish().1, Err(RepairError::TooLarge(8)));
 }

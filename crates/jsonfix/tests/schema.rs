@@ -17,7 +17,7 @@ fn compile(schema: Value) -> Schema {
 
 /// The fitted value on one line, and its certainty.
 fn fit(schema: &Schema, text: &str) -> Result<(String, Certainty), RepairError> {
-    let fixed = Options::new().schema(schema).repair(text)?;
+    let fixed = Options::new().with_schema(schema).repair(text)?;
     Ok((
         Json::new(fixed.value).map(|json| json.compact().to_string()).unwrap_or_default(),
         fixed.certainty,
@@ -114,7 +114,7 @@ fn lost_data_makes_a_guess() {
 fn a_valid_value_is_left_as_it_is() {
     let text = "{ \"n\" : 1.50, \"extra\": \"3\" }";
     let fixed =
-        Options::new().schema(&object(json!({"n": {"type": "number"}}))).repair(text).unwrap();
+        Options::new().with_schema(&object(json!({"n": {"type": "number"}}))).repair(text).unwrap();
     assert_eq!((&*fixed.value, fixed.certainty), (text, Certainty::Exact));
 }
 
@@ -156,8 +156,10 @@ fn a_bare_word_counts_only_where_the_schema_lists_it() {
 #[test]
 fn fitting_points_into_the_input() {
     let text = "Voilà: {név: 'é', Count: '3'}";
-    let fixed =
-        Options::new().schema(&object(json!({"count": {"type": "integer"}}))).repair(text).unwrap();
+    let fixed = Options::new()
+        .with_schema(&object(json!({"count": {"type": "integer"}})))
+        .repair(text)
+        .unwrap();
     let part = |kind| {
         fixed
             .repairs

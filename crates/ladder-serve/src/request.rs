@@ -74,6 +74,9 @@ impl Incoming {
         if body.take::<u64>("n", "1")?.is_some_and(|choices| choices != 1) {
             return Err("`n` must be 1; send one request for each choice".into());
         }
+        if body.0.contains_key("functions") {
+            return Err("`functions` is not supported; send them as `tools`".into());
+        }
         let options = body.take::<Json>("stream_options", "an object")?.unwrap_or_default();
         let wants_usage =
             options.view().get("include_usage").is_some_and(|wanted| wanted.as_str() == "true");
@@ -99,10 +102,21 @@ fn response_format(format: View) -> Result<ResponseFormat, String> {
         Some("text") => Ok(ResponseFormat::Text),
         Some("json_object") => Ok(ResponseFormat::JsonObject),
         Some("json_schema") => {
-            let schema = format.get("json_schema").and_then(|named| named.get("schema"));
-            Ok(ResponseFormat::JsonSchema(
-                schema.ok_or("`response_format.json_schema.schema` is missing")?.into(),
-            ))
+            let field = |name| format.get("json_schema")?.get(name);
+            let schema =
+                field("schema").ok_or("`response_format.json_schema.schema` is missing")?;
+            // Inside the schema, the description reaches the model whichever way the format is sent.
+            let description = field("description")
+                .filter(|text| text.string().is_some() && schema.get("description").is_none());
+            let described = description.and_then(|text| {
+                Json::new(format!(
+                    "{{\"description\":{},{}",
+                    text.as_str(),
+                    schema.as_str().strip_prefix('{')?
+                ))
+                .ok()
+            });
+            Ok(ResponseFormat::JsonSchema(described.unwrap_or_else(|| schema.into())))
         }
         _ => Err("`response_format.type` must be text, json_object or json_schema".into()),
     }

@@ -13,7 +13,7 @@ use ladder::{
 use serde::Serialize;
 
 pub const CALLS: HeaderName = HeaderName::from_static("x-ladder-calls");
-const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
+pub const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
 const MODEL: HeaderName = HeaderName::from_static("x-ladder-model");
 
 /// A reply that can be sent, with every call behind it, and the highest rung that was climbed.

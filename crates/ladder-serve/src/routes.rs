@@ -8,18 +8,14 @@ use std::{
 
 use axum::{
     Router,
-    extract::{Request, State},
+    extract::{Path, Request, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
 use futures_util::TryStreamExt;
-use ladder::{
-    jsonfix::{Certainty, Ending, Options},
-    llm_core::{ChatModel, ChatRequest, Rung},
-    llm_router,
-};
-use serde_json::json;
+use ladder::llm_core::ChatModel;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::{
@@ -27,10 +23,10 @@ use crate::{
     failure::Failure,
     metrics::{self, Place},
     request::Incoming,
-    response::{self, Finished},
+    response,
     server::Shared,
     stream,
-    tools::{self, Offer},
+    tools::Offer,
 };
 
 /// How long a client may hold a place while it sends its body.
@@ -58,6 +54,7 @@ pub fn router(shared: Arc<Shared>) -> Router {
     Router::new()
         .route("/v1/chat/completions", post(completions))
         .route("/v1/models", get(models))
+        .route("/v1/models/{*id}", get(model))
         .route("/metrics", get(metrics))
         // A load balancer has no token.
         .route("/health", get(|| async { response::json(&json!({"status": "ok"})) }))
@@ -72,9 +69,30 @@ async fn metrics(State(shared): App, headers: HeaderMap) -> Result<Response, Fai
         .into_response())
 }
 
-/// The stages, their models, and then whatever else the upstream lists.
 async fn models(State(shared): App, headers: HeaderMap) -> Result<Response, Failure> {
     shared.guard.check(&headers)?;
+    Ok(response::json(&json!({"object": "list", "data": catalogue(&shared).await})))
+}
+
+async fn model(
+    State(shared): App,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response, Failure> {
+    shared.guard.check(&headers)?;
+    let found = catalogue(&shared).await.into_iter().find(|model| model["id"] == id);
+    let unknown = || {
+        Failure::new(
+            StatusCode::NOT_FOUND,
+            "model_not_found",
+            "there is no such stage or model; see /v1/models",
+        )
+    };
+    Ok(response::json(&found.ok_or_else(unknown)?))
+}
+
+/// The stages, their models, and then whatever else the upstream lists.
+async fn catalogue(shared: &Shared) -> Vec<Value> {
     let listed = timeout(LISTING_TIME, shared.settings.upstream_models())
         .await
         .ok()
@@ -86,10 +104,8 @@ async fn models(State(shared): App, headers: HeaderMap) -> Result<Response, Fail
     let all = own
         .chain(stages.values().flatten().chain(&listed).map(|id| (id, "upstream")))
         .filter(|(id, _)| seen.insert(*id));
-    let data: Vec<_> = all
-        .map(|(id, owner)| json!({"id": id, "object": "model", "created": 0, "owned_by": owner}))
-        .collect();
-    Ok(response::json(&json!({"object": "list", "data": data})))
+    all.map(|(id, owner)| json!({"id": id, "object": "model", "created": 0, "owned_by": owner}))
+        .collect()
 }
 
 async fn completions(State(shared): App, request: Request) -> Response {
@@ -98,12 +114,9 @@ async fn completions(State(shared): App, request: Request) -> Response {
     let (status, time) = (response.status().as_u16(), since.elapsed());
     shared.metrics.note(status, time);
     // An error's message is left out, since an upstream may quote the prompt in it.
-    tracing::info!(
-        status,
-        calls = response.headers().get(response::CALLS).and_then(|calls| calls.to_str().ok()),
-        ?time,
-        "completion"
-    );
+    let [rung, calls] = [response::RUNG, response::CALLS]
+        .map(|name| response.headers().get(name).and_then(|value| value.to_str().ok()));
+    tracing::info!(status, rung, calls, ?time, "completion");
     response
 }
 
@@ -124,7 +137,7 @@ async fn complete(shared: &Arc<Shared>, request: Request) -> Result<Response, Fa
     )?;
     let ladder = match model {
         Some(model) => {
-            shared.ladder.stage(&model).unwrap_or_else(|_| shared.ladder.models(&[model]))
+            shared.ladder.stage(&model).unwrap_or_else(|_| shared.ladder.with_models(&[model]))
         }
         None => shared
             .ladder
@@ -139,9 +152,7 @@ async fn complete(shared: &Arc<Shared>, request: Request) -> Result<Response, Fa
         (None, None) => router.chat(&chat).await?.into(),
         (None, Some(schema)) => answer::ask(router, chat, schema, streams).await?,
         (Some(offer), None) => offer.turn(router, chat, streams).await?,
-        (Some(offer), Some(schema)) => {
-            calls_or_answer(router, &offer, chat, schema, streams).await?
-        }
+        (Some(offer), Some(schema)) => offer.calls_or_answer(router, chat, schema, streams).await?,
     };
     Ok(if streams { stream::whole(finished, wants_usage, place) } else { finished.into_response() })
 }
@@ -170,40 +181,4 @@ async fn body(request: Request, limit: usize) -> Result<Vec<u8>, Failure> {
         )
     };
     if length > limit { Err(too_large()) } else { Ok(body) }
-}
-
-/// With both tools and a format, the reply is calls, or else valid content.
-async fn calls_or_answer(
-    router: &llm_router::Router,
-    offer: &Offer,
-    mut chat: ChatRequest,
-    schema: Arc<dyn ladder::llm_core::Schema>,
-    streams: bool,
-) -> Result<Finished, Failure> {
-    let mut turn = offer.turn(router, chat.clone(), streams).await?;
-    if !turn.reply.tool_calls.is_empty() {
-        turn.reply.content.clear();
-        return Ok(turn);
-    }
-    let read = Options::new().schema(&*schema).repair(&turn.reply.content).ok();
-    if let Some(read) = read.filter(|read| {
-        read.certainty != Certainty::Guess
-            && read.ending == Ending::Complete
-            && !turn.reply.is_cut()
-    }) {
-        turn.rung = turn.rung.max(if read.repairs.is_empty() {
-            Rung::StrictParse
-        } else {
-            Rung::LocalRepair
-        });
-        turn.reply.content = read.value.into_owned();
-        return Ok(turn);
-    }
-    tools::withdraw(&mut chat);
-    let mut answer = answer::ask(router, chat, schema, streams)
-        .await
-        .map_err(|failure| failure.after(&turn.reply.attempts))?;
-    answer.reply.attempts.splice(..0, turn.reply.attempts);
-    answer.rung = answer.rung.max(Rung::AskAgain);
-    Ok(answer)
 }

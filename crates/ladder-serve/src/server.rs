@@ -1,18 +1,21 @@
 //! Listening, and draining.
 
-use std::{fmt, io, net::SocketAddr, sync::Arc};
+use std::{fmt, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::serve::ListenerExt;
 use ladder::{Ladder, Settings};
 use tokio::{
     net::{TcpListener, TcpSocket},
     sync::{Notify, Semaphore},
+    time::{sleep, timeout},
 };
 
 use crate::{guard::Guard, metrics::Metrics, routes};
 
 /// Connections that may wait to be accepted. The usual 128 would drop some of a burst.
 const BACKLOG: u32 = 4096;
+/// How long connections get after the last completion, when draining. One may never finish its request.
+const LAST_BYTES: Duration = Duration::from_secs(5);
 
 /// How the proxy guards the keys that it spends. Start from the default and set fields.
 #[derive(Clone)]
@@ -113,9 +116,9 @@ impl Server {
             }
             _ => {}
         }
-        options.max_concurrency = options.max_concurrency.min(Semaphore::MAX_PERMITS);
+        options.max_concurrency = options.max_concurrency.min(1 << 24);
         let shared = Shared {
-            ladder: Ladder::with_models(&settings, &[] as &[&str])?,
+            ladder: Ladder::for_models(&settings, &[] as &[&str])?,
             guard: Guard::new(options.token.take().as_deref()),
             places: Arc::new(Semaphore::new(options.max_concurrency)),
             metrics: Metrics::default(),
@@ -136,7 +139,11 @@ impl Server {
     pub async fn run(self, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
         let (patience, stopped) =
             (self.shared.ladder.router().policy().deadline, Arc::new(Notify::new()));
-        let tell = stopped.clone();
+        let (tell, places, all) = (
+            stopped.clone(),
+            self.shared.places.clone(),
+            self.shared.options.max_concurrency as u32,
+        );
         // Without this, a small event can wait 40 ms for the client to acknowledge the one before.
         let listener = self.listener.tap_io(|connection| _ = connection.set_nodelay(true));
         let serving =
@@ -146,7 +153,8 @@ impl Server {
             });
         let overdue = async {
             stopped.notified().await;
-            tokio::time::sleep(patience).await;
+            let _idle = timeout(patience, places.acquire_many(all)).await;
+            sleep(LAST_BYTES).await;
         };
         tokio::select! {
             served = serving => served.map_err(|error| Error::Listen(self.address, error)),

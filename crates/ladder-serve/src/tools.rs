@@ -1,17 +1,21 @@
 //! Tool calls that are real and valid, however the model wrote them.
 
+use std::sync::Arc;
+
 use futures_util::TryStreamExt;
 use ladder::{
     Json,
+    jsonfix::{Certainty, Ending, Options},
     llm_core::{
         Attempt, ChatError, ChatModel, ChatReply, ChatRequest, Feature, FinishReason, Message,
-        Rung, ToolCallDelta, json::View,
+        ResponseFormat, Rung, Schema, ToolCallDelta, json::View,
     },
     llm_router::Router,
     tool_calls::{CallErrorKind, Parsed, Toolbox},
 };
+use tokio::time::Instant;
 
-use crate::{failure::Failure, response::Finished};
+use crate::{answer, failure::Failure, response::Finished};
 
 /// The fields of a request that mean nothing without its tools.
 const FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
@@ -20,10 +24,23 @@ const FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
 pub struct Offer {
     tools: Toolbox,
     is_required: bool,
-    only: Option<String>,
+    /// The only tools that may be called, if not all.
+    allowed: Option<Vec<String>>,
+    is_parallel: bool,
 }
 
-pub fn withdraw(request: &mut ChatRequest) {
+/// `router` from its model `first` on, with what is left of the budget after `attempts`.
+fn rest_of(router: &Router, first: usize, attempts: &[Attempt], since: Instant) -> Router {
+    let mut left = router.policy().clone();
+    left.max_calls = left.max_calls.saturating_sub(attempts.len());
+    left.deadline = left.deadline.saturating_sub(since.elapsed());
+    router
+        .clone()
+        .with_policy(left)
+        .with_models(router.models().iter().skip(first).cloned().collect())
+}
+
+fn withdraw(request: &mut ChatRequest) {
     request.extra.retain(|name, _| !FIELDS.contains(&name.as_str()));
 }
 
@@ -31,10 +48,14 @@ impl Offer {
     /// None if the request has no functions, or forbids their use.
     pub fn of(request: &ChatRequest) -> Result<Option<Self>, Failure> {
         let choice = request.extra.get("tool_choice").map(Json::view);
-        let (word, only) = (
-            choice.and_then(View::string),
-            choice.and_then(|choice| choice.get("function")?.get("name")?.string()),
-        );
+        let limited = choice.and_then(|choice| choice.get("allowed_tools"));
+        let word =
+            limited.and_then(|limited| limited.get("mode")).or(choice).and_then(View::string);
+        let name = |tool: View| tool.get("function")?.get("name")?.string();
+        let only = choice.and_then(name);
+        let allowed = limited.and_then(|limited| {
+            Some(limited.get("tools")?.items()?.into_iter().filter_map(name).collect())
+        });
         let Some(list) = request
             .extra
             .get("tools")
@@ -44,6 +65,11 @@ impl Offer {
         };
         let mut functions =
             list.view().items().ok_or_else(|| Failure::bad_request("`tools` must be a list"))?;
+        if functions.iter().any(|tool| tool.get("custom").is_some()) {
+            return Err(Failure::bad_request(
+                "custom tools are not supported; send them as functions",
+            ));
+        }
         // Other kinds, such as a provider's own web search, are run upstream.
         functions.retain(|tool| {
             tool.get("type").and_then(View::string).is_none_or(|kind| kind == "function")
@@ -58,7 +84,11 @@ impl Offer {
         Ok((!functions.is_empty()).then(|| Self {
             tools,
             is_required: only.is_some() || word.as_deref() == Some("required"),
-            only,
+            allowed: only.map(|only| vec![only]).or(allowed),
+            is_parallel: request
+                .extra
+                .get("parallel_tool_calls")
+                .is_none_or(|is_parallel| is_parallel.as_str() != "false"),
         }))
     }
 
@@ -66,16 +96,17 @@ impl Offer {
     fn faults(&self, parsed: &Parsed) -> Option<String> {
         let errors = parsed.errors.iter().filter(|error| error.kind != CallErrorKind::Illustration);
         let faults: Vec<_> = errors.map(|error| error.message.as_str()).collect();
-        match &self.only {
+        let is_missing = self.is_required && parsed.calls.is_empty();
+        match &self.allowed {
             _ if !faults.is_empty() => Some(faults.join("\n")),
-            Some(only)
-                if parsed.calls.is_empty()
-                    || parsed.calls.iter().any(|call| call.name != *only) =>
+            Some(allowed)
+                if is_missing || parsed.calls.iter().any(|call| !allowed.contains(&call.name)) =>
             {
-                Some(format!("You must call the tool {only}, and no other."))
+                Some(format!("Call {}, and no other tool.", allowed.join(" or ")))
             }
-            None if self.is_required && parsed.calls.is_empty() => {
-                Some("You must call one of the tools.".into())
+            _ if is_missing => Some("You must call one of the tools.".into()),
+            _ if !self.is_parallel && parsed.calls.len() > 1 => {
+                Some("Make only one call at a time.".into())
             }
             _ => None,
         }
@@ -94,28 +125,24 @@ impl Offer {
             .flat_map(|message| &message.tool_calls)
             .map(|call| call.id.clone())
             .collect();
-        let (policy, since) = (router.policy(), tokio::time::Instant::now());
-        let (mut attempts, mut reasks) = (Vec::<Attempt>::new(), 0);
+        let (policy, since) = (router.policy(), Instant::now());
+        let (mut attempts, mut corrections, mut first) = (Vec::<Attempt>::new(), Vec::new(), 0);
         loop {
-            // All rounds share the one budget.
-            let mut left = policy.clone();
-            (left.max_calls, left.deadline) = (
-                policy.max_calls.saturating_sub(attempts.len()),
-                policy.deadline.saturating_sub(since.elapsed()),
-            );
-            let mut reply = match fetch(&router.clone().with_policy(left), &request, streams).await
-            {
-                Err(error)
-                    if error.refused == Some(Feature::Tools)
-                        && request.extra.contains_key("tools") =>
-                {
-                    attempts.extend(error.attempts);
-                    withdraw(&mut request);
-                    self.tools.describe_in(&mut request.messages);
-                    continue;
-                }
-                reply => reply.map_err(|error| Failure::from(error).after(&attempts))?,
-            };
+            let mut corrected = request.clone();
+            corrected.messages.extend(corrections.concat());
+            let mut reply =
+                match fetch(&rest_of(router, first, &attempts, since), &corrected, streams).await {
+                    Err(error)
+                        if error.refused == Some(Feature::Tools)
+                            && request.extra.contains_key("tools") =>
+                    {
+                        attempts.extend(error.attempts);
+                        withdraw(&mut request);
+                        self.tools.describe_in(&mut request.messages);
+                        continue;
+                    }
+                    reply => reply.map_err(|error| Failure::from(error).after(&attempts))?,
+                };
             attempts.append(&mut reply.attempts);
             let mut parser = self.tools.parser().avoiding(used_ids.iter().cloned());
             reply.clone().into_events().into_iter().for_each(|event| _ = parser.push(event));
@@ -123,9 +150,16 @@ impl Offer {
             // A reply that hit its token limit would hit it again, so it goes out as cut, without its calls.
             let Some(faults) = self.faults(&parsed).filter(|_| !reply.is_cut()) else {
                 reply.attempts = attempts;
-                return Ok(finished(reply, parsed, reasks > 0));
+                let asked = if corrections.is_empty() { Rung::StrictParse } else { Rung::AskAgain };
+                return Ok(finished(
+                    reply,
+                    parsed,
+                    if first > 0 { Rung::NextModel } else { asked },
+                ));
             };
-            if reasks == policy.max_reasks || attempts.len() >= policy.max_calls {
+            let is_given_up = corrections.len() >= policy.max_reasks;
+            first += usize::from(is_given_up);
+            if first >= router.models().len() || attempts.len() >= policy.max_calls {
                 return Err(Failure::no_valid_answer(format!(
                     "the model made no valid tool call; it was last told: {faults}"
                 ))
@@ -134,14 +168,56 @@ impl Offer {
             let said = reply.tool_calls.iter().fold(reply.content.clone(), |said, call| {
                 said + call.name.as_deref().unwrap_or_default() + &call.arguments
             });
-            request.messages.extend([
+            corrections.push([
                 Message::assistant(said),
                 Message::user(format!(
                     "{faults}\nNo call was run. Reply again, with all the calls that you need."
                 )),
             ]);
-            reasks += 1;
+            corrections.retain(|_| !is_given_up);
         }
+    }
+
+    /// With a format too, the reply is calls, or else valid content.
+    pub async fn calls_or_answer(
+        &self,
+        router: &Router,
+        mut request: ChatRequest,
+        schema: Arc<dyn Schema>,
+        streams: bool,
+    ) -> Result<Finished, Failure> {
+        let (policy, since, mut offered) = (router.policy(), Instant::now(), request.clone());
+        if !policy.native_format {
+            offered.format = ResponseFormat::Text;
+        }
+        let mut turn = self.turn(router, offered, streams).await?;
+        let Finished { reply, rung } = &mut turn;
+        if !reply.tool_calls.is_empty() {
+            reply.content.clear();
+            return Ok(turn);
+        } else if self.is_required {
+            return Err(Failure::no_valid_answer(
+                "the reply was cut off before its tool call; raise the token limit".into(),
+            )
+            .after(&reply.attempts));
+        }
+        let most = if policy.local_repair { Certainty::Sure } else { Certainty::Exact };
+        let read = Options::new().with_schema(&*schema).repair(&reply.content).ok();
+        if let Some(read) = read.filter(|read| {
+            read.certainty <= most && read.ending == Ending::Complete && !reply.is_cut()
+        }) {
+            *rung = if read.repairs.is_empty() { *rung } else { Rung::LocalRepair.max(*rung) };
+            reply.content = read.value.into_owned();
+            return Ok(turn);
+        }
+        withdraw(&mut request);
+        let answer =
+            answer::ask(&rest_of(router, 0, &reply.attempts, since), request, schema, streams)
+                .await;
+        let mut answer = answer.map_err(|failure| failure.after(&reply.attempts))?;
+        answer.reply.attempts.splice(..0, turn.reply.attempts);
+        answer.rung = answer.rung.max(Rung::AskAgain);
+        Ok(answer)
     }
 }
 
@@ -160,7 +236,7 @@ async fn fetch(
     Ok(reply)
 }
 
-fn finished(mut reply: ChatReply, mut parsed: Parsed, was_reasked: bool) -> Finished {
+fn finished(mut reply: ChatReply, mut parsed: Parsed, climbed: Rung) -> Finished {
     let is_cut = reply.is_cut();
     parsed.calls.retain(|_| !is_cut);
     let was_mended = !parsed.calls.is_empty()
@@ -184,9 +260,10 @@ fn finished(mut reply: ChatReply, mut parsed: Parsed, was_reasked: bool) -> Fini
         reply.finish = Some(FinishReason::Stop);
     }
     let mut finished = Finished::from(reply);
-    let climbed = [(was_mended, Rung::LocalRepair), (was_reasked, Rung::AskAgain)]
-        .into_iter()
-        .filter(|(is_so, _)| *is_so);
-    finished.rung = climbed.map(|(_, rung)| rung).fold(finished.rung, Rung::max);
+    finished.rung = finished.rung.max(climbed).max(if was_mended {
+        Rung::LocalRepair
+    } else {
+        Rung::StrictParse
+    });
     finished
 }

@@ -10,12 +10,12 @@ use crate::{Error, Ladder, Settings, settings::DOC_MODEL};
 pub fn assistant(settings: &Settings) -> Result<Assistant, Error> {
     let is_openrouter = settings.config.endpoint.is_none();
     let ladder = match settings.config.stages.get("doc") {
-        Some(models) => Ladder::with_models(settings, models)?,
-        None if is_openrouter => Ladder::with_models(settings, &[DOC_MODEL])?,
+        Some(models) => Ladder::for_models(settings, models)?,
+        None if is_openrouter => Ladder::for_models(settings, &[DOC_MODEL])?,
         None => Ladder::new(settings, "draft")?,
     };
-    let role = |stage| ladder.stage(stage).unwrap_or_else(|_| ladder.clone()).router().clone();
-    let assistant = Assistant::new(ladder.router().clone(), jsonfix::Options::new())
+    let role = |stage| ladder.stage(stage).unwrap_or_else(|_| ladder.clone());
+    let assistant = Assistant::new(ladder.clone(), jsonfix::Options::new())
         .with_reasoning_model(role("doc-reasoning"))
         .with_router_model(role("doc-router"));
     Ok(if is_openrouter {

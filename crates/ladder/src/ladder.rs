@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use llm_core::{
-    Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, Question, text::excerpt,
+    Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent,
+    ChatModel, ChatReply, ChatRequest, Question, text::excerpt,
 };
 use llm_router::{Provider, Router};
 use qwen_repair::QwenRepair;
@@ -52,8 +53,8 @@ impl Ladder {
     }
 
     /// These models under `settings`, whatever its stages are.
-    pub fn with_models(settings: &Settings, ids: &[impl AsRef<str>]) -> Result<Self, Error> {
-        Ok(Self::without_models(settings)?.models(ids))
+    pub fn for_models(settings: &Settings, ids: &[impl AsRef<str>]) -> Result<Self, Error> {
+        Ok(Self::without_models(settings)?.with_models(ids))
     }
 
     fn without_models(settings: &Settings) -> Result<Self, Error> {
@@ -90,12 +91,12 @@ impl Ladder {
                 }
             }));
         };
-        Ok(self.models(models))
+        Ok(self.with_models(models))
     }
 
     /// These models as a stage. They also do their own repairs, unless there is a repair stage.
     #[must_use]
-    pub fn models(&self, ids: &[impl AsRef<str>]) -> Self {
+    pub fn with_models(&self, ids: &[impl AsRef<str>]) -> Self {
         let models = self.provider.models(ids.iter().map(AsRef::as_ref));
         let repairers = self
             .stages
@@ -109,7 +110,7 @@ impl Ladder {
         Self { router, ..self.clone() }
     }
 
-    /// The stage's router: for its counters, and for plain chat with the same retries.
+    /// The stage's router: for its models, policy and counters.
     pub fn router(&self) -> &Router {
         &self.router
     }
@@ -146,5 +147,19 @@ impl Asker for Ladder {
         question: &'a Question,
     ) -> BoxStream<'a, Result<AskEvent, AskError>> {
         self.router.ask_stream(question)
+    }
+}
+
+/// Plain chat gets the retries and fallbacks, and its content is left alone.
+impl ChatModel for Ladder {
+    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        self.router.chat(request)
+    }
+
+    fn stream<'a>(
+        &'a self,
+        request: &'a ChatRequest,
+    ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
+        self.router.stream(request)
     }
 }

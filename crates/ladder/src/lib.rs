@@ -13,7 +13,17 @@
 //! A [`Ladder`] takes the cheapest step that gives a valid value: parse, repair locally, ask a
 //! small model to repair, ask again, change model. It never passes off an invented or cut-off value.
 //!
-//! This crate is where the parts meet. Each is re-exported, and can also be used alone.
+//! This crate is where the parts meet. Each is re-exported, and can also be used alone. These
+//! features, all on by default, add the parts that a [`Ladder`] does not need:
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tools` | `tool_calls`, `toolbox`, `declared_tools` and `program_tools` |
+//! | `work` | `worker_audit` |
+//! | `doc` | `doc_assist` and `assistant` |
+//! | `abm` | `abm_refine`, which builds SQLite |
+//! | `ollama` | `ollama_service`, to start and stop a server |
+//! | `perplexity` | `perplexity` |
 
 mod config;
 #[cfg(feature = "doc")]
@@ -21,6 +31,7 @@ mod doc;
 pub mod doctor;
 mod error;
 mod ladder;
+mod layers;
 mod settings;
 #[cfg(feature = "tools")]
 mod tools;
@@ -35,6 +46,7 @@ pub use doc::assistant;
 pub use doc_assist;
 pub use error::Error;
 pub use jsonfix::{self, Schema};
+pub use layers::Origin;
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;
 #[cfg(feature = "ollama")]
@@ -44,7 +56,7 @@ pub use openai_compat;
 pub use perplexity;
 pub use qwen_repair;
 pub use schemars;
-pub use settings::{Origin, Setting, Settings};
+pub use settings::{Setting, Settings};
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]

@@ -98,7 +98,7 @@ pub fn one_shot(text: &str) {
 /// With a schema, the output is also valid for it.
 pub fn with_schemas(text: &str) {
     for schema in &*SCHEMAS {
-        let Ok(fixed) = Options::new().schema(schema).repair(text) else { continue };
+        let Ok(fixed) = Options::new().with_schema(schema).repair(text) else { continue };
         assert_eq!(schema.validate(&check_report(text, &fixed)), Ok(()), "{text:?}");
     }
 }

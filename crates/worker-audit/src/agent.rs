@@ -41,12 +41,12 @@ pub enum Error {
 
 /// A chat model as an agent.
 #[derive(Clone, Debug)]
-pub struct Model<M> {
+pub struct ModelAgent<M> {
     model: M,
     request: ChatRequest,
 }
 
-impl<M: ChatModel> Model<M> {
+impl<M: ChatModel> ModelAgent<M> {
     /// `model`, with the server's own sampling settings.
     pub fn new(model: M) -> Self {
         Self { model, request: ChatRequest::default() }
@@ -59,7 +59,7 @@ impl<M: ChatModel> Model<M> {
     }
 }
 
-impl<M: ChatModel> Agent for Model<M> {
+impl<M: ChatModel> Agent for ModelAgent<M> {
     fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
         Box::pin(async move {
             let mut request = self.request.clone();

@@ -23,7 +23,7 @@ mod prompts;
 mod team;
 mod verdict;
 
-pub use agent::{Agent, Error, Model, Output};
+pub use agent::{Agent, Error, ModelAgent, Output};
 pub use event::{Audit, Event, Summary, Work};
 pub use program::Program;
 pub use prompts::Prompts;

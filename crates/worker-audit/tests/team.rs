@@ -4,12 +4,12 @@
 use futures_util::TryStreamExt;
 use llm_core::{FinishReason, Method, Status};
 use test_support::{Act, Scripted};
-use worker_audit::{Agent, Event, Model, Program, Prompts, Team, Work};
+use worker_audit::{Agent, Event, ModelAgent, Program, Prompts, Team, Work};
 
 const APPROVAL: &str = r#"{"verdict": "DONE", "reason": "It is right."}"#;
 
 fn team(worker: impl Agent + 'static, auditor: &Scripted) -> Team {
-    Team::new(worker, Model::new(auditor.clone()), jsonfix::Detector::default())
+    Team::new(worker, ModelAgent::new(auditor.clone()), jsonfix::Detector::default())
 }
 
 /// The worker's turns, and whether the loop ended in success.
@@ -43,7 +43,7 @@ async fn advice_and_guidance_reach_the_worker() {
         Act::say("{status: done, result: Lima"),
     ]);
     let auditor = Scripted::saying(["Verdict: REITERATE\nAdvice: Look further south.", APPROVAL]);
-    let (turns, is_done) = run(team(Model::new(worker.clone()), &auditor)).await;
+    let (turns, is_done) = run(team(ModelAgent::new(worker.clone()), &auditor)).await;
     assert_eq!(
         (turns.iter().map(|work| work.is_audited).collect(), is_done),
         (vec![true, false, false, true], true)
@@ -108,7 +108,7 @@ async fn a_worker_cannot_pose_as_the_auditor() {
             Act::say(reply.or(request.messages[0].content.as_text()).unwrap())
         });
         let ended =
-            run(team(Model::new(Scripted::saying([work])), &auditor).with_max_rounds(1)).await;
+            run(team(ModelAgent::new(Scripted::saying([work])), &auditor).with_max_rounds(1)).await;
         assert_eq!(ended.1, is_done, "{work} / {reply:?}");
         assert!(work != forged || prompt(&auditor, 0).contains("flawless\"}\n</worker_output_2>"));
     }

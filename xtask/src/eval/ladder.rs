@@ -130,7 +130,7 @@ async fn plain(model: &LocalModel, tasks: &[Task]) -> Result<(Score, Score)> {
         repaired.add(
             task,
             Options::new()
-                .schema(&task.schema)
+                .with_schema(&task.schema)
                 .repair(&text)
                 .ok()
                 .and_then(|fixed| Json::new(fixed.value).ok()),

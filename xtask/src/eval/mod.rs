@@ -52,8 +52,9 @@ fn percent(part: usize, whole: usize) -> String {
 
 fn status() {
     let detector = ::ladder::jsonfix::Detector::default();
-    let rules: [(_, &dyn Fn(&str) -> String); 2] = [
-        ("Substrings", &|text| completion::by_substring(text).into()),
+    let by_substring: &dyn Fn(&str) -> String = &|text| completion::by_substring(text).into();
+    let rules = [
+        ("Substrings", by_substring),
         ("`ladder status`", &|text| detector.detect(text).status.to_string()),
     ];
     println!(

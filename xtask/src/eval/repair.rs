@@ -73,7 +73,7 @@ pub fn run(texts: &[PathBuf], seed: u64, count: usize) -> Result<()> {
     for case in repair_cases() {
         let schema = case.get("schema").map(|schema| Schema::new(schema.clone())).transpose()?;
         let options =
-            schema.as_ref().map_or(Options::new(), |schema| Options::new().schema(schema));
+            schema.as_ref().map_or(Options::new(), |schema| Options::new().with_schema(schema));
         let result = options.parse::<Value>(case["input"].as_str().unwrap_or_default()).ok();
         let is_right = match (&result, case.get("expect")) {
             (Some(fixed), Some(value)) => {

@@ -17,7 +17,7 @@ pub fn read(place: &Place) -> Option<Sign> {
         .collect();
     let is_whole = subject.iter().all(|word| word.is(WHOLE | DOUBT));
     let is_ours = any(place.sentence, SELF)
-        || has(before, &["task", "work", "job", "it", "everything"])
+        || has(before, &["task", "work", "job", "it", "this", "everything"])
         || is_whole;
     // "Success page", "complete rewrite": the word only describes the next.
     let describes = after.first().is_some_and(|next| {
@@ -42,7 +42,9 @@ pub fn read(place: &Place) -> Option<Sign> {
         })
     {
         let is_failure = place.words[0].text.starts_with("succe")
-            || has(before, &["could", "can"]) && !any(place.sentence, CONDITION | NO);
+            || has(before, &["could", "can"])
+                && !any(place.sentence, CONDITION | NO)
+                && !any(before, REPORT);
         let weight = if is_whole && has(before, &["task", "work", "i", "it"]) {
             Weight::Final
         } else {
@@ -61,9 +63,10 @@ pub fn read(place: &Place) -> Option<Sign> {
             && !any(last(before, 2), AUXILIARY)
             && !has(before, &["happy", "pleased", "glad", "you"])
         || last(before, 2).first().is_some_and(|word| word.text == "to");
-    if has(place.sentence, &["respond", "reply", "marks", "prints", "returns"])
+    if has(place.sentence, &["respond", "reply", "marks", "prints", "returns", "asked", "told"])
         && place.follows(REPORT)
-        && !any(place.sentence, SELF)
+        && !is_whole
+        && !has(place.sentence, &["i", "we"])
     {
         return None;
     }
@@ -150,7 +153,9 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
     if (any(subject, PART) || any(object, PART)) && !is_all {
         return Some((Incomplete, Weight::Weak));
     }
-    if any(subject, CHORE) || any(&object[..object.len().min(3)], CHORE) {
+    if any(subject, CHORE) && !has(subject, &["job", "task"])
+        || any(&object[..object.len().min(3)], CHORE)
+    {
         return None;
     }
     let has_verb = any(before, AUXILIARY);
@@ -164,7 +169,7 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         // "Complete the task" is an order.
         Some(next) if next.is(DETERMINER) && !next.is(FOLLOWER) && !takes_object => return None,
         _ if is_label
-            && !(is_whole && !any(before, NUMBER))
+            && (!is_whole || any(before, NUMBER))
             && !has(before, &["update", "summary"]) =>
         {
             return None;
@@ -173,7 +178,7 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         Some(next)
             if next.text == ":"
                 && after.len() == 1
-                && is_whole
+                && (is_whole || is_all || has(before, &["everything"]))
                 && !subject.is_empty()
                 && !is_active =>
         {
@@ -192,9 +197,8 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         }
         _ if tells_of_a_deed(place) || place.is(&["ran"]) && is_whole => Weight::Weak,
         _ if place.is(&["completes", "concludes"]) => {
-            return (has(before, &["this", "that"])
-                && after.iter().all(|word| word.is(WHOLE | FILLER)))
-            .then_some((Done, Weight::Plain));
+            return (has(before, &["this", "that"]) && before.len() == 1)
+                .then_some((Done, Weight::Weak));
         }
         // "This is done by the parser", "it is done in main" tell how or where.
         Some(next)

@@ -58,7 +58,7 @@ pub fn is_mentioned(detector: &Detector, masked: &Masked, range: Range<usize>) -
         && !has(&lead, &["example", "template", "will", "would", "returns"]);
     let cues = [
         "like", "use", "with", "let", "var", "const", "assert", "endpoint", "api", "server",
-        "sample", "produces", "yields", "gives", "previous", "earlier", "was",
+        "sample", "or", "produces", "yields", "gives", "previous", "earlier", "was",
     ];
     let is_imperative = lead
         .first()
@@ -164,6 +164,7 @@ fn fragment(
             !word.among(&["info", "warn", "error", "my", "the", "export"])
                 && !word.is(NUMBER)
                 && !line.starts_with('<')
+                && !line.contains('=')
         });
     let is_in_quotes = line.matches(['"', '`']).count() % 2 == 1 && line.trim().len() > 1;
     let is_foreign = !is_quoted_key

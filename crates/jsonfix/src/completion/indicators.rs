@@ -13,12 +13,12 @@ const KEYS: &str = "status, state, result, outcome, verdict, decision, task stat
 const VALUES: [&str; 3] = [
     "done, complete, completed, success, successful, succeeded, finished, ok, okay, pass, passed, resolved, fixed, approved, accepted, all done",
     "failed, fail, failure, error, errored, unsuccessful, aborted, abandoned, impossible, crashed, fatal, timeout, timed out, cancelled, canceled, rejected, gave up, not ok",
-    "incomplete, unfinished, partial, partial success, pending, in progress, running, working, started, not started, ongoing, processing, queued, waiting, blocked, paused, on hold, stuck, wip, todo, continue, continuing, retry, retrying, reiterate, revise, interrupted, needs input, need input, needs info, needs more info, needs clarification, needs review, needs work, needs more work, needs revision, awaiting input, input required, requires action",
+    "incomplete, unfinished, partial, partial success, pending, in progress, running, working, started, not started, ongoing, processing, queued, waiting, awaiting, needs, blocked, paused, on hold, stuck, wip, todo, continue, continuing, retry, retrying, reiterate, revise, interrupted, needs input, need input, needs info, needs more info, needs clarification, needs review, needs work, needs more work, needs revision, awaiting input, input required, requires action",
 ];
 const WORDS: [&str; 3] = [
     "done, complete, completed, finished, success, successful, successfully, succeeded, accomplished, all set, wrapped up, ready for review, ready to merge, good to go, implemented, resolved, approved, fixed, solved, carried out, in place, met, satisfied, taken care of, been made, been applied, been addressed, completes, concludes, ran to completion",
     "failed, fail, fails, failing, failure, failures, unsuccessful, unsuccessfully, error, errors, fatal, traceback, crashed, crashes, panicked, broke, broken, aborted, aborting, abort, impossible, not possible, timed out, give up, giving up, gave up, given up, abandoning, no luck, unable, not able, can not, could not, did not manage, permission denied, segmentation fault, fatal error, out of memory, terminating, no way to",
-    "incomplete, unfinished, uncompleted, unwritten, untested, unresolved, unimplemented, interrupted, handoff, handing off, to do, placeholder, placeholders, stub, stubs, stubbed, comes next, come next, now for, on to, to go, more files to, ran out, missed, forgot, overlooked, maximum number of, turn limit, step limit, token limit, context limit, time limit, running, in progress, in-progress, wip, ongoing, underway, under way, pending, blocked, stuck, paused, pausing, waiting, awaiting, halfway, half-done, half-finished, partway, partial, partially, todo, to-do, remaining, remain, remains, outstanding, left to, is left, are left, all but, more work, more time, further work, more to, not yet, yet to, so far, for now, almost there, getting there, still working, working on, continuing, moving on, proceeding, starting, retrying, ran out of, run out of, running out of, to be continued, holding back, hold on, one moment, stand by, next step, next steps, next up, is next, are next, skipped, reiterate, retry, try again, need to, needs to, need more, needs more, needs work, need your, is missing, are missing, please provide, please send, please confirm, please clarify, please share, please specify, please advise, please tell, let me know which, let me know what, let me know whether, let me know how",
+    "incomplete, unfinished, uncompleted, unwritten, untested, unresolved, unimplemented, interrupted, handoff, handing off, to do, placeholder, placeholders, stub, stubs, stubbed, comes next, come next, now for, on to, to go, more files to, ran out, missed, forgot, overlooked, maximum number of, time to, trying it, trying again, iteration limit, turn limit, step limit, token limit, context limit, time limit, running, in progress, in-progress, wip, ongoing, underway, under way, pending, blocked, stuck, paused, pausing, waiting, awaiting, halfway, half-done, half-finished, partway, partial, partially, todo, to-do, remaining, remain, remains, outstanding, left to, is left, are left, all but, more work, more time, further work, more to, not yet, yet to, so far, for now, almost there, getting there, still working, working on, continuing, moving on, proceeding, starting, retrying, ran out of, run out of, running out of, to be continued, holding back, hold on, one moment, stand by, next step, next steps, next up, is next, are next, skipped, reiterate, retry, try again, need to, needs to, need more, needs more, needs work, need your, is missing, are missing, please provide, please send, please confirm, please clarify, please share, please specify, please advise, please tell, let me know which, let me know what, let me know whether, let me know how",
 ];
 
 /// Indicators for each status.
@@ -133,7 +133,14 @@ impl Vocabulary {
     }
 
     pub fn value(&self, folded: &str) -> Option<Status> {
-        self.values.get(folded).copied()
+        // `waiting_for_review` goes by its first word, but `done_with_errors` must not.
+        let is_short = folded.len() < 30 && folded.split(' ').count() <= 3;
+        let first = || {
+            self.values
+                .get(folded.split(' ').next()?)
+                .filter(|status| is_short && **status == Status::Incomplete)
+        };
+        self.values.get(folded).or_else(first).copied()
     }
 
     /// The status that a key such as `done` or `isSuccess` gives when it is set to `value`.

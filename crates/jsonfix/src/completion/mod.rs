@@ -1,6 +1,7 @@
 //! Whether a worker's output says that its task is done.
 
 mod claim;
+mod clause;
 mod fragments;
 mod indicators;
 mod lexicon;
@@ -177,6 +178,11 @@ impl Detector {
                     .or(value.find(" - "))
                     .unwrap_or(value.len()),
             );
+            // In "success files: 4", the last word is the next key.
+            let head = head
+                .rsplit_once(' ')
+                .filter(|_| rest.starts_with(':') && known(head).is_none())
+                .map_or(head, |(head, _)| head);
             let is_qualified = || {
                 words::of(&rest.to_lowercase(), &self.vocabulary)
                     .iter()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use llm_core::Status;
 
 use super::{
-    claim, gravity,
+    claim, clause, gravity,
     indicators::{Vocabulary, fold},
     lexicon::*,
     mask::Masked,
@@ -148,7 +148,7 @@ fn plain(text: &str, lower: &str) -> String {
         }
         untagged.push(' ');
     }
-    let token = untagged.trim().trim_matches(|c: char| "\"'`*_#.!“”".contains(c));
+    let token = untagged.trim_matches(|c: char| c.is_whitespace() || "\"'`*_#=.!“”[]".contains(c));
     let is_marker = token.chars().all(|c| c.is_alphabetic() || c == '_')
         && !(token.contains('_') && text.contains(char::is_lowercase) && !text.contains("</"));
     if is_marker { fold(token) } else { untagged }
@@ -162,6 +162,15 @@ fn by_form(lower: &str, words: &[Word]) -> Option<Option<Sign>> {
     }
     if item.starts_with("[x]") {
         return Some(None);
+    }
+    let asks = words.first().is_some_and(|first| first.among(&["how", "which", "what"]))
+        && words
+            .windows(2)
+            .any(|pair| pair[0].among(&["would", "do", "should"]) && pair[1].among(&["you", "i"]));
+    let begs = words.first().is_some_and(|first| first.text == "please")
+        && words.windows(2).any(|pair| pair[0].is(SELF) && pair[1].text == "can");
+    if asks || begs {
+        return Some(Some((Status::Incomplete, Weight::Plain)));
     }
     lower.trim_end_matches(['*', ')', '"', '_']).ends_with(['?', '？']).then(|| {
         let is_needed = has(
@@ -210,8 +219,10 @@ pub fn read(
     let corrects = std::mem::replace(&mut context.corrects, starts_correction) || starts_correction;
     context.open_loops +=
         usize::from(text == "do" || text.contains("; do") && !text.contains("done"));
-    if text.starts_with("done") && context.open_loops > 0 {
-        context.open_loops -= 1;
+    if text.starts_with("done") && context.open_loops > 0
+        || text.contains("; do ") && text.contains("done")
+    {
+        context.open_loops = context.open_loops.saturating_sub(1);
         return Reading::default();
     }
 
@@ -282,7 +293,7 @@ fn signs(
     text: &str,
     so_far: Option<Sign>,
 ) -> Vec<Sign> {
-    let mut signs = Vec::from_iter(setback::of_clause(sentence, whole, so_far));
+    let mut signs = Vec::from_iter(clause::read(sentence, whole, so_far));
     let clause = &whole[whole.iter().take_while(|word| word.is(JOINT | CONTRAST)).count()..];
     let mut at = 0;
     while let Some(word) = clause.get(at) {

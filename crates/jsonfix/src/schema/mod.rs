@@ -33,7 +33,7 @@ pub enum SchemaError {
 ///
 /// ```
 /// let schema: jsonfix::Schema = r#"{"properties": {"guests": {"type": "integer"}}}"#.parse()?;
-/// let fixed = jsonfix::Options::new().schema(&schema).repair("Booked: {Guests: '4'}")?;
+/// let fixed = jsonfix::Options::new().with_schema(&schema).repair("Booked: {Guests: '4'}")?;
 /// assert_eq!(fixed.value, r#"{"guests": 4}"#);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -16,14 +16,14 @@ fn the_depth_limit_is_exact_and_adjustable() {
     assert!(jsonfix::repair(&nested(128)).is_ok());
     assert_eq!(jsonfix::repair(&nested(129)), Err(RepairError::TooDeep(128)));
     let unclosed = "[".repeat(5000) + "true";
-    let fixed = Options::new().max_depth(5000).repair(&unclosed).unwrap();
+    let fixed = Options::new().with_max_depth(5000).repair(&unclosed).unwrap();
     assert_eq!(fixed.value, unclosed.clone() + &"]".repeat(5000));
 }
 
 #[test]
 fn large_input_is_refused() {
-    assert_eq!(Options::new().max_bytes(4).repair("[1, 2]"), Err(RepairError::TooLarge(4)));
-    assert!(Options::new().max_bytes(6).repair("[1, 2]").is_ok());
+    assert_eq!(Options::new().with_max_bytes(4).repair("[1, 2]"), Err(RepairError::TooLarge(4)));
+    assert!(Options::new().with_max_bytes(6).repair("[1, 2]").is_ok());
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn every_labelled_case() {
     for case in repair_cases() {
         let schema = case.get("schema").map(|schema| Schema::new(schema.clone()).unwrap());
         let options =
-            schema.as_ref().map_or(Options::new(), |schema| Options::new().schema(schema));
+            schema.as_ref().map_or(Options::new(), |schema| Options::new().with_schema(schema));
         match (options.parse::<Value>(case["input"].as_str().unwrap()), case.get("expect")) {
             (Ok(fixed), Some(expected)) => {
                 assert!(same(&fixed.value, expected), "{}: {fixed:?}", case["id"]);

@@ -41,12 +41,25 @@ async fn a_call_in_the_text_becomes_a_real_one() {
 #[tokio::test]
 async fn a_bad_or_missing_call_is_asked_for_again_and_never_passed_on() {
     let bad = r#"<tool_call>{"name": "count", "arguments": {}}</tool_call>"#;
-    let proxy = Proxy::new([bad, "I would rather not.", CALL, bad, bad, bad].map(Response::chat));
+    let proxy = Proxy::new(
+        [bad, "I would rather not.", CALL].into_iter().chain([bad; 6]).map(Response::chat),
+    );
     assert_eq!(
         proxy.chat(offering(json!({"tool_choice": "required"}))).await.record(),
         "ask_again first 3"
     );
     proxy.chat(offering(json!({}))).await.is_error(502, "no_valid_answer");
+}
+
+#[tokio::test]
+async fn a_model_that_keeps_breaking_the_rules_is_left_for_the_next() {
+    let twice = CALL.to_owned() + &CALL.replace('4', "5");
+    let proxy = Proxy::new([&twice, &twice, &twice, CALL].map(Response::chat));
+    assert_eq!(
+        proxy.chat(offering(json!({"parallel_tool_calls": false}))).await.record(),
+        "next_model second 4"
+    );
+    assert_eq!(proxy.upstream.requests()[3].body()["messages"].as_array().unwrap().len(), 1);
 }
 
 #[tokio::test]

@@ -213,6 +213,11 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
         404 | 405 if !complaint.is_from_api => {
             (Permanent, Request, "check the endpoint's URL, which usually ends in /v1")
         }
+        // Other requests to the same model will do.
+        404 if says(&["that support", "allowed providers"]) => {
+            (Permanent, Request, "change the request, or use another model")
+        }
+
         404 if says(&["data policy"]) => {
             (Permanent, Model, "allow it in the account's privacy settings, or use another model")
         }
