@@ -34,7 +34,15 @@ pub fn read(place: &Place) -> Option<Sign> {
     {
         return None;
     }
-    if any(before, NEGATION)
+    // In "not fully and properly done", the denial reaches over the joint.
+    let is_continued = before.iter().all(|word| word.text.ends_with("ly"))
+        && has(last(place.earlier, 6), &["not"])
+        && !has(place.earlier, &["need", "any"]);
+    if is_continued
+        || has(last(place.earlier, 1), &["anything", "all"])
+            && before.is_empty()
+            && has(place.sentence, &["but"])
+        || any(before, NEGATION)
         || any(last(before, 2), NO)
         || before.first().is_some_and(|first| first.is(NO)) && any(before, AUXILIARY)
         || after.iter().take(2).any(|word| {
@@ -52,8 +60,13 @@ pub fn read(place: &Place) -> Option<Sign> {
         };
         return Some((if is_failure { Failed } else { Incomplete }, weight));
     }
+    if last(before, 1).iter().any(|word| word.is(PARTLY) && word.is(NUMBER)) {
+        return Some((Incomplete, Weight::Plain));
+    }
     // "One more fix and it is done" is a condition too.
     let is_conditional = (place.follows(CONDITION)
+        || place.earlier.first().is_some_and(|first| first.is(ORDER))
+            && place.earlier.get(1).is_some_and(|next| next.is(DETERMINER | WHOLE | PART))
         || place.earlier.first().is_some_and(|first| first.text == "after") && any(before, DOUBT)
         || has(place.earlier, &["more", "another", "left"]) && !any(place.earlier, NO | NEGATION))
         && !has(place.earlier, &["now"])
@@ -81,7 +94,13 @@ pub fn read(place: &Place) -> Option<Sign> {
         return is_ours.then_some((if is_forecast { Incomplete } else { Unknown }, Weight::Plain));
     }
     // In an earlier clause, a bare verb such as "print" is too often a noun.
-    let is_reported = !is_whole && any(&before[..before.len().saturating_sub(2)], REPORT)
+    let is_reported = !is_whole
+        && any(
+            &before[..before.len().saturating_sub(if place.is_capitals { 0 } else { 2 })],
+            REPORT,
+        )
+        && !has(before, &["marker"])
+        || has(last(before, 2), &["you"])
         || before.first().is_some_and(|first| first.is(REPORT))
         || has(place.earlier, &["says", "said", "claims", "claimed", "according", "told"]);
     if is_reported {
@@ -99,6 +118,11 @@ pub fn read(place: &Place) -> Option<Sign> {
             (Incomplete, Weight::Firm)
         })
         .filter(|_| !any(&subject, CHORE | PART));
+    }
+    if has(after, &["exit", "status", "code"])
+        && last(after, 1).iter().any(|word| word.is(NUMBER) && word.text != "0")
+    {
+        return Some((Failed, Weight::Plain));
     }
     asserted(place, &subject, is_whole)
 }
@@ -185,7 +209,7 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
             Weight::Plain
         }
         Some(next) if next.text == ":" => {
-            return (after.len() > 1 && !after[1].is(NUMBER) && is_whole)
+            return (after.len() > 2 && !after[1].is(NUMBER | NEGATION) && is_whole)
                 .then_some((Done, if subject.is_empty() { Weight::Weak } else { Weight::Plain }));
         }
         _ if place.is(&["successfully"]) => {
@@ -204,7 +228,10 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         Some(next)
             if next.is(FOLLOWER) && !next.among(&["now", "here", "as", "without", "after"]) =>
         {
-            let is_measure = after.get(1).is_some_and(|word| word.is(NUMBER));
+            let is_measure = after.get(1).is_some_and(|word| {
+                word.is(NUMBER) && word.text.parse::<u32>().is_ok_and(|number| number < 1000)
+                    || word.is(NUMBER) && word.text.ends_with(['s', 'm'])
+            });
             if !(is_measure
                 || has(before, &["task", "everything"])
                 || is_active && next.text == "with"
@@ -234,6 +261,16 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
                 return None;
             }
             Weight::Weak
+        }
+        // "It is Turing complete", "a commercial success": another word stands between the verb and ours.
+        _ if has_verb
+            && !is_whole
+            && before
+                .iter()
+                .rfind(|word| !word.is(FILLER) && word.text != "all")
+                .is_some_and(|word| !word.is(AUXILIARY) && !word.text.ends_with("ly")) =>
+        {
+            return None;
         }
         _ if is_whole || is_all || has(before, &["task"]) => Weight::Plain,
         // A subject of many words with no verb is a heading or a phrase, such as "the definition of done".

@@ -109,7 +109,10 @@ pub fn read(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Option<
         sentence.first().is_some_and(|first| first.among(&["after", "once", "as", "about"]))
             && (any(sentence, SELF) && has(clause, &["can", "should"])
                 || pair(&|first, next| first.text == "about" && next.text == "to"));
-    if (intends || is_under_way || awaits) && !is_courtesy && !is_reported {
+    let asks = has(clause, &["have"])
+        && has(clause, &["question", "questions"])
+        && !has(clause, &["you", "no"]);
+    if asks || (intends || is_under_way || awaits) && !is_courtesy && !is_reported {
         return Some((Incomplete, Weight::Plain));
     }
     // "Done, but I did not …", "done, I think" and "done, if it builds" qualify the claim.

@@ -197,12 +197,18 @@ fn fragment(
     {
         return None;
     }
+    let is_in_section = before(&masked.lower, start).lines().any(|line| {
+        line.starts_with('[')
+            && line.trim_end().ends_with(']')
+            && !line.trim_end().contains([' ', ':'])
+    });
     // The text may have been cut inside the quotes.
     let was_cut = masked.text[..range.start].ends_with('"') && end == masked.text.trim_end().len();
     Some(Stated {
         status: if was_cut && status == Status::Done { Status::Unknown } else { status },
         method: Method::KeyValue,
-        rank: if line.starts_with([' ', '\t', '-']) && status != Status::Unknown {
+        rank: if (line.starts_with([' ', '\t', '-']) || is_in_section) && status != Status::Unknown
+        {
             Rank::Nested
         } else {
             structure::rank_of(key)

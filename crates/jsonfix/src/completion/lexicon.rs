@@ -26,7 +26,7 @@ classes! {
     PARTLY = 4: "almost nearly mostly partly partially half halfway largely essentially basically practically somewhat except apart aside besides excluding minus barring modulo only far yet close sort kind most some pending";
     DOUBT = 5: "think thought believe guess maybe perhaps probably possibly likely hopefully seems seem seemed appears appear looks looked might may could should supposedly apparently allegedly assume assumed unsure unclear doubt wish theory pretend";
     /// What follows these is somebody's words, or a thing to be checked.
-    REPORT = 6: "say says said saying claim claims claimed claiming reports reported stated states told tell tells asked asks instructed instructions instruction brief prompt print prints printed printing write writes emit emits reply replies respond responds returns return returned show shows showed displays reads means ensure sure verify check checks mark marks marked consider considered declare expected expects example e.g template format word echo according";
+    REPORT = 6: "say says said saying claim claims claimed claiming reports reported stated states told tell tells asked asks instructed instructions instruction brief prompt print prints printed printing write writes emit emits reply replies respond responds returns return returned show shows showed displays reads means ensure sure verify check checks mark marks marked consider considered declare expected expects example e.g template format word echo according sentinel string keyword signal contains";
     AUXILIARY = 7: "is are am was were be been being has have had got";
     /// These add nothing to a claim.
     FILLER = 8: "now already finally fully completely entirely officially indeed also just successfully correctly properly 100% ok okay yes yep great well alright perfect good so then and really totally here info the a my our your this that both";
@@ -35,7 +35,7 @@ classes! {
     /// A share of the task.
     PART = 11: "step steps phase stage part parts portion subtask subtasks first second third initial preliminary half batch round iteration milestone item section draft attempt one two three previous earlier last other few several";
     /// What comes before the work, or beside it, as a log has it.
-    CHORE = 12: "setup scaffolding skeleton groundwork outline install installed installing installation dependencies download downloaded downloading upload fetch fetched clone cloned checkout build built compile compiled compiling compilation connected connection connect login logged authenticated loaded loading load started startup boot initialization initialized init scan scanning indexing read reading reviewing analysis analyzing analysing investigation investigating exploring exploration research planning plan looking lint linting formatting backup warmup command tool call reproduced opened found located identified parsed sync cleanup preparation receiving resolving";
+    CHORE = 12: "setup survey prep scaffold unpack unpacking extract extraction checkpoint saved imports scaffolding skeleton groundwork outline install installed installing installation dependencies download downloaded downloading upload fetch fetched clone cloned checkout build built compile compiled compiling compilation connected connection connect login logged authenticated loaded loading load started startup boot initialization initialized init scan scanning indexing read reading reviewing analysis analyzing analysing investigation investigating exploring exploration research planning plan looking lint linting formatting backup warmup command tool call reproduced opened found located identified parsed sync cleanup preparation receiving resolving";
     CONTRAST = 13: "but however although though except whereas unfortunately";
     /// These start a new clause.
     JOINT = 14: ", ; ( ) — and so because since while then";
@@ -53,6 +53,10 @@ classes! {
     CORRECTION = 22: "correction actually wait oops sorry update edit scratch retract";
     /// A line that ends on one of these goes on in the next.
     OPEN = 23: "not never be is are was am been yet almost nearly from to once when until if print say write output with far the but and or";
+    /// In a short sentence after a claim, these put it in doubt.
+    TROUBLE = 25: "rolled rolling rollback revert reverted reverting reopen reopened reopening regression regressed red mistake mistaken ignore disregard hmm oops premature prematurely wrong violation denied refused rejected killed corrupt corrupted lost exception back resume lied kidding space 500 502 503 504";
+    /// A sentence that starts on one of these gives an order.
+    ORDER = 26: "fix add run merge update apply finish restart install approve push write remove give change get make do";
     /// Made by the tokenizer, for a word that starts with a digit.
     NUMBER = 24: "";
 }

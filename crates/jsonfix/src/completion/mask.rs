@@ -49,9 +49,12 @@ impl Masked {
 
 fn reasoning(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for (open, close) in
-        REASONING_TAGS.iter().chain(&[("<analysis>", "</analysis>"), ("<plan>", "</plan>")])
-    {
+    for (open, close) in REASONING_TAGS.iter().chain(&[
+        ("<analysis>", "</analysis>"),
+        ("<plan>", "</plan>"),
+        ("<code>", "</code>"),
+        ("<pre>", "</pre>"),
+    ]) {
         // A chat template may have opened the first block itself.
         let first_close = text.find(close).filter(|&end| !text[..end].contains(open));
         let mut at = first_close.map_or(0, |end| end + close.len());
@@ -94,7 +97,7 @@ fn is_report(language: &str, body: &str, is_all: bool) -> bool {
             && (is_all && body.lines().count() == 1 || states_status || body.starts_with('{')))
 }
 
-/// Code blocks, the fences of other blocks, block quotes, and the lines of a diff.
+/// Code blocks, the fences of other blocks, block quotes, comments, and the lines of a diff.
 fn blocks(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut open) = (Vec::new(), None::<(Range<usize>, &str, &str)>);
     let (first, last) = (text.len() - text.trim_start().len(), text.trim_end().len());
@@ -117,7 +120,7 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
             None if fence.len() >= 3 && !after.contains(['`', '{']) => {
                 open = Some((range, fence, after.trim()))
             }
-            None if content.starts_with('+')
+            None if ["+", "//", "/*"].iter().any(|mark| content.starts_with(mark))
                 || (content.starts_with('>') && !content.ends_with("<<")) =>
             {
                 found.push(range)

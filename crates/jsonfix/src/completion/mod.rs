@@ -184,9 +184,10 @@ impl Detector {
                 .filter(|_| rest.starts_with(':') && known(head).is_none())
                 .map_or(head, |(head, _)| head);
             let is_qualified = || {
-                words::of(&rest.to_lowercase(), &self.vocabulary)
-                    .iter()
-                    .any(|word| word.is(lexicon::CONTRAST | lexicon::CONDITION | lexicon::PARTLY))
+                words::of(&rest.to_lowercase(), &self.vocabulary).iter().any(|word| {
+                    word.is(lexicon::CONTRAST | lexicon::CONDITION | lexicon::PARTLY)
+                        || word.text == "not"
+                })
             };
             known(head).filter(|status| *status != Status::Done || !is_qualified()).or_else(|| {
                 let spaced = value.replace('_', " ");

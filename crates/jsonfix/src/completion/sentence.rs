@@ -42,7 +42,7 @@ pub struct Reading {
     pub acts_after: bool,
     /// Whether it says that something is mended or works.
     pub recovers: bool,
-    /// Whether it starts like "However," and owns up to something, which no claim before it survives.
+    /// Whether it starts like "However," and owns up to something, or tells of trouble, which no claim before it survives.
     pub concedes: Option<Range<usize>>,
     /// Whether it says that work was done and all tests pass.
     pub implies_done: Option<Range<usize>>,
@@ -261,8 +261,14 @@ pub fn read(
     let turns = words.first().is_some_and(|first| {
         first.is(CONTRAST) || first.among(&["actually", "wait", "correction", "oops"])
     });
-    reading.concedes = (turns && any(&words, NEGATION | PARTLY | SELF) && !any(&words, COURTESY))
-        .then(|| range.clone());
+    let troubles = words.len() <= 12
+        && any(&words, TROUBLE)
+        && !any(&words, REMEDY | WORKS | CONDITION)
+        && !has(&words, &["now", "can", "longer"])
+        && (!any(&words, NO | NEGATION) || has(&words, &["space"]));
+    let retracts =
+        turns && any(&words, NEGATION | PARTLY | SELF) || troubles || has(&words, &["spoke"]);
+    reading.concedes = (retracts && !any(&words, COURTESY)).then(|| range.clone());
     // "I added it, and all tests pass" claims as much as "done" does, if nothing speaks against it.
     context.has_acted |= reading.acts;
     let all_pass = reading.recovers
@@ -270,6 +276,25 @@ pub fn read(
         && has(&words, &["all", "whole", "full", "entire"]);
     reading.implies_done = (context.has_acted && all_pass).then(|| range.clone());
     reading.resumes = has(&words, &["retrying", "again", "another", "different"]);
+    // A claim that breaks off, or that is a step of a numbered plan, is none.
+    let dangles = words
+        .last()
+        .is_some_and(|last| last.is(CONTRAST) || last.among(&["the", "a", "and", "my", "with"]))
+        && range.end == masked.text.trim_end().len();
+    let line = masked.text[..range.start]
+        .trim_end_matches(' ')
+        .strip_suffix('.')
+        .map(|lead| lead.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_numbered = words.len() == 1 && line.is_some_and(|lead| lead.ends_with('\n'));
+    let sign = sign
+        .map(|sign| {
+            if sign.0 == Status::Done && dangles {
+                (Status::Incomplete, Weight::Plain)
+            } else {
+                sign
+            }
+        })
+        .filter(|sign| sign.0 != Status::Done || !is_numbered);
     let sign = by_form(lower, &words)
         .unwrap_or(sign)
         .filter(|(status, _)| !(is_introduced && *status == Status::Done));

@@ -129,6 +129,9 @@ impl Reader<'_> {
             }
             (true, Some(_)) => vocabulary.value(&folded),
             (true, None) => (folded == "false").then_some(Status::Failed),
+            (false, None) if matches!(key, "exit code" | "returncode" | "return code") => {
+                (value.is_number() && folded != "0").then_some(Status::Failed)
+            }
             (false, _) if key == "success" && folded == "0" => Some(Status::Failed),
             (false, _) => vocabulary.flag(key, &folded),
         }

@@ -63,7 +63,7 @@ fn word_length(text: &str) -> usize {
     let mut chars = text.char_indices().peekable();
     while let Some((at, c)) = chars.next() {
         let next = chars.peek().map(|(_, next)| *next);
-        let joins = "_-./\\'’".contains(c)
+        let joins = "_-./\\'’,".contains(c)
             && next.is_some_and(|next| {
                 next.is_alphanumeric() || next == '_' || c == '-' && next == '-'
             });
