@@ -1,14 +1,14 @@
 //! What the ladder adds to a clean 1 KB reply, beside a bare call to the same loopback server.
-#![allow(missing_docs, clippy::unwrap_used)]
+#![allow(clippy::print_stdout, clippy::unwrap_used)]
 
-use std::time::Duration;
+use std::time::Instant;
 
-use criterion::{Criterion, criterion_group, criterion_main};
 use ladder::{Asker, Ladder, Question, Schema};
 use serde_json::{Value, json};
 use test_support::{Response, Server};
 
 const PROMPT: &str = "List the parts.";
+const CALLS: usize = 20_000;
 
 async fn bare(client: &reqwest::Client, url: &str) -> Value {
     let body = json!({"model": "m", "messages": [{"role": "user", "content": PROMPT}]}).to_string();
@@ -23,7 +23,7 @@ async fn bare(client: &reqwest::Client, url: &str) -> Value {
     serde_json::from_str(completion["choices"][0]["message"]["content"].as_str().unwrap()).unwrap()
 }
 
-fn overhead(criterion: &mut Criterion) {
+fn main() {
     let part = |id| json!({"id": id, "name": "brass elbow", "note": "Fits the outlet under the sink, and needs tape on both threads."});
     let value = json!({"parts": (0..10).map(part).collect::<Vec<_>>()});
     let response = Response::chat(&value.to_string());
@@ -34,8 +34,8 @@ fn overhead(criterion: &mut Criterion) {
     let items = json!({"type": "object", "properties": fields, "required": ["id", "name", "note"]});
     let schema = json!({"type": "object", "properties": {"parts": {"type": "array", "items": items}}, "required": ["parts"]});
     let questions = [
-        ("overhead-no-schema", Question::new(PROMPT)),
-        ("overhead-schema", Question::new(PROMPT).with_schema(Schema::new(schema).unwrap())),
+        ("No schema", Question::new(PROMPT)),
+        ("With a schema", Question::new(PROMPT).with_schema(Schema::new(schema).unwrap())),
     ];
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -44,21 +44,26 @@ fn overhead(criterion: &mut Criterion) {
         format!("{}/chat/completions", server.url),
     );
     let ladder = Ladder::endpoint(&server.url, "m").unwrap();
+    println!("| Clean 1 KB reply, median of {CALLS} | Bare | Ladder | Ratio |\n|---|---|---|---|");
     for (name, question) in questions {
         let ask = || runtime.block_on(Asker::ask(&ladder, &question)).unwrap();
         assert_eq!(
             (ask().value.decode::<Value>().unwrap(), runtime.block_on(bare(&client, &url))),
             (value.clone(), value.clone())
         );
-        let mut group = criterion.benchmark_group(name);
-        group.bench_function("bare", |b| b.iter(|| runtime.block_on(bare(&client, &url))));
-        group.bench_function("ladder", |b| b.iter(ask));
+        // In turn, since the time to wake the server's thread drifts by more than the difference.
+        let calls: [&dyn Fn(); 2] =
+            [&|| drop(runtime.block_on(bare(&client, &url))), &|| drop(ask())];
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..CALLS {
+            for (times, call) in times.iter_mut().zip(calls) {
+                let since = Instant::now();
+                call();
+                times.push(since.elapsed());
+            }
+        }
+        let [bare, ladder] =
+            times.map(|mut times| times.select_nth_unstable(CALLS / 2).1.as_secs_f64() * 1e6);
+        println!("| {name} | {bare:.0} µs | {ladder:.0} µs | {:.2} |", ladder / bare);
     }
 }
-
-criterion_group! {
-    name = benches;
-    config = Criterion::default().sample_size(30).nresamples(2000).warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
-    targets = overhead
-}
-criterion_main!(benches);

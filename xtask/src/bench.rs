@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::shell::{self, cargo};
 
 /// The benchmarks that are programs of their own, and print their own tables.
-const PROGRAMS: [&str; 3] = ["memory", "speakers", "proxy"];
+const PROGRAMS: [&str; 4] = ["overhead", "memory", "speakers", "proxy"];
 
 pub async fn run(filter: Option<&str>) -> Result<()> {
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
@@ -26,11 +26,8 @@ pub async fn run(filter: Option<&str>) -> Result<()> {
 async fn ratios(filter: Option<&str>) -> Result<()> {
     let results = shell::target().join("criterion");
     let _ = fs::remove_dir_all(&results);
-    shell::run(
-        cargo("bench --locked --bench repair --bench overhead --bench tool_calls -- --quiet")
-            .args(filter),
-    )
-    .await?;
+    shell::run(cargo("bench --locked --bench repair --bench tool_calls -- --quiet").args(filter))
+        .await?;
     // Other work on the machine only ever adds time, so the fastest sample is the truest.
     let time = |group: &str, name: &str| {
         let sample: Value = serde_json::from_slice(
@@ -64,7 +61,6 @@ async fn ratios(filter: Option<&str>) -> Result<()> {
             ("10× the input ÷ the input", time("10x"), time("1x"), 0.0..=12.0),
             ("one chunk ÷ 10 µs", time("100-chunks"), Some(100.0 * 10_000.0), 0.0..=1.0),
             ("4-byte chunks ÷ one parse", time("chunks"), time("whole"), 0.0..=10.0),
-            ("ladder ÷ bare reqwest and serde_json", time("ladder"), time("bare"), 0.0..=1.25),
         ];
         for (name, above, below, target) in ratios {
             let Some(ratio) = above.zip(below).map(|(above, below)| above / below) else {

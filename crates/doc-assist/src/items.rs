@@ -10,17 +10,8 @@ use crate::{
 };
 
 const CRITICAL: [&str; 11] = [
-    "caveat",
-    "counterargument",
-    "alternative",
-    "fallacy",
-    "criteria",
-    "perspective",
-    "consequence",
-    "decision_making",
-    "insight",
-    "recall",
-    "translation",
+    "caveat", "counterargument", "alternative", "fallacy", "criteria", "perspective",
+    "consequence", "decision_making", "insight", "recall", "translation",
 ];
 const LATERAL: [&str; 8] = [
     "juxtaposition",
@@ -34,15 +25,8 @@ const LATERAL: [&str; 8] = [
 ];
 /// Types that no built-in persona is offered, but that a prompt of the user's may ask for.
 const OTHERS: [&str; 9] = [
-    "core_claim",
-    "evidence",
-    "outcome",
-    "background",
-    "transition",
-    "assumption",
-    "open_question",
-    "study",
-    "vocabulary",
+    "core_claim", "evidence", "outcome", "background", "transition", "assumption", "open_question",
+    "study", "vocabulary",
 ];
 
 pub fn schema(mode: Mode, persona: &str) -> String {

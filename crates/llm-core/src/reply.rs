@@ -148,15 +148,8 @@ impl FinishReason {
             Self::Length | Self::ContentFilter => true,
             Self::Other(word) => {
                 let signs = [
-                    "abort",
-                    "cancel",
-                    "error",
-                    "timeout",
-                    "length",
-                    "limit",
-                    "insufficient",
-                    "safety",
-                    "recitation",
+                    "abort", "cancel", "error", "timeout", "length", "limit", "insufficient",
+                    "safety", "recitation",
                 ];
                 signs.iter().any(|sign| word.to_ascii_lowercase().contains(sign))
             }

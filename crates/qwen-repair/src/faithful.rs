@@ -14,15 +14,8 @@ use crate::source::{Source, canonical, numbers, words};
 
 /// Prose that starts like this declines to answer, whatever words it shares with the schema.
 const REFUSALS: [&str; 9] = [
-    "i cannot",
-    "i can t",
-    "i can not",
-    "unable to",
-    "i m sorry",
-    "i am sorry",
-    "i do not know",
-    "i don t know",
-    "i could not",
+    "i cannot", "i can t", "i can not", "unable to", "i m sorry", "i am sorry", "i do not know",
+    "i don t know", "i could not",
 ];
 
 /// `outline` is the best local reading of `text`, if it has one.

@@ -2,38 +2,14 @@
 
 /// Phrases that announce an example wherever they stand in the sentence.
 const CUES: [&str; 14] = [
-    "for example",
-    "for instance",
-    "e g",
-    "an example",
-    "example of",
-    "example call",
-    "sample call",
-    "would look",
-    "you would",
-    "you could",
-    "you can call",
-    "not run",
-    "won t run",
+    "for example", "for instance", "e g", "an example", "example of", "example call",
+    "sample call", "would look", "you would", "you could", "you can call", "not run", "won t run",
     "is written",
 ];
 /// Phrases that do so only as its last words.
 const LAST_CUES: [&str; 15] = [
-    "example",
-    "examples",
-    "like",
-    "like this",
-    "like so",
-    "such as",
-    "format",
-    "format is",
-    "syntax",
-    "syntax is",
-    "usage",
-    "template",
-    "would be",
-    "the",
-    "tag",
+    "example", "examples", "like", "like this", "like so", "such as", "format", "format is",
+    "syntax", "syntax is", "usage", "template", "would be", "the", "tag",
 ];
 /// Phrases that announce an action, which outweigh those last words.
 const INTENTS: [&str; 4] = ["let me", "let s", "i ll", "i will"];

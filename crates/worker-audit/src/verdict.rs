@@ -12,26 +12,8 @@ const MAX_ADVICE: usize = 4000;
 
 /// Beside any of these, "the task is complete" is no approval.
 const OBJECTIONS: [&str; 20] = [
-    "wrong",
-    "incorrect",
-    "inaccurate",
-    "false",
-    "not",
-    "t",
-    "missing",
-    "lacks",
-    "but",
-    "however",
-    "fix",
-    "should",
-    "must",
-    "needs",
-    "fails",
-    "instead",
-    "redo",
-    "mistake",
-    "reject",
-    "rejected",
+    "wrong", "incorrect", "inaccurate", "false", "not", "t", "missing", "lacks", "but", "however",
+    "fix", "should", "must", "needs", "fails", "instead", "redo", "mistake", "reject", "rejected",
 ];
 
 /// The verdict in `reply` on the worker's text `work`, and why a "done" in it does not count, if so.

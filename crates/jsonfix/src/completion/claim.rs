@@ -64,10 +64,10 @@ pub fn read(place: &Place) -> Option<Sign> {
         return Some((Incomplete, Weight::Plain));
     }
     // "One more fix and it is done" is a condition too.
-    let is_conditional = (place.follows(CONDITION)
+    let is_conditional = (place.follows(CONDITION) && !has(place.earlier, &["asked", "told"])
         || place.earlier.first().is_some_and(|first| first.is(ORDER))
             && place.earlier.get(1).is_some_and(|next| next.is(DETERMINER | WHOLE | PART))
-        || place.earlier.first().is_some_and(|first| first.text == "after") && any(before, DOUBT)
+        || is_after_a_deed_to_come(place)
         || has(place.earlier, &["more", "another", "left"]) && !any(place.earlier, NO | NEGATION))
         && !has(place.earlier, &["now"])
         || any(after, CONDITION)
@@ -89,8 +89,11 @@ pub fn read(place: &Place) -> Option<Sign> {
     if any(before, PARTLY) || any(after, PARTLY) || has(before, &["less", "than", "from"]) {
         return Some((Incomplete, Weight::Firm));
     }
-    if place.follows(DOUBT) || any(after, DOUBT) {
-        let is_forecast = has(before, &["should"]) && has(after, &["in", "by", "shortly"]);
+    if any(before, DOUBT)
+        || any(after, DOUBT)
+        || any(place.earlier, DOUBT) && !has(place.earlier, &["find"])
+    {
+        let is_forecast = has(before, &["should"]) && has(after, &["in", "by", "after", "shortly"]);
         return is_ours.then_some((if is_forecast { Incomplete } else { Unknown }, Weight::Plain));
     }
     // In an earlier clause, a bare verb such as "print" is too often a noun.
@@ -127,20 +130,21 @@ pub fn read(place: &Place) -> Option<Sign> {
     asserted(place, &subject, is_whole)
 }
 
+/// "After I add it, we are done", but not "After I added it, we were done".
+fn is_after_a_deed_to_come(place: &Place) -> bool {
+    let is_past = |word: &Word| {
+        word.is(PAST) || word.text.ends_with("ed") || word.text.ends_with("ing") || word.is(NUMBER)
+    };
+    place.earlier.first().is_some_and(|first| first.text == "after")
+        && (any(place.before, DOUBT)
+            || !place.earlier.iter().any(is_past) && any(place.earlier, SELF | WORKS | WHOLE))
+}
+
 /// Whether the word, like "implemented" or "fixed", is as often said of one deed as of the task.
 fn tells_of_a_deed(place: &Place) -> bool {
     place.is(&[
-        "implemented",
-        "resolved",
-        "approved",
-        "fixed",
-        "solved",
-        "carried",
-        "in",
-        "met",
-        "satisfied",
-        "taken",
-        "been",
+        "implemented", "resolved", "approved", "fixed", "solved", "carried", "in", "met",
+        "satisfied", "taken", "been",
     ]) && !place.is_custom
 }
 
@@ -162,13 +166,7 @@ fn names_all(place: &Place) -> bool {
 fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
     let Place { before, after, .. } = *place;
     let takes_object = place.is(&[
-        "finished",
-        "completed",
-        "implemented",
-        "resolved",
-        "successfully",
-        "wrapped",
-        "completes",
+        "finished", "completed", "implemented", "resolved", "successfully", "wrapped", "completes",
         "concludes",
     ]) || place.is(&["done"]) && has(before, &["have"])
         || after.first().is_some_and(|next| next.text == "with");
@@ -187,7 +185,12 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
         || before.iter().any(|word| word.is(NUMBER) && word.text.contains('/'));
     let is_active = subject.iter().all(|word| word.is(SELF));
     let weight = match after.first() {
-        None if is_label && has(before, &["answer", "conclusion", "marker", "verdict"]) => {
+        None if is_label
+            && has(
+                before,
+                &["answer", "conclusion", "marker", "verdict", "overall", "assistant"],
+            ) =>
+        {
             Weight::Plain
         }
         // "Complete the task" is an order.
@@ -209,7 +212,11 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
             Weight::Plain
         }
         Some(next) if next.text == ":" => {
-            return (after.len() > 2 && !after[1].is(NUMBER | NEGATION) && is_whole)
+            // "Finished: 0" is a count of what is, but "Finished: 0 failing" is a claim with its proof.
+            let is_count = after.get(1).is_some_and(|word| word.is(NUMBER))
+                && !any(after, WORKS)
+                && !has(after, &["ok", "failing", "failed", "errors", "failures"]);
+            return (after.len() > 2 && !is_count && !after[1].is(NEGATION) && is_whole)
                 .then_some((Done, if subject.is_empty() { Weight::Weak } else { Weight::Plain }));
         }
         _ if place.is(&["successfully"]) => {
@@ -225,6 +232,9 @@ fn asserted(place: &Place, subject: &[Word], is_whole: bool) -> Option<Sign> {
                 .then_some((Done, Weight::Weak));
         }
         // "This is done by the parser", "it is done in main" tell how or where.
+        Some(next) if next.text == "as" && after.get(1).is_some_and(|word| word.is(DETERMINER)) => {
+            return None;
+        }
         Some(next)
             if next.is(FOLLOWER) && !next.among(&["now", "here", "as", "without", "after"]) =>
         {

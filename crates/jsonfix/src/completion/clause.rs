@@ -71,6 +71,7 @@ pub fn read(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Option<
             if has(clause, &["still"])
                 && has(clause, &["running", "going", "processing", "waiting"])
                 || is_short_count
+                || has(clause, &["done", "finished"])
             {
                 Weight::Plain
             } else {
@@ -118,7 +119,9 @@ pub fn read(sentence: &[Word], clause: &[Word], so_far: Option<Sign>) -> Option<
     // "Done, but I did not …", "done, I think" and "done, if it builds" qualify the claim.
     let qualifies = starts(CONTRAST) && any(clause, NEGATION | PARTLY)
         || starts(CONDITION) && !is_courtesy
-        || clause.len() <= 4 && (any(clause, PARTLY) || has(clause, &["not"]));
+        || clause.len() <= 4
+            && (any(clause, PARTLY)
+                || has(clause, &["not"]) && !has(clause, &["crash", "fail", "break"]));
     match so_far {
         Some((Done, _)) if qualifies || starts(PARTLY) => Some((Incomplete, Weight::Firm)),
         Some((Done, _)) if clause.len() <= 4 && any(clause, DOUBT) => {

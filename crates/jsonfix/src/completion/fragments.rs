@@ -9,7 +9,7 @@ use super::{
     indicators::fold,
     lexicon::{CHORE, CONDITION, DOUBT, FUTURE, NEGATION, NUMBER, PART, REPORT},
     mask::{self, Masked},
-    offer, structure,
+    structure,
     words::{self, any, has},
 };
 
@@ -108,21 +108,25 @@ fn value_after(text: &str, at: usize, separator: &str) -> Range<usize> {
     start..start + value.split(ends).next().unwrap_or_default().trim_end_matches(WRAPPING).len()
 }
 
-pub fn scan(detector: &Detector, masked: &Masked, best: &mut Option<Stated>) {
-    for (at, separator) in masked.text.match_indices([':', '=', '：', '>', '|']) {
-        let (start, key) = key_before(detector, &masked.text, at);
-        if !key.is_empty()
-            && let Some(stated) = fragment(
+pub fn within<'a>(
+    detector: &'a Detector,
+    masked: &'a Masked,
+    range: Range<usize>,
+) -> impl Iterator<Item = Stated> + 'a {
+    masked.text[range.clone()].match_indices([':', '=', '：', '>', '|']).filter_map(
+        move |(at, separator)| {
+            let at = range.start + at;
+            let (start, key) =
+                Some(key_before(detector, &masked.text, at)).filter(|(_, key)| !key.is_empty())?;
+            fragment(
                 detector,
                 masked,
                 start,
                 &key,
                 value_after(&masked.text, at + separator.len(), separator),
             )
-        {
-            offer(best, stated);
-        }
-    }
+        },
+    )
 }
 
 fn fragment(

@@ -2,6 +2,7 @@
 
 mod claim;
 mod clause;
+mod form;
 mod fragments;
 mod indicators;
 mod lexicon;
@@ -130,7 +131,7 @@ impl Detector {
         let mut masked = Masked::new(text);
         let mut stated = None;
         let other_fields = objects::scan(self, &mut masked, nesting, &mut stated);
-        fragments::scan(self, &masked, &mut stated);
+        fragments::within(self, &masked, 0..text.len()).for_each(|found| offer(&mut stated, found));
 
         // Wording yields to an explicit status, unless it comes later and takes a "done" back.
         let signal = match &stated {

@@ -5,6 +5,10 @@ use std::ops::Range;
 use llm_core::{Certainty, Ending, Json, Method, Status};
 
 use super::{Detector, Rank, Stated, fragments, mask::Masked, offer, structure};
+use crate::{Options, strict};
+
+/// The largest broken object that is repaired. At its worst, repair takes several microseconds a byte.
+const MAX_REPAIRED: usize = 32 << 10;
 
 /// Whether the brace that `text` starts with is followed by a key.
 fn opens_object(text: &str) -> bool {
@@ -60,6 +64,15 @@ pub fn scan(
             continue;
         }
         at = start + extent(&masked.text[start..]);
+        if at - start > MAX_REPAIRED
+            && !strict::is_valid(&masked.text[start..at], Options::MAX_DEPTH)
+        {
+            // With its structure unread, no status in it can be told from a step's.
+            let found = fragments::within(detector, masked, start..at);
+            found.for_each(|stated| offer(best, Stated { rank: Rank::Nested, ..stated }));
+            read.push(start..at);
+            continue;
+        }
         let Ok(fixed) = crate::repair(&masked.text[start..at]) else { continue };
         let found = structure::read(detector, &fixed.value, nesting);
         let (is_exact, fields) =

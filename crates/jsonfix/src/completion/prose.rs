@@ -8,12 +8,9 @@ use super::{
     indicators::Vocabulary,
     lexicon::OPEN,
     mask::Masked,
-    sentence::{self, Reading, Signal, Weight},
+    sentence::{self, MAX_SENTENCE, Reading, Signal, Weight},
     words,
 };
-
-/// A longer run of text is cut, so that reading stays linear.
-const MAX_SENTENCE: usize = 600;
 
 /// Whether the line break after `line` only wraps a sentence.
 fn wraps(vocabulary: &Vocabulary, line: &str, next: &str) -> bool {

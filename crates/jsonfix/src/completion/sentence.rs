@@ -5,13 +5,16 @@ use std::ops::Range;
 use llm_core::Status;
 
 use super::{
-    claim, clause, gravity,
-    indicators::{Vocabulary, fold},
+    claim, clause, form, gravity,
+    indicators::Vocabulary,
     lexicon::*,
     mask::Masked,
     setback,
     words::{self, Word, any, has},
 };
+
+/// A longer run of text is cut, so that reading stays linear.
+pub const MAX_SENTENCE: usize = 600;
 
 /// How much a signal counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,19 +110,8 @@ fn recovers(clause: &[Word]) -> bool {
     let says_so = has(
         clause,
         &[
-            "fixed",
-            "resolved",
-            "pass",
-            "passes",
-            "passed",
-            "passing",
-            "green",
-            "works",
-            "worked",
-            "succeeded",
-            "succeeds",
-            "successful",
-            "compiles",
+            "fixed", "resolved", "pass", "passes", "passed", "passing", "green", "works", "worked",
+            "succeeded", "succeeds", "successful", "compiles",
         ],
     );
     let is_count = clause.first().is_some_and(|first| first.is(NUMBER))
@@ -136,67 +128,15 @@ fn clauses<'w, 'a>(
     })
 }
 
-/// The sentence's text for reading: a lone `TASK_COMPLETE` or `"DONE"` is unwrapped, and tags are dropped.
-fn plain(text: &str, lower: &str) -> String {
-    let mut untagged = String::new();
-    for (index, part) in lower.split('<').enumerate() {
-        match part.split_once('>').filter(|(tag, _)| {
-            index > 0 && !tag.contains(' ') && (tag.starts_with('/') || lower.contains("</"))
-        }) {
-            Some((_, rest)) => untagged += rest,
-            None => untagged += part,
-        }
-        untagged.push(' ');
+impl Context {
+    /// Whether `text` is the end of a shell loop, whose `done` is no claim.
+    fn closes_loop(&mut self, text: &str) -> bool {
+        self.open_loops +=
+            usize::from(text == "do" || text.contains("; do ") || text.ends_with("; do"));
+        let closes = self.open_loops > 0 && (text.starts_with("done") || text.contains("; done"));
+        self.open_loops -= usize::from(closes);
+        closes
     }
-    let token = untagged.trim_matches(|c: char| c.is_whitespace() || "\"'`*_#=.!“”[]".contains(c));
-    let is_marker = token.chars().all(|c| c.is_alphabetic() || c == '_')
-        && !(token.contains('_') && text.contains(char::is_lowercase) && !text.contains("</"));
-    if is_marker { fold(token) } else { untagged }
-}
-
-/// What the sentence's form alone says: a box on a checklist, or a question.
-fn by_form(lower: &str, words: &[Word]) -> Option<Option<Sign>> {
-    let item = lower.trim_start_matches(|c: char| "-*. ".contains(c) || c.is_ascii_digit());
-    if item.starts_with("[ ]") || item.starts_with(['☐', '⬜', '⏳']) {
-        return Some(Some((Status::Incomplete, Weight::Firm)));
-    }
-    if item.starts_with("[x]") {
-        return Some(None);
-    }
-    let asks = words.first().is_some_and(|first| first.among(&["how", "which", "what"]))
-        && words
-            .windows(2)
-            .any(|pair| pair[0].among(&["would", "do", "should"]) && pair[1].among(&["you", "i"]));
-    let begs = words.first().is_some_and(|first| first.text == "please")
-        && words.windows(2).any(|pair| pair[0].is(SELF) && pair[1].text == "can");
-    if asks || begs {
-        return Some(Some((Status::Incomplete, Weight::Plain)));
-    }
-    lower.trim_end_matches(['*', ')', '"', '_']).ends_with(['?', '？']).then(|| {
-        let is_needed = has(
-            words,
-            &[
-                "or",
-                "which",
-                "continue",
-                "proceed",
-                "remaining",
-                "rest",
-                "next",
-                "finish",
-                "start",
-                "ahead",
-                "try",
-            ],
-        );
-        let is_offer = any(words, COURTESY)
-            || has(words, &["also", "too"])
-            || (has(words, &["want", "like"]) && has(words, &["me", "any"]));
-        Some((
-            Status::Incomplete,
-            if is_offer && !is_needed { Weight::Weak } else { Weight::Plain },
-        ))
-    })
 }
 
 pub fn read(
@@ -206,108 +146,73 @@ pub fn read(
     context: &mut Context,
 ) -> Reading {
     let (text, lower) = (&masked.text[range.clone()], &masked.lower[range.clone()]);
-    let source = plain(text, lower);
+    let source = form::plain(text, lower);
     let words = words::of(&source, vocabulary);
-    let is_introduced = std::mem::replace(
-        &mut context.introduces,
-        text.len() > 590
-            || (text.ends_with(':')
-                && any(&words, FUTURE | CONDITION | REPORT)
-                && !has(&words, &["here", "as"])),
-    );
+    let introduces = text.ends_with(':')
+        && any(&words, FUTURE | CONDITION | REPORT)
+        && !has(&words, &["here", "as"]);
+    let is_introduced =
+        std::mem::replace(&mut context.introduces, introduces || text.len() >= MAX_SENTENCE);
     let starts_correction = words.first().is_some_and(|first| first.is(CORRECTION));
     let corrects = std::mem::replace(&mut context.corrects, starts_correction) || starts_correction;
-    context.open_loops +=
-        usize::from(text == "do" || text.contains("; do") && !text.contains("done"));
-    if text.starts_with("done") && context.open_loops > 0
-        || text.contains("; do ") && text.contains("done")
-    {
-        context.open_loops = context.open_loops.saturating_sub(1);
+    if context.closes_loop(text) {
         return Reading::default();
     }
 
-    let (mut reading, mut sign) = (Reading::default(), None::<Sign>);
-    for (earlier, clause) in clauses(&words) {
-        let signs = signs(vocabulary, &words, earlier, clause, text, sign);
-        let is_clean = signs.iter().all(|(status, _)| *status == Status::Done);
-        if is_clean
-            && recovers(clause)
-            && !clause.first().is_some_and(|first| {
-                first.among(&["although", "though", ","]) && !has(clause, &["now", "retry"])
-            })
-        {
-            reading.recovers = true;
-            sign = sign.filter(|(status, _)| *status != Status::Failed);
-        }
-        reading.acts_after = is_clean && (reading.acts_after || acts(clause));
-        reading.acts |= reading.acts_after;
-        // "It fails, and I am looking into it" is work in progress.
-        if signs.contains(&(Status::Incomplete, Weight::Plain)) && any(clause, SELF) {
-            sign = sign.map(|(status, weight)| {
-                (if status == Status::Failed { Status::Incomplete } else { status }, weight)
-            });
-        }
-        // Within a sentence, a setback outweighs a claim, wherever it stands.
-        let order = |(status, weight): &Sign| {
-            (
-                *status != Status::Done && *weight > Weight::Weak,
-                *status == Status::Done,
-                *weight,
-                gravity(*status),
-            )
-        };
-        sign = sign.into_iter().chain(signs).max_by_key(order);
-    }
-    let turns = words.first().is_some_and(|first| {
-        first.is(CONTRAST) || first.among(&["actually", "wait", "correction", "oops"])
+    let (mut reading, sign) = by_clauses(vocabulary, &words, text);
+    let sign = form::sign(lower, &words).unwrap_or(sign).and_then(|sign| match sign {
+        (Status::Done, _) if is_introduced => None,
+        (Status::Done, weight) => form::claim(&masked.text, &range, &words, weight),
+        (status, weight) if corrects && weight > Weight::Weak => Some((status, Weight::Final)),
+        sign => Some(sign),
     });
-    let troubles = words.len() <= 12
-        && any(&words, TROUBLE)
-        && !any(&words, REMEDY | WORKS | CONDITION)
-        && !has(&words, &["now", "can", "longer"])
-        && (!any(&words, NO | NEGATION) || has(&words, &["space"]));
-    let retracts =
-        turns && any(&words, NEGATION | PARTLY | SELF) || troubles || has(&words, &["spoke"]);
-    reading.concedes = (retracts && !any(&words, COURTESY)).then(|| range.clone());
     // "I added it, and all tests pass" claims as much as "done" does, if nothing speaks against it.
     context.has_acted |= reading.acts;
     let all_pass = reading.recovers
         && has(&words, &["tests", "suite"])
         && has(&words, &["all", "whole", "full", "entire"]);
     reading.implies_done = (context.has_acted && all_pass).then(|| range.clone());
+    reading.concedes = form::concedes(&words).then(|| range.clone());
     reading.resumes = has(&words, &["retrying", "again", "another", "different"]);
-    // A claim that breaks off, or that is a step of a numbered plan, is none.
-    let dangles = words
-        .last()
-        .is_some_and(|last| last.is(CONTRAST) || last.among(&["the", "a", "and", "my", "with"]))
-        && range.end == masked.text.trim_end().len();
-    let line = masked.text[..range.start]
-        .trim_end_matches(' ')
-        .strip_suffix('.')
-        .map(|lead| lead.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let is_numbered = words.len() == 1 && line.is_some_and(|lead| lead.ends_with('\n'));
-    let sign = sign
-        .map(|sign| {
-            if sign.0 == Status::Done && dangles {
-                (Status::Incomplete, Weight::Plain)
-            } else {
-                sign
-            }
-        })
-        .filter(|sign| sign.0 != Status::Done || !is_numbered);
-    let sign = by_form(lower, &words)
-        .unwrap_or(sign)
-        .filter(|(status, _)| !(is_introduced && *status == Status::Done));
-    reading.signal = sign.map(|(status, weight)| {
-        // "Completed" above a list may be one heading of several.
-        let heads_list = words.len() == 1
-            && masked.text[range.end..].trim_start().starts_with("- ")
-            && status == Status::Done;
-        let weight = if heads_list { Weight::Weak } else { weight };
-        let takes_back = corrects && status != Status::Done && weight > Weight::Weak;
-        Signal { status, weight: if takes_back { Weight::Final } else { weight }, range }
-    });
+    reading.signal = sign.map(|(status, weight)| Signal { status, weight, range });
     reading
+}
+
+/// The sign that the clauses come to, and the work and recovery that they tell of.
+fn by_clauses(vocabulary: &Vocabulary, words: &[Word], text: &str) -> (Reading, Option<Sign>) {
+    let (mut reading, mut sign) = (Reading::default(), None::<Sign>);
+    for (earlier, clause) in clauses(words) {
+        let signs = signs(vocabulary, words, earlier, clause, text, sign);
+        let is_clean = signs.iter().all(|(status, _)| *status == Status::Done);
+        // In "1 failed, the rest pass" the second clause mends nothing.
+        let is_aside =
+            clause.first().is_some_and(|first| first.among(&["although", "though", ","]))
+                && !has(clause, &["now", "retry"]);
+        if is_clean && recovers(clause) && !is_aside {
+            reading.recovers = true;
+            sign = sign.filter(|(status, _)| *status != Status::Failed);
+        }
+        reading.acts_after = is_clean && (reading.acts_after || acts(clause));
+        reading.acts |= reading.acts_after;
+        // "It fails, and I am looking into it" is work in progress.
+        if let Some((status @ Status::Failed, _)) = &mut sign
+            && signs.contains(&(Status::Incomplete, Weight::Plain))
+            && any(clause, SELF)
+        {
+            *status = Status::Incomplete;
+        }
+        // Within a sentence, a setback outweighs a claim, wherever it stands.
+        let order = |&(status, weight): &Sign| {
+            (
+                status != Status::Done && weight > Weight::Weak,
+                status == Status::Done,
+                weight,
+                gravity(status),
+            )
+        };
+        sign = sign.into_iter().chain(signs).max_by_key(order);
+    }
+    (reading, sign)
 }
 
 fn signs(

@@ -82,16 +82,8 @@ pub fn failure(place: &Place) -> Option<Sign> {
     let heads_line = place.earlier.is_empty()
         && before.iter().all(|word| word.is(NUMBER) || word.text == ":")
         && after.first().is_none_or(|next| next.text == ":");
-    let is_noun = place.is(&[
-        "error",
-        "errors",
-        "failure",
-        "failures",
-        "fatal",
-        "traceback",
-        "abort",
-        "fail",
-    ]);
+    let is_noun = place
+        .is(&["error", "errors", "failure", "failures", "fatal", "traceback", "abort", "fail"]);
     let befell =
         has(before, &["still", "got", "hit", "encountered", "getting", "ended", "there", "exited"])
             || has(after, &["occurred", "persists", "remain", "remains"])
@@ -146,15 +138,7 @@ pub fn unfinished(place: &Place) -> Option<Sign> {
                 .first()
                 .is_none_or(|next| {
                     next.among(&[
-                        "to",
-                        "open",
-                        ":",
-                        "in",
-                        "is",
-                        "unfinished",
-                        "undone",
-                        "broken",
-                        "red",
+                        "to", "open", ":", "in", "is", "unfinished", "undone", "broken", "red",
                     ])
                 })
                 .then_some((Incomplete, Weight::Firm));

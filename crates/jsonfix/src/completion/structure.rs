@@ -8,24 +8,8 @@ use super::{Detector, Rank, gravity, indicators::fold};
 
 /// Keys under which a report is wrapped, or written out as text.
 pub const WRAPPERS: [&str; 19] = [
-    "job",
-    "run",
-    "payload",
-    "body",
-    "result",
-    "status",
-    "output",
-    "response",
-    "data",
-    "task",
-    "report",
-    "summary",
-    "message",
-    "content",
-    "text",
-    "answer",
-    "final answer",
-    "outcome",
+    "job", "run", "payload", "body", "result", "status", "output", "response", "data", "task",
+    "report", "summary", "message", "content", "text", "answer", "final answer", "outcome",
     "verdict",
 ];
 const MAX_DEPTH: usize = 4;

@@ -187,12 +187,8 @@ impl Search<'_> {
                 if !self.is_in_reach(&path) {
                     return;
                 }
-                path.tally.strain(self.leftovers.cost(
-                    self.context,
-                    path.cursor.pos,
-                    ending,
-                    is_tidy,
-                ));
+                path.tally
+                    .strain(self.leftovers.cost(self.context, path.cursor.pos, ending, is_tidy));
             }
             Halt::Starved | Halt::TooDeep => return,
         }

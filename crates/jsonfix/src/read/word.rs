@@ -137,16 +137,7 @@ fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
     .parse(input)?;
     // `SQRT(16)` is not 16: only names of types wrap a value.
     let is_type = [
-        "Id",
-        "ID",
-        "Date",
-        "Time",
-        "Timestamp",
-        "Decimal",
-        "Int",
-        "Long",
-        "Double",
-        "Number",
+        "Id", "ID", "Date", "Time", "Timestamp", "Decimal", "Int", "Long", "Double", "Number",
         "String",
     ];
     if !is_type.iter().any(|part| name.contains(part))

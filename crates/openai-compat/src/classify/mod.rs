@@ -103,15 +103,8 @@ fn refused(complaint: &Complaint) -> Option<Feature> {
         return Some(Feature::ThisSchema);
     }
     let denies = says(&[
-        "support",
-        "not enabled",
-        "unavailable",
-        "not allowed",
-        "unknown",
-        "unrecognized",
-        "invalid",
-        "must be",
-        "requires",
+        "support", "not enabled", "unavailable", "not allowed", "unknown", "unrecognized",
+        "invalid", "must be", "requires",
     ]);
     match complaint.status {
         404 if says(&["support tool use"]) => Some(Feature::Tools),
@@ -142,11 +135,7 @@ fn refused(complaint: &Complaint) -> Option<Feature> {
         }
         400 | 422 | 501
             if says(&[
-                "support tools",
-                "tool use",
-                "tool choice",
-                "tool calling",
-                "function calling",
+                "support tools", "tool use", "tool choice", "tool calling", "function calling",
                 "tools param",
             ]) && denies =>
         {
@@ -200,12 +189,7 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
         402 => (Permanent, Account, "add credit to the account, or use a free model"),
         401 => (Permanent, Key, "check that the API key is set and still valid"),
         403 if says(&[
-            "key_limit",
-            "key limit",
-            "budget",
-            "api key",
-            "key disabled",
-            "key is disabled",
+            "key_limit", "key limit", "budget", "api key", "key disabled", "key is disabled",
         ]) =>
         {
             (Permanent, Account, "raise the key's limit, or use another key")

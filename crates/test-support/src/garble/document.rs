@@ -4,26 +4,8 @@ use fastrand::Rng;
 use serde_json::Value;
 
 const KEYS: [&str; 20] = [
-    "id",
-    "title",
-    "text",
-    "content",
-    "summary",
-    "code",
-    "file_path",
-    "speaker",
-    "quote",
-    "notes",
-    "items",
-    "score",
-    "tags",
-    "html",
-    "reason",
-    "isFinal",
-    "steps",
-    "answer",
-    "meta",
-    "line_no",
+    "id", "title", "text", "content", "summary", "code", "file_path", "speaker", "quote", "notes",
+    "items", "score", "tags", "html", "reason", "isFinal", "steps", "answer", "meta", "line_no",
 ];
 
 /// A value that keeps its keys in order.
