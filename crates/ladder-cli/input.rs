@@ -101,7 +101,7 @@ pub fn argument(text: Option<&str>) -> Outcome<String> {
 pub fn decoded<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
     serde_json::from_str(&Input::open(Some(path))?.text()?).map_err(|error| {
         Failure::Usage(format!(
-            "{}: {}; correct the file",
+            "{}: it is not the JSON expected ({}); correct it",
             path.display(),
             excerpt(&error.to_string(), 400)
         ))

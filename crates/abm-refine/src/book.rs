@@ -75,8 +75,9 @@ impl<'a> Object<'a> {
     }
 }
 
+/// Tables that pass through pandas write 12 as `12.0`.
 fn number<T: std::str::FromStr>(value: View) -> Option<T> {
-    value.as_str().parse().ok()
+    value.as_str().trim_end_matches(".0").parse().ok()
 }
 
 /// The book's chapters, or its faults with their places.

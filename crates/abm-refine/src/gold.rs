@@ -42,7 +42,13 @@ impl Gold {
                 "line {number} is not a label; write each as {{\"chapter_index\": 0, \"id\": 1, \"speaker\": \"Name\"}}"
             )),
         };
-        lines.filter(|(_, line)| !line.is_empty()).map(label).collect::<Result<_, _>>().map(Self)
+        let labels: HashMap<_, _> =
+            lines.filter(|(_, line)| !line.is_empty()).map(label).collect::<Result<_, _>>()?;
+        if labels.is_empty() {
+            Err("it holds no labels; add some, or leave it out".into())
+        } else {
+            Ok(Self(labels))
+        }
     }
 
     pub fn score(&self, chapters: &[Chapter]) -> Accuracy {

@@ -12,7 +12,9 @@ fn no_labelled_text_is_a_false_done_and_few_are_missed() {
         let mut missed = Vec::new();
         for (text, expected) in cases {
             let status = detector.detect(&text).status;
-            assert_eq!(detector.detect(&text.replace('\n', "\r\n")).status, status, "{text:?}");
+            for ending in ["\r\n", "\r"] {
+                assert_eq!(detector.detect(&text.replace('\n', ending)).status, status, "{text:?}");
+            }
             assert!(status != Status::Done || expected == "done", "{text:?}");
             missed.extend(
                 (status.to_string() != expected && expected != "not done")

@@ -25,7 +25,8 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 impl Masked {
     pub fn new(text: &str) -> Self {
-        let mut text = text.to_owned();
+        // A progress bar ends its lines with a lone carriage return. Each stand-in is as long as what it replaces.
+        let mut text = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
         for find in [reasoning, controls, blocks] {
             find(&text).into_iter().for_each(|range| blank(&mut text, range));
         }
