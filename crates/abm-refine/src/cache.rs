@@ -49,6 +49,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
         | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(PATIENCE)?;
+    // Keys are read in random order, so a long book needs the file in memory. This is a ceiling, in KiB.
+    connection.pragma_update(None, "cache_size", -256 * 1024)?;
     Ok(connection)
 }
 
