@@ -49,14 +49,14 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
         | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(PATIENCE)?;
-    // Keys are read in random order, so a long book needs the file in memory. This is a ceiling, in KiB.
-    connection.pragma_update(None, "cache_size", -256 * 1024)?;
     Ok(connection)
 }
 
 /// Opens a file that exists, unless it is damaged or is not for this version to read.
 fn inspect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = connect(path)?;
+    // Keys are read in random order, so a long book needs the file in memory. This is a ceiling, in KiB.
+    connection.pragma_update(None, "cache_size", -256 * 1024)?;
     let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version > VERSION {
         return Err(failure(
