@@ -52,6 +52,11 @@ pub fn with_schemas(text: &str) {
     }
 }
 
+/// The events since the last restart.
+fn standing(events: &[ParseEvent]) -> Option<Vec<ParseEvent>> {
+    events.rsplit(|event| *event == ParseEvent::Restart).next().map(<[_]>::to_vec)
+}
+
 /// In chunks of `size` bytes, the text gives the one-shot result and the items of that result.
 pub fn chunked(text: &str, size: usize) {
     let read = |size: usize| {
@@ -64,9 +69,7 @@ pub fn chunked(text: &str, size: usize) {
         }
         let (last, result) = parser.finish();
         events.extend(last);
-        let standing =
-            events.rsplit(|event| *event == ParseEvent::Restart).next().map(<[_]>::to_vec);
-        (standing, result)
+        (standing(&events), result)
     };
     let in_chunks = read(size);
     assert_eq!(in_chunks, read(text.len()), "{text:?}");
@@ -74,7 +77,7 @@ pub fn chunked(text: &str, size: usize) {
     assert_eq!(in_chunks.1, whole, "{text:?}");
     if let Some(fixed) = whole.ok().filter(|fixed| fixed.ending == jsonfix::Ending::Complete) {
         let mut parser = PushParser::new();
-        let items = [parser.push(&fixed.value), parser.finish().0].concat();
-        assert_eq!(in_chunks.0, Some(items), "{text:?}");
+        let events = [parser.push(&fixed.value), parser.finish().0].concat();
+        assert_eq!(in_chunks.0, standing(&events), "{text:?}");
     }
 }
