@@ -76,6 +76,16 @@ fn a_container_that_lacks_its_closer_is_still_an_item() {
 }
 
 #[test]
+fn an_item_survives_the_dropping_of_its_key() {
+    for text in [
+        "````json\n[{\"q\", 27. ...m\"e ``` on its own line.\"}]\n````",
+        "{\n \\\"$\": [\n    null\n  ]\n}",
+    ] {
+        (1..6).for_each(|size| test_support::invariants::chunked(text, size));
+    }
+}
+
+#[test]
 fn a_character_may_be_split() {
     let mut parser = PushParser::new();
     parser.push(b"[\"caf\xC3");

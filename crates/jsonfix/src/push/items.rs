@@ -1,7 +1,7 @@
 //! Picks the completed items of the outermost arrays out of the growing output.
 
 use llm_core::{
-    Ending, Item, Json, ParseEvent, Repair, RepairKind, Repaired,
+    Certainty, Ending, Item, Json, ParseEvent, Repair, RepairKind, Repaired,
     json::{pointer_step, string_length},
 };
 
@@ -23,6 +23,8 @@ pub struct Items {
     events: Vec<ParseEvent>,
     /// Where the last item that was given out ends in the output.
     given_end: usize,
+    /// How many items have been given out.
+    given: usize,
 }
 
 impl Items {
@@ -79,7 +81,7 @@ impl Items {
                             value,
                         );
                         self.events.push(ParseEvent::Item(item));
-                        self.given_end = at;
+                        (self.given_end, self.given) = (at, self.given + 1);
                     }
                     (self.index, self.from) = (self.index + 1, at);
                 }
@@ -99,14 +101,17 @@ impl Items {
         // Until the reader is done, the end of `written` is text that it has only passed over.
         if is_done
             && result.is_some_and(|result| {
-                result.ending == Ending::Complete && result.value.trim() == written
+                // A guess may drop what was written, and so move what the steps point at.
+                result.ending == Ending::Complete
+                    && result.certainty != Certainty::Guess
+                    && result.value.trim() == written
             })
         {
             return self.take_events();
         }
         let given = items_in(written.get(..self.given_end).unwrap_or_default(), false);
         let last = result.map(final_items).unwrap_or_default();
-        let (mut events, kept) = match last.starts_with(&given) {
+        let (mut events, kept) = match given.len() == self.given && last.starts_with(&given) {
             true => (self.take_events(), given.len()),
             false => (vec![ParseEvent::Restart], 0),
         };
