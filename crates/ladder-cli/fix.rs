@@ -109,12 +109,12 @@ fn warn(fixed: &Repaired, is_explained: bool) {
     match fixed.ending {
         Ending::Complete => {}
         Ending::Unclosed => {
-            output::note("warning: the value is unclosed, so more may have been meant to follow")
+            output::warn("the value is unclosed, so more may have been meant to follow")
         }
-        Ending::Cut => output::note("warning: the text is cut off, so the value is incomplete"),
+        Ending::Cut => output::warn("the text is cut off, so the value is incomplete"),
     }
     if let Some(guess) = fixed.repairs.iter().find(|repair| repair.kind.is_guess()) {
         let hint = if is_explained { "" } else { "; --explain shows where" };
-        output::note(&format!("warning: the value is a guess ({}){hint}", guess.kind.describe()));
+        output::warn(&format!("the value is a guess ({}){hint}", guess.kind.describe()));
     }
 }

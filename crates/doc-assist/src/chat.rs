@@ -118,13 +118,13 @@ impl Assistant {
     ) -> Result<Route, Error> {
         let mut request = self.request(self.prompts.get(prompt), turn, temperature, max_tokens);
         request.extra.clone_from(&self.no_reasoning);
-        let schema = shape::object(&[
+        let verdict = [
             ("mode", shape::choice(&["FAST", "PLAN"])),
             ("confidence", shape::choice(&["high", "low"])),
-            ("reasoning", shape::string("one short sentence")),
-        ]);
+        ];
         // A verdict is as good without its reason.
-        let schema = schema.replace(r#","reasoning"]"#, "]");
+        let schema =
+            shape::object_with(&verdict, &[("reasoning", shape::string("one short sentence"))]);
         let answer = self.router_model.ask(&self.ask_for(request, &schema)?).await?;
         let [mode, confidence, reason] = ["mode", "confidence", "reasoning"]
             .map(|name| shape::text(answer.value.view(), &[name]).unwrap_or_default());

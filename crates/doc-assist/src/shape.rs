@@ -8,8 +8,16 @@ use crate::{Assistant, Error};
 
 /// The schema of an object that has all these fields, in this order, which servers make the model follow.
 pub fn object(fields: &[(&str, String)]) -> String {
-    let properties: Vec<_> =
-        fields.iter().map(|(name, schema)| format!("\"{name}\":{schema}")).collect();
+    object_with(fields, &[])
+}
+
+/// The same, followed by fields that may be left out.
+pub fn object_with(fields: &[(&str, String)], optional: &[(&str, String)]) -> String {
+    let properties: Vec<_> = fields
+        .iter()
+        .chain(optional)
+        .map(|(name, schema)| format!("\"{name}\":{schema}"))
+        .collect();
     let names: Vec<_> = fields.iter().map(|(name, _)| format!("\"{name}\"")).collect();
     format!(
         r#"{{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false}}"#,

@@ -108,7 +108,7 @@ pub async fn run(args: &Args) -> Outcome {
     }
     let answer = result?;
     if answer.certainty == Certainty::Guess {
-        output::note("warning: the value is a guess at what the model meant");
+        output::warn("the value is a guess at what the model meant");
     }
     match (args.report, args.stream) {
         (true, _) => Ok(()),

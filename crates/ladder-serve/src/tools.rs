@@ -11,7 +11,7 @@ use ladder::{
         ResponseFormat, Rung, Schema, ToolCallDelta, json::View,
     },
     llm_router::Router,
-    tool_calls::{CallErrorKind, Parsed, Toolbox},
+    tool_calls::{Parsed, Toolbox},
 };
 use tokio::time::Instant;
 
@@ -94,11 +94,11 @@ impl Offer {
 
     /// What the model must be told, if its reply cannot be passed on.
     fn faults(&self, parsed: &Parsed) -> Option<String> {
-        let errors = parsed.errors.iter().filter(|error| error.kind != CallErrorKind::Illustration);
-        let faults: Vec<_> = errors.map(|error| error.message.as_str()).collect();
+        if let Some(faults) = parsed.faults() {
+            return Some(faults);
+        }
         let is_missing = self.is_required && parsed.calls.is_empty();
         match &self.allowed {
-            _ if !faults.is_empty() => Some(faults.join("\n")),
             Some(allowed)
                 if is_missing || parsed.calls.iter().any(|call| !allowed.contains(&call.name)) =>
             {
@@ -165,6 +165,10 @@ impl Offer {
                 ))
                 .after(&attempts));
             }
+            if is_given_up {
+                corrections.clear();
+                continue;
+            }
             let said = reply.tool_calls.iter().fold(reply.content.clone(), |said, call| {
                 said + call.name.as_deref().unwrap_or_default() + &call.arguments
             });
@@ -174,7 +178,6 @@ impl Offer {
                     "{faults}\nNo call was run. Reply again, with all the calls that you need."
                 )),
             ]);
-            corrections.retain(|_| !is_given_up);
         }
     }
 

@@ -4,7 +4,7 @@ use std::{fmt, ops::Range};
 
 use serde::Serialize;
 
-use crate::Json;
+use crate::{Json, text::head};
 
 /// Reads a worker's output for its claim about its task.
 pub trait CompletionDetector: Send + Sync {
@@ -72,7 +72,7 @@ pub struct Evidence {
 impl Evidence {
     /// `range` of `text`, or its first 300 characters.
     pub fn new(text: &str, range: Range<usize>) -> Self {
-        let text: String = text.get(range.clone()).unwrap_or_default().chars().take(300).collect();
+        let text = head(text.get(range.clone()).unwrap_or_default(), 300).to_owned();
         Self { start: range.start, end: range.start + text.len(), text }
     }
 }

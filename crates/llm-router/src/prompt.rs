@@ -1,7 +1,8 @@
 //! What a model is told about the form of its answer.
 
 use llm_core::{
-    ChatRequest, Content, Message, Question, ResponseFormat, Role, text::after_reasoning,
+    ChatRequest, Content, Message, Question, ResponseFormat, Role,
+    text::{after_reasoning, head},
 };
 
 use crate::Policy;
@@ -50,13 +51,9 @@ pub fn first(question: &Question, policy: &Policy) -> ChatRequest {
 
 /// Adds `reply`, and what was wrong with it, to `request`.
 pub fn correct(request: &mut ChatRequest, reply: &str, problem: &str) {
-    let said: String = after_reasoning(reply).chars().take(MAX_ECHO).collect();
+    let said = head(after_reasoning(reply), MAX_ECHO);
     // Some servers refuse an empty turn, and others two user turns in a row.
-    request.messages.push(Message::assistant(if said.is_empty() {
-        "(no answer)".to_owned()
-    } else {
-        said
-    }));
+    request.messages.push(Message::assistant(if said.is_empty() { "(no answer)" } else { said }));
     request.messages.push(Message::user(format!(
         "That reply cannot be used: {problem}.\nAnswer the request again, with the whole JSON and nothing else."
     )));

@@ -39,6 +39,15 @@ pub struct Parsed {
     pub metadata: Metadata,
 }
 
+impl Parsed {
+    /// What the model must be told of its bad calls, a line for each. An illustration is no fault.
+    pub fn faults(&self) -> Option<String> {
+        let errors = self.errors.iter().filter(|error| error.kind != CallErrorKind::Illustration);
+        let faults: Vec<_> = errors.map(|error| error.message.as_str()).collect();
+        (!faults.is_empty()).then(|| faults.join("\n"))
+    }
+}
+
 /// What the server said about a reply.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

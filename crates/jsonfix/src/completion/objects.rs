@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llm_core::{Certainty, Ending, Json, Method, Status};
+use llm_core::{Certainty, Ending, Json, Method, Status, text::head};
 
 use super::{Detector, Rank, Stated, fragments, mask::Masked, offer, structure};
 use crate::{Options, strict};
@@ -12,8 +12,7 @@ const MAX_REPAIRED: usize = 32 << 10;
 
 /// Whether the brace that `text` starts with is followed by a key.
 fn opens_object(text: &str) -> bool {
-    let head: String = text[1..].chars().take(120).collect();
-    let key = head.trim_start_matches(|c: char| c.is_whitespace() || c == '{');
+    let key = head(&text[1..], 120).trim_start_matches(|c: char| c.is_whitespace() || c == '{');
     key.starts_with(['"', '\'', '`', '“', '‘', '\\'])
         || key
             .trim_start_matches(|c: char| c.is_alphanumeric() || " _-".contains(c))

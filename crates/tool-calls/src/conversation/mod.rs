@@ -13,7 +13,7 @@ use llm_core::{
 };
 
 use self::history::History;
-use crate::{Call, CallError, CallErrorKind, Parsed, Piece, Toolbox};
+use crate::{Call, CallError, Parsed, Piece, Toolbox};
 
 /// What happens in a turn.
 #[derive(Clone, Debug, PartialEq)]
@@ -200,12 +200,8 @@ impl Conversation {
 
     /// Records a reply and runs its calls. Says whether the model has anything to be told.
     async fn act(&mut self, parsed: Parsed, events: &Emitter<Event>) -> bool {
+        let faults = parsed.faults();
         let Parsed { text, calls, errors, metadata, .. } = parsed;
-        let faults: Vec<_> = errors
-            .iter()
-            .filter(|error| error.kind != CallErrorKind::Illustration)
-            .map(|error| error.message.as_str())
-            .collect();
         let mut reply = Message::assistant(if text.trim().is_empty() && calls.is_empty() {
             "(no answer)"
         } else {
@@ -222,8 +218,8 @@ impl Conversation {
                     .map(|details| ("reasoning_details".to_owned(), details)),
             );
         }
-        let goes_on = !calls.is_empty() || !faults.is_empty();
-        self.history.add_round(reply, &faults.join("\n"));
+        let goes_on = !calls.is_empty() || faults.is_some();
+        self.history.add_round(reply, &faults.unwrap_or_default());
         for error in errors {
             events.emit(Event::Error(error)).await;
         }
