@@ -45,6 +45,7 @@ mod strict;
 use std::borrow::Cow;
 
 pub use completion::{Detector, Indicators, Terms};
+use llm_core::FinishReason;
 pub use llm_core::{
     Certainty, Completion, Ending, Evidence, Item, Json, Method, ParseEvent, Repair, RepairError,
     RepairKind, Repaired, Status, Stopped, Violation, Violations,
@@ -72,13 +73,17 @@ pub fn from_str<T: DeserializeOwned>(text: &str) -> Result<Repaired<T>, Error> {
 
 /// The JSON in `text`, unless there is none, it was cut off, or it would be a guess.
 ///
+/// It takes the text to be finished, so a value that lacks only its closing brackets is accepted.
+/// Where the text may have been cut off, use [`repair`] and [`Repaired::is_whole`].
+///
 /// ```
 /// assert_eq!(jsonfix::try_repair("[1, 2,]").as_deref(), Some("[1, 2]"));
+/// assert_eq!(jsonfix::try_repair("[1, true").as_deref(), Some("[1, true]"));
 /// assert_eq!(jsonfix::try_repair("[1, 2,"), None);
 /// ```
 pub fn try_repair(text: &str) -> Option<Cow<'_, str>> {
     let fixed = repair(text).ok()?;
-    (fixed.certainty != Certainty::Guess && fixed.ending != Ending::Cut).then_some(fixed.value)
+    (fixed.is_whole(Some(&FinishReason::Stop)) && fixed.guess().is_none()).then_some(fixed.value)
 }
 
 /// The `T` that [`try_repair`] finds in `text`, or else `fallback`.

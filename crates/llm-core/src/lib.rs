@@ -52,6 +52,7 @@ mod report;
 mod schema;
 mod service;
 pub mod text;
+mod whole;
 
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};

@@ -163,6 +163,7 @@ repair_kinds! {
         MissingValue: "dropped a key that has no value",
         Junk: "dropped text that is not part of a value",
         UnknownKey: "dropped a field that the schema does not have",
+        DrawnFromProse: "had a model draw the value from prose",
     }
 }
 
