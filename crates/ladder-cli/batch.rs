@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use ladder::{Json, Schema, llm_core::json::View};
+use ladder::{Json, llm_core::json::View};
 use serde::Serialize;
 
 use crate::{
@@ -122,8 +122,4 @@ impl<T: Clone> Cached<T> {
         }
         Ok(self.last.as_ref().map(|(_, compiled)| compiled.clone()))
     }
-}
-
-pub fn schemas(fallback: Option<Schema>) -> Cached<Schema> {
-    Cached::new("schema", fallback, |source| Schema::new(source).map_err(|error| error.to_string()))
 }

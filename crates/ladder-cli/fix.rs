@@ -12,17 +12,17 @@ use serde::Serialize;
 use crate::{
     batch, explain,
     failure::{Failure, Outcome},
-    input::{self, Input},
+    input::Input,
     output::{self, Report},
+    schema::SchemaArgs,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The reply to repair [default: stdin]
     file: Option<PathBuf>,
-    /// A JSON Schema to choose the value by, and to fit it to
-    #[arg(long, value_name = "FILE")]
-    schema: Option<PathBuf>,
+    #[command(flatten)]
+    schema: SchemaArgs,
     /// Print an object with the value, its certainty, its ending and each repair
     #[arg(long)]
     report: bool,
@@ -79,14 +79,15 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let schema = input::schema(args.schema.as_deref())?;
-    let input = Input::open(args.file.as_deref())?;
     if args.batch {
-        let mut schemas = batch::schemas(schema);
+        let mut schemas = args.schema.per_line()?;
+        let input = Input::open(args.file.as_deref())?;
         return batch::report_each(input, args.max_bytes, |line| -> Result<_, Unfixed> {
             Ok(args.repair(&line.text("input")?, schemas.of(line)?.as_ref())?)
         });
     }
+    let schema = args.schema.load()?;
+    let input = Input::open(args.file.as_deref())?;
     let name = input.name.clone();
     let text = input.text_within(args.max_bytes, "raise it with --max-bytes")?;
     let result = args.repair(&text, schema.as_ref());
@@ -113,8 +114,8 @@ fn warn(fixed: &Repaired, is_explained: bool) {
         }
         Ending::Cut => output::warn("the text is cut off, so the value is incomplete"),
     }
-    if let Some(guess) = fixed.repairs.iter().find(|repair| repair.kind.is_guess()) {
+    if let Some(guess) = fixed.guess() {
         let hint = if is_explained { "" } else { "; --explain shows where" };
-        output::warn(&format!("the value is a guess ({}){hint}", guess.kind.describe()));
+        output::warn(&format!("the value is a guess ({guess}){hint}"));
     }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use ladder::{
-    Json, Schema,
+    Json,
     jsonfix::Options,
     llm_core::{file, text::excerpt},
     tool_calls::Toolbox,
@@ -80,15 +80,6 @@ pub fn tools(path: &Path, must_run: bool) -> Outcome<Toolbox> {
         .map_err(|error| fault(format!("it is not valid JSON ({error}); correct it")))?;
     if must_run { ladder::program_tools(&list) } else { ladder::declared_tools(&list) }
         .map_err(|error| fault(error.to_string()))
-}
-
-pub fn schema(path: Option<&Path>) -> Outcome<Option<Schema>> {
-    let Some(path) = path else { return Ok(None) };
-    let text = Input::open(Some(path))?.text()?;
-    let schema = text.parse().map_err(|error| {
-        Failure::Usage(format!("{}: {error}; correct the file", path.display()))
-    })?;
-    Ok(Some(schema))
 }
 
 /// The text of an argument. None, or `-`, is standard input.

@@ -13,6 +13,7 @@ mod input;
 mod interrupt;
 mod options;
 mod output;
+mod schema;
 mod serve;
 mod status;
 mod tool_calls;

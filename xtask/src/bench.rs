@@ -10,7 +10,14 @@ use crate::shell::{self, cargo};
 /// The benchmarks that are programs of their own, and print their own tables.
 const PROGRAMS: [&str; 4] = ["overhead", "memory", "speakers", "proxy"];
 
-pub async fn run(filter: Option<&str>) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the benchmarks whose names match this pattern
+    filter: Option<String>,
+}
+
+pub async fn run(args: &Args) -> Result<()> {
+    let filter = args.filter.as_deref();
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
         ratios(filter).await?;
     }

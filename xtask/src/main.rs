@@ -35,10 +35,7 @@ enum Task {
     #[command(subcommand)]
     Eval(eval::Subject),
     /// Run the benchmarks, and print their ratios beside the targets
-    Bench {
-        /// Only the benchmarks whose names match this pattern
-        filter: Option<String>,
-    },
+    Bench(bench::Args),
     /// Build an archive of the binary and its shell completions, under target/dist
     Dist,
     /// Run the fuzzers
@@ -76,7 +73,7 @@ async fn perform(task: Task) -> Result<()> {
         Task::Lint => lint::run().await,
         Task::Live => live().await,
         Task::Eval(subject) => eval::run(subject).await,
-        Task::Bench { filter } => bench::run(filter.as_deref()).await,
+        Task::Bench(args) => bench::run(&args).await,
         Task::Dist => dist::run().await,
         Task::Fuzz(args) => fuzz::run(&args).await,
     }

@@ -34,14 +34,13 @@ struct Tally {
     kept: usize,
 }
 
-pub async fn run(args: &Args, ladder: &Ladder, schema: Option<Schema>) -> Outcome {
+pub async fn run(args: &Args, ladder: &Ladder, schemas: Cached<Schema>) -> Outcome {
     let path = args.prompt.as_deref().map(Path::new);
     let lines = read_ahead(Input::open(path)?);
     let journal = args.out.as_deref().map(Journal::open).transpose()?;
     let mut batch =
         Batch { args, ladder, journal, bar: progress_bar(path), tally: Tally::default() };
-    let outcome =
-        crate::interrupt::until_interrupted(batch.answer_all(lines, batch::schemas(schema))).await;
+    let outcome = crate::interrupt::until_interrupted(batch.answer_all(lines, schemas)).await;
     batch.summarize();
     let again = if args.out.is_some() { "; run the same command again to go on" } else { "" };
     match (outcome, batch.tally.failed) {

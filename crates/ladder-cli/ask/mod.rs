@@ -17,15 +17,15 @@ use crate::{
     input,
     options::ModelArgs,
     output::{self, Report},
+    schema::SchemaArgs,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// What to ask; with --batch, the file of questions [default: stdin]
     prompt: Option<String>,
-    /// The JSON Schema that the answer must fit
-    #[arg(long, value_name = "FILE")]
-    schema: Option<PathBuf>,
+    #[command(flatten)]
+    schema: SchemaArgs,
     /// Print an object with the value, the rung reached and every attempt
     #[arg(long)]
     report: bool,
@@ -92,11 +92,12 @@ enum Progress<'a> {
 }
 
 pub async fn run(args: &Args) -> Outcome {
-    let schema = input::schema(args.schema.as_deref())?;
-    let ladder = args.models.ladder()?;
     if args.batch {
-        return many::run(args, &ladder, schema).await;
+        let schemas = args.schema.per_line()?;
+        return many::run(args, &args.models.ladder()?, schemas).await;
     }
+    let schema = args.schema.load()?;
+    let ladder = args.models.ladder()?;
     let question = args.question(input::argument(args.prompt.as_deref())?, schema);
     let result = if args.stream {
         stream(&ladder, &question).await?

@@ -3,8 +3,6 @@
 mod ladder;
 mod repair;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use test_support::{
     completion,
@@ -14,16 +12,7 @@ use test_support::{
 #[derive(clap::Subcommand)]
 pub enum Subject {
     /// The repairer, on generated documents and the labelled cases
-    Repair {
-        /// Cut the documents' strings from these files, and not from the committed sample
-        texts: Vec<PathBuf>,
-        /// The generator's seed; the costs were tuned on 1
-        #[arg(long, default_value_t = 2031)]
-        seed: u64,
-        /// The number of documents in each set
-        #[arg(long, default_value_t = 10_000)]
-        count: usize,
-    },
+    Repair(repair::Args),
     /// The whole ladder, on 25 tasks and a real model
     Ladder,
     /// The router, on simulated faults
@@ -34,9 +23,7 @@ pub enum Subject {
 
 pub async fn run(subject: Subject) -> Result<()> {
     match subject {
-        Subject::Repair { texts, seed, count } => {
-            tokio::task::spawn_blocking(move || repair::run(&texts, seed, count)).await?
-        }
+        Subject::Repair(args) => tokio::task::spawn_blocking(move || repair::run(args)).await?,
         Subject::Status => {
             status();
             Ok(())

@@ -40,7 +40,19 @@ impl Score {
     }
 }
 
-pub fn run(texts: &[PathBuf], seed: u64, count: usize) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Cut the documents' strings from these files, and not from the committed sample
+    texts: Vec<PathBuf>,
+    /// The generator's seed; the costs were tuned on 1
+    #[arg(long, default_value_t = 2031)]
+    seed: u64,
+    /// The number of documents in each set
+    #[arg(long, default_value_t = 10_000)]
+    count: usize,
+}
+
+pub fn run(Args { texts, seed, count }: Args) -> Result<()> {
     let read = |path: &PathBuf| {
         std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
     };
