@@ -83,7 +83,10 @@ fn a_program_s_failures_go_to_the_model_and_it_gets_no_keys() {
     let (told, ran) =
         chat(&["sh", "-c", "echo key=$OPENROUTER_API_KEY >&2; exit 3"], " --yes", "Go.\n");
     assert!(told == "Error: exit status: 3: key=" && ran.err.contains("[progress] key="), "{told}");
-    assert!(chat(&["yes"], " --yes", "Go.\n").0.contains("over 1 MiB"));
+    assert!(chat(&["yes"], " --yes", "Go.\n").0.contains("over 1048576 bytes"));
     assert!(chat(&["no-such-program"], " --yes", "Go.\n").0.contains("cannot run no-such-program"));
     assert_eq!(chat(&["sh", "-c", "sleep 1000 & echo left"], " --yes", "Go.\n").0, "left\n");
+    // A child that has left the group holds the pipes open until they are closed on it.
+    let detach = "mkfifo ready; setsid sh -c 'echo >ready; while echo >&2; do sleep 1; done' & read line <ready; echo left";
+    assert_eq!(chat(&["sh", "-c", detach], " --yes", "Go.\n").0, "left\n");
 }
