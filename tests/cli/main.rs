@@ -7,6 +7,7 @@ mod batch;
 mod doc;
 mod doctor;
 mod fix;
+mod release;
 mod serve;
 mod tools;
 mod verify;

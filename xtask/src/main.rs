@@ -2,6 +2,7 @@
 
 mod bench;
 mod clients;
+mod compat;
 mod demo;
 mod dist;
 mod eval;
@@ -31,6 +32,8 @@ enum Task {
     Lint,
     /// Run the tests that need a real Ollama, or OpenAI's own client packages
     Live,
+    /// Check that programs written against the release still build
+    Compat,
     /// Measure accuracy
     #[command(subcommand)]
     Eval(eval::Subject),
@@ -72,6 +75,7 @@ async fn perform(task: Task) -> Result<()> {
         Task::Test => run(&mut cargo("test --workspace --locked")).await,
         Task::Lint => lint::run().await,
         Task::Live => live().await,
+        Task::Compat => compat::run().await,
         Task::Eval(subject) => eval::run(subject).await,
         Task::Bench(args) => bench::run(&args).await,
         Task::Dist => dist::run().await,
