@@ -98,3 +98,15 @@ pub fn decoded<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
         ))
     })
 }
+
+/// The program and the arguments of a command line. Quotes group words, and nothing is expanded.
+pub fn command(line: &str) -> Outcome<(String, Vec<String>)> {
+    let mut words = shlex::split(line).unwrap_or_default().into_iter();
+    let program = words.next().ok_or_else(|| {
+        Failure::Usage(format!(
+            "`{}` is not a command; name a program, and close its quotes",
+            excerpt(line, 80)
+        ))
+    })?;
+    Ok((program, words.collect()))
+}

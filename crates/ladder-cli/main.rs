@@ -4,6 +4,7 @@ mod abm;
 mod ask;
 mod batch;
 mod chat;
+mod checks;
 mod doc;
 mod doctor;
 mod explain;

@@ -71,13 +71,7 @@ impl Args {
             request.max_tokens = self.max_tokens;
             return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
-        let words = shlex::split(command).unwrap_or_default();
-        let (program, arguments) = words.split_first().ok_or_else(|| {
-            Failure::Usage(format!(
-                "`{}` is not a command; name a program, and close its quotes",
-                excerpt(command, 80)
-            ))
-        })?;
+        let (program, arguments) = input::command(command)?;
         let program = Program::new(program, arguments)
             .with_timeout(Duration::from_millis(self.program_timeout_ms));
         Ok(Box::new(program.with_max_output(self.max_output.get())))

@@ -4,12 +4,14 @@
 mod abm;
 mod ask;
 mod batch;
+mod checks;
 mod doc;
 mod doctor;
 mod fix;
 mod release;
 mod serve;
 mod tools;
+mod verdicts;
 mod verify;
 mod work;
 

@@ -1,6 +1,6 @@
 //! Reading ballots out of a model's reply.
 
-use llm_core::{Certainty, ChatReply, Ending, Json, Repairer, Stopped, json::View};
+use llm_core::{ChatReply, Repairer, Stopped, json::View};
 use serde_json::Value;
 
 use crate::{Attribution, UNKNOWN, roster::Roster};
@@ -92,15 +92,11 @@ pub fn ballots(
     repairer: &dyn Repairer,
 ) -> Vec<Ballot> {
     let stopped = Stopped::from(reply.finish.as_ref());
-    let read = repairer
-        .repair(&reply.content, None, stopped)
-        .ok()
-        .filter(|read| read.certainty != Certainty::Guess);
-    let (value, ending) =
-        read.map_or((Json::default(), Ending::Cut), |read| (read.value, read.ending));
-    let mut answers = answers(value.view());
+    let read = repairer.repair(&reply.content, None, stopped).ok();
+    let Some(read) = read.filter(|read| read.guess().is_none()) else { return vec![None; count] };
+    let mut answers = answers(read.value.view());
     // Of a reply that was cut off, only the answers before the last are whole.
-    if ending == Ending::Cut || (ending == Ending::Unclosed && stopped != Stopped::ByItself) {
+    if !read.is_whole(reply.finish.as_ref()) {
         answers.pop();
     }
     let in_order = answers.len() == count
@@ -114,6 +110,7 @@ pub fn ballots(
 
 #[cfg(test)]
 mod tests {
+    use llm_core::Json;
     use serde_json::json;
 
     use super::*;

@@ -1,6 +1,6 @@
 //! Finding a model's quote in the document, and naming that place so that it can be found again.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use llm_core::text::{head, tail};
 use serde::Serialize;
@@ -92,8 +92,8 @@ pub struct Quote<'a> {
 }
 
 /// The part of the document that the model saw.
-pub struct Finder<'a> {
-    pub document: &'a str,
+pub struct Finder {
+    pub document: Arc<str>,
     part: Range<usize>,
     folded: Folded,
 }
@@ -106,9 +106,10 @@ fn agreement(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>)
         .count()
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(document: &'a str, part: Range<usize>) -> Self {
-        Self { document, folded: Folded::new(&document[part.clone()]), part }
+impl Finder {
+    pub fn new(document: impl Into<Arc<str>>, part: Range<usize>) -> Self {
+        let document = document.into();
+        Self { folded: Folded::new(&document[part.clone()]), document, part }
     }
 
     /// Every place of `quote`, in order, and whether it matches only without the marks at its edges.
@@ -249,7 +250,7 @@ mod tests {
         ) {
             let document = unit.repeat(repeats) + &end;
             let quote: String = document.chars().skip(skip % document.chars().count()).take(take).collect();
-            let found = Finder::new(&document, 0..document.len()).find(&Quote { exact: &quote, ..Quote::default() });
+            let found = Finder::new(document.as_str(), 0..document.len()).find(&Quote { exact: &quote, ..Quote::default() });
             prop_assert!(found.is_some() || Folded::new(&quote).text.trim().is_empty());
             if let Some(range) = found {
                 let Selector { exact, prefix, suffix } = Selector::new(&document, range.clone());

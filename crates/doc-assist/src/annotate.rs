@@ -4,18 +4,20 @@ use std::{ops::Range, sync::Arc};
 
 use futures_util::TryStreamExt;
 use llm_core::{
-    AskEvent, Attempt, BoxStream, Emitter, Json, Question, Schema, event_stream,
-    json::{View, quote},
+    Answer, AskError, AskErrorKind, AskEvent, Attempt, BoxStream, Emitter, Question, Schema,
+    event_stream,
     text::{enclose, excerpt},
 };
 
 use crate::{
-    Annotation, Assistant, Error, Lens, Mode, anchor::Finder, error::require, items, shape, split,
+    Annotation, Assistant, Error, Lens, Mode,
+    anchor::Finder,
+    error::require,
+    harvest::Harvest,
+    items,
+    notes::{KEY, MOST, Notes},
+    shape, split,
 };
-
-const KEY: &str = "annotations";
-/// The most annotations that are asked for in one part.
-const MOST: usize = 8;
 
 /// A document's annotations, and what did not become one.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -89,7 +91,7 @@ impl Assistant {
 
 struct Run<'a> {
     assistant: &'a Assistant,
-    document: &'a str,
+    document: Arc<str>,
     mode: Mode,
     system: String,
     item_schema: Arc<dyn Schema>,
@@ -111,7 +113,7 @@ impl<'a> Run<'a> {
         let item_schema = assistant.compile(&items::schema(lens.mode, &persona))?;
         Ok(Self {
             assistant,
-            document,
+            document: document.into(),
             mode: lens.mode,
             system,
             item_schema,
@@ -122,7 +124,7 @@ impl<'a> Run<'a> {
     }
 
     async fn all(mut self) -> Result<Annotated, Error> {
-        for range in split::parts(self.document, self.assistant.part_bytes) {
+        for range in split::parts(&self.document.clone(), self.assistant.part_bytes) {
             let lasting =
                 self.result.gaps.last().map(|gap| gap.error.clone()).filter(Error::is_lasting);
             let outcome = match lasting {
@@ -151,41 +153,26 @@ impl<'a> Run<'a> {
             4096,
         );
         let list = shape::list(self.item_schema.source().as_str(), 1, MOST);
-        let question = self.assistant.ask_for_list(request, KEY, "anchor", list)?;
-        let finder = Finder::new(self.document, range.clone());
-        let reply = self.ask(&question, &finder, true).await?;
-        let (mut good, mut bad) = self.sort(&reply, &finder);
-        if self.shown.iter().any(|id| good.iter().all(|annotation| annotation.id != *id)) {
-            self.take_back().await;
+        let finder = Finder::new(self.document.clone(), range.clone());
+        let harvest = Harvest::new(Notes::new(finder, self.mode, self.item_schema.clone()));
+        let question =
+            self.assistant.ask_for_list(request, KEY, "anchor", list)?.with_check(harvest.clone());
+        let answer = match self.events {
+            None => self.assistant.model.ask(&question).await,
+            Some(_) => self.follow(&question, &harvest).await,
+        };
+        self.result.attempts.extend_from_slice(
+            answer.as_ref().map_or_else(|error| &error.attempts, |answer| &answer.attempts),
+        );
+        match answer {
+            Ok(answer) => harvest.ensure(&answer.value),
+            // A correction that fails loses nothing that the first reply gave.
+            Err(_) if harvest.has_begun() => {}
+            Err(error) => return Err(error.into()),
         }
-        self.show(&good).await;
+        self.show_kept(&harvest).await;
 
-        if !bad.is_empty()
-            && let Ok(reply) =
-                self.ask(&shape::corrected(question, &reply, complaint(&bad)), &finder, false).await
-        {
-            let (mut mended, still_bad) = self.sort(&reply, &finder);
-            // Models often send the good items again, a little changed.
-            let is_resent = |new: &Annotation| {
-                let overlaps = |old: &Annotation| {
-                    old.range.start < new.range.end && new.range.start < old.range.end
-                };
-                let repeats = |old: &Annotation| {
-                    old.range == new.range || old.content == new.content && overlaps(old)
-                };
-                good.iter().any(|old| {
-                    old.id == new.id || repeats(old) && !bad.iter().any(|old| is_mended(old, new))
-                })
-            };
-            mended.retain(|new| !is_resent(new));
-            for new in &mended {
-                bad.iter().position(|old| is_mended(old, new)).map(|at| bad.remove(at));
-            }
-            let also_bad: Vec<_> = still_bad.into_iter().filter(|new| !bad.contains(new)).collect();
-            bad.extend(also_bad);
-            self.show(&mended).await;
-            good.extend(mended);
-        }
+        let (good, bad) = harvest.read(|notes| (notes.good.clone(), notes.bad.clone()));
         let unusable = bad.first().filter(|_| good.is_empty()).map(|first| {
             let (count, quote) = (bad.len(), excerpt(&first.quote, 60));
             Error::Unusable(format!("none of the model's {count} annotations can be used (\"{quote}\": {}); try a stronger model", first.reason))
@@ -197,56 +184,37 @@ impl<'a> Run<'a> {
         unusable.map_or(Ok(()), Err)
     }
 
-    async fn ask(
+    /// Asks, and streams each annotation as it closes. Those of a correction wait until it has been sorted.
+    async fn follow(
         &mut self,
         question: &Question,
-        finder: &Finder<'_>,
-        may_stream: bool,
-    ) -> Result<Json, Error> {
-        let model = &*self.assistant.model;
-        let answer = match self.events.filter(|_| may_stream) {
-            None => model.ask(question).await,
-            Some(_) => {
-                let mut stream = model.ask_stream(question);
-                loop {
-                    match stream.try_next().await {
-                        Ok(Some(AskEvent::Item(item))) => {
-                            self.show(self.read(item.value.view(), finder).ok().as_slice()).await
-                        }
-                        Ok(Some(AskEvent::Restart)) => self.take_back().await,
-                        Ok(Some(AskEvent::Answer(answer))) => break Ok(answer),
-                        Ok(Some(_)) => {}
-                        Ok(None) => {
-                            return Err(Error::Unusable(
-                                "the stream ended without an answer; try again".into(),
-                            ));
-                        }
-                        Err(error) => break Err(error),
-                    }
+        harvest: &Harvest<Notes>,
+    ) -> Result<Answer, AskError> {
+        let mut events = self.assistant.model.ask_stream(question);
+        while let Some(event) = events.try_next().await? {
+            match event {
+                AskEvent::Item(item) if !harvest.has_begun() => {
+                    let annotation = harvest.read(|notes| notes.read(item.value.view()));
+                    self.show(annotation.ok().as_slice()).await;
                 }
-            }
-        };
-        self.result.attempts.extend_from_slice(
-            answer.as_ref().map_or_else(|error| &error.attempts, |answer| &answer.attempts),
-        );
-        Ok(answer?.value)
-    }
-
-    fn read(&self, item: View, finder: &Finder) -> Result<Annotation, Dropped> {
-        items::read(item, self.mode, finder, &*self.item_schema)
-    }
-
-    /// A reply's good items, each once, and its bad ones.
-    fn sort(&self, reply: &Json, finder: &Finder) -> (Vec<Annotation>, Vec<Dropped>) {
-        let (mut good, mut bad) = (Vec::<Annotation>::new(), Vec::new());
-        for item in shape::items(reply.view(), KEY, "anchor").unwrap_or_default() {
-            match self.read(item, finder) {
-                Ok(new) if good.iter().all(|old| old.id != new.id) => good.push(new),
-                Err(new) if !bad.contains(&new) => bad.push(new),
+                AskEvent::Restart => self.show_kept(harvest).await,
+                AskEvent::Answer(answer) => return Ok(answer),
                 _ => {}
             }
         }
-        (good, bad)
+        Err(AskError::new(
+            AskErrorKind::Unavailable,
+            "the stream ended without an answer; try again",
+        ))
+    }
+
+    /// Brings the stream in line with the annotations that have been kept.
+    async fn show_kept(&mut self, harvest: &Harvest<Notes>) {
+        let good = harvest.read(|notes| notes.good.clone());
+        if self.shown.iter().any(|id| good.iter().all(|annotation| annotation.id != *id)) {
+            self.take_back().await;
+        }
+        self.show(&good).await;
     }
 
     /// Streams those of `annotations` that have not been.
@@ -271,22 +239,4 @@ impl<'a> Run<'a> {
             events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
         }
     }
-}
-
-/// Whether `new` is the correction of `old`: it has the same note, or gives `old` the note that it lacked.
-fn is_mended(old: &Dropped, new: &Annotation) -> bool {
-    old.note.as_ref().map_or(old.quote.to_lowercase() == new.anchor.exact.to_lowercase(), |note| {
-        *note == new.content.note
-    })
-}
-
-fn complaint(bad: &[Dropped]) -> String {
-    let lines: String = bad
-        .iter()
-        .take(4 * MOST)
-        .map(|item| format!("\n- {}: {}", quote(&excerpt(&item.quote, 200)), item.reason))
-        .collect();
-    format!(
-        "These annotations cannot be used:{lines}\nSend only these again, corrected. Copy each anchor letter for letter from the document."
-    )
 }

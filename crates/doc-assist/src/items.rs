@@ -103,7 +103,7 @@ pub fn read(
         .ok_or_else(|| dropped("its anchor is not in the document"))?;
     let edges = text(item, &["chunk_start"]).zip(text(item, &["chunk_end"]));
     let ends = edges.and_then(|(first, last)| finder.around(&range, &first, &last));
-    let select = |range| Selector::new(finder.document, range);
+    let select = |range| Selector::new(&finder.document, range);
     let anchor = select(range.clone());
     let name = serde_json::json!([mode, range, anchor, note]).to_string();
     Ok(Annotation {

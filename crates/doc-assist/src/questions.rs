@@ -1,10 +1,13 @@
 //! Multiple-choice questions that clarify what a writer wants.
 
+use std::sync::Arc;
+
 use llm_core::{Json, Schema, json::View, text::head};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Assistant, Chat, Error,
+    harvest::{Harvest, Items},
     shape::{self, list, object, string, text},
 };
 
@@ -82,19 +85,31 @@ fn read(item: View, schema: &dyn Schema) -> Option<ClarifyingQuestion> {
     })
 }
 
-fn add(questions: &mut Vec<ClarifyingQuestion>, reply: &Json, schema: &dyn Schema) {
-    for new in shape::items(reply.view(), KEY, "question")
-        .unwrap_or_default()
-        .into_iter()
-        .filter_map(|item| read(item, schema))
-    {
-        if questions.len() < COUNT
-            && questions
-                .iter()
-                .all(|old| old.question.to_lowercase() != new.question.to_lowercase())
-        {
-            questions.push(new);
+/// The model's usable questions so far.
+struct Usable {
+    questions: Vec<ClarifyingQuestion>,
+    item_schema: Arc<dyn Schema>,
+}
+
+impl Items for Usable {
+    fn add(&mut self, reply: &Json) -> Option<String> {
+        let items = shape::items(reply.view(), KEY, "question").unwrap_or_default();
+        for new in items.into_iter().filter_map(|item| read(item, &*self.item_schema)) {
+            let is_same = |old: &ClarifyingQuestion| {
+                old.question.to_lowercase() == new.question.to_lowercase()
+            };
+            if self.questions.len() < COUNT && !self.questions.iter().any(is_same) {
+                self.questions.push(new);
+            }
         }
+        let count = self.questions.len();
+        (count < COUNT).then(|| {
+            format!("only {count} of its questions will do. Send five different questions, each with a header and two to four different options")
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.questions.is_empty()
     }
 }
 
@@ -118,29 +133,15 @@ impl Assistant {
             chat.max_tokens.unwrap_or(1536),
         );
         request.messages.splice(1..1, chat.history.iter().cloned());
-        let (question, schema) = (
-            self.ask_for_list(request, KEY, "question", list(&item, COUNT, COUNT))?,
-            self.compile(&item)?,
-        );
+        let harvest =
+            Harvest::new(Usable { questions: Vec::new(), item_schema: self.compile(&item)? });
+        let question = self.ask_for_list(request, KEY, "question", list(&item, COUNT, COUNT))?;
+        let answer = self.model.ask(&question.with_check(harvest.clone())).await;
+        answer.iter().for_each(|answer| harvest.ensure(&answer.value));
 
-        let mut questions = Vec::new();
-        let asked = async {
-            let first = self.model.ask(&question).await?.value;
-            add(&mut questions, &first, &*schema);
-            if questions.len() < COUNT {
-                let complaint = format!(
-                    "Only {} of those can be used. Send five different questions, each with a header and two to four different options.",
-                    questions.len()
-                );
-                let second = self.model.ask(&shape::corrected(question, &first, complaint)).await?;
-                add(&mut questions, &second.value, &*schema);
-            }
-            Ok(Error::Unusable(format!(
-                "the model gave {} usable questions of {COUNT}",
-                questions.len()
-            )))
-        };
-        let why = asked.await.unwrap_or_else(|error: Error| error);
+        let mut questions = harvest.read(|usable| usable.questions.clone());
+        let too_few = format!("the model gave {} usable questions of {COUNT}", questions.len());
+        let why = answer.map_or_else(Error::from, |_| Error::Unusable(too_few));
         let shortfall = (questions.len() < COUNT).then_some(why);
 
         let mut stock: Vec<ClarifyingQuestion> =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llm_core::{ChatRequest, Json, Message, Question, Schema, Violation, Violations, json::View};
+use llm_core::{ChatRequest, Json, Question, Schema, Violation, Violations, json::View};
 
 use crate::{Assistant, Error};
 
@@ -108,15 +108,6 @@ impl Schema for Shaped {
 fn question(request: ChatRequest, schema: Arc<dyn Schema>) -> Question {
     let mut question = Question::from(request);
     question.schema = Some(schema);
-    question
-}
-
-/// `question` again, after its `reply` and what was wrong with that.
-pub fn corrected(mut question: Question, reply: &Json, complaint: String) -> Question {
-    question
-        .request
-        .messages
-        .extend([Message::assistant(reply.compact().to_string()), Message::user(complaint)]);
     question
 }
 

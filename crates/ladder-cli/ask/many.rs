@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{BufRead, BufReader},
     path::Path,
+    sync::Arc,
 };
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
@@ -11,7 +12,7 @@ use indicatif::ProgressBar;
 use ladder::{
     Asker, Ladder, Schema,
     jsonfix::Options,
-    llm_core::{AskError, AskErrorKind},
+    llm_core::{AskError, AskErrorKind, Check},
 };
 use tokio::sync::mpsc;
 
@@ -34,12 +35,17 @@ struct Tally {
     kept: usize,
 }
 
-pub async fn run(args: &Args, ladder: &Ladder, schemas: Cached<Schema>) -> Outcome {
+pub async fn run(
+    args: &Args,
+    ladder: &Ladder,
+    schemas: Cached<Schema>,
+    checks: &[Arc<dyn Check>],
+) -> Outcome {
     let path = args.prompt.as_deref().map(Path::new);
     let lines = read_ahead(Input::open(path)?);
     let journal = args.out.as_deref().map(Journal::open).transpose()?;
     let mut batch =
-        Batch { args, ladder, journal, bar: progress_bar(path), tally: Tally::default() };
+        Batch { args, ladder, checks, journal, bar: progress_bar(path), tally: Tally::default() };
     let outcome = crate::interrupt::until_interrupted(batch.answer_all(lines, schemas)).await;
     batch.summarize();
     let again = if args.out.is_some() { "; run the same command again to go on" } else { "" };
@@ -80,6 +86,7 @@ fn progress_bar(path: Option<&Path>) -> ProgressBar {
 struct Batch<'a> {
     args: &'a Args,
     ladder: &'a Ladder,
+    checks: &'a [Arc<dyn Check>],
     journal: Option<Journal>,
     bar: ProgressBar,
     tally: Tally,
@@ -100,7 +107,7 @@ impl Batch<'_> {
                 Some(line) = lines.recv(), if running.len() < args.concurrency.get() && unreadable.is_none() => {
                     // What is under way has been paid for, so it is let finish.
                     let Ok(line) = line.map_err(|failure| unreadable = Some(failure)) else { continue };
-                    let question = line.text("prompt").and_then(|prompt| Ok(args.question(prompt, schemas.of(&line)?)));
+                    let question = line.text("prompt").and_then(|prompt| Ok(args.question(prompt, schemas.of(&line)?, self.checks)));
                     let fingerprint = question.as_ref().ok().map(|question| Fingerprint::of(line.id.as_ref(), question));
                     if self.journal.as_mut().zip(fingerprint).is_some_and(|(journal, fingerprint)| journal.claim(fingerprint)) {
                         self.tally.kept += 1;

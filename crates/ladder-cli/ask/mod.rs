@@ -8,13 +8,15 @@ use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
 use futures_util::StreamExt;
 use ladder::{
     Answer, AskEvent, Asker, Json, Ladder, Question, Schema,
-    llm_core::{AskError, Attempt, Certainty},
+    llm_core::{AskError, Attempt, Certainty, Check},
 };
 use serde::Serialize;
 
 use crate::{
+    checks::CheckArgs,
     failure::{Failure, Outcome},
     input,
+    interrupt::until_interrupted,
     options::ModelArgs,
     output::{self, Report},
     schema::SchemaArgs,
@@ -48,6 +50,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "batch")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    checks: CheckArgs,
+    #[command(flatten)]
     models: ModelArgs,
 }
 
@@ -56,11 +60,17 @@ fn temperature(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    fn question(&self, prompt: String, schema: Option<Schema>) -> Question {
+    fn question(
+        &self,
+        prompt: String,
+        schema: Option<Schema>,
+        checks: &[Arc<dyn Check>],
+    ) -> Question {
         let mut question = Question::new(prompt);
         (question.request.max_tokens, question.request.temperature) =
             (self.max_tokens, self.temperature);
         question.schema = schema.map(|schema| Arc::new(schema) as _);
+        question.checks = checks.to_vec();
         question
     }
 }
@@ -92,18 +102,25 @@ enum Progress<'a> {
 }
 
 pub async fn run(args: &Args) -> Outcome {
+    let settings = args.models.settings()?;
+    let checks = args.checks.load(&settings)?;
+    let ladder = || Ladder::new(&settings, args.models.stage());
     if args.batch {
         let schemas = args.schema.per_line()?;
-        return many::run(args, &args.models.ladder()?, schemas).await;
+        return many::run(args, &ladder()?, schemas, &checks).await;
     }
     let schema = args.schema.load()?;
-    let ladder = args.models.ladder()?;
-    let question = args.question(input::argument(args.prompt.as_deref())?, schema);
-    let result = if args.stream {
-        stream(&ladder, &question).await?
-    } else {
-        Asker::ask(&ladder, &question).await
-    };
+    let ladder = ladder()?;
+    let question = args.question(input::argument(args.prompt.as_deref())?, schema, &checks);
+    // A check's program is in a group of its own, which Ctrl-C does not reach.
+    let result = until_interrupted(async {
+        if args.stream {
+            stream(&ladder, &question).await
+        } else {
+            Ok(Asker::ask(&ladder, &question).await)
+        }
+    })
+    .await?;
     if args.report {
         output::line(&report(&result))?;
     }

@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 use futures_util::TryStreamExt;
 use ladder::{
     AskEvent, Asker, Json, Question,
-    llm_core::{ChatReply, ChatRequest, ResponseFormat, Schema, Violation, Violations},
+    llm_core::{
+        AskError, BoxStream, ChatReply, ChatRequest, ResponseFormat, Schema, Violation, Violations,
+    },
     llm_router::Router,
 };
 
@@ -55,23 +57,28 @@ pub async fn ask(
 ) -> Result<Finished, Failure> {
     let mut question = Question::from(request);
     question.schema = Some(schema);
-    let answer = if streams {
-        let mut answers = router.ask_stream(&question);
-        loop {
-            match answers.try_next().await? {
-                Some(AskEvent::Answer(answer)) => break answer,
-                Some(_) => {}
-                None => {
-                    return Err(Failure::no_valid_answer(
-                        "the stream ended without an answer; try again".into(),
-                    ));
-                }
-            }
+    let answer = match streams {
+        true => {
+            last(router.ask_stream(&question), |event| match event {
+                AskEvent::Answer(answer) => Some(answer),
+                _ => None,
+            })
+            .await?
         }
-    } else {
-        router.ask(&question).await?
+        false => router.ask(&question).await?,
     };
-    let mut reply = ChatReply::text(answer.value.as_str());
-    (reply.model, reply.attempts) = (Some(answer.model), answer.attempts);
-    Ok(Finished { reply, rung: answer.rung })
+    Ok(Finished::answered(answer, |value| ChatReply::text(value.as_str())))
+}
+
+/// The answer that ends `events`, which `pick` knows from the rest.
+pub async fn last<E, T>(
+    mut events: BoxStream<'_, Result<E, AskError>>,
+    pick: fn(E) -> Option<T>,
+) -> Result<T, Failure> {
+    while let Some(event) = events.try_next().await? {
+        if let Some(answer) = pick(event) {
+            return Ok(answer);
+        }
+    }
+    Err(Failure::no_valid_answer("the stream ended without an answer; try again".into()))
 }

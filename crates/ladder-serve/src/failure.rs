@@ -42,12 +42,6 @@ impl Failure {
         }
     }
 
-    /// Counts `earlier` among the calls that were made.
-    pub fn after(mut self, earlier: &[Attempt]) -> Self {
-        self.attempts.splice(..0, earlier.iter().cloned());
-        self
-    }
-
     pub fn body(&self) -> Value {
         let kind = match self.status.as_u16() {
             401 => "authentication_error",

@@ -7,19 +7,22 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use ladder::{
-    Json,
-    llm_core::{Attempt, ChatReply, Fields, FinishReason, Rung, ToolCallDelta, Usage},
+    Answer, Json,
+    llm_core::{Attempt, Certainty, ChatReply, Fields, FinishReason, Rung, ToolCallDelta, Usage},
 };
 use serde::Serialize;
 
 pub const CALLS: HeaderName = HeaderName::from_static("x-ladder-calls");
 pub const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
+const CERTAINTY: HeaderName = HeaderName::from_static("x-ladder-certainty");
 const MODEL: HeaderName = HeaderName::from_static("x-ladder-model");
 
 /// A reply that can be sent, with every call behind it, and the highest rung that was climbed.
 pub struct Finished {
     pub reply: ChatReply,
     pub rung: Rung,
+    /// None for plain chat, which is not judged.
+    pub certainty: Option<Certainty>,
 }
 
 impl From<ChatReply> for Finished {
@@ -31,12 +34,21 @@ impl From<ChatReply> for Finished {
                 .map(|attempt| attempt.rung)
                 .max()
                 .unwrap_or(Rung::StrictParse),
+            certainty: None,
             reply,
         }
     }
 }
 
 impl Finished {
+    /// The reply that `write` makes of an answer's value.
+    pub fn answered<T>(answer: Answer<T>, write: impl FnOnce(T) -> ChatReply) -> Self {
+        let mut reply = write(answer.value);
+        reply.model = Some(answer.model);
+        reply.attempts = answer.attempts;
+        Self { reply, rung: answer.rung, certainty: Some(answer.certainty) }
+    }
+
     pub fn model(&self) -> &str {
         self.reply
             .model
@@ -57,8 +69,10 @@ impl Finished {
             (MODEL, model),
             (CALLS, self.reply.attempts.len().to_string()),
         ];
+        let certainty = self.certainty.map(|certainty| format!("{certainty:?}").to_lowercase());
         values
             .into_iter()
+            .chain(certainty.map(|certainty| (CERTAINTY, certainty)))
             .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?)))
             .collect()
     }

@@ -151,8 +151,7 @@ async fn complete(shared: &Arc<Shared>, request: Request) -> Result<Response, Fa
         }
         (None, None) => router.chat(&chat).await?.into(),
         (None, Some(schema)) => answer::ask(router, chat, schema, streams).await?,
-        (Some(offer), None) => offer.turn(router, chat, streams).await?,
-        (Some(offer), Some(schema)) => offer.calls_or_answer(router, chat, schema, streams).await?,
+        (Some(offer), schema) => offer.turn(router, chat, schema, streams).await?,
     };
     Ok(if streams { stream::whole(finished, wants_usage, place) } else { finished.into_response() })
 }

@@ -2,46 +2,21 @@
 
 use std::sync::Arc;
 
-use futures_util::TryStreamExt;
 use ladder::{
-    Json,
-    jsonfix::{Certainty, Ending, Options},
+    Json, Question,
     llm_core::{
-        Attempt, ChatError, ChatModel, ChatReply, ChatRequest, Feature, FinishReason, Message,
-        ResponseFormat, Rung, Schema, ToolCallDelta, json::View,
+        ChatReply, ChatRequest, ClimbEvent, FinishReason, Schema, ToolCallDelta, json::View,
     },
     llm_router::Router,
-    tool_calls::{Parsed, Toolbox},
+    tool_calls::{Call, Parsed, ToolChoice, Toolbox},
 };
-use tokio::time::Instant;
 
 use crate::{answer, failure::Failure, response::Finished};
-
-/// The fields of a request that mean nothing without its tools.
-const FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
 
 /// The tools of a request, and what it demands of their use.
 pub struct Offer {
     tools: Toolbox,
-    is_required: bool,
-    /// The only tools that may be called, if not all.
-    allowed: Option<Vec<String>>,
-    is_parallel: bool,
-}
-
-/// `router` from its model `first` on, with what is left of the budget after `attempts`.
-fn rest_of(router: &Router, first: usize, attempts: &[Attempt], since: Instant) -> Router {
-    let mut left = router.policy().clone();
-    left.max_calls = left.max_calls.saturating_sub(attempts.len());
-    left.deadline = left.deadline.saturating_sub(since.elapsed());
-    router
-        .clone()
-        .with_policy(left)
-        .with_models(router.models().iter().skip(first).cloned().collect())
-}
-
-fn withdraw(request: &mut ChatRequest) {
-    request.extra.retain(|name, _| !FIELDS.contains(&name.as_str()));
+    choice: ToolChoice,
 }
 
 impl Offer {
@@ -81,192 +56,76 @@ impl Offer {
                 "`tool_choice` names a function that is not in `tools`",
             ));
         }
-        Ok((!functions.is_empty()).then(|| Self {
-            tools,
-            is_required: only.is_some() || word.as_deref() == Some("required"),
-            allowed: only.map(|only| vec![only]).or(allowed),
-            is_parallel: request
-                .extra
-                .get("parallel_tool_calls")
-                .is_none_or(|is_parallel| is_parallel.as_str() != "false"),
-        }))
+        let mut choice = only.map(ToolChoice::forcing).unwrap_or_default();
+        choice.is_required |= word.as_deref() == Some("required");
+        choice.allowed = choice.allowed.or(allowed);
+        choice.is_single = request
+            .extra
+            .get("parallel_tool_calls")
+            .is_some_and(|is_parallel| is_parallel.as_str() == "false");
+        Ok((!functions.is_empty()).then_some(Self { tools, choice }))
     }
 
-    /// What the model must be told, if its reply cannot be passed on.
-    fn faults(&self, parsed: &Parsed) -> Option<String> {
-        if let Some(faults) = parsed.faults() {
-            return Some(faults);
-        }
-        let is_missing = self.is_required && parsed.calls.is_empty();
-        match &self.allowed {
-            Some(allowed)
-                if is_missing || parsed.calls.iter().any(|call| !allowed.contains(&call.name)) =>
-            {
-                Some(format!("Call {}, and no other tool.", allowed.join(" or ")))
-            }
-            _ if is_missing => Some("You must call one of the tools.".into()),
-            _ if !self.is_parallel && parsed.calls.len() > 1 => {
-                Some("Make only one call at a time.".into())
-            }
-            _ => None,
-        }
-    }
-
-    /// The model's turn. One with a bad call is asked for again, and is never passed on.
+    /// The model's turn: sound calls, or else text, which must fit `schema` if there is one.
     pub async fn turn(
-        &self,
+        self,
         router: &Router,
         mut request: ChatRequest,
+        schema: Option<Arc<dyn Schema>>,
         streams: bool,
     ) -> Result<Finished, Failure> {
-        let used_ids: Vec<_> = request
-            .messages
-            .iter()
-            .flat_map(|message| &message.tool_calls)
-            .map(|call| call.id.clone())
-            .collect();
-        let (policy, since) = (router.policy(), Instant::now());
-        let (mut attempts, mut corrections, mut first) = (Vec::<Attempt>::new(), Vec::new(), 0);
-        loop {
-            let mut corrected = request.clone();
-            corrected.messages.extend(corrections.concat());
-            let mut reply =
-                match fetch(&rest_of(router, first, &attempts, since), &corrected, streams).await {
-                    Err(error)
-                        if error.refused == Some(Feature::Tools)
-                            && request.extra.contains_key("tools") =>
-                    {
-                        attempts.extend(error.attempts);
-                        withdraw(&mut request);
-                        self.tools.describe_in(&mut request.messages);
-                        continue;
-                    }
-                    reply => reply.map_err(|error| Failure::from(error).after(&attempts))?,
-                };
-            attempts.append(&mut reply.attempts);
-            let mut parser = self.tools.parser().avoiding(used_ids.iter().cloned());
-            reply.clone().into_events().into_iter().for_each(|event| _ = parser.push(event));
-            let parsed = parser.finish().1;
-            // A reply that hit its token limit would hit it again, so it goes out as cut, without its calls.
-            let Some(faults) = self.faults(&parsed).filter(|_| !reply.is_cut()) else {
-                reply.attempts = attempts;
-                let asked = if corrections.is_empty() { Rung::StrictParse } else { Rung::AskAgain };
-                return Ok(finished(
-                    reply,
-                    parsed,
-                    if first > 0 { Rung::NextModel } else { asked },
-                ));
-            };
-            let is_given_up = corrections.len() >= policy.max_reasks;
-            first += usize::from(is_given_up);
-            if first >= router.models().len() || attempts.len() >= policy.max_calls {
-                return Err(Failure::no_valid_answer(format!(
-                    "the model made no valid tool call; it was last told: {faults}"
-                ))
-                .after(&attempts));
+        let mut question = Question::from(ChatRequest::default());
+        question.schema = schema;
+        let value_judge = router.value_judge(&question);
+        if let Some(schema) = &question.schema {
+            let shape = schema.shape();
+            let lead = if shape.is_empty() { "." } else { ", in this shape:\n" };
+            request.instruct(&format!(
+                "When you call no tool, answer with valid JSON only{lead}{shape}"
+            ));
+        }
+        let mut judge = self.tools.judge(&request, self.choice);
+        if question.schema.is_some() {
+            judge = judge.or_answer(&value_judge);
+        }
+        let answer = match streams {
+            true => {
+                answer::last(router.climb_stream(&request, &judge), |event| match event {
+                    ClimbEvent::Answer(answer) => Some(answer),
+                    _ => None,
+                })
+                .await?
             }
-            if is_given_up {
-                corrections.clear();
-                continue;
-            }
-            let said = reply.tool_calls.iter().fold(reply.content.clone(), |said, call| {
-                said + call.name.as_deref().unwrap_or_default() + &call.arguments
-            });
-            corrections.push([
-                Message::assistant(said),
-                Message::user(format!(
-                    "{faults}\nNo call was run. Reply again, with all the calls that you need."
-                )),
-            ]);
+            false => router.climb(&request, &judge).await?,
+        };
+        let mut finished = Finished::answered(answer, reply);
+        // A client parses the content of a reply to a format, so it must be that or nothing.
+        if question.schema.is_some() && !finished.reply.tool_calls.is_empty() {
+            finished.reply.content.clear();
         }
-    }
-
-    /// With a format too, the reply is calls, or else valid content.
-    pub async fn calls_or_answer(
-        &self,
-        router: &Router,
-        mut request: ChatRequest,
-        schema: Arc<dyn Schema>,
-        streams: bool,
-    ) -> Result<Finished, Failure> {
-        let (policy, since, mut offered) = (router.policy(), Instant::now(), request.clone());
-        if !policy.native_format {
-            offered.format = ResponseFormat::Text;
-        }
-        let mut turn = self.turn(router, offered, streams).await?;
-        let Finished { reply, rung } = &mut turn;
-        if !reply.tool_calls.is_empty() {
-            reply.content.clear();
-            return Ok(turn);
-        } else if self.is_required {
-            return Err(Failure::no_valid_answer(
-                "the reply was cut off before its tool call; raise the token limit".into(),
-            )
-            .after(&reply.attempts));
-        }
-        let most = if policy.local_repair { Certainty::Sure } else { Certainty::Exact };
-        let read = Options::new().with_schema(&*schema).repair(&reply.content).ok();
-        if let Some(read) = read.filter(|read| {
-            read.certainty <= most && read.ending == Ending::Complete && !reply.is_cut()
-        }) {
-            *rung = if read.repairs.is_empty() { *rung } else { Rung::LocalRepair.max(*rung) };
-            reply.content = read.value.into_owned();
-            return Ok(turn);
-        }
-        withdraw(&mut request);
-        let answer =
-            answer::ask(&rest_of(router, 0, &reply.attempts, since), request, schema, streams)
-                .await;
-        let mut answer = answer.map_err(|failure| failure.after(&reply.attempts))?;
-        answer.reply.attempts.splice(..0, turn.reply.attempts);
-        answer.rung = answer.rung.max(Rung::AskAgain);
-        Ok(answer)
+        Ok(finished)
     }
 }
 
-async fn fetch(
-    router: &Router,
-    request: &ChatRequest,
-    streams: bool,
-) -> Result<ChatReply, ChatError> {
-    if !streams {
-        return router.chat(request).await;
-    }
-    let (mut events, mut reply) = (router.stream(request), ChatReply::default());
-    while let Some(event) = events.try_next().await? {
-        reply.push(event);
-    }
-    Ok(reply)
-}
-
-fn finished(mut reply: ChatReply, mut parsed: Parsed, climbed: Rung) -> Finished {
-    let is_cut = reply.is_cut();
-    parsed.calls.retain(|_| !is_cut);
-    let was_mended = !parsed.calls.is_empty()
-        && (parsed.text != reply.content
-            || parsed
-                .calls
-                .iter()
-                .any(|call| !call.repairs.is_empty() || !call.defaults.is_empty()));
-    let whole = |(index, call): (u32, ladder::tool_calls::Call)| {
+fn reply(parsed: Parsed) -> ChatReply {
+    let whole = |(index, call): (u32, Call)| {
         let mut delta = ToolCallDelta::default();
-        (delta.index, delta.arguments) = (Some(index), call.arguments.to_string());
-        (delta.id, delta.name, delta.extra) = (Some(call.id), Some(call.name), call.extra);
+        delta.index = Some(index);
+        delta.id = Some(call.id);
+        delta.name = Some(call.name);
+        delta.arguments = call.arguments.to_string();
+        delta.extra = call.extra;
         delta
     };
+    let mut reply = ChatReply::text(parsed.text);
+    reply.reasoning = parsed.reasoning;
+    reply.reasoning_details = parsed.metadata.reasoning_details;
     reply.tool_calls = (0..).zip(parsed.calls).map(whole).collect();
-    (reply.content, reply.reasoning) = (parsed.text, parsed.reasoning);
     if !reply.tool_calls.is_empty() {
-        (reply.content, reply.finish) =
-            (reply.content.trim().to_owned(), Some(FinishReason::ToolCalls));
-    } else if !is_cut {
-        reply.finish = Some(FinishReason::Stop);
+        reply.content = reply.content.trim().to_owned();
+        reply.finish = Some(FinishReason::ToolCalls);
+    } else if !parsed.metadata.is_complete {
+        reply.finish = parsed.metadata.finish;
     }
-    let mut finished = Finished::from(reply);
-    finished.rung = finished.rung.max(climbed).max(if was_mended {
-        Rung::LocalRepair
-    } else {
-        Rung::StrictParse
-    });
-    finished
+    reply
 }

@@ -3,15 +3,15 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use llm_core::{
-    Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent,
-    ChatModel, ChatReply, ChatRequest, Question, text::excerpt,
+    Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel,
+    ChatReply, ChatRequest, Question, text::excerpt,
 };
 use llm_router::{Provider, Router};
 use qwen_repair::QwenRepair;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{Config, Error, Origin, Settings, question_for};
+use crate::{Config, Error, Settings, TypedQuestion};
 
 /// One stage of models behind all five rungs.
 ///
@@ -61,18 +61,13 @@ impl Ladder {
         let mut clients = settings.clients()?.into_iter();
         let first = Provider::new(clients.next().unwrap_or_else(|| settings.client.clone()));
         let mut provider = clients.fold(first, Provider::with_backup);
-        // The default pace is that of the free models; one that the user set holds for all.
-        let is_default_pace = settings.describe().iter().any(|setting| {
-            setting.name == "requests_per_minute" && setting.origin == Origin::Default
-        });
         if settings.config.endpoint.is_none()
             || settings.client.endpoint().starts_with("https://openrouter.ai/")
         {
             provider = provider.with_metered(is_free);
         }
         let pace = settings.config.requests_per_minute.unwrap_or(0);
-        provider = provider
-            .with_requests_per_minute(pace, if is_default_pace { is_free } else { |_| true });
+        provider = provider.with_requests_per_minute(pace, settings.is_paced);
         let router =
             Router::new(Vec::new(), jsonfix::Options::new()).with_policy(settings.policy());
         Ok(Self { router, provider, stages: Arc::new(settings.config.stages.clone()) })
@@ -116,6 +111,8 @@ impl Ladder {
     }
 
     /// A `T` that answers `prompt`. Its doc comments are shown to the model.
+    ///
+    /// For messages, sampling settings and checks, see [`TypedQuestion`].
     pub async fn ask<T: DeserializeOwned + JsonSchema + 'static>(
         &self,
         prompt: &str,
@@ -128,12 +125,7 @@ impl Ladder {
         &self,
         prompt: &str,
     ) -> Result<Answer<T>, Error> {
-        let answer = self.router.ask(&question_for::<T>(prompt)?).await?;
-        let value = answer
-            .value
-            .decode()
-            .map_err(|error| AskError::new(AskErrorKind::NoValidAnswer, error.to_string()))?;
-        Ok(answer.with_value(value))
+        TypedQuestion::new(prompt)?.ask(self).await
     }
 }
 

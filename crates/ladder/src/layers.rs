@@ -3,7 +3,6 @@
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use llm_core::text::excerpt;
-use serde_json::{Value, json};
 
 use crate::{Config, Error};
 
@@ -32,57 +31,105 @@ impl fmt::Display for Origin {
     }
 }
 
-/// Each setting's value by its name; the first layer to give one wins.
+/// One setting in force, fit to be shown: it holds no key or password.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its name in `ladder.json5`.
+    pub name: String,
+    /// Its value.
+    pub value: String,
+    /// Where it came from.
+    pub origin: Origin,
+}
+
+/// Settings in order of precedence: the first layer to give one wins.
 #[derive(Default)]
-pub struct Layers(pub BTreeMap<String, (Value, Origin)>);
+pub struct Layers {
+    pub layers: Vec<(Config, Origin)>,
+    /// Each setting that has been taken, for display only.
+    pub shown: Vec<Setting>,
+}
 
 impl Layers {
-    pub fn offer(&mut self, name: &str, value: Value, origin: &Origin) {
-        if !value.is_null() {
-            self.0.entry(name.to_owned()).or_insert_with(|| (value, origin.clone()));
+    pub fn push(&mut self, config: Config, origin: Origin) {
+        self.layers.push((config, origin));
+    }
+
+    pub fn find<T>(&self, field: impl Fn(&Config) -> Option<T>) -> Option<(T, Origin)> {
+        self.layers.iter().find_map(|(config, origin)| Some((field(config)?, origin.clone())))
+    }
+
+    pub fn show(&mut self, name: &str, value: impl ToString, origin: Origin) {
+        self.shown.push(Setting { name: name.to_owned(), value: value.to_string(), origin });
+    }
+
+    pub fn take<T: ToString + Copy>(
+        &mut self,
+        name: &str,
+        field: fn(&Config) -> Option<T>,
+    ) -> Option<T> {
+        let (value, origin) = self.find(field)?;
+        self.show(name, value, origin);
+        Some(value)
+    }
+
+    /// Takes a number that must not be zero.
+    pub fn take_positive<T: ToString + Copy + Default + PartialEq>(
+        &mut self,
+        name: &str,
+        field: fn(&Config) -> Option<T>,
+    ) -> Result<Option<T>, Error> {
+        match self.find(field) {
+            Some((value, origin)) if value == T::default() => {
+                Err(Error::Config(format!("{name} is 0 (from {origin}); it must be at least 1")))
+            }
+            _ => Ok(self.take(name, field)),
         }
     }
 
-    pub fn offer_all(&mut self, config: &Config, origin: &Origin) {
-        let Value::Object(fields) = json!(config) else { return };
-        fields
-            .into_iter()
-            .filter(|(name, _)| name != "stages")
-            .for_each(|(name, value)| self.offer(&name, value, origin));
-        config.stages.iter().for_each(|(stage, models)| {
-            self.offer(&format!("stages.{stage}"), json!(models), origin)
-        });
-    }
-
-    pub fn check(&self) -> Result<(), Error> {
-        let fault = self.0.iter().find_map(|(name, (value, origin))| {
-            let may_be_zero = name.starts_with("retry_") || name == "requests_per_minute";
-            let names_nothing = |models: &Vec<Value>| {
-                models.iter().any(|model| model.as_str().is_none_or(|id| id.trim().is_empty()))
-            };
-            let remedy = match value.as_array() {
-                Some(models)
-                    if names_nothing(models) || (models.is_empty() && name != "stages.repair") =>
-                {
-                    "name at least one model, and no empty one"
-                }
-                None if *value == 0 && !may_be_zero => "it must be at least 1",
-                _ => return None,
-            };
-            Some(format!("{} is {value} (from {origin}); {remedy}", excerpt(name, 60)))
-        });
-        fault.map_or(Ok(()), |fault| Err(Error::Config(fault)))
-    }
-
-    pub fn config(&self) -> Result<Config, Error> {
-        let mut merged = json!({"stages": {}});
-        for (name, (value, _)) in &self.0 {
-            match name.strip_prefix("stages.") {
-                Some(stage) => merged["stages"][stage] = value.clone(),
-                None => merged[name] = value.clone(),
+    pub fn take_stages(&mut self) -> Result<BTreeMap<String, Vec<String>>, Error> {
+        let mut found = BTreeMap::new();
+        for (config, origin) in &self.layers {
+            for (stage, models) in &config.stages {
+                found.entry(stage.clone()).or_insert_with(|| (models.clone(), origin.clone()));
             }
         }
-        serde_json::from_value(merged)
-            .map_err(|error| Error::Config(format!("a setting is out of range: {error}")))
+        let mut stages = BTreeMap::new();
+        for (stage, (models, origin)) in found {
+            let list = serde_json::json!(models);
+            if models.iter().any(|id| id.trim().is_empty())
+                || (models.is_empty() && stage != "repair")
+            {
+                return Err(Error::Config(format!(
+                    "stages.{} is {list} (from {origin}); name at least one model, and no empty one",
+                    excerpt(&stage, 60)
+                )));
+            }
+            self.show(&format!("stages.{stage}"), list, origin);
+            stages.insert(stage, models);
+        }
+        Ok(stages)
+    }
+
+    /// All the layers as one.
+    pub fn merge(&mut self, endpoint: Option<String>) -> Result<Config, Error> {
+        Ok(Config {
+            endpoint,
+            accept_guess: self.take("accept_guess", |config| config.accept_guess),
+            attempts_per_key: self
+                .take_positive("attempts_per_key", |config| config.attempts_per_key)?,
+            deadline_ms: self.take_positive("deadline_ms", |config| config.deadline_ms)?,
+            local_repair: self.take("local_repair", |config| config.local_repair),
+            max_calls: self.take_positive("max_calls", |config| config.max_calls)?,
+            native_format: self.take("native_format", |config| config.native_format),
+            requests_per_minute: self
+                .take("requests_per_minute", |config| config.requests_per_minute),
+            retry_base_delay_ms: self
+                .take("retry_base_delay_ms", |config| config.retry_base_delay_ms),
+            retry_max_delay_ms: self.take("retry_max_delay_ms", |config| config.retry_max_delay_ms),
+            stages: self.take_stages()?,
+            timeout_ms: self.take_positive("timeout_ms", |config| config.timeout_ms)?,
+        })
     }
 }

@@ -19,12 +19,15 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `tools` | `tool_calls`, `toolbox`, `declared_tools` and `program_tools` |
+//! | `command` | `CommandCheck`, a program as the check of a value |
 //! | `work` | `worker_audit` |
 //! | `doc` | `doc_assist` and `assistant` |
 //! | `abm` | `abm_refine`, which builds SQLite |
 //! | `ollama` | `ollama_service`, to start and stop a server |
 //! | `perplexity` | `perplexity` |
 
+#[cfg(feature = "command")]
+mod command;
 mod config;
 #[cfg(feature = "doc")]
 mod doc;
@@ -39,6 +42,8 @@ mod typed;
 
 #[cfg(feature = "abm")]
 pub use abm_refine;
+#[cfg(feature = "command")]
+pub use command::CommandCheck;
 pub use config::Config;
 #[cfg(feature = "doc")]
 pub use doc::assistant;
@@ -46,7 +51,7 @@ pub use doc::assistant;
 pub use doc_assist;
 pub use error::Error;
 pub use jsonfix::{self, Schema};
-pub use layers::Origin;
+pub use layers::{Origin, Setting};
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;
 #[cfg(feature = "ollama")]
@@ -56,12 +61,12 @@ pub use openai_compat;
 pub use perplexity;
 pub use qwen_repair;
 pub use schemars;
-pub use settings::{Setting, Settings};
+pub use settings::Settings;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
 pub use tools::{declared_tools, program_tools, toolbox};
-pub use typed::question_for;
+pub use typed::{TypedQuestion, question_for};
 #[cfg(feature = "work")]
 pub use worker_audit;
 

@@ -5,9 +5,8 @@ use std::{fmt, path::Path, time::Duration};
 use llm_router::Policy;
 use openai_compat::Client;
 use secrecy::SecretString;
-use serde_json::json;
 
-use crate::{Config, Error, Origin, layers::Layers};
+use crate::{Config, Error, Origin, Setting, ladder::is_free, layers::Layers};
 
 const OPENROUTER: &str = "https://openrouter.ai/api/v1";
 const OPENROUTER_KEYS: [&str; 3] =
@@ -16,7 +15,6 @@ const PERPLEXITY_KEYS: [&str; 3] =
     ["PERPLEXITY_API_KEY", "PERPLEXITY_API_KEY_PRIMARY", "PERPLEXITY_API_KEY_FALLBACK"];
 
 const ENDPOINT_KEYS: [&str; 1] = ["OPENAI_API_KEY"];
-#[cfg(feature = "tools")]
 pub const KEY_VARIABLES: [&[&str]; 3] = [&OPENROUTER_KEYS, &PERPLEXITY_KEYS, &ENDPOINT_KEYS];
 
 /// The named models are reported retired, so each list ends on OpenRouter's router of free models.
@@ -29,35 +27,29 @@ const STAGES: [(&str, &[&str]); 3] = [
 /// The document assistant's model on OpenRouter, unless another is named. It is paid.
 pub const DOC_MODEL: &str = "meta/muse-spark-1.3-contributor";
 const MODEL_VARIABLES: [(&str, &str); 3] = [
-    ("OPENROUTER_MODEL", "stages.doc"),
-    ("OPENROUTER_REASONING_MODEL", "stages.doc-reasoning"),
-    ("OPENROUTER_ROUTER_MODEL", "stages.doc-router"),
+    ("OPENROUTER_MODEL", "doc"),
+    ("OPENROUTER_REASONING_MODEL", "doc-reasoning"),
+    ("OPENROUTER_ROUTER_MODEL", "doc-router"),
 ];
 
-const NUMBER_VARIABLES: [(&str, &str); 4] = [
-    ("OPENROUTER_TIMEOUT_MS", "timeout_ms"),
-    ("OPENROUTER_ATTEMPTS_PER_KEY", "attempts_per_key"),
-    ("OPENROUTER_RETRY_BASE_DELAY_MS", "retry_base_delay_ms"),
-    ("OPENROUTER_RETRY_MAX_DELAY_MS", "retry_max_delay_ms"),
-];
+type SetNumber = fn(&mut Config, u64);
 
-/// One setting in force, fit to be shown: it holds no key or password.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Setting {
-    /// Its name in `ladder.json5`.
-    pub name: String,
-    /// Its value.
-    pub value: String,
-    /// Where it came from.
-    pub origin: Origin,
-}
+const NUMBER_VARIABLES: [(&str, SetNumber); 4] = [
+    ("OPENROUTER_TIMEOUT_MS", |config, ms| config.timeout_ms = Some(ms)),
+    ("OPENROUTER_ATTEMPTS_PER_KEY", |config, count| {
+        config.attempts_per_key = count.try_into().ok()
+    }),
+    ("OPENROUTER_RETRY_BASE_DELAY_MS", |config, ms| config.retry_base_delay_ms = Some(ms)),
+    ("OPENROUTER_RETRY_MAX_DELAY_MS", |config, ms| config.retry_max_delay_ms = Some(ms)),
+];
 
 /// Everything that a [`Ladder`](crate::Ladder) is built from.
 #[derive(Clone)]
 pub struct Settings {
     /// Every field is set, but for `endpoint`, which is absent for OpenRouter.
     pub(crate) config: Config,
+    /// Which models `requests_per_minute` holds for.
+    pub(crate) is_paced: fn(&str) -> bool,
     /// The endpoint, with no key.
     pub(crate) client: Client,
     /// The keys that may be sent there, each with its variable's name.
@@ -94,24 +86,26 @@ impl Settings {
             env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
         let mut layers = Layers::default();
-        layers.offer_all(flags, &Origin::Flag);
-        for (variable, name) in NUMBER_VARIABLES {
-            let number = env(variable).map(|text| text.parse::<u64>()).transpose();
-            let number = number.map_err(|_| {
+        layers.push(flags.clone(), Origin::Flag);
+        for (variable, set) in NUMBER_VARIABLES {
+            let Some(text) = env(variable) else { continue };
+            let number = text.parse().map_err(|_| {
                 Error::Config(format!(
                     "{variable} is not a whole number; set it to one, or unset it"
                 ))
             })?;
-            layers.offer(name, json!(number), &Origin::Environment(variable));
+            let mut config = Config::default();
+            set(&mut config, number);
+            layers.push(config, Origin::Environment(variable));
         }
         let saved = file.map(Config::read).transpose()?;
         if flags.endpoint.is_none() && saved.as_ref().is_none_or(|saved| saved.endpoint.is_none()) {
-            for (variable, name) in MODEL_VARIABLES {
-                layers.offer(
-                    name,
-                    json!(env(variable).map(|model| [model])),
-                    &Origin::Environment(variable),
-                );
+            for (variable, stage) in MODEL_VARIABLES {
+                let stages = env(variable)
+                    .map(|model| (stage.to_owned(), vec![model]))
+                    .into_iter()
+                    .collect();
+                layers.push(Config { stages, ..Config::default() }, Origin::Environment(variable));
             }
         }
         if let Some((path, mut saved)) = file.zip(saved) {
@@ -119,13 +113,11 @@ impl Settings {
             if flags.endpoint.is_some() && flags.endpoint != saved.endpoint {
                 saved.stages.clear();
             }
-            layers.offer_all(&saved, &Origin::File(path.to_owned()));
+            layers.push(saved, Origin::File(path.to_owned()));
         }
 
-        let custom = layers
-            .0
-            .get("endpoint")
-            .and_then(|(url, origin)| Some((url.as_str()?.to_owned(), origin.clone())));
+        let custom = layers.find(|config| config.endpoint.clone());
+        let endpoint = custom.as_ref().map(|(url, _)| url.clone());
         let is_custom = custom.is_some();
         let moved = || {
             env("OPENROUTER_BASE_URL").map(|url| (url, Origin::Environment("OPENROUTER_BASE_URL")))
@@ -134,31 +126,29 @@ impl Settings {
             custom.or_else(moved).unwrap_or((OPENROUTER.to_owned(), Origin::Default));
         let client = Client::new(&url)
             .map_err(|error| Error::Config(format!("{error} (it came from {url_origin})")))?;
-        layers.offer_all(
-            &defaults(is_custom, client.endpoint().starts_with("https://openrouter.ai/")),
-            &Origin::Default,
+        layers.show("endpoint", client.endpoint(), url_origin);
+        // The default pace is that of the free models; one that the user set holds for all.
+        let is_paced = if layers.find(|config| config.requests_per_minute).is_some() {
+            |_: &str| true
+        } else {
+            is_free
+        };
+        layers.push(
+            defaults(is_custom, client.endpoint().starts_with("https://openrouter.ai/")),
+            Origin::Default,
         );
-        layers.check()?;
-
-        let mut shown =
-            vec![Setting { name: "endpoint".into(), value: client.endpoint(), origin: url_origin }];
-        let others = layers.0.iter().filter(|(name, _)| *name != "endpoint");
-        shown.extend(others.map(|(name, (value, origin))| Setting {
-            name: name.clone(),
-            value: value.to_string(),
-            origin: origin.clone(),
-        }));
         let keys = |names: &[&'static str]| {
             names.iter().filter_map(|name| Some((*name, env(name)?.into()))).collect()
         };
         Ok(Self {
-            config: layers.config()?,
+            config: layers.merge(endpoint)?,
+            is_paced,
             client,
             keys: keys(if is_custom { &ENDPOINT_KEYS } else { &OPENROUTER_KEYS }),
             perplexity_keys: keys(&PERPLEXITY_KEYS),
             perplexity_url: env("PERPLEXITY_BASE_URL"),
             reasoning_effort: Some(effort).filter(|effort| !effort.is_empty()),
-            shown,
+            shown: layers.shown,
         })
     }
 
@@ -170,6 +160,11 @@ impl Settings {
     /// Each setting, and where it came from.
     pub fn describe(&self) -> &[Setting] {
         &self.shown
+    }
+
+    /// The variables that may hold keys, which programs that Ladder runs should not get.
+    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
+        KEY_VARIABLES.into_iter().flatten().copied()
     }
 
     /// The ids of the models that the endpoint lists. It is asked once, with no timeout.

@@ -33,8 +33,7 @@ fn setting(settings: &Settings, name: &str) -> (String, Origin) {
 
 #[tokio::test]
 async fn a_typed_answer_must_also_deserialize() {
-    let replies =
-        [r#"{"address": "home", "ports": []}"#, "no", "{address: '10.0.0.1', ports: '80'}"];
+    let replies = [r#"{"address": "home", "ports": []}"#, "{address: '10.0.0.1', ports: '80'}"];
     let server = Server::new(replies.map(Response::chat));
     let ladder = Ladder::endpoint(&server.url, "m").unwrap();
     // Spawning proves that the future is `Send`.

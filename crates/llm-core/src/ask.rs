@@ -5,13 +5,13 @@ use std::{fmt, sync::Arc};
 use serde::Serialize;
 
 use crate::{
-    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatRequest, Item, Json, Repair, Repaired,
-    Rung, Schema, Usage, event_stream,
+    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatRequest, Check, Item, Json, Repair,
+    Repaired, Rung, Schema, Usage, event_stream,
 };
 
 /// Turns a question into a value. Dropping a future or a stream cancels its work.
 pub trait Asker: Send + Sync {
-    /// A whole value that is valid for the question's schema.
+    /// A whole value that is valid for the question's schema, and passes its checks.
     fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>>;
 
     /// Provisional values, and last the answer or an error.
@@ -36,6 +36,8 @@ pub struct Question {
     pub request: ChatRequest,
     /// Without one, any JSON will do.
     pub schema: Option<Arc<dyn Schema>>,
+    /// What a valid value must also pass, in order.
+    pub checks: Vec<Arc<dyn Check>>,
 }
 
 impl Question {
@@ -49,11 +51,18 @@ impl Question {
     pub fn with_schema(self, schema: impl Schema + 'static) -> Self {
         Self { schema: Some(Arc::new(schema)), ..self }
     }
+
+    /// Adds a check. A value that fails it is asked for again, and then of the next model.
+    #[must_use]
+    pub fn with_check(mut self, check: impl Check + 'static) -> Self {
+        self.checks.push(Arc::new(check));
+        self
+    }
 }
 
 impl From<ChatRequest> for Question {
     fn from(request: ChatRequest) -> Self {
-        Self { request, schema: None }
+        Self { request, schema: None, checks: Vec::new() }
     }
 }
 

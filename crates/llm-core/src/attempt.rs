@@ -42,6 +42,10 @@ pub enum Outcome {
     Cut,
     /// It brought no reply.
     Failed,
+    /// It is still under way.
+    Pending,
+    /// It was broken off, as its reply was no longer wanted.
+    Cancelled,
 }
 
 impl fmt::Display for Outcome {

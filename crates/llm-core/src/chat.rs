@@ -76,6 +76,24 @@ impl ChatRequest {
     }
 }
 
+impl From<&str> for ChatRequest {
+    fn from(text: &str) -> Self {
+        Self::prompt(text)
+    }
+}
+
+impl From<String> for ChatRequest {
+    fn from(text: String) -> Self {
+        Self::prompt(text)
+    }
+}
+
+impl From<Vec<Message>> for ChatRequest {
+    fn from(messages: Vec<Message>) -> Self {
+        Self::new(messages)
+    }
+}
+
 /// The form of reply that a server is asked to enforce. Some take it as a hint: always validate.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

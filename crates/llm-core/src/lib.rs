@@ -10,6 +10,8 @@
 //! | [`ModelRepairer`] | Has a model restate broken text as JSON |
 //! | [`CompletionDetector`] | Reads whether a worker says that it is done |
 //! | [`Asker`] | Turns a question into a value that fits a schema |
+//! | [`Check`] | Tests a valid value for what a schema cannot say |
+//! | [`Judge`] | Says whether a reply is usable, and what may mend it |
 //! | [`Service`] | Starts and stops a local model server |
 //!
 //! Every trait works as `dyn`, so futures are boxed: one allocation beside a call that takes
@@ -37,12 +39,15 @@
 mod ask;
 mod attempt;
 mod chat;
+mod check;
 mod completion;
+mod demand;
 mod emit;
 mod failure;
 #[cfg(feature = "file")]
 pub mod file;
 pub mod json;
+mod judge;
 mod message;
 #[cfg(feature = "process")]
 pub mod process;
@@ -57,11 +62,13 @@ mod whole;
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
+pub use check::{Check, Complaint};
 pub use completion::{Completion, CompletionDetector, Evidence, Method, Status};
 pub use emit::{Emitter, event_stream};
 pub use failure::{Category, ChatError, Feature, Scope};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};
 pub use json::Json;
+pub use judge::{ClimbEvent, Flaw, Judge, Remedy};
 pub use message::{Content, Fields, Message, Role, ToolCall};
 pub use repair::{
     IncrementalParser, Item, ModelRepairError, ModelRepairer, ParseEvent, RepairError, Repairer,

@@ -54,6 +54,26 @@ impl Content {
         }
     }
 
+    /// Adds a paragraph to the last piece of text. Ollama takes each part for a turn of its own, and
+    /// drops the oldest turns of a long prompt, so a new part could cost the text before it.
+    pub fn append(&mut self, paragraph: &str) {
+        let extended = |part: &Json| {
+            let mut fields: Fields = part.decode().ok()?;
+            let text = fields.get_mut("text")?;
+            *text = Json::encode(&format!("{}\n\n{paragraph}", text.view().string()?)).ok()?;
+            Json::encode(&fields).ok()
+        };
+        match self {
+            Self::Text(text) => text.extend(["\n\n", paragraph]),
+            Self::Parts(parts) => {
+                match parts.iter_mut().rev().find_map(|part| Some((extended(part)?, part))) {
+                    Some((longer, part)) => *part = longer,
+                    None => parts.extend(Self::from(paragraph).into_parts()),
+                }
+            }
+        }
+    }
+
     fn into_parts(self) -> Vec<Json> {
         match self {
             Self::Text(text) => vec![serde_json::json!({"type": "text", "text": text}).into()],

@@ -1,6 +1,6 @@
 //! Getting a reply, of any content, through failures of keys, servers and streams.
 
-use std::{sync::Mutex, time::Duration};
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use llm_core::{
@@ -11,28 +11,21 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tracing::{Instrument, debug, debug_span, info};
 
 use crate::{
-    Model, Router,
-    budget::{Share, after, in_order},
-    lock, quirks,
+    Model,
+    budget::{Share, after},
+    quirks,
     remedy::{Position, Step, next_step},
+    run::{AttemptId, Run},
     watch::Watch,
 };
 
-/// One request, and the calls made for it.
-pub struct Run<'a> {
-    pub router: &'a Router,
-    attempts: Mutex<Vec<Attempt>>,
+/// A reply, and the call that brought it.
+pub struct Replied {
+    pub reply: ChatReply,
+    pub attempt: AttemptId,
 }
 
-pub fn no_models() -> ChatError {
-    ChatError::new(
-        Category::Permanent,
-        Scope::Request,
-        "there is no model to ask; name at least one",
-    )
-}
-
-fn out_of_budget() -> ChatError {
+pub fn out_of_budget() -> ChatError {
     ChatError::new(
         Category::Timeout,
         Scope::Request,
@@ -40,58 +33,7 @@ fn out_of_budget() -> ChatError {
     )
 }
 
-impl<'a> Run<'a> {
-    pub fn new(router: &'a Router) -> Self {
-        Self { router, attempts: Mutex::default() }
-    }
-
-    pub fn calls(&self) -> usize {
-        lock(&self.attempts).len()
-    }
-
-    pub fn into_attempts(self) -> Vec<Attempt> {
-        std::mem::take(&mut lock(&self.attempts))
-    }
-
-    /// Corrects the record of the last call, once its reply has been judged.
-    pub fn amend_last(&self, amend: impl FnOnce(&mut Attempt)) {
-        lock(&self.attempts).last_mut().map(amend);
-    }
-
-    /// The reply of the first of `models` that gives one.
-    pub async fn first_reply(
-        &self,
-        models: &[Model],
-        request: &ChatRequest,
-        rung: Option<Rung>,
-        budget: Share,
-        watch: &mut Watch<'_>,
-    ) -> Result<ChatReply, ChatError> {
-        let (models, mut failure) = (in_order(models), None);
-        for (index, model) in models.iter().enumerate() {
-            let calls = self.calls();
-            if failure.is_some() && budget.is_spent(calls) {
-                break;
-            }
-            let share = budget.first_of(&models[index..], calls, &self.router.policy);
-            let rung = rung.unwrap_or(if calls == 0 { Rung::StrictParse } else { Rung::NextModel });
-            match self.reply(model, request.clone(), rung, share, watch).await {
-                // The caller can put refused tools in the prompt, and so keep its first choice of model.
-                Err(error)
-                    if error.category == Category::Abort
-                        || error.refused == Some(Feature::Tools) =>
-                {
-                    return Err(error);
-                }
-                // What a call has just shown says more than what was remembered.
-                Err(error) if failure.is_none() || self.calls() > calls => failure = Some(error),
-                Err(_) => {}
-                Ok(reply) => return Ok(reply),
-            }
-        }
-        Err(failure.unwrap_or_else(no_models))
-    }
-
+impl Run<'_> {
     /// The reply of `model`, by any of its keys.
     pub async fn reply(
         &self,
@@ -100,7 +42,7 @@ impl<'a> Run<'a> {
         rung: Rung,
         share: Share,
         watch: &mut Watch<'_>,
-    ) -> Result<ChatReply, ChatError> {
+    ) -> Result<Replied, ChatError> {
         let (router, keys) = (self.router, model.provider.keys.len());
         let (mut key, mut tries, mut waits, mut failure) = (0, 0, 0, None);
         request.model = Some(model.id.clone());
@@ -117,7 +59,7 @@ impl<'a> Run<'a> {
             };
             let falls_back =
                 watch.streams && (watch.has_shown || error.category == Category::StreamParse);
-            watch.take_back(Some(&error)).await;
+            watch.take_back(&error).await;
             watch.streams &= !falls_back;
             // The one buffered request that replaces a stream is owed, whatever came before it.
             tries = if falls_back {
@@ -202,40 +144,28 @@ impl<'a> Run<'a> {
         rung: Rung,
         share: Share,
         watch: &mut Watch<'_>,
-    ) -> Result<ChatReply, ChatError> {
-        let (client, started) = (&*model.provider.keys[key], Instant::now());
+    ) -> Result<Replied, ChatError> {
+        let client = &*model.provider.keys[key];
         let limit = Limit { silence: self.router.policy.timeout, deadline: share.deadline };
         let span = debug_span!("call", model = model.id, key = key + 1, %rung);
-        let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Ok);
-        watch.announce(|| lock(&self.attempts).iter().chain([&attempt]).cloned().collect()).await;
+        let started = self.begin(Attempt::new(&model.id, key + 1, rung, Outcome::Pending));
+        watch.announce(|| self.attempts()).await;
         let result = match watch.streams {
             true => streamed(client, request, limit, watch).instrument(span).await,
             false => buffered(client, request, limit, watch).instrument(span).await,
         };
-        attempt.time = started.elapsed();
         match &result {
-            Ok(reply) => {
+            Ok(_) => {
                 model.note_success();
-                attempt.usage = reply.usage;
-                attempt.outcome = if reply.is_cut() { Outcome::Cut } else { Outcome::Ok };
-                info!(model = model.id, key = key + 1, %rung, time = ?attempt.time, "replied");
+                info!(model = model.id, key = key + 1, %rung, time = ?started.since.elapsed(), "replied");
             }
             Err(error) => {
                 model.note_failure(key, error, Instant::now());
-                (attempt.outcome, attempt.usage) = (Outcome::Failed, error.usage);
-                (attempt.category, attempt.scope) = (Some(error.category), Some(error.scope));
-                attempt.error = Some(error.message.clone());
                 info!(model = model.id, key = key + 1, %rung, %error, "failed");
             }
         }
-        self.router.count(|counters| {
-            counters.calls += 1;
-            counters.usage = counters.usage + attempt.usage;
-            counters.stream_parse_failures +=
-                u64::from(attempt.category == Some(Category::StreamParse));
-        });
-        lock(&self.attempts).push(attempt);
-        result
+        let attempt = started.end(&result);
+        result.map(|reply| Replied { reply, attempt })
     }
 }
 

@@ -5,7 +5,8 @@
 //! budget of calls and time covers it all, and every call is reported.
 //!
 //! It is an [`Asker`](llm_core::Asker), and a [`ChatModel`](llm_core::ChatModel) with the same
-//! retries and fallbacks. It knows neither HTTP nor how repair works: both are given to it.
+//! retries and fallbacks. [`Router::climb`] takes a [`Judge`](llm_core::Judge) of your own, for
+//! replies of any other kind. It knows neither HTTP nor how repair works: both are given to it.
 //!
 //! ```
 //! use llm_core::{Asker, BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest, Question, Rung};
@@ -29,15 +30,20 @@
 mod ask;
 mod budget;
 mod call;
+mod chat;
+mod climb;
+mod correction;
 mod counters;
-mod judge;
 mod memory;
 mod policy;
-mod prompt;
 mod provider;
 mod quirks;
 mod remedy;
+mod restate;
 mod router;
+mod run;
+mod setback;
+mod value;
 mod watch;
 
 pub use counters::Counters;

@@ -14,6 +14,7 @@ pub struct Quirks {
     json_schema: bool,
     json_object: bool,
     sampling: bool,
+    tools: bool,
     max_tokens_name: bool,
     schemas: Vec<u64>,
 }
@@ -44,6 +45,7 @@ impl Quirks {
     pub fn add(&mut self, feature: Feature, request: &ChatRequest) {
         match (feature, &request.format) {
             (Feature::SystemMessage, _) => self.system = true,
+            (Feature::Tools, _) => self.tools = true,
             (Feature::Sampling, _) => self.sampling = true,
             (Feature::MaxTokensName, _) => self.max_tokens_name = true,
             (Feature::ResponseFormat, ResponseFormat::JsonSchema(_)) => self.json_schema = true,
@@ -54,6 +56,11 @@ impl Quirks {
             }
             _ => {}
         }
+    }
+
+    /// Only a judge knows how to do without them, so `apply` leaves them in.
+    pub fn refuses_tools(&self) -> bool {
+        self.tools
     }
 
     pub fn apply(&self, request: &mut ChatRequest) {

@@ -6,13 +6,15 @@ use std::{
     time::Duration,
 };
 
+use futures_util::TryStreamExt;
 use llm_core::{
     Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel,
-    ChatReply, ChatRequest, ModelRepairer, Question, Repairer, event_stream,
+    ChatReply, ChatRequest, ClimbEvent, Json, Judge, ModelRepairer, Question, Repairer,
+    event_stream,
 };
 use tracing::{Instrument, info_span};
 
-use crate::{Counters, Model, Policy, ask, budget::Share, call::Run, lock, watch::Watch};
+use crate::{Counters, Model, Policy, ask, chat, lock, value::ValueJudge, watch::Watch};
 
 /// One stage of a pipeline: its models in order, its repairers and its policy.
 ///
@@ -80,6 +82,40 @@ impl Router {
         lock(&self.counters).clone()
     }
 
+    /// The first reply to `request` that `judge` accepts, by the cheapest remedies that it names.
+    pub async fn climb<J: Judge + ?Sized>(
+        &self,
+        request: &ChatRequest,
+        judge: &J,
+    ) -> Result<Answer<J::Output>, AskError> {
+        ask::judged(self, request, judge, Watch::nobody()).instrument(info_span!("climb")).await
+    }
+
+    /// The same, with each reply as it arrives. The timeout then counts only silence.
+    pub fn climb_stream<'a, J: Judge + ?Sized>(
+        &'a self,
+        request: &'a ChatRequest,
+        judge: &'a J,
+    ) -> BoxStream<'a, Result<ClimbEvent<J::Output>, AskError>> {
+        event_stream(move |events| async move {
+            let events = &events;
+            let mut pieces = event_stream(|pieces| async move {
+                let climb = ask::judged(self, request, judge, Watch::text(&pieces));
+                events.emit(ClimbEvent::Answer(climb.instrument(info_span!("climb")).await?)).await;
+                Ok::<_, AskError>(())
+            });
+            while let Some(piece) = pieces.try_next().await? {
+                events.emit(ClimbEvent::Reply(piece)).await;
+            }
+            Ok(())
+        })
+    }
+
+    /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
+    pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
+        ValueJudge::new(self, question)
+    }
+
     pub(crate) fn count(&self, count: impl FnOnce(&mut Counters)) {
         count(&mut lock(&self.counters));
     }
@@ -87,34 +123,11 @@ impl Router {
     pub(crate) fn jitter(&self) -> Duration {
         self.policy.jitter.min(self.policy.deadline).mul_f64(lock(&self.random).f64())
     }
-
-    async fn converse(
-        &self,
-        request: &ChatRequest,
-        watch: &mut Watch<'_>,
-    ) -> Result<ChatReply, ChatError> {
-        let run = Run::new(self);
-        let result =
-            run.first_reply(&self.models, request, None, Share::whole(&self.policy), watch);
-        match result.instrument(info_span!("chat")).await {
-            Ok(mut reply) => {
-                reply.attempts = run.into_attempts();
-                reply.usage = reply.attempts.iter().sum();
-                Ok(reply)
-            }
-            Err(mut error) => {
-                self.count(|counters| counters.failures += 1);
-                error.attempts = run.into_attempts();
-                error.usage = error.attempts.iter().sum();
-                Err(error)
-            }
-        }
-    }
 }
 
 impl Asker for Router {
     fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
-        Box::pin(ask::climb(self, question, Watch::nobody()).instrument(info_span!("ask")))
+        Box::pin(ask::value(self, question, Watch::nobody()).instrument(info_span!("ask")))
     }
 
     fn ask_stream<'a>(
@@ -122,7 +135,7 @@ impl Asker for Router {
         question: &'a Question,
     ) -> BoxStream<'a, Result<AskEvent, AskError>> {
         event_stream(move |events| async move {
-            let climb = ask::climb(self, question, Watch::values(&events, &*self.local));
+            let climb = ask::value(self, question, Watch::values(&events, &*self.local));
             events.emit(AskEvent::Answer(climb.instrument(info_span!("ask")).await?)).await;
             Ok(())
         })
@@ -132,7 +145,7 @@ impl Asker for Router {
 /// Plain chat gets the retries and fallbacks, and its content is left alone. Usage sums all calls.
 impl ChatModel for Router {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
-        Box::pin(async move { self.converse(request, &mut Watch::nobody()).await })
+        Box::pin(chat::reply(self, request, Watch::nobody()).instrument(info_span!("chat")))
     }
 
     fn stream<'a>(
@@ -140,7 +153,9 @@ impl ChatModel for Router {
         request: &'a ChatRequest,
     ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
         event_stream(move |events| async move {
-            let reply = self.converse(request, &mut Watch::text(&events)).await?;
+            let reply = chat::reply(self, request, Watch::text(&events))
+                .instrument(info_span!("chat"))
+                .await?;
             let last = [ChatEvent::Usage(reply.usage), ChatEvent::Attempts(reply.attempts)];
             for event in reply.finish.map(ChatEvent::Finish).into_iter().chain(last) {
                 events.emit(event).await;

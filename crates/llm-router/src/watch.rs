@@ -56,7 +56,7 @@ impl<'a> Watch<'a> {
             (Audience::Values(values), ChatEvent::Text(text)) => {
                 values.push(text, &mut self.has_shown).await
             }
-            (_, ChatEvent::Restart(_)) => self.take_back(None).await,
+            (_, ChatEvent::Restart(cause)) => self.take_back(cause).await,
             _ => {}
         }
     }
@@ -74,13 +74,13 @@ impl<'a> Watch<'a> {
     }
 
     /// Tells the consumer to discard what it has been shown, if anything.
-    pub async fn take_back(&mut self, cause: Option<&ChatError>) {
+    pub async fn take_back(&mut self, cause: &ChatError) {
         let has_shown = std::mem::take(&mut self.has_shown);
-        match (&mut self.audience, cause) {
-            (Audience::Text(events), Some(cause)) if has_shown => {
+        match &mut self.audience {
+            Audience::Text(events) if has_shown => {
                 events.emit(ChatEvent::Restart(cause.clone())).await
             }
-            (Audience::Values(values), _) => {
+            Audience::Values(values) => {
                 *values = Values::new(values.events, values.repairer);
                 if has_shown {
                     values.events.emit(AskEvent::Restart).await;

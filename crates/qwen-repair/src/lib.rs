@@ -25,8 +25,8 @@ mod source;
 use std::{fmt, sync::Arc};
 
 use llm_core::{
-    BoxFuture, Certainty, ChatModel, ChatRequest, Ending, Json, Message, ModelRepairError,
-    ModelRepairer, Repairer, ResponseFormat, Schema, Stopped, text::after_reasoning,
+    BoxFuture, ChatModel, ChatRequest, Json, Message, ModelRepairError, ModelRepairer, Repaired,
+    Repairer, ResponseFormat, Schema, Stopped, text::after_reasoning,
 };
 
 const INSTRUCTION: &str = "You answer with valid JSON only. Copy every value from the text exactly, add nothing, and leave nothing out.";
@@ -43,14 +43,28 @@ impl QwenRepair {
         Self { local: Arc::new(local) }
     }
 
+    /// `text` without its reasoning, whose drafts must not pass for the answer's source; but all of
+    /// it if the cut would change `outline`, its local reading, since the tag is then part of that.
+    fn answer_in<'a>(&self, text: &'a str, outline: Option<&Repaired>) -> &'a str {
+        let answer = after_reasoning(text);
+        let is_kept = |outline: &Repaired| {
+            answer.len() == text.trim().len()
+                || self
+                    .local
+                    .repair(answer, None, Stopped::Unknown)
+                    .is_ok_and(|read| read.value == outline.value)
+        };
+        if outline.is_none_or(is_kept) { answer } else { text }
+    }
+
     async fn restate(
         &self,
         model: &dyn ChatModel,
         text: &str,
         schema: Option<&dyn Schema>,
     ) -> Result<Json, ModelRepairError> {
-        // Drafts in the reasoning are not the answer, and must not pass for its source.
-        let text = after_reasoning(text);
+        let outline = self.local.repair(text, None, Stopped::Unknown).ok();
+        let text = self.answer_in(text, outline.as_ref());
         let unusable = |problem: &str| ModelRepairError::Unusable(problem.to_owned());
         if text.is_empty() {
             return Err(unusable("the text holds no answer"));
@@ -58,13 +72,12 @@ impl QwenRepair {
         let reply = model.chat(&request(text, schema)).await?;
         let read = self.local.repair(&reply.content, schema, Stopped::from(reply.finish.as_ref()));
         let read = read.map_err(|error| unusable(&error.to_string()))?;
-        if reply.is_cut() || read.ending != Ending::Complete {
+        if !read.is_whole(reply.finish.as_ref()) {
             return Err(unusable("it is cut off"));
         }
-        if read.certainty == Certainty::Guess {
+        if read.guess().is_some() {
             return Err(unusable("reading it takes a guess"));
         }
-        let outline = self.local.repair(text, None, Stopped::Unknown).ok();
         faithful::check(&read.value, text, outline.as_ref(), schema)
             .map_err(ModelRepairError::Unfaithful)?;
         Ok(read.value)

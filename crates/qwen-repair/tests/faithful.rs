@@ -77,6 +77,8 @@ async fn what_is_invented_changed_or_left_out_is_not() {
         ("{from: 'Ann', to: 'Bob'}", r#"{"from": "Bob", "to": "Ann"}"#),
         ("{lang: 'C++'}", r#"{"lang": "C#"}"#),
         ("{a: 'Keep this and use </think> the tag'}", r#"{"a": "the tag"}"#),
+        (r#"["first", "the </think> tag", "last",]"#, r#"["tag", "last"]"#),
+        (r#"["first", "the </think>[tag]", "last",]"#, r#"["tag"]"#),
         ("{a: 1, b: 2}", r#"{"a": 2, "b": 1}"#),
         ("{a: true, b: false}", r#"{"a": false, "b": false}"#),
         (r#"{"line": "She said "go" and left"}"#, r#"{"line": "She said"}"#),
@@ -96,7 +98,7 @@ async fn the_request_wraps_the_text_and_the_answer_is_validated() {
     let model = Scripted::new([
         Act::say("```json\n{\"age\": 36}\n```"),
         Act::say("{}"),
-        Act::ending("{\"age\": 36}", Some(FinishReason::Length)),
+        Act::ending("{\"age\": 36", Some(FinishReason::Length)),
     ]);
     assert_eq!(
         repair("She is 36.", &model, Some(&schema)).await.unwrap().as_str(),

@@ -8,13 +8,14 @@ use std::{
 use fastrand::Rng;
 use jsonfix::{Options, Schema};
 use llm_core::{
-    Asker, Category, ChatError, ChatModel, ChatRequest, FinishReason, Json, Question, Schema as _,
-    Scope,
+    Asker, BoxFuture, Category, ChatError, ChatModel, ChatRequest, Check, Complaint, FinishReason,
+    Json, Question, Schema as _, Scope, Tool,
 };
 use llm_router::{Policy, Provider, Router};
 use qwen_repair::QwenRepair;
 use serde_json::{Value, json};
 use tokio::time::Instant;
+use tool_calls::{ToolChoice, Toolbox};
 
 use crate::{Act, Scripted};
 
@@ -22,6 +23,8 @@ use crate::{Act, Scripted};
 pub const REQUESTS: usize = 10_000;
 /// The share of all calls, those for repair included, that go wrong.
 const FAULTY: f64 = 0.3;
+/// The share of replies that are valid but wrong, where there is a check to find them.
+const MISTAKEN: f64 = 0.1;
 
 /// How a request is seen through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +35,17 @@ pub enum Strategy {
     NoLocalRepair,
     /// The whole ladder.
     Ladder,
+}
+
+/// What each request asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// A value that fits a schema.
+    Value,
+    /// The same, from models that also give valid but wrong values, which a check finds.
+    CheckedValue,
+    /// A call to a tool, which the models write in their text.
+    ToolCall,
 }
 
 /// How the requests ended.
@@ -59,7 +73,33 @@ fn value(number: usize) -> Value {
 }
 
 /// What a call does when the right answer is `value`.
-fn act(rng: &mut Rng, value: &Value, is_repair: bool) -> Act {
+fn act(rng: &mut Rng, value: &Value, task: Task, is_repair: bool) -> Act {
+    if task == Task::CheckedValue && rng.f64() < MISTAKEN {
+        return Act::say(&value.to_string().replace("1250", "1520"));
+    }
+    let mut act = attempt(rng, value, is_repair);
+    if let (Task::ToolCall, Act::Reply(reply)) = (task, &mut act)
+        && reply.content.starts_with('{')
+    {
+        let end = if reply.finish == Some(FinishReason::Stop) { "}</tool_call>" } else { "" };
+        reply.content =
+            format!("<tool_call>{{\"name\": \"pack\", \"arguments\": {}{end}", reply.content);
+    }
+    act
+}
+
+struct HasLastSize;
+
+impl Check for HasLastSize {
+    fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>> {
+        let is_right = value.decode::<Value>().unwrap()["sizes"][1] == 1250;
+        Box::pin(
+            async move { if is_right { Ok(()) } else { Err(Complaint::new("a size is wrong")) } },
+        )
+    }
+}
+
+fn attempt(rng: &mut Rng, value: &Value, is_repair: bool) -> Act {
     let text = value.to_string();
     if rng.f64() >= FAULTY {
         return Act::say(&text);
@@ -95,16 +135,16 @@ fn act(rng: &mut Rng, value: &Value, is_repair: bool) -> Act {
 }
 
 /// Makes the requests, one after another, to three models behind one key.
-pub fn run(strategy: Strategy) -> Score {
+pub fn run(task: Task, strategy: Strategy) -> Score {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)
         .build()
         .unwrap();
-    runtime.block_on(simulate(strategy))
+    runtime.block_on(simulate(task, strategy))
 }
 
-async fn simulate(strategy: Strategy) -> Score {
+async fn simulate(task: Task, strategy: Strategy) -> Score {
     // The right value, and the calls that the provider has seen.
     let state = Arc::new(Mutex::new((Value::Null, 0)));
     let (shared, mut rng) = (state.clone(), Rng::with_seed(1));
@@ -114,6 +154,7 @@ async fn simulate(strategy: Strategy) -> Score {
         act(
             &mut rng,
             value,
+            task,
             request.model.as_deref().is_some_and(|model| model.starts_with("repair")),
         )
     });
@@ -129,7 +170,13 @@ async fn simulate(strategy: Strategy) -> Score {
         json!({"type": "object", "properties": properties, "required": ["name", "sizes"]}),
     )
     .unwrap();
-    let question = Question::new("Describe the crate.").with_schema(schema.clone());
+    let mut question = Question::new("Describe the crate.").with_schema(schema.clone());
+    if task == Task::CheckedValue {
+        question = question.with_check(HasLastSize);
+    }
+    let mut tools = Toolbox::new(Options::new());
+    tools.declare(Tool::new("pack", "", schema.source().clone())).unwrap();
+    let judge = tools.judge(&question.request, ToolChoice::forcing("pack"));
 
     let mut score = Score::default();
     for number in 0..REQUESTS {
@@ -137,6 +184,10 @@ async fn simulate(strategy: Strategy) -> Score {
         let started = Instant::now();
         let answer = match strategy {
             Strategy::PlainRetry => retry(&model, &schema, &policy).await,
+            _ if task == Task::ToolCall => {
+                let answer = router.climb(&question.request, &judge).await;
+                answer.ok().map(|mut answer| answer.value.calls.remove(0).arguments)
+            }
             _ => router.ask(&question).await.ok().map(|answer| answer.value),
         };
         let (value, calls) = &*state.lock().unwrap();

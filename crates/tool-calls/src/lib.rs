@@ -16,7 +16,8 @@
 //! ```
 //!
 //! A [`Toolbox`] holds the tools and validates calls to them. A [`Parser`] reads one reply, streamed
-//! or whole. A [`Conversation`] runs the loop of asking, calling and answering.
+//! or whole. A [`TurnJudge`] has a router ask until a turn is sound. A [`Conversation`] runs
+//! the loop of asking, calling and answering.
 //!
 //! A call that was cut off, that stands only in reasoning or as an illustration, or whose arguments
 //! would be a guess is never a [`Call`]. A tool is picked by its exact name only.
@@ -31,6 +32,7 @@ mod program;
 mod prose;
 mod scanner;
 mod toolbox;
+mod turn;
 mod validate;
 
 pub use call::{Call, CallError, CallErrorKind};
@@ -38,3 +40,4 @@ pub use conversation::{Conversation, Event, Summary};
 pub use parser::{Metadata, Parsed, Parser, Piece};
 pub use program::Program;
 pub use toolbox::{Progress, ToolError, Toolbox};
+pub use turn::{ToolChoice, TurnJudge};

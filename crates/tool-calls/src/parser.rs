@@ -60,7 +60,8 @@ pub struct Metadata {
     pub usage: Usage,
     /// Whether neither the reply nor any call in it was cut off.
     pub is_complete: bool,
-    pub(crate) reasoning_details: Vec<Json>,
+    /// What a later turn must send back, as [`ChatReply::reasoning_details`].
+    pub reasoning_details: Vec<Json>,
 }
 
 /// Takes a reply's events, gives its text at once, and its calls at the end.
@@ -99,6 +100,12 @@ impl Parser<'_> {
     #[must_use]
     pub fn avoiding(mut self, ids: impl IntoIterator<Item = String>) -> Self {
         self.taken_ids.extend(ids);
+        self
+    }
+
+    /// Adds a call that was found by other means.
+    pub(crate) fn with_draft(mut self, draft: Option<Draft>) -> Self {
+        self.scanner.drafts.extend(draft.map(|draft| (draft, String::new())));
         self
     }
 

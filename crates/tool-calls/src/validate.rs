@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use llm_core::{
-    Certainty, Ending, Json, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
+    FinishReason, Json, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
 };
 
 use crate::{
@@ -34,21 +34,22 @@ impl Toolbox {
         is_closed: bool,
         schema: Option<&dyn Schema>,
     ) -> Result<Repaired, Fault> {
-        let stopped = if is_closed { Stopped::ByItself } else { Stopped::Unknown };
+        let finish = is_closed.then_some(&FinishReason::Stop);
+        let stopped = Stopped::from(finish);
         let read = self.repairer.repair(text, None, stopped).map_err(|error| match error {
             RepairError::NoAnswer if !is_closed && text.trim().len() <= 1 => {
                 (CallErrorKind::CutOff, String::new())
             }
             error => (CallErrorKind::Malformed, error.to_string()),
         })?;
-        if read.ending == Ending::Cut || (read.ending == Ending::Unclosed && !is_closed) {
+        if !read.is_whole(finish) {
             return Err((CallErrorKind::CutOff, String::new()));
         }
         // The schema's keys may settle a close call.
         let guided = schema
-            .filter(|_| read.certainty == Certainty::Guess)
+            .filter(|_| read.guess().is_some())
             .and_then(|schema| self.repairer.repair(text, Some(schema), stopped).ok());
-        refuse_guess(guided.filter(|guided| guided.ending <= read.ending).unwrap_or(read))
+        refuse_guess(guided.filter(|guided| guided.is_whole(finish)).unwrap_or(read))
     }
 
     pub(crate) fn check(&self, draft: Draft, source: String) -> Result<Call, CallError> {
@@ -92,6 +93,7 @@ impl Toolbox {
         if fitted.value.view().members().is_none() {
             return Err((CallErrorKind::InvalidArguments, "they must be an object".into()));
         }
+        tool.schema.reject_echo(&fitted.value).map_err(invalid)?;
         let (arguments, defaults): (Json, _) =
             defaults::fill(&fitted.value, &*tool.schema).unwrap_or((fitted.value, Vec::new()));
         let mut repairs: Vec<RepairKind> = Vec::new();
@@ -114,16 +116,8 @@ impl Toolbox {
 }
 
 fn refuse_guess(read: Repaired) -> Result<Repaired, Fault> {
-    let guess = read
-        .repairs
-        .iter()
-        .find(|repair| repair.kind.is_guess())
-        .map(|repair| repair.kind.describe());
-    match read.certainty {
-        Certainty::Guess => Err((
-            CallErrorKind::Guess,
-            guess.map(|did| format!("reading them {did}")).unwrap_or_default(),
-        )),
-        _ => Ok(read),
+    match read.guess() {
+        Some(did) => Err((CallErrorKind::Guess, format!("reading them {did}"))),
+        None => Ok(read),
     }
 }

@@ -6,7 +6,7 @@ mod repair;
 use anyhow::Result;
 use test_support::{
     completion,
-    simulation::{self, Strategy},
+    simulation::{self, Strategy, Task},
 };
 
 #[derive(clap::Subcommand)]
@@ -76,12 +76,15 @@ fn faults() {
     println!(
         "| Strategy | Right | Wrong or cut off | Over budget | Calls per answer |\n|---|---|---|---|---|"
     );
-    for (name, strategy) in [
-        ("Plain retrying", Strategy::PlainRetry),
-        ("`--no-local-repair`", Strategy::NoLocalRepair),
-        ("The ladder", Strategy::Ladder),
+    for (name, task, strategy) in [
+        ("Values, by plain retrying", Task::Value, Strategy::PlainRetry),
+        ("Values, `--no-local-repair`", Task::Value, Strategy::NoLocalRepair),
+        ("Values, by the ladder", Task::Value, Strategy::Ladder),
+        ("Some values wrong, by plain retrying", Task::CheckedValue, Strategy::PlainRetry),
+        ("Some values wrong, by the ladder with a check", Task::CheckedValue, Strategy::Ladder),
+        ("Tool calls, by the ladder", Task::ToolCall, Strategy::Ladder),
     ] {
-        let score = simulation::run(strategy);
+        let score = simulation::run(task, strategy);
         println!(
             "| {name} | {} | {} | {} | {:.3} |",
             percent(score.right, simulation::REQUESTS),

@@ -66,7 +66,9 @@ async fn routing_summaries_and_questions() {
         route("high"),
         say(json!({"summary": "They vote."})),
         Act::say("[]"),
-        Act::say("[]"),
+        say(
+            json!([{"question": "Who reads it?", "header": "Reader", "options": ["Peers", "All"]}]),
+        ),
     ]);
     let (assistant, chat) =
         (assistant(&model).with_reasoning_effort(Some("medium")), Chat::new("Restructure it."));

@@ -8,7 +8,7 @@ use crate::*;
 async fn another_address_than_loopback_needs_a_token() {
     let bound = ladder_serve::Server::bind(
         ([0, 0, 0, 0], 0).into(),
-        settings(&test_support::dead_url()),
+        settings(&test_support::dead_url(), |_| {}),
         Options::default(),
     );
     assert!(matches!(bound, Err(Error::Unguarded(_))));

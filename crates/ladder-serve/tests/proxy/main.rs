@@ -21,13 +21,14 @@ struct Reply {
     text: String,
 }
 
-fn settings(upstream: &str) -> Settings {
+fn settings(upstream: &str, adjust: impl FnOnce(&mut Config)) -> Settings {
     let mut config = Config::default();
     config.stages.extend([
         ("draft".into(), vec!["first".into(), "second".into()]),
         ("repair".into(), vec![]),
     ]);
     (config.endpoint, config.retry_base_delay_ms) = (Some(upstream.into()), Some(0));
+    adjust(&mut config);
     Settings::resolve(
         &config,
         |name| (name == "OPENAI_API_KEY").then(|| "sk-upstream".into()),
@@ -42,9 +43,13 @@ impl Proxy {
     }
 
     fn with(upstream: Server, options: Options) -> Self {
+        Self::configured(upstream, options, |_| {})
+    }
+
+    fn configured(upstream: Server, options: Options, adjust: impl FnOnce(&mut Config)) -> Self {
         let server = ladder_serve::Server::bind(
             ([127, 0, 0, 1], 0).into(),
-            settings(&upstream.url),
+            settings(&upstream.url, adjust),
             options,
         )
         .unwrap();

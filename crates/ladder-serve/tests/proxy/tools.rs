@@ -102,3 +102,55 @@ async fn with_a_format_too_the_reply_is_calls_or_valid_content() {
         assert_eq!((&reply.message()["content"], reply.record().as_str()), (&content, record));
     }
 }
+
+#[tokio::test]
+async fn with_a_format_too_lines_that_may_be_cut_are_no_answer_and_a_guess_is_one_if_allowed() {
+    let lines = json!({"choices": [{"message": {"content": "shop: Corner Cafe\ncity: Tar"}}]});
+    let fields = || offering(json!({"response_format": {"type": "json_object"}}));
+    let proxy = Proxy::with(Server::by(move |_| Response::json(200, &lines)), Options::default());
+    proxy.chat(fields()).await.is_error(502, "no_valid_answer");
+
+    let upstream = Server::new([Response::chat("{n: 1, n: 2}")]);
+    let proxy =
+        Proxy::configured(upstream, Options::default(), |config| config.accept_guess = Some(true));
+    assert_eq!(proxy.chat(fields()).await.headers["x-ladder-certainty"], "guess");
+}
+
+#[tokio::test]
+async fn each_model_gets_its_share_of_the_calls() {
+    let upstream = Server::by(|request| {
+        Response::chat(if request.body()["model"] == "good" { CALL } else { "No." })
+    });
+    let proxy = Proxy::configured(upstream, Options::default(), |config| {
+        config.max_calls = Some(6);
+        config.stages.insert("draft".into(), ["bad", "worse", "good"].map(Into::into).into());
+    });
+    assert_eq!(
+        proxy.chat(offering(json!({"tool_choice": "required"}))).await.record(),
+        "next_model good 5"
+    );
+}
+
+#[tokio::test]
+async fn a_forced_tool_is_a_structured_question_and_a_refusal_of_tools_is_remembered() {
+    let refusal = Response::error(400, "tiny does not support tools");
+    let proxy =
+        Proxy::new([refusal, Response::chat("{\"n\": 31}"), Response::chat("Sure: {n: 31}")]);
+    let named = json!({"type": "function", "function": {"name": "count"}});
+    for (choice, record) in
+        [(named, "local_repair first 2"), (json!("required"), "local_repair first 1")]
+    {
+        let reply = proxy.chat(offering(json!({"tool_choice": choice}))).await;
+        let call = json!({"name": "count", "arguments": "{\"n\": 31}"});
+        assert_eq!(
+            (&reply.message()["tool_calls"][0]["function"], reply.record().as_str()),
+            (&call, record)
+        );
+        let sent = proxy.upstream.requests().pop().unwrap().body();
+        assert!(sent.get("tools").is_none());
+        assert_eq!(
+            sent["response_format"]["json_schema"]["schema"],
+            format()["json_schema"]["schema"]
+        );
+    }
+}

@@ -11,7 +11,7 @@ use llm_router::{Policy, Provider, Router};
 use qwen_repair::QwenRepair;
 use test_support::{
     Scripted,
-    simulation::{self, REQUESTS, Strategy},
+    simulation::{self, REQUESTS, Strategy, Task},
 };
 
 const GOOD: &str = r#"{"bird": "wren", "count": 3}"#;
@@ -45,7 +45,9 @@ fn texts(request: &ChatRequest) -> Vec<&str> {
 
 #[test]
 fn ten_thousand_requests_survive_a_third_of_calls_going_wrong() {
-    let score = simulation::run(Strategy::Ladder);
-    assert!(score.right * 1000 >= REQUESTS * 999, "{score:?}");
-    assert_eq!((score.wrong, score.over_budget), (0, 0));
+    for task in [Task::Value, Task::CheckedValue, Task::ToolCall] {
+        let score = simulation::run(task, Strategy::Ladder);
+        assert!(score.right * 1000 >= REQUESTS * 999, "{task:?}: {score:?}");
+        assert_eq!((score.wrong, score.over_budget), (0, 0), "{task:?}");
+    }
 }

@@ -41,11 +41,10 @@ async fn each_reply_stops_at_the_cheapest_rung_that_works() {
         ),
         (vec![say("A wren."), good(), good()], Rung::AskAgain, "a r1 a"),
         (vec![say(PROSE), say("no"), good()], Rung::AskAgain, "a r1 a"),
-        (
-            vec![say(r#"{"bird": "<string>", "count": 3}"#), say("no"), good()],
-            Rung::AskAgain,
-            "a r1 a",
-        ),
+        // A repair model may not change or add a value.
+        (vec![say(r#"{"bird": "<string>", "count": 3}"#), good()], Rung::AskAgain, "a a"),
+        (vec![say(r#"{"bird": "wren"}"#), good()], Rung::AskAgain, "a a"),
+        (vec![say(r#"Of 3: {"bird": "wren"}"#), good()], Rung::RepairModel, "a r1"),
         // Nothing can restore what is empty or cut off.
         (vec![say(" "), good()], Rung::AskAgain, "a a"),
         (vec![say("<think>wren, 3</think>"), good()], Rung::AskAgain, "a a"),
@@ -108,29 +107,30 @@ async fn asking_again_gives_the_errors_and_after_a_cut_more_tokens() {
     let model = Scripted::new([
         Act::ending("{", Some(FinishReason::Length)),
         Act::say(r#"{"bird": "wren"}"#),
-        Act::say("no"),
         Act::say(GOOD),
     ]);
     let mut question = question();
     question.request.max_tokens = Some(100);
     let answer = router(&model).ask(&question).await.unwrap();
-    let [first, second, _, third] = &model.requests()[..] else { panic!() };
+    let [first, second, third] = &model.requests()[..] else { panic!() };
     assert_eq!(
         [first.max_tokens, second.max_tokens, third.max_tokens],
         [Some(100), Some(200), Some(200)]
     );
-    assert_eq!(texts(third)[..3], [texts(first)[0], texts(first)[1], r#"{"bird": "wren"}"#]);
-    assert!(texts(third)[3].contains("\"count\" is a required property"), "{third:?}");
+    let [system, last] = texts(third)[..] else { panic!("{third:?}") };
+    assert!(system == texts(first)[0] && last.starts_with(texts(first)[1]), "{third:?}");
+    assert!(
+        last.contains(r#"{"bird": "wren"}"#) && last.contains("\"count\" is a required property")
+    );
 
     let record: Vec<_> =
         answer.attempts.iter().map(|attempt| (attempt.rung, attempt.outcome)).collect();
     let expected = [
         (Rung::StrictParse, Outcome::Cut),
         (Rung::AskAgain, Outcome::Invalid),
-        (Rung::RepairModel, Outcome::Invalid),
         (Rung::AskAgain, Outcome::Ok),
     ];
-    assert_eq!((record, answer.usage()), (expected.to_vec(), Usage::new(40, 20, Some(1.0))));
+    assert_eq!((record, answer.usage()), (expected.to_vec(), Usage::new(30, 15, Some(0.75))));
 }
 
 #[tokio::test(start_paused = true)]
@@ -154,4 +154,99 @@ async fn one_budget_covers_all_rungs_and_leaves_a_share_for_each_model() {
 async fn an_empty_prompt_costs_nothing() {
     let error = router(&Scripted::new([])).ask(&Question::new(" \n")).await.unwrap_err();
     assert_eq!(error.kind, AskErrorKind::BadQuestion);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_that_breaks_a_rule_is_asked_for_again_at_once() {
+    for (rule, bad, good) in [
+        (r#"{"maximum": 10}"#, "42", "4"),
+        (r#"{"enum": ["wren"]}"#, r#""rook""#, r#""wren""#),
+        (r#"{"pattern": "^[A-Z]+$"}"#, r#""ab-12""#, r#""AB""#),
+        (r#"{"minItems": 2}"#, "[1]", "[1, 2]"),
+    ] {
+        for wrapping in ["", "Here you are: "] {
+            let schema = format!(r#"{{"type": "object", "properties": {{"n": {rule}}}}}"#);
+            let model = Scripted::saying([
+                &*format!("{wrapping}{{\"n\": {bad}}}"),
+                &format!("{{\"n\": {good}}}"),
+            ]);
+            let question = Question::new("Go.").with_schema(schema.parse::<Schema>().unwrap());
+            router(&model).ask(&question).await.unwrap();
+            assert_eq!(model.models(), ["a", "a"], "{rule}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restated_value_is_sure_only_where_the_text_s_own_json_places_it() {
+    let seven = r#"{"bird": "wren", "count": 7}"#;
+    for (text, certainty) in [
+        ("not a wren; 3 rooks and 7 crows", Certainty::Guess),
+        (r#"3 rooks and 7 crows, and {"bird": "wren"}"#, Certainty::Guess),
+        ("{bird: 'wren', count: 7}", Certainty::Sure),
+    ] {
+        let provider = Provider::new(Scripted::saying([text, seven]));
+        let answer =
+            ask(&router_over(&provider, |policy| policy.local_repair = false)).await.unwrap();
+        assert_eq!(
+            (answer.value.as_str(), answer.rung, answer.certainty),
+            (seven, Rung::RepairModel, certainty),
+            "{text}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_last_turn_of_a_correction_always_holds_the_question() {
+    use llm_core::{Content, Message};
+    let parts = [r#"{"type": "text", "text": "What is it?"}"#, r#"{"type": "image_url"}"#];
+    let with_image =
+        vec![Message::user(Content::Parts(parts.map(|part| part.parse().unwrap()).into()))];
+    let after_tool =
+        vec![Message::user("What is it?"), Message::assistant(""), Message::tool("1", "A wren.")];
+    for messages in [with_image, after_tool] {
+        let model = Scripted::saying(["{}", GOOD]);
+        let mut question = question();
+        question.request.messages = messages;
+        router(&model).ask(&question).await.unwrap();
+        let text = match model.requests()[1].messages.pop().unwrap().content {
+            Content::Parts(parts) => parts[0].to_string(),
+            content => content.as_text().unwrap().to_owned(),
+        };
+        assert!(text.contains("What is it?") && text.contains("cannot be used"), "{text}");
+    }
+}
+
+struct NoWren;
+
+impl llm_core::Check for NoWren {
+    fn check<'a>(
+        &'a self,
+        value: &'a llm_core::Json,
+    ) -> llm_core::BoxFuture<'a, Result<(), llm_core::Complaint>> {
+        Box::pin(async move {
+            match value.as_str() {
+                text if text.contains("wren") => {
+                    Err(llm_core::Complaint::new("there are no wrens here"))
+                }
+                text if text.contains("sloth") => std::future::pending().await,
+                _ => Ok(()),
+            }
+        })
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_check_holds_for_restated_values_too_and_cannot_outlast_the_deadline() {
+    let question = question().with_check(NoWren);
+    let model = Scripted::saying([PROSE, GOOD, &GOOD.replace("wren", "rook")]);
+    let answer = router(&model).ask(&question).await.unwrap();
+    assert_eq!(
+        (model.models().join(" "), answer.attempts[1].outcome),
+        ("a r1 a".into(), Outcome::Invalid)
+    );
+    assert!(texts(&model.requests()[2])[1].contains("there are no wrens here"));
+
+    let model = Scripted::saying([&*GOOD.replace("wren", "sloth")]);
+    assert!(router(&model).ask(&question).await.unwrap_err().message.contains("deadline"));
 }

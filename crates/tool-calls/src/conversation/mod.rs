@@ -13,6 +13,7 @@ use llm_core::{
 };
 
 use self::history::History;
+pub use self::prompted::calls_as_text;
 use crate::{Call, CallError, Parsed, Piece, Toolbox};
 
 /// What happens in a turn.

@@ -10,14 +10,7 @@ impl Toolbox {
     pub fn describe_in(&self, messages: &mut Vec<Message>) {
         let standing = messages.iter().take_while(|message| message.role == Role::System).count();
         messages.insert(standing, Message::system(self.instruction()));
-        for message in std::mem::take(messages).into_iter().map(plain) {
-            match messages.pop_if(|last| last.role == message.role) {
-                Some(last) => {
-                    messages.push(Message::new(last.role, last.content.join(message.content)))
-                }
-                None => messages.push(message),
-            }
-        }
+        calls_as_text(messages);
     }
 
     fn instruction(&self) -> String {
@@ -38,6 +31,18 @@ impl Toolbox {
             described.collect::<String>(),
             names.join(" or ")
         )
+    }
+}
+
+/// Turns earlier calls and results into text, and joins the turns of one role that this leaves in a row.
+pub fn calls_as_text(messages: &mut Vec<Message>) {
+    for message in std::mem::take(messages).into_iter().map(plain) {
+        match messages.pop_if(|last| last.role == message.role) {
+            Some(last) => {
+                messages.push(Message::new(last.role, last.content.join(message.content)))
+            }
+            None => messages.push(message),
+        }
     }
 }
 

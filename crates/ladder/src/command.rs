@@ -1,0 +1,67 @@
+//! A check that is a program.
+
+use std::{ffi::OsString, time::Duration};
+
+use llm_core::{
+    BoxFuture, Check, Complaint, Json,
+    process::{Command, Fault},
+    text::{printable, tail},
+};
+
+use crate::Settings;
+
+/// How many characters of the end of a program's output are its complaint.
+const MAX_COMPLAINT: usize = 2000;
+
+/// A program that gets a value as one line of JSON on stdin, never through a shell. Exit 0 passes
+/// the value, and otherwise its output is the complaint.
+///
+/// A program that cannot start, or passes its limit of a minute or 1 MiB, ends the question.
+#[derive(Clone, Debug)]
+pub struct CommandCheck(Command);
+
+impl CommandCheck {
+    /// `program` with these arguments. It does not get the variables that hold the keys of `settings`.
+    pub fn new(
+        program: impl Into<OsString>,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        settings: &Settings,
+    ) -> Self {
+        let mut command = Command::new(program, arguments);
+        command.hidden = settings.key_variables().map(Into::into).collect();
+        Self(command).with_timeout(Duration::from_secs(60))
+    }
+
+    /// Sets how long one run may take.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.0.timeout = timeout;
+        self
+    }
+
+    async fn run(&self, value: &Json) -> Result<(), Complaint> {
+        let name = self.0.program.display();
+        let finished = self.0.run(&format!("{}\n", value.compact()), None).await.map_err(|error| {
+            Complaint::fatal(format!("the check {name} cannot be run ({error}); check that it is installed and on PATH"))
+        })?;
+        let output = format!("{}\n{}", finished.stdout.trim(), finished.stderr.trim());
+        match (finished.fault, output.trim()) {
+            (None, _) => Ok(()),
+            (Some(Fault::Status(status)), "") => {
+                Err(Complaint::new(format!("it fails a check ({status})")))
+            }
+            (Some(Fault::Status(_)), output) => {
+                Err(Complaint::new(printable(tail(output, MAX_COMPLAINT))))
+            }
+            (Some(fault), _) => {
+                Err(Complaint::fatal(format!("the check {name} gave no verdict: {fault}")))
+            }
+        }
+    }
+}
+
+impl Check for CommandCheck {
+    fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>> {
+        Box::pin(self.run(value))
+    }
+}

@@ -1,0 +1,104 @@
+//! One request's record of calls. A call is entered when it starts, so calls may overlap.
+
+use std::sync::Mutex;
+
+use llm_core::{Attempt, Category, ChatError, ChatReply, Flaw, Outcome, Remedy};
+use tokio::time::Instant;
+
+use crate::{Router, lock};
+
+/// A call's place in its request's record.
+#[derive(Clone, Copy)]
+pub struct AttemptId(usize);
+
+/// One request, and the calls made for it.
+pub struct Run<'a> {
+    pub router: &'a Router,
+    /// Whether its replies are judged. Plain chat is passed on as the caller wrote it.
+    pub is_judged: bool,
+    attempts: Mutex<Vec<Attempt>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn judged(router: &'a Router) -> Self {
+        Self { router, is_judged: true, attempts: Mutex::default() }
+    }
+
+    pub fn plain(router: &'a Router) -> Self {
+        Self { is_judged: false, ..Self::judged(router) }
+    }
+
+    pub fn calls(&self) -> usize {
+        lock(&self.attempts).len()
+    }
+
+    pub fn attempts(&self) -> Vec<Attempt> {
+        lock(&self.attempts).clone()
+    }
+
+    pub fn take_attempts(&self) -> Vec<Attempt> {
+        std::mem::take(&mut lock(&self.attempts))
+    }
+
+    pub fn begin(&self, attempt: Attempt) -> Started<'_> {
+        self.router.count(|counters| counters.calls += 1);
+        let mut attempts = lock(&self.attempts);
+        attempts.push(attempt);
+        Started { run: self, id: AttemptId(attempts.len() - 1), since: Instant::now() }
+    }
+
+    pub fn amend(&self, id: AttemptId, amend: impl FnOnce(&mut Attempt)) {
+        lock(&self.attempts).get_mut(id.0).map(amend);
+    }
+
+    /// Notes that a call's reply could not be used.
+    pub fn refuse(&self, id: AttemptId, flaw: &Flaw) {
+        self.amend(id, |attempt| {
+            let is_cut = matches!(flaw.remedy, Remedy::Finish);
+            attempt.outcome = if is_cut { Outcome::Cut } else { Outcome::Invalid };
+            attempt.error = Some(flaw.problem.clone());
+        });
+    }
+}
+
+/// A call under way. Dropping it notes the time, and that it was cancelled if it has no outcome yet.
+pub struct Started<'a> {
+    run: &'a Run<'a>,
+    id: AttemptId,
+    pub since: Instant,
+}
+
+impl Started<'_> {
+    pub fn end(self, result: &Result<ChatReply, ChatError>) -> AttemptId {
+        let usage = result.as_ref().map_or_else(|error| error.usage, |reply| reply.usage);
+        let failure = result.as_ref().err();
+        self.run.amend(self.id, |attempt| {
+            attempt.outcome = match result {
+                Ok(reply) if reply.is_cut() => Outcome::Cut,
+                Ok(_) => Outcome::Ok,
+                Err(_) => Outcome::Failed,
+            };
+            attempt.usage = usage;
+            attempt.category = failure.map(|error| error.category);
+            attempt.scope = failure.map(|error| error.scope);
+            attempt.error = failure.map(|error| error.message.clone());
+        });
+        self.run.router.count(|counters| {
+            counters.usage = counters.usage + usage;
+            counters.stream_parse_failures +=
+                u64::from(failure.is_some_and(|error| error.category == Category::StreamParse));
+        });
+        self.id
+    }
+}
+
+impl Drop for Started<'_> {
+    fn drop(&mut self) {
+        self.run.amend(self.id, |attempt| {
+            attempt.time = self.since.elapsed();
+            if attempt.outcome == Outcome::Pending {
+                attempt.outcome = Outcome::Cancelled;
+            }
+        });
+    }
+}

@@ -1,0 +1,109 @@
+//! The judge of a structured answer: parsed or repaired, whole, valid, and past its checks.
+
+use std::sync::Arc;
+
+use llm_core::{
+    BoxFuture, ChatReply, Check, Flaw, Json, Judge, Question, Remedy, RepairError, RepairKind,
+    Repaired, Schema, Stopped, text::after_reasoning,
+};
+
+use crate::Router;
+
+pub struct ValueJudge<'a> {
+    router: &'a Router,
+    schema: Option<&'a Arc<dyn Schema>>,
+    checks: &'a [Arc<dyn Check>],
+}
+
+impl Judge for ValueJudge<'_> {
+    type Output = Json;
+
+    fn judge<'a>(&'a self, reply: &'a ChatReply) -> BoxFuture<'a, Result<Repaired, Flaw>> {
+        Box::pin(async move {
+            let read = self.read(reply)?;
+            for check in self.checks {
+                check.check(&read.value).await.map_err(|complaint| {
+                    let remedy = if complaint.is_fatal { Remedy::GiveUp } else { Remedy::AskAgain };
+                    Flaw::new(complaint.message, remedy)
+                })?;
+            }
+            Ok(read)
+        })
+    }
+}
+
+impl<'a> ValueJudge<'a> {
+    pub fn new(router: &'a Router, question: &'a Question) -> Self {
+        Self { router, schema: question.schema.as_ref(), checks: &question.checks }
+    }
+
+    fn read(&self, reply: &ChatReply) -> Result<Repaired, Flaw> {
+        let policy = &self.router.policy;
+        let read =
+            if policy.local_repair { self.repair(reply) } else { self.parse(&reply.content) };
+        let problem = match read {
+            Ok(read) if !read.is_whole(reply.finish.as_ref()) => return Err(Flaw::cut(reply)),
+            Ok(read) => match read.guess().filter(|_| !policy.accept_guess) {
+                Some(guess) => format!("reading it takes a guess ({guess})"),
+                None => return Ok(read),
+            },
+            Err(problem) => problem,
+        };
+        Err(self.diagnose(reply, problem))
+    }
+
+    fn repair(&self, reply: &ChatReply) -> Result<Repaired, String> {
+        let schema = self.schema.map(|schema| &**schema);
+        let read = self.router.local.repair(&reply.content, schema, reply.finish.as_ref().into());
+        read.map_err(|error| match error {
+            RepairError::NoAnswer => "it holds no JSON".to_owned(),
+            error => error.to_string(),
+        })
+    }
+
+    fn parse(&self, text: &str) -> Result<Repaired, String> {
+        let value = Json::new(text).map_err(|error| format!("it is not valid JSON ({error})"))?;
+        if let Some(schema) = self.schema {
+            let checked = schema.validate(&value).and_then(|()| schema.reject_echo(&value));
+            checked.map_err(|violations| RepairError::Mismatch(violations).to_string())?;
+        }
+        Ok(Repaired::exact(value))
+    }
+
+    /// Finds the remedy for a reply that gave no value.
+    fn diagnose(&self, reply: &ChatReply, problem: String) -> Flaw {
+        let text = reply.content.as_str();
+        let stopped = Stopped::from(reply.finish.as_ref());
+        if reply.is_cut() {
+            return Flaw::cut(reply);
+        } else if after_reasoning(text).is_empty() {
+            return Flaw::new("it is empty", Remedy::AskAgain);
+        }
+        let may_restate = match self.router.local.repair(text, None, stopped) {
+            Ok(outline) if !outline.is_whole(reply.finish.as_ref()) => return Flaw::cut(reply),
+            Ok(outline) => self.restating_may_mend(reply, &outline),
+            Err(_)
+                if stopped != Stopped::ByItself
+                    && text.trim_end().ends_with(char::is_alphanumeric) =>
+            {
+                return Flaw::cut(reply);
+            }
+            Err(_) => true,
+        };
+        let remedy =
+            if may_restate { Remedy::Restate(self.schema.cloned()) } else { Remedy::AskAgain };
+        Flaw::new(problem, remedy)
+    }
+
+    /// A repair model may change the form of what a reply says, and never a value.
+    fn restating_may_mend(&self, reply: &ChatReply, outline: &Repaired) -> bool {
+        let Some(schema) = self.schema else { return true };
+        let Err(violations) = schema.fit(&outline.value) else {
+            return self.repair(reply).is_ok();
+        };
+        // A field that the JSON lacks may stand in the words around it.
+        let has_prose = outline.repairs.iter().any(|repair| repair.kind == RepairKind::Prose);
+        outline.guess().is_some()
+            || (has_prose && violations.0.iter().all(|violation| violation.path.is_empty()))
+    }
+}

@@ -1,0 +1,202 @@
+//! The judge of a model's turn with tools on offer.
+
+use llm_core::{
+    BoxFuture, Certainty, ChatReply, ChatRequest, Ending, FinishReason, Flaw, Json, Judge, Remedy,
+    Repair, RepairError, Repaired, ResponseFormat,
+};
+
+use crate::{
+    Call, CallErrorKind, Parsed, Toolbox, call::Draft, conversation::calls_as_text, toolbox::Entry,
+};
+
+/// The fields of a request that mean nothing without its tools.
+const TOOL_FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
+
+/// What a request demands of the use of its tools. The default demands nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ToolChoice {
+    /// Whether the turn must make a call.
+    pub is_required: bool,
+    /// The only tools that may be called, if not all.
+    pub allowed: Option<Vec<String>>,
+    /// Whether the turn may make only one call.
+    pub is_single: bool,
+}
+
+impl ToolChoice {
+    /// The demand to call this tool.
+    pub fn forcing(name: impl Into<String>) -> Self {
+        Self { is_required: true, allowed: Some(vec![name.into()]), is_single: false }
+    }
+}
+
+/// Accepts a turn whose every call is whole, known and valid, and that meets its [`ToolChoice`].
+/// Give it to a router's `climb`.
+///
+/// A turn that must call one tool is a structured question: bare arguments are that call. A turn
+/// that is free to call none may be cut off; it then has no calls, and says so in its metadata.
+pub struct TurnJudge<'a> {
+    tools: &'a Toolbox,
+    request: &'a ChatRequest,
+    choice: ToolChoice,
+    answer: Option<&'a dyn Judge<Output = Json>>,
+}
+
+impl Toolbox {
+    /// The judge of the replies to `request`, which offers these tools.
+    pub fn judge<'a>(&'a self, request: &'a ChatRequest, choice: ToolChoice) -> TurnJudge<'a> {
+        TurnJudge { tools: self, request, choice, answer: None }
+    }
+}
+
+impl<'a> TurnJudge<'a> {
+    /// Has `answer` judge a turn that makes no call. Its value becomes the turn's text.
+    #[must_use]
+    pub fn or_answer(self, answer: &'a dyn Judge<Output = Json>) -> Self {
+        Self { answer: Some(answer), ..self }
+    }
+
+    fn is_allowed(&self, name: &str) -> bool {
+        self.choice
+            .allowed
+            .as_ref()
+            .is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
+    }
+
+    /// The one tool that the turn must call, if it has no other choice.
+    fn forced(&self) -> Option<&Entry> {
+        let mut allowed =
+            self.tools.entries().iter().filter(|entry| self.is_allowed(&entry.tool.name));
+        allowed.next().filter(|_| self.choice.is_required && allowed.next().is_none())
+    }
+
+    fn parse(&self, reply: &ChatReply, bare: Option<Draft>) -> Parsed {
+        let earlier = self.request.messages.iter().flat_map(|message| &message.tool_calls);
+        let mut parser = self.tools.parser().avoiding(earlier.map(|call| call.id.clone()));
+        for event in reply.clone().into_events() {
+            parser.push(event);
+        }
+        parser.with_draft(bare).finish().1
+    }
+
+    /// The turn whose text is the arguments of `forced`.
+    fn parse_bare(&self, reply: &ChatReply, forced: &Entry) -> Result<Parsed, Flaw> {
+        let finish = reply.finish.as_ref();
+        let read = self.tools.repairer.repair(&reply.content, Some(&*forced.schema), finish.into());
+        let name = &forced.tool.name;
+        let read = read.map_err(|error| match error {
+            RepairError::CutShort(_) => Flaw::cut(reply),
+            error => Flaw::new(format!("{error}. Call {name}"), Remedy::AskAgain),
+        })?;
+        if !read.is_whole(finish) {
+            return Err(Flaw::cut(reply));
+        }
+        let mut draft = match read.guess() {
+            Some(_) => Draft::unusable(Some(name), CallErrorKind::Guess),
+            None => Draft::new(name, read.value.as_str(), true),
+        };
+        draft.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
+        let mut parsed = self.parse(reply, Some(draft));
+        parsed.text.clear();
+        Ok(parsed)
+    }
+
+    /// What the model must be told, if its calls cannot be passed on.
+    fn fault(&self, parsed: &Parsed) -> Option<String> {
+        let is_missing = self.choice.is_required && parsed.calls.is_empty();
+        let is_forbidden = |call: &Call| !self.is_allowed(&call.name);
+        parsed.faults().or_else(|| match &self.choice.allowed {
+            Some(allowed) if is_missing || parsed.calls.iter().any(is_forbidden) => {
+                Some(format!("call {}, and no other tool", allowed.join(" or ")))
+            }
+            _ if is_missing => Some("you must call one of the tools".into()),
+            _ if self.choice.is_single && parsed.calls.len() > 1 => {
+                Some("make only one call at a time".into())
+            }
+            _ => None,
+        })
+    }
+
+    async fn verdict(&self, reply: &ChatReply) -> Result<Repaired<Parsed>, Flaw> {
+        let mut parsed = self.parse(reply, None);
+        let has_no_call = parsed.calls.is_empty() && parsed.errors.is_empty();
+        match (self.forced(), self.answer) {
+            (Some(forced), _) if has_no_call => parsed = self.parse_bare(reply, forced)?,
+            (_, Some(answer)) if parsed.calls.is_empty() && self.fault(&parsed).is_none() => {
+                return answer.judge(reply).await?.try_map(|value| {
+                    parsed.text = value.to_string();
+                    parsed.metadata.finish = Some(FinishReason::Stop);
+                    parsed.metadata.is_complete = true;
+                    Ok(parsed)
+                });
+            }
+            // The caller's token limit holds, and whether to raise it is the caller's to say.
+            (None, None) if reply.is_cut() => {
+                parsed.calls.clear();
+                return Ok(Repaired::new(parsed, Ending::Cut, Vec::new()));
+            }
+            _ if reply.is_cut() => return Err(Flaw::cut(reply)),
+            _ => {}
+        }
+        if let Some(fault) = self.fault(&parsed) {
+            let is_cut = parsed.errors.iter().any(|error| error.kind == CallErrorKind::CutOff);
+            let fault = format!(
+                "{}. No call was run, so send all that you need",
+                fault.trim_end_matches('.')
+            );
+            return Err(Flaw::new(fault, if is_cut { Remedy::Finish } else { Remedy::AskAgain }));
+        }
+        Ok(report(parsed, reply))
+    }
+}
+
+/// `parsed` with the changes that were made to its calls. They are known by kind, and not by place.
+fn report(parsed: Parsed, reply: &ChatReply) -> Repaired<Parsed> {
+    let kinds = parsed.calls.iter().flat_map(|call| &call.repairs);
+    let repairs = kinds.map(|kind| Repair::new(*kind, 0..0)).collect();
+    let is_mended =
+        parsed.calls.iter().any(|call| parsed.text != reply.content || !call.defaults.is_empty());
+    let mut read = Repaired::new(parsed, Ending::Complete, repairs);
+    if is_mended {
+        read.certainty = read.certainty.max(Certainty::Sure);
+    }
+    read
+}
+
+impl Judge for TurnJudge<'_> {
+    type Output = Parsed;
+
+    fn judge<'a>(&'a self, reply: &'a ChatReply) -> BoxFuture<'a, Result<Repaired<Parsed>, Flaw>> {
+        Box::pin(self.verdict(reply))
+    }
+
+    fn without_tools(&self, request: &ChatRequest) -> Option<ChatRequest> {
+        let mut request = request.clone();
+        request.tools.clear();
+        request.extra.retain(|name, _| !TOOL_FIELDS.contains(&name.as_str()));
+        // A format that the server enforced would leave no way to write a call.
+        request.format = ResponseFormat::Text;
+        match self.forced() {
+            Some(Entry { tool, schema, .. }) => {
+                calls_as_text(&mut request.messages);
+                request.instruct(
+                    format!("Give the arguments for {}. {}", tool.name, tool.description)
+                        .trim_end(),
+                );
+                request.demand_json(Some(&**schema));
+            }
+            None => self.tools.describe_in(&mut request.messages),
+        }
+        Some(request)
+    }
+}
+
+impl std::fmt::Debug for TurnJudge<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TurnJudge")
+            .field("tools", self.tools)
+            .field("choice", &self.choice)
+            .finish_non_exhaustive()
+    }
+}
