@@ -119,7 +119,10 @@ fn reply(parsed: Parsed) -> ChatReply {
     };
     let mut reply = ChatReply::text(parsed.text);
     reply.reasoning = parsed.reasoning;
-    reply.reasoning_details = parsed.metadata.reasoning_details;
+    let mut fields = parsed.metadata.reasoning_turn.extra;
+    let details = fields.remove("reasoning_details");
+    reply.reasoning_details = details.and_then(|details| details.decode().ok()).unwrap_or_default();
+    reply.reasoning_field = fields.into_keys().next();
     reply.tool_calls = (0..).zip(parsed.calls).map(whole).collect();
     if !reply.tool_calls.is_empty() {
         reply.content = reply.content.trim().to_owned();

@@ -65,7 +65,7 @@ pub use settings::Settings;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
-pub use tools::{declared_tools, program_tools, toolbox};
+pub use tools::*;
 pub use typed::{TypedQuestion, question_for};
 #[cfg(feature = "work")]
 pub use worker_audit;

@@ -15,7 +15,11 @@ const PERPLEXITY_KEYS: [&str; 3] =
     ["PERPLEXITY_API_KEY", "PERPLEXITY_API_KEY_PRIMARY", "PERPLEXITY_API_KEY_FALLBACK"];
 
 const ENDPOINT_KEYS: [&str; 1] = ["OPENAI_API_KEY"];
-pub const KEY_VARIABLES: [&[&str]; 3] = [&OPENROUTER_KEYS, &PERPLEXITY_KEYS, &ENDPOINT_KEYS];
+
+/// The variables that hold keys under any settings.
+pub fn usual_key_variables<'a>() -> impl Iterator<Item = &'a str> {
+    OPENROUTER_KEYS.into_iter().chain(PERPLEXITY_KEYS).chain(ENDPOINT_KEYS)
+}
 
 /// The named models are reported retired, so each list ends on OpenRouter's router of free models.
 const STAGES: [(&str, &[&str]); 3] = [
@@ -164,7 +168,7 @@ impl Settings {
 
     /// The variables that may hold keys, which programs that Ladder runs should not get.
     pub fn key_variables(&self) -> impl Iterator<Item = &str> {
-        KEY_VARIABLES.into_iter().flatten().copied()
+        usual_key_variables()
     }
 
     /// The ids of the models that the endpoint lists. It is asked once, with no timeout.

@@ -3,7 +3,7 @@
 use llm_core::{Json, Tool, json::View, text::excerpt};
 use tool_calls::{Program, Toolbox};
 
-use crate::{Error, settings::KEY_VARIABLES};
+use crate::{Error, settings::usual_key_variables};
 
 /// An empty toolbox, for Rust functions.
 pub fn toolbox() -> Toolbox {
@@ -55,11 +55,7 @@ fn read(list: &Json, must_run: bool) -> Result<Toolbox, Error> {
         let added = match command.as_deref().filter(|_| must_run) {
             Some([program, arguments @ ..]) => tools.add_program(
                 tool,
-                KEY_VARIABLES
-                    .iter()
-                    .copied()
-                    .flatten()
-                    .fold(Program::new(program, arguments), Program::without_env),
+                usual_key_variables().fold(Program::new(program, arguments), Program::without_env),
             ),
             _ if must_run => {
                 let remedy = "give it one as a list, such as [\"python3\", \"tool.py\"]";

@@ -60,6 +60,9 @@ impl fmt::Display for Outcome {
 pub struct Attempt {
     /// The model that was asked.
     pub model: String,
+    /// The provider that serves it, if that has a name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
     /// Which key was used, counted from 1.
     pub key: usize,
     /// The rung that the call belongs to.
@@ -87,7 +90,18 @@ impl Attempt {
     /// A call with no time or usage recorded yet.
     pub fn new(model: impl Into<String>, key: usize, rung: Rung, outcome: Outcome) -> Self {
         let (model, time, usage) = (model.into(), Duration::ZERO, Usage::default());
-        Self { model, key, rung, outcome, category: None, scope: None, error: None, time, usage }
+        Self {
+            model,
+            provider: None,
+            key,
+            rung,
+            outcome,
+            category: None,
+            scope: None,
+            error: None,
+            time,
+            usage,
+        }
     }
 }
 

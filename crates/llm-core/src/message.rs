@@ -108,13 +108,22 @@ pub struct Message {
     pub tool_call_id: Option<String>,
     /// Other fields, such as `reasoning_details`.
     pub extra: Fields,
+    /// The provider whose model wrote it, if known. A router sends its `extra` fields to no other.
+    pub provider: Option<String>,
 }
 
 impl Message {
     /// A turn of `role`.
     pub fn new(role: Role, content: impl Into<Content>) -> Self {
         let content = content.into();
-        Self { role, content, tool_calls: Vec::new(), tool_call_id: None, extra: Fields::new() }
+        Self {
+            role,
+            content,
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+            extra: Fields::new(),
+            provider: None,
+        }
     }
 
     /// Standing instructions.

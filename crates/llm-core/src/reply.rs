@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Attempt, ChatError, Fields, Json, Usage};
+use crate::{Attempt, ChatError, Fields, Json, Message, Outcome, Usage};
 
 /// A model's turn, unchecked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +12,8 @@ pub struct ChatReply {
     pub content: String,
     /// That reasoning.
     pub reasoning: String,
+    /// The name of the field that it came in, such as `reasoning_content`.
+    pub reasoning_field: Option<String>,
     /// Tool calls as the server sent them: whole when buffered, in fragments when streamed.
     pub tool_calls: Vec<ToolCallDelta>,
     /// Why the model stopped, if the server said.
@@ -50,12 +52,29 @@ impl ChatReply {
         self.finish.as_ref().is_some_and(FinishReason::is_cut)
     }
 
+    /// An empty turn with this reply's reasoning, under the names that it came by. Some servers
+    /// refuse a tool's result unless the turn that made the call is sent back with them.
+    pub fn reasoning_turn(&self) -> Message {
+        let mut turn = Message::assistant("");
+        if let Some(name) = &self.reasoning_field {
+            turn.extra.extend(Json::encode(&self.reasoning).map(|text| (name.clone(), text)));
+        }
+        if !self.reasoning_details.is_empty() {
+            let details = Json::encode(&self.reasoning_details);
+            turn.extra.extend(details.map(|details| ("reasoning_details".to_owned(), details)));
+        }
+        let source = self.attempts.iter().rfind(|attempt| attempt.outcome == Outcome::Ok);
+        turn.provider = source.and_then(|attempt| attempt.provider.clone());
+        turn
+    }
+
     /// Adds one event of a stream.
     pub fn push(&mut self, event: ChatEvent) {
         match event {
             ChatEvent::Text(text) => self.content.push_str(&text),
             ChatEvent::Reasoning(text) => self.reasoning.push_str(&text),
-            ChatEvent::ReasoningDetail(detail) => self.reasoning_details.push(detail),
+            ChatEvent::ReasoningField(name) => self.reasoning_field = Some(name),
+            ChatEvent::ReasoningDetail(detail) => add_detail(&mut self.reasoning_details, detail),
             ChatEvent::ToolCall(delta) => self.tool_calls.push(delta),
             // Some gateways follow the real reason with a second, plain "stop".
             ChatEvent::Finish(reason) if self.finish.is_none() || reason.is_cut() => {
@@ -73,6 +92,7 @@ impl ChatReply {
     pub fn into_events(self) -> Vec<ChatEvent> {
         let filled = |text: String| (!text.is_empty()).then_some(text);
         let mut events = Vec::from_iter(self.model.map(ChatEvent::Model));
+        events.extend(self.reasoning_field.map(ChatEvent::ReasoningField));
         events.extend(filled(self.reasoning).map(ChatEvent::Reasoning));
         events.extend(self.reasoning_details.into_iter().map(ChatEvent::ReasoningDetail));
         events.extend(filled(self.content).map(ChatEvent::Text));
@@ -81,6 +101,34 @@ impl ChatReply {
         events.push(ChatEvent::Usage(self.usage));
         events.extend((!self.attempts.is_empty()).then_some(ChatEvent::Attempts(self.attempts)));
         events
+    }
+}
+
+/// Adds `detail`. One that is streamed comes in fragments of one `index` and `type`, whose texts are joined.
+fn add_detail(details: &mut Vec<Json>, detail: Json) {
+    let joined = |earlier: &Json| {
+        let mut whole: Fields = earlier.decode().ok()?;
+        let more: Fields = detail.decode().ok()?;
+        if whole.get("index")? != more.get("index")? || whole.get("type") != more.get("type") {
+            return None;
+        }
+        for (name, value) in more {
+            let old = whole.get(&name).and_then(|old| old.view().string());
+            match (name.as_str(), old, value.view().string()) {
+                // Encrypted blocks are whole, and some servers give them all one index.
+                ("data", Some(_), _) => return None,
+                ("text" | "summary", Some(old), Some(new)) => {
+                    whole.insert(name, Json::encode(&(old + &new)).ok()?)
+                }
+                _ if matches!(value.as_str(), "null" | "\"\"") && whole.contains_key(&name) => None,
+                _ => whole.insert(name, value),
+            };
+        }
+        Json::encode(&whole).ok()
+    };
+    match details.last_mut().and_then(|last| Some((joined(last)?, last))) {
+        Some((whole, last)) => *last = whole,
+        None => details.push(detail),
     }
 }
 
@@ -107,6 +155,8 @@ pub enum ChatEvent {
     /// The stream broke: discard all earlier events, since a new reply follows.
     /// A consumer that cannot take back what it has shown drops the stream here, at no more cost.
     Restart(ChatError),
+    /// The name of the field that the reasoning after it comes in.
+    ReasoningField(String),
 }
 
 /// A tool call, or a fragment of one. Servers leave out, repeat and reuse any of these fields.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llm_core::{ChatEvent, ChatReply, FinishReason, Json, Usage};
+use llm_core::{ChatEvent, ChatReply, FinishReason, Message, Usage};
 
 use crate::{
     Call, CallError, CallErrorKind, Toolbox, accumulator::Accumulator, call::Draft,
@@ -60,8 +60,8 @@ pub struct Metadata {
     pub usage: Usage,
     /// Whether neither the reply nor any call in it was cut off.
     pub is_complete: bool,
-    /// What a later turn must send back, as [`ChatReply::reasoning_details`].
-    pub reasoning_details: Vec<Json>,
+    /// The server's reasoning as a later turn must send it back: see [`ChatReply::reasoning_turn`].
+    pub reasoning_turn: Message,
 }
 
 /// Takes a reply's events, gives its text at once, and its calls at the end.
@@ -160,6 +160,7 @@ impl Parser<'_> {
         }
         let is_complete =
             !rest.is_cut() && errors.iter().all(|error| error.kind != CallErrorKind::CutOff);
+        let reasoning_turn = rest.reasoning_turn();
         let reasoning = rest.reasoning + &scanner.reasoning;
         if scanner.prose.is_blank() && calls.is_empty() && errors.is_empty() {
             errors.extend(stranded(tools, &reasoning));
@@ -169,7 +170,7 @@ impl Parser<'_> {
             model: rest.model,
             usage: rest.usage,
             is_complete,
-            reasoning_details: rest.reasoning_details,
+            reasoning_turn,
         };
         (pieces, Parsed { text: scanner.prose.text, reasoning, calls, errors, metadata })
     }

@@ -8,8 +8,8 @@ use std::{fmt, sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
 use llm_core::{
-    BoxFuture, BoxStream, ChatError, ChatModel, ChatRequest, Emitter, Feature, Json, Message,
-    ToolCall, Usage, event_stream,
+    BoxFuture, BoxStream, ChatError, ChatModel, ChatRequest, Emitter, Feature, Message, ToolCall,
+    Usage, event_stream,
 };
 
 use self::history::History;
@@ -213,11 +213,9 @@ impl Conversation {
             made.extra.clone_from(&call.extra);
             reply.tool_calls.push(made);
         }
-        if !calls.is_empty() && !metadata.reasoning_details.is_empty() {
-            reply.extra.extend(
-                Json::encode(&metadata.reasoning_details)
-                    .map(|details| ("reasoning_details".to_owned(), details)),
-            );
+        if !calls.is_empty() {
+            reply.extra = metadata.reasoning_turn.extra;
+            reply.provider = metadata.reasoning_turn.provider;
         }
         let goes_on = !calls.is_empty() || faults.is_some();
         self.history.add_round(reply, &faults.unwrap_or_default());
