@@ -82,13 +82,28 @@ pub struct Answer<T = Json> {
     pub repairs: Vec<Repair>,
     /// Every call that was made.
     pub attempts: Vec<Attempt>,
+    /// JSON Pointers to the parts of that reply that failed a check, and were taken out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<String>,
+    /// Whether it was kept from an earlier time, and so made no call.
+    #[serde(rename = "cached", skip_serializing_if = "std::ops::Not::not")]
+    pub is_cached: bool,
 }
 
 impl<T> Answer<T> {
     /// The answer that `model` gave.
     pub fn new(read: Repaired<T>, rung: Rung, model: String, attempts: Vec<Attempt>) -> Self {
         let Repaired { value, certainty, repairs, .. } = read;
-        Self { value, rung, model, certainty, repairs, attempts }
+        Self {
+            value,
+            rung,
+            model,
+            certainty,
+            repairs,
+            attempts,
+            dropped: Vec::new(),
+            is_cached: false,
+        }
     }
 
     /// The tokens and cost of all attempts.
@@ -98,8 +113,8 @@ impl<T> Answer<T> {
 
     /// The same record with another value.
     pub fn with_value<U>(self, value: U) -> Answer<U> {
-        let Self { rung, model, certainty, repairs, attempts, .. } = self;
-        Answer { value, rung, model, certainty, repairs, attempts }
+        let Self { rung, model, certainty, repairs, attempts, dropped, is_cached, .. } = self;
+        Answer { value, rung, model, certainty, repairs, attempts, dropped, is_cached }
     }
 }
 

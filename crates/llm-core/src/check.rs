@@ -25,16 +25,37 @@ pub struct Complaint {
     pub message: String,
     /// Whether the check itself is at fault, so that no other reply could pass it.
     pub is_fatal: bool,
+    /// What of the value would pass, to be the answer if no model does better.
+    pub fallback: Option<Fallback>,
 }
 
 impl Complaint {
     /// Something wrong with the value.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_fatal: false }
+        Self { message: message.into(), is_fatal: false, fallback: None }
     }
 
     /// Something wrong with the check, which ends the question with no further call.
     pub fn fatal(message: impl Into<String>) -> Self {
         Self { is_fatal: true, ..Self::new(message) }
+    }
+}
+
+/// A value with its faulty parts taken out. It must still fit the schema and pass every check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fallback {
+    /// What is left.
+    pub value: Json,
+    /// JSON Pointers to what went, as the value had it.
+    pub dropped: Vec<String>,
+    /// How much is left, by any measure of the check's own. The highest wins.
+    pub worth: usize,
+}
+
+impl Fallback {
+    /// `value`, without what was `dropped`.
+    pub fn new(value: Json, dropped: Vec<String>, worth: usize) -> Self {
+        Self { value, dropped, worth }
     }
 }

@@ -56,13 +56,15 @@ mod reply;
 mod report;
 mod schema;
 mod service;
+#[cfg(feature = "source")]
+pub mod source;
 pub mod text;
 mod whole;
 
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
-pub use check::{Check, Complaint};
+pub use check::{Check, Complaint, Fallback};
 pub use completion::{Completion, CompletionDetector, Evidence, Method, Status};
 pub use emit::{Emitter, event_stream};
 pub use failure::{Category, ChatError, Feature, Scope};

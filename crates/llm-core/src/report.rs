@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Json;
 
@@ -44,7 +44,7 @@ impl<T> Repaired<T> {
 }
 
 /// How far a value can be trusted to be what was meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Certainty {
     /// It was valid as it stood.
@@ -68,7 +68,7 @@ pub enum Ending {
 }
 
 /// One change to the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Repair {
     /// What was changed.
@@ -89,7 +89,7 @@ impl Repair {
 macro_rules! repair_kinds {
     (sure { $($sure:ident: $did:literal,)* } guess { $($guess:ident: $risked:literal,)* }) => {
         /// What a repair changed. `Display` gives the name used in reports.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum RepairKind {

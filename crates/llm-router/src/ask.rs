@@ -28,11 +28,29 @@ pub async fn value(
     let mut request = question.request.clone();
     request.temperature = request.temperature.or(router.policy.temperature);
     request.demand_json(question.schema.as_deref());
-    judged(router, &request, &ValueJudge::new(router, question), watch).await
+    let judge = ValueJudge::new(router, question);
+    let result =
+        climb(router, &request, &judge, watch).await.or_else(|error| match judge.take_fallback() {
+            Some(mut answer) => {
+                answer.attempts = error.attempts;
+                Ok(answer)
+            }
+            None => Err(error),
+        });
+    conclude(router, result)
 }
 
 /// The first reply to `request` that `judge` accepts.
 pub async fn judged<J: Judge + ?Sized>(
+    router: &Router,
+    request: &ChatRequest,
+    judge: &J,
+    watch: Watch<'_>,
+) -> Result<Answer<J::Output>, AskError> {
+    conclude(router, climb(router, request, judge, watch).await)
+}
+
+async fn climb<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,
@@ -45,15 +63,24 @@ pub async fn judged<J: Judge + ?Sized>(
     let result = Climb::new(&run, request, judge).finish(&mut watch).await;
     let attempts = run.take_attempts();
     match result {
-        Ok(accepted) => {
-            let rung = attempts.iter().map(|attempt| attempt.rung).fold(accepted.rung, Rung::max);
-            router.count(|counters| *counters.answers.entry(rung).or_default() += 1);
-            info!(%rung, "answered");
-            Ok(Answer::new(accepted.read, rung, accepted.model, attempts))
-        }
-        Err(setbacks) => {
-            router.count(|counters| counters.failures += 1);
-            Err(ask_error(setbacks, attempts))
-        }
+        Ok(accepted) => Ok(Answer::new(accepted.read, accepted.rung, accepted.model, attempts)),
+        Err(setbacks) => Err(ask_error(setbacks, attempts)),
     }
+}
+
+/// Gives an answer the highest rung that any of its calls climbed, and counts the result.
+fn conclude<T>(
+    router: &Router,
+    mut result: Result<Answer<T>, AskError>,
+) -> Result<Answer<T>, AskError> {
+    match &mut result {
+        Ok(answer) => {
+            answer.rung =
+                answer.attempts.iter().map(|attempt| attempt.rung).fold(answer.rung, Rung::max);
+            router.count(|counters| *counters.answers.entry(answer.rung).or_default() += 1);
+            info!(rung = %answer.rung, "answered");
+        }
+        Err(_) => router.count(|counters| counters.failures += 1),
+    }
+    result
 }

@@ -145,12 +145,15 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
     async fn judge(
         &self,
         model: &Model,
-        Replied { reply, attempt }: Replied,
+        Replied { mut reply, attempt }: Replied,
         rung: Rung,
         share: Share,
         watch: &mut Watch<'_>,
     ) -> Result<Accepted<J::Output>, (ChatReply, Flaw)> {
         let model = reply.model.clone().unwrap_or_else(|| model.id.clone());
+        if self.run.is_judged {
+            reply.model = Some(model.clone());
+        }
         let flaw = match self.verdict(&reply).await {
             Ok(read) => {
                 let is_repaired = read.certainty != Certainty::Exact;

@@ -1,18 +1,21 @@
 //! The judge of a structured answer: parsed or repaired, whole, valid, and past its checks.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use llm_core::{
-    BoxFuture, ChatReply, Check, Flaw, Json, Judge, Question, Remedy, RepairError, RepairKind,
-    Repaired, Schema, Stopped, text::after_reasoning,
+    Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Fallback, Flaw, Json, Judge,
+    Question, Remedy, RepairError, RepairKind, Repaired, Rung, Schema, Stopped,
+    text::after_reasoning,
 };
 
-use crate::Router;
+use crate::{Router, lock};
 
 pub struct ValueJudge<'a> {
     router: &'a Router,
     schema: Option<&'a Arc<dyn Schema>>,
     checks: &'a [Arc<dyn Check>],
+    /// The best of the refused values, cut down to what passes, and its worth.
+    fallback: Mutex<Option<(Answer, usize)>>,
 }
 
 impl Judge for ValueJudge<'_> {
@@ -21,11 +24,13 @@ impl Judge for ValueJudge<'_> {
     fn judge<'a>(&'a self, reply: &'a ChatReply) -> BoxFuture<'a, Result<Repaired, Flaw>> {
         Box::pin(async move {
             let read = self.read(reply)?;
-            for check in self.checks {
-                check.check(&read.value).await.map_err(|complaint| {
-                    let remedy = if complaint.is_fatal { Remedy::GiveUp } else { Remedy::AskAgain };
-                    Flaw::new(complaint.message, remedy)
-                })?;
+            if let Err(complaint) = self.check(&read.value).await {
+                // What no model said as it stands, but a repair model restated, is too doubtful to cut down.
+                if let Some((fallback, model)) = complaint.fallback.zip(reply.model.clone()) {
+                    self.offer(fallback, read, model).await;
+                }
+                let remedy = if complaint.is_fatal { Remedy::GiveUp } else { Remedy::AskAgain };
+                return Err(Flaw::new(complaint.message, remedy));
             }
             Ok(read)
         })
@@ -34,7 +39,38 @@ impl Judge for ValueJudge<'_> {
 
 impl<'a> ValueJudge<'a> {
     pub fn new(router: &'a Router, question: &'a Question) -> Self {
-        Self { router, schema: question.schema.as_ref(), checks: &question.checks }
+        Self {
+            router,
+            schema: question.schema.as_ref(),
+            checks: &question.checks,
+            fallback: Mutex::default(),
+        }
+    }
+
+    pub fn take_fallback(&self) -> Option<Answer> {
+        lock(&self.fallback).take().map(|(answer, _)| answer)
+    }
+
+    async fn check(&self, value: &Json) -> Result<(), Complaint> {
+        for check in self.checks {
+            check.check(value).await?;
+        }
+        Ok(())
+    }
+
+    async fn offer(&self, fallback: Fallback, mut read: Repaired, model: String) {
+        // Of equals, a later model's is taken, since a stage ends strong.
+        let is_better = lock(&self.fallback).as_ref().is_none_or(|(best, worth)| {
+            fallback.worth > *worth || (fallback.worth == *worth && best.model != model)
+        });
+        let is_valid = || self.schema.is_none_or(|schema| schema.validate(&fallback.value).is_ok());
+        if is_better && is_valid() && self.check(&fallback.value).await.is_ok() {
+            read.value = fallback.value;
+            read.certainty = Certainty::Guess;
+            let mut answer = Answer::new(read, Rung::StrictParse, model, Vec::new());
+            answer.dropped = fallback.dropped;
+            *lock(&self.fallback) = Some((answer, fallback.worth));
+        }
     }
 
     fn read(&self, reply: &ChatReply) -> Result<Repaired, Flaw> {

@@ -8,15 +8,19 @@ use std::collections::HashSet;
 use llm_core::{
     Certainty, Json, Repaired, Schema, Violation, Violations,
     json::{View, pointer_step},
+    text::head,
 };
 
-use crate::source::{Source, canonical, numbers, words};
+use crate::source::{BrokenText, words};
 
 /// Prose that starts like this declines to answer, whatever words it shares with the schema.
 const REFUSALS: [&str; 9] = [
     "i cannot", "i can t", "i can not", "unable to", "i m sorry", "i am sorry", "i do not know",
     "i don t know", "i could not",
 ];
+
+/// How many characters after a key its yes or no may stand.
+const VERDICT_REACH: usize = 80;
 
 /// `outline` is the best local reading of `text`, if it has one.
 pub fn check(
@@ -27,8 +31,14 @@ pub fn check(
 ) -> Result<(), Violations> {
     let is_sure = outline.is_some_and(|outline| outline.certainty != Certainty::Guess);
     let (outline, all) = (outline.map(|outline| outline.value.view()), words_in(answer.view()));
-    let mut audit =
-        Audit { source: Source::new(text), schema, is_sure, all, traced: 0, faults: Vec::new() };
+    let mut audit = Audit {
+        source: BrokenText::new(text),
+        schema,
+        is_sure,
+        all,
+        traced: 0,
+        faults: Vec::new(),
+    };
     // The text's keys are not values.
     outline.into_iter().flat_map(keys).for_each(|key| _ = audit.source.take_phrase(&key));
     audit.visit(answer.view(), outline, "", "");
@@ -43,7 +53,7 @@ pub fn check(
 }
 
 struct Audit<'a> {
-    source: Source<'a>,
+    source: BrokenText,
     schema: Option<&'a dyn Schema>,
     /// Whether the outline can be trusted to have put each value in its place.
     is_sure: bool,
@@ -127,10 +137,7 @@ impl Audit<'_> {
     fn list_goes_on(&self, items: &[View]) -> bool {
         let next_word = || {
             let (_, rest) = self.source.text.rsplit_once(&items.last()?.string()?)?;
-            words(rest.strip_prefix(", ")?.lines().next()?)
-                .split_whitespace()
-                .next()
-                .map(str::to_owned)
+            words(rest.strip_prefix(", ")?.lines().next()?).into_iter().next()
         };
         next_word().is_some_and(|word| !self.all.contains(&word))
     }
@@ -163,12 +170,13 @@ impl Audit<'_> {
     /// Whether one of `verdicts` follows `key` in the text; with no key, whether one starts it.
     fn says_of(&self, key: &str, verdicts: &[&str]) -> bool {
         let is_verdict = |rest: &str| {
-            rest.split(' ')
-                .find(|word| !matches!(*word, "" | "is" | "are" | "was"))
-                .is_some_and(|word| verdicts.contains(&word))
+            let mut words = words(head(rest, VERDICT_REACH)).into_iter();
+            words
+                .find(|word| !matches!(word.as_str(), "is" | "are" | "was"))
+                .is_some_and(|word| verdicts.contains(&word.as_str()))
         };
         if key.is_empty() {
-            is_verdict(&words(self.source.text))
+            is_verdict(&self.source.text)
         } else {
             self.source.after(key).any(is_verdict)
         }
@@ -178,7 +186,7 @@ impl Audit<'_> {
     fn require_kept(&mut self, original: Option<View>, path: &str) {
         let written =
             original.map(|original| words(&scalars(original).join(" "))).unwrap_or_default();
-        if written.split_whitespace().any(|word| !self.all.contains(word)) {
+        if written.iter().any(|word| !self.all.contains(word)) {
             self.fault(path, "part of what the text has here is left out");
         }
     }
@@ -193,9 +201,9 @@ fn agree(original: View, value: View) -> bool {
     let said = scalars(original).join(" ");
     match (value.as_str(), value.string()) {
         (_, Some(text)) => !said.is_empty() && words(&text) == words(&said),
-        ("true", _) => matches!(words(&said).trim(), "true" | "yes" | "1"),
-        ("false", _) => matches!(words(&said).trim(), "false" | "no" | "0"),
-        (number, _) => value.is_number() && numbers(&said) == [canonical(number)],
+        ("true", _) => matches!(words(&said).concat().as_str(), "true" | "yes" | "1"),
+        ("false", _) => matches!(words(&said).concat().as_str(), "false" | "no" | "0"),
+        (number, _) => value.is_number() && BrokenText::new(&said).is_only_number(number),
     }
 }
 
@@ -226,8 +234,5 @@ fn scalars(value: View) -> Vec<String> {
 }
 
 fn words_in(value: View) -> HashSet<String> {
-    words(&[keys(value), scalars(value)].concat().join(" "))
-        .split_whitespace()
-        .map(str::to_owned)
-        .collect()
+    words(&[keys(value), scalars(value)].concat().join(" ")).into_iter().collect()
 }

@@ -1,0 +1,107 @@
+//! Following a value down its JSON Schema.
+
+use std::collections::HashSet;
+
+use llm_core::json::View;
+use serde_json::Value;
+
+/// All the subschemas that may describe one place in a value.
+pub struct Place<'a> {
+    root: View<'a>,
+    schemas: Vec<View<'a>>,
+}
+
+impl<'a> Place<'a> {
+    pub fn root(root: View<'a>) -> Self {
+        Self::new(root, vec![root])
+    }
+
+    /// The place of `unread`, and of all that they refer to or combine.
+    fn new(root: View<'a>, mut unread: Vec<View<'a>>) -> Self {
+        let mut schemas = Vec::new();
+        let mut seen = HashSet::new();
+        while let Some(schema) = unread.pop() {
+            if !seen.insert(schema.as_str().as_ptr()) {
+                continue;
+            }
+            let combined = ["allOf", "anyOf", "oneOf"]
+                .into_iter()
+                .filter_map(|name| schema.get(name)?.items());
+            unread.extend(combined.flatten());
+            let reference = schema.get("$ref").and_then(View::string);
+            unread.extend(
+                reference.and_then(|reference| resolve(root, reference.strip_prefix('#')?)),
+            );
+            schemas.push(schema);
+        }
+        Self { root, schemas }
+    }
+
+    /// The place under a key or an index; under any of them for `*`.
+    pub fn child(&self, step: &str) -> Self {
+        let index = step.parse::<usize>().ok();
+        let mut children = Vec::new();
+        for schema in &self.schemas {
+            let named = schema.get("properties").and_then(|properties| properties.get(step));
+            let placed = ["prefixItems", "items"]
+                .into_iter()
+                .find_map(|name| schema.get(name)?.items()?.get(index?).copied());
+            let item = schema.get("items").filter(|_| index.is_some() || step == "*");
+            let other =
+                schema.get("additionalProperties").filter(|other| other.as_str() != "false");
+            children.extend(named.or(placed).or(item).or(other));
+        }
+        Self::new(self.root, children)
+    }
+
+    /// Whether the schema leaves room for a value at `pointer`.
+    pub fn has(&self, pointer: &str) -> bool {
+        let Some(pointer) = pointer.strip_prefix('/') else { return false };
+        let (step, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
+        let child = self.child(&unescape(step));
+        if child.schemas.is_empty() {
+            // A schema that names no field has room for any.
+            return self
+                .schemas
+                .iter()
+                .all(|schema| schema.get("properties").or(schema.get("items")).is_none());
+        }
+        rest.is_empty() || child.has(rest)
+    }
+
+    /// Whether `value` is one that the schema itself spells out.
+    pub fn is_choice(&self, value: View) -> bool {
+        let decode = |view: View| serde_json::from_str::<Value>(view.as_str()).ok();
+        let is_same = |choice: View| {
+            let (choice, value) = (decode(choice), decode(value));
+            let number = |value: &Option<Value>| value.as_ref()?.as_f64();
+            choice == value || number(&choice).is_some_and(|choice| Some(choice) == number(&value))
+        };
+        self.schemas.iter().any(|schema| {
+            let listed = schema.get("enum").and_then(View::items).unwrap_or_default();
+            listed.into_iter().chain(schema.get("const")).any(is_same)
+        })
+    }
+}
+
+/// An object's members or an array's items, each under its key or its index.
+pub fn children(value: View<'_>) -> Vec<(String, View<'_>)> {
+    let members = value.members().into_iter().flatten();
+    let items = value.items().into_iter().flatten().enumerate();
+    (members.map(|(key, member)| (key.string().unwrap_or_default(), member)))
+        .chain(items.map(|(index, item)| (index.to_string(), item)))
+        .collect()
+}
+
+/// What stands at a JSON Pointer.
+pub fn resolve<'a>(root: View<'a>, pointer: &str) -> Option<View<'a>> {
+    pointer.split('/').skip(1).try_fold(root, |value, step| {
+        value
+            .get(&unescape(step))
+            .or_else(|| value.items()?.get(step.parse::<usize>().ok()?).copied())
+    })
+}
+
+fn unescape(step: &str) -> String {
+    step.replace("~1", "/").replace("~0", "~")
+}

@@ -1,0 +1,166 @@
+//! What counts as being in a text, and what becomes of a value that is not.
+#![allow(clippy::unwrap_used)]
+
+use std::sync::Arc;
+
+use grounding::Grounding;
+use llm_core::{Answer, AskError, Asker, Json, Question, Schema};
+use llm_router::{Provider, Router};
+use serde_json::{Value, json};
+use test_support::{Act, Scripted};
+
+fn schema(source: Value) -> Arc<dyn Schema> {
+    Arc::new(jsonfix::Schema::new(source).unwrap())
+}
+
+fn found<'a>(text: &'a str, value: &str) -> Option<&'a str> {
+    let trace = Grounding::new(text, schema(json!({}))).trace(&value.parse().unwrap());
+    trace.evidence.get("").map(|range| &text[range])
+}
+
+#[test]
+fn a_value_is_found_however_it_is_written() {
+    for (text, value, evidence) in [
+        ("From HARBOUR\n  BAKERY Ltd", r#""Harbour Bakery""#, "HARBOUR\n  BAKERY"),
+        ("Zoë at Cafe\u{301} Lindner", r#""Café Lindner""#, "Cafe\u{301} Lindner"),
+        ("İ ﬁnd the Straße", r#""STRASSE""#, "Straße"),
+        ("paid by PayPal.", r#""PAYPAL""#, "PayPal"),
+        ("call (555) 013-7720.", r#""(555) 013 7720""#, "(555) 013-7720"),
+        ("call 555-013-7720", r#""5550137720""#, "555-013-7720"),
+        ("St Aidan’s Inc. hires", r#""St Aidan's Inc.""#, "St Aidan’s Inc."),
+        ("城市是苏州市", r#""苏州""#, "苏州"),
+        ("$1,169.00", "1169", "1,169.00"),
+        ("$1,169.00", r#""1169.00""#, "1,169.00"),
+        ("1.169,50 €", "1169.5", "1.169,50"),
+        ("1\u{a0}169,50 €", "1169.5", "1\u{a0}169,50"),
+        ("CHF 1'169.50", "1169.5", "1'169.50"),
+        ("Rs 1,50,000", "150000", "1,50,000"),
+        ("EUR 5,50", "5.5", "5,50"),
+        ("合計１２００円", "1200", "１２００"),
+        ("pay 70k", "70000", "70k"),
+        ("pay $70-85K", "70000", "70"),
+        ("raised $2.5M", "2500000", "2.5M"),
+        ("VAT 15%", "0.15", "15%"),
+        ("off -$5.00", "-5", "-$5.00"),
+        ("rated 4/5", "4", "4"),
+        ("3 x 4.50", "4.5", "4.50"),
+        ("bolt,3,4.50", "4.5", "4.50"),
+        ("12kg", "12", "12"),
+        ("Three rooms", "3", "Three"),
+        ("two hundred and twenty-five seats", "225", "two hundred and twenty-five"),
+        ("a dozen eggs", "12", "dozen"),
+        ("on 3rd of March, 2026", r#""2026-03-03""#, "3rd of March, 2026"),
+        ("Sept. 5th 2026", r#""2026-09-05""#, "Sept. 5th 2026"),
+        ("Table 2 May 14, 2026", r#""2026-05-14""#, "May 14, 2026"),
+        ("03/14/26 08:41", r#""2026-03-14T08:41:00Z""#, "03/14/26"),
+        ("am 14.03.2026", r#""2026-03-14""#, "14.03.2026"),
+        ("3. März 2026", r#""2026-03-03""#, "3. März 2026"),
+        ("14-Mar-26", r#""2026-03-14""#, "14-Mar-26"),
+        ("2026年3月4日", r#""2026-03-04""#, "2026年3月4"),
+        ("3–5 June 2026", r#""2026-06-05""#, "3–5 June 2026"),
+        ("2026-03-14", r#""March 14, 2026""#, "2026-03-14"),
+        ("In 2026 we open on October 3.", r#""2026-10-03""#, "October 3"),
+        ("since March 2019", r#""2019-03""#, "March 2019"),
+        ("doors at 7pm", r#""19:00:00""#, "7pm"),
+    ] {
+        assert_eq!(found(text, value), Some(evidence), "{value} in {text}");
+    }
+}
+
+#[test]
+fn a_part_of_a_word_or_a_number_is_not() {
+    for (text, value) in [
+        ("Adamant", r#""Ada""#),
+        ("McDonald", r#""Donald""#),
+        ("nowhere", r#""now here""#),
+        ("Café", r#""Cafe""#),
+        ("C++", r#""C#""#),
+        ("ingrid.solberg@example.org", r#""solberg@example.org""#),
+        ("anything at all", r#""""#),
+        ("a - b", r#"" - ""#),
+        ("1,169.00", "169"),
+        ("1,169.00", "1"),
+        ("1,169.00", r#""169""#),
+        ("5,50", "50"),
+        ("5.50", "5"),
+        ("70k", "70"),
+        ("-4 degrees", "4"),
+        ("555-0142", "-142"),
+        ("vitamin B12", "12"),
+        ("postcode 4109", r#""04109""#),
+        ("12345678901234567891", "12345678901234567890"),
+        ("twenty-five", "5"),
+        ("someone", "1"),
+        ("1½ cups", "11"),
+        ("October 3", r#""2026-10-03""#),
+        ("3 March 2025, not 2026", r#""2026-03-03""#),
+        ("March 2026", r#""2026-03-01""#),
+        ("3 March 2026", r#""2026-03-03T09:30:00""#),
+        ("3 14 2026", r#""2026-03-14""#),
+    ] {
+        assert_eq!(found(text, value), None, "{value} in {text}");
+    }
+}
+
+#[test]
+fn choices_booleans_nulls_and_free_fields_are_exempt() {
+    let item = json!({"properties": {"kind": {"anyOf": [{"$ref": "#/$defs/kind"}, {"type": "string"}]}, "note": {}, "n": {}}});
+    let source = json!({"$defs": {"kind": {"enum": ["bird"]}}, "properties": {"items": {"items": item}, "score": {}}});
+    let grounding = Grounding::new("Nothing.", schema(source));
+    for unknown in ["score", "/scor", "/items/note"] {
+        assert!(grounding.clone().with_free(unknown).is_err(), "{unknown}");
+    }
+    let grounding = grounding.with_free("/items/*/note").unwrap().with_free("/score").unwrap();
+    let items = json!([{"kind": "bird", "note": ["x"], "n": null}, {"kind": "fish", "n": true}]);
+    assert_eq!(
+        grounding.trace(&json!({"items": items, "score": 3}).into()).ungrounded,
+        ["/items/1/kind"]
+    );
+}
+
+const TEXT: &str = "Harbour Bakery: 2 rolls, 1 tart. Total 12.10";
+
+async fn extract(model: &Scripted) -> Result<Answer, AskError> {
+    let item = json!({"required": ["name"], "properties": {"name": {"type": "string"}}});
+    let properties = json!({"shop": {"type": "string"}, "city": {"type": ["string", "null"]}, "items": {"type": "array", "items": item}});
+    let schema = schema(json!({"required": ["shop", "city", "items"], "properties": properties}));
+    let mut question = Question::new(TEXT).with_check(Grounding::new(TEXT, schema.clone()));
+    question.schema = Some(schema);
+    Router::new(Provider::new(model.clone()).models(["a", "b"]), jsonfix::Options::new())
+        .ask(&question)
+        .await
+}
+
+#[tokio::test]
+async fn when_the_models_are_used_up_the_fullest_answer_is_kept_without_its_inventions() {
+    let fuller = r#"{"shop": "Harbour Bakery", "city": "Oban", "items": [{"name": "pie"}, {"name": "rolls"}], "tax": 0.9, "total": 12.10}"#;
+    let thinner = r#"{"shop": "Harbour Bakery", "city": "Oban", "items": []}"#;
+    let model = Scripted::saying([thinner, fuller, thinner, thinner, thinner, thinner]);
+    let answer = extract(&model).await.unwrap();
+    let kept =
+        r#"{"shop": "Harbour Bakery", "city": null, "items": [{"name": "rolls"}], "total": 12.10}"#;
+    assert_eq!(answer.value, kept.parse::<Json>().unwrap());
+    assert_eq!(answer.dropped, ["/city", "/items/0", "/tax"]);
+    assert_eq!((answer.model.as_str(), model.models().join(" ")), ("a", "a a a b b b".into()));
+    assert!(format!("{:?}", model.requests()[1]).contains("given for /city"));
+}
+
+#[tokio::test]
+async fn a_required_value_that_is_not_in_the_text_means_no_answer() {
+    for reply in [
+        r#"{"shop": "Acme", "city": null, "items": []}"#,
+        r#"{"shop": "Harbour Bakery", "city": null, "items": [{"name": "pie"}, {"name": "bun"}]}"#,
+    ] {
+        assert!(extract(&Scripted::by(move |_| Act::say(reply))).await.is_err(), "{reply}");
+    }
+}
+
+proptest::proptest! {
+    #[test]
+    fn any_evidence_is_a_slice_of_the_text(text in "([0-9.,:/ kmeé€İß½年-]|\u{301}|\u{200b}|may|two|\\PC){0,24}", start in 0..24_usize) {
+        let value = json!([text.chars().skip(start).take(5).collect::<String>(), text, start]);
+        for (_, range) in Grounding::new(&text, schema(json!({}))).trace(&value.into()).evidence.iter() {
+            proptest::prop_assert!(text.get(range).is_some());
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Dates and times as people write them.
+
+use std::{collections::HashSet, ops::Range};
+
+/// Each month in English, German, French and Spanish. English may be cut to three letters.
+const MONTHS: [&str; 12] = [
+    "january januar janvier enero",
+    "february februar février febrero",
+    "march märz mars marzo",
+    "april avril abril",
+    "may mai mayo",
+    "june juni juin junio",
+    "july juli juillet julio",
+    "august août agosto",
+    "september sept septembre septiembre",
+    "october oktober octobre octubre",
+    "november novembre noviembre",
+    "december dezember décembre diciembre",
+];
+/// Words that stand between the parts of a date.
+const FILLERS: [&str; 11] = ["st", "nd", "rd", "th", "er", "of", "the", "de", "年", "月", "日"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Date {
+    year: Option<u32>,
+    month: u32,
+    day: Option<u32>,
+}
+
+/// A run of digits or of letters.
+struct Token<'a> {
+    text: &'a str,
+    /// What stands between it and the token before.
+    gap: &'a str,
+    place: Range<usize>,
+}
+
+impl Token<'_> {
+    fn number(&self, most_digits: usize) -> Option<u32> {
+        self.text.parse().ok().filter(|_| self.text.len() <= most_digits)
+    }
+
+    fn day(&self) -> Option<u32> {
+        self.number(2).filter(|day| (1..=31).contains(day))
+    }
+
+    fn year(&self) -> Option<u32> {
+        self.number(4).filter(|_| self.text.len() == 4)
+    }
+
+    /// Two digits are the nearer year, as POSIX reads them.
+    fn short_year(&self) -> Option<u32> {
+        let short = self.number(2).filter(|_| self.text.len() == 2);
+        self.year().or(short.map(|year| year + if year < 69 { 2000 } else { 1900 }))
+    }
+
+    fn month(&self) -> Option<u32> {
+        let is_named = |names: &str| {
+            self.text == &names[..3] || names.split(' ').any(|name| name == self.text)
+        };
+        (1..).zip(MONTHS).find(|(_, names)| is_named(names)).map(|(month, _)| month)
+    }
+
+    fn is_near(&self) -> bool {
+        self.gap.chars().count() <= 6 && !self.gap.contains(['\n', ':', ';'])
+    }
+}
+
+fn tokens(text: &str) -> Vec<Token<'_>> {
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut at = 0;
+    while let Some(offset) = text[at..].find(char::is_alphanumeric) {
+        let rest = &text[at + offset..];
+        let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
+        let length = rest
+            .find(|c: char| !c.is_alphanumeric() || c.is_ascii_digit() != is_number)
+            .unwrap_or(rest.len());
+        let place = at + offset..at + offset + length;
+        at = place.end;
+        if !FILLERS.contains(&&rest[..length]) {
+            let gap = &text[tokens.last().map_or(0, |last| last.place.end)..place.start];
+            tokens.push(Token { text: &rest[..length], gap, place });
+        }
+    }
+    tokens
+}
+
+/// The dates that `tokens` start with, and how many tokens they take. 03/04/2026 has two readings.
+fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
+    let near =
+        |index: usize| tokens.get(index).filter(|_| tokens[1..=index].iter().all(Token::is_near));
+    let (first, second) = (tokens.first()?, near(1)?);
+    let third = near(2);
+    let year_at = |index| near(index).and_then(Token::year);
+    let named = |month, days: &[u32], year: Option<u32>, length: usize| {
+        let dates = days.iter().map(|&day| Date { year, month, day: Some(day) });
+        Some((dates.collect(), length + usize::from(year.is_some())))
+    };
+    let range_end = |token: &Token| token.day().filter(|_| token.gap.trim() == "-");
+    if let Some(month) = first.month() {
+        return match (second.day(), third.and_then(range_end)) {
+            (Some(day), Some(last)) => named(month, &[day, last], year_at(3), 3),
+            (Some(day), None) => named(month, &[day], year_at(2), 2),
+            _ => Some((vec![Date { year: Some(second.year()?), month, day: None }], 2)),
+        };
+    } else if let Some(month) = second.month() {
+        // Two digits are a year only in the form 14-Mar-26.
+        let year = third
+            .and_then(|third| if third.gap == "-" { third.short_year() } else { third.year() });
+        return match first.year() {
+            Some(year) => named(month, &[third?.day()?], Some(year), 2),
+            None => named(month, &[first.day()?], year, 2),
+        };
+    } else if let Some(month) = third?.month() {
+        return named(month, &[first.day()?, range_end(second)?], year_at(3), 3);
+    }
+    let third = third?;
+    if !matches!(
+        (second.gap, third.gap),
+        ("-", "-") | ("/", "/") | (".", ".") | (". ", ". ") | ("年", "月")
+    ) {
+        return None;
+    }
+    let readings = [
+        (first.year(), second, third),
+        (third.short_year(), first, second),
+        (third.short_year(), second, first),
+    ];
+    let date = |(year, month, day): (Option<u32>, &Token, &Token)| {
+        Some(Date {
+            year: Some(year?),
+            month: month.day().filter(|&month| month <= 12)?,
+            day: Some(day.day()?),
+        })
+    };
+    Some((readings.into_iter().filter_map(date).collect(), 3))
+}
+
+/// The time that `tokens` start with, in seconds, and how many tokens it takes.
+fn time(tokens: &[Token]) -> Option<(u32, usize)> {
+    let hour = tokens.first()?.number(2)?;
+    let parts = tokens[1..]
+        .iter()
+        .take(2)
+        .map_while(|part| part.number(2).filter(|_| part.gap == ":" && part.text.len() == 2));
+    let parts: Vec<_> = parts.collect();
+    let seconds = parts.first().map_or(0, |minutes| minutes * 60) + parts.get(1).unwrap_or(&0);
+    let length = 1 + parts.len();
+    let half = match &tokens[length..] {
+        [letter, m, ..] if m.text == "m" && m.gap == "." => Some((letter.text, 2)),
+        [word, ..] => word.text.strip_suffix('m').map(|letter| (letter, 1)),
+        [] => None,
+    };
+    match half {
+        Some(("a", more)) if hour <= 12 => Some((hour % 12 * 3600 + seconds, length + more)),
+        Some(("p", more)) if hour <= 12 => Some(((hour % 12 + 12) * 3600 + seconds, length + more)),
+        _ => (!parts.is_empty() && hour < 24).then_some((hour * 3600 + seconds, length)),
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Calendar {
+    dates: Vec<(Date, Range<usize>)>,
+    times: Vec<(u32, Range<usize>)>,
+    years: HashSet<u32>,
+}
+
+impl Calendar {
+    pub fn new(text: &str) -> Self {
+        let tokens = tokens(text);
+        let mut calendar =
+            Self { years: tokens.iter().filter_map(Token::year).collect(), ..Self::default() };
+        let mut rest = &tokens[..];
+        while let Some(first) = rest.first() {
+            let place = |length: usize| first.place.start..rest[length - 1].place.end;
+            let length = if let Some((seconds, length)) = time(rest) {
+                calendar.times.push((seconds, place(length)));
+                length
+            } else if let Some((dates, length)) = dates(rest) {
+                calendar.dates.extend(dates.iter().map(|date| (*date, place(length))));
+                // In "2 May 14, 2026" the 2 is no day, so the month may yet start a date.
+                if dates.iter().any(|date| date.year.is_some()) { length } else { 1 }
+            } else {
+                1
+            };
+            rest = &rest[length..];
+        }
+        calendar
+    }
+
+    /// The place of the date, the time, or both, that are all of `text`.
+    pub fn find(&self, text: &str) -> Option<Range<usize>> {
+        let all = tokens(without_zone(text));
+        let year_and_month = match &all[..] {
+            [year, month] if month.gap == "-" => year.year().zip(month.day()),
+            _ => None,
+        };
+        let year_and_month = year_and_month
+            .map(|(year, month)| (vec![Date { year: Some(year), month, day: None }], 2));
+        let Some((dates, length)) = dates(&all).or(year_and_month) else {
+            return self.find_time(&all);
+        };
+        let place = dates.iter().find_map(|date| self.find_date(date))?;
+        let rest = match &all[length..] {
+            [joint, rest @ ..] if matches!(joint.text, "t" | "at") => rest,
+            rest => rest,
+        };
+        // Midnight is how a bare date is written where a time is demanded.
+        let has_no_time = rest.is_empty() || time(rest) == Some((0, rest.len()));
+        (has_no_time || self.find_time(rest).is_some()).then_some(place)
+    }
+
+    fn find_date(&self, wanted: &Date) -> Option<Range<usize>> {
+        let agrees = |date: &Date| {
+            let has_year = match (wanted.year, date.year) {
+                // A year that is left off must be stated somewhere else.
+                (Some(year), None) => self.years.contains(&year),
+                (wanted, stated) => wanted.is_none() || wanted == stated,
+            };
+            has_year
+                && date.month == wanted.month
+                && (wanted.day.is_none() || wanted.day == date.day)
+        };
+        self.dates.iter().find(|(date, _)| agrees(date)).map(|(_, place)| place.clone())
+    }
+
+    fn find_time(&self, tokens: &[Token]) -> Option<Range<usize>> {
+        let (wanted, _) = time(tokens).filter(|(_, length)| *length == tokens.len())?;
+        self.times.iter().find(|(seconds, _)| *seconds == wanted).map(|(_, place)| place.clone())
+    }
+}
+
+/// `text` without the fraction of a second and the zone that RFC 3339 puts after a time.
+fn without_zone(text: &str) -> &str {
+    let Some(colon) = text.find(':') else { return text };
+    let is_tail =
+        |at: &usize| text[*at..].chars().all(|c| c.is_ascii_digit() || ".:+-z".contains(c));
+    &text[..text[colon..]
+        .find(['.', '+', '-', 'z'])
+        .map(|at| colon + at)
+        .filter(is_tail)
+        .unwrap_or(text.len())]
+}

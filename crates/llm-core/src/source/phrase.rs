@@ -1,0 +1,104 @@
+//! Whole words, in order.
+
+use std::ops::Range;
+
+use unicode_normalization::char::is_combining_mark;
+
+/// Signs that change what a text says. Each is a word of its own.
+const SIGNS: [char; 9] = ['<', '>', '+', '#', '%', '$', '€', '£', '¥'];
+/// With this many digits a phrase is a phone number or a code, which people group as they like.
+const CODE_DIGITS: usize = 7;
+
+/// Whether `c` is of a script that puts no spaces between words, and so is matched by character.
+pub fn is_unspaced(c: char) -> bool {
+    c >= '\u{2e80}' || ('\u{e00}'..='\u{eff}').contains(&c)
+}
+
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() || is_combining_mark(c)
+}
+
+/// The places of the words of `text`. A number with its separators, such as `1,169.00`, is one word.
+pub fn split(text: &str) -> Vec<Range<usize>> {
+    let mut words: Vec<Range<usize>> = Vec::new();
+    let mut is_open = false;
+    for (at, c) in text.char_indices() {
+        let end = at + c.len_utf8();
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_separator = matches!(c, '.' | ',')
+            && text[..at].ends_with(is_digit)
+            && text[end..].starts_with(is_digit);
+        let stands_alone = SIGNS.contains(&c) || (is_unspaced(c) && c.is_alphanumeric());
+        let joins = !stands_alone && (is_letter(c) || is_separator);
+        match words.last_mut() {
+            Some(word) if is_open && joins => word.end = end,
+            _ if joins || stands_alone => words.push(at..end),
+            _ => {}
+        }
+        is_open = joins;
+    }
+    words
+}
+
+#[derive(Debug)]
+pub struct Words {
+    places: Vec<Range<usize>>,
+    /// The words with nothing between them, and where each starts there, and the last ends.
+    joined: String,
+    bounds: Vec<usize>,
+}
+
+impl Words {
+    pub fn new(text: &str) -> Self {
+        let mut words = Self { places: split(text), joined: String::new(), bounds: vec![0] };
+        for place in &words.places {
+            words.joined.push_str(&text[place.clone()]);
+            words.bounds.push(words.joined.len());
+        }
+        words
+    }
+
+    /// Each place of `phrase` in `text`, whose words these are.
+    pub fn find<'a>(
+        &'a self,
+        text: &'a str,
+        phrase: String,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        let wanted = Self::new(&phrase);
+        let is_code = phrase.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS;
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let lead = &phrase[..wanted.places.first()?.start];
+            let trail = &phrase[wanted.places.last()?.end..];
+            loop {
+                let start = from + self.joined[from..].find(&wanted.joined)?;
+                let first = self.bounds.partition_point(|&bound| bound <= start) - 1;
+                from = self.bounds[first + 1];
+                let Ok(after) = self.bounds.binary_search(&(start + wanted.joined.len())) else {
+                    continue;
+                };
+                let bounds =
+                    self.bounds[first..=after].iter().map(|bound| bound.wrapping_sub(start));
+                let place = self.places[first].start..self.places[after - 1].end;
+                if self.bounds[first] == start
+                    && (is_code || bounds.eq(wanted.bounds.iter().copied()))
+                    && !(phrase.contains('@') && is_part_of_address(text, &place))
+                {
+                    return Some(widen(text, place, lead.trim(), trail.trim()));
+                }
+            }
+        })
+    }
+}
+
+fn is_part_of_address(text: &str, place: &Range<usize>) -> bool {
+    let joints = ['.', '-', '_', '+'];
+    text[..place.start].strip_suffix(joints).is_some_and(|before| before.ends_with(is_letter))
+        || text[place.end..].strip_prefix(joints).is_some_and(|after| after.starts_with(is_letter))
+}
+
+/// `place` with the marks at the phrase's edges, where the text has them too.
+fn widen(text: &str, place: Range<usize>, lead: &str, trail: &str) -> Range<usize> {
+    let start = text[..place.start].strip_suffix(lead).map_or(place.start, str::len);
+    start..place.end + if text[place.end..].starts_with(trail) { trail.len() } else { 0 }
+}

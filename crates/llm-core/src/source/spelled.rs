@@ -1,0 +1,70 @@
+//! Numbers in English words.
+
+use std::ops::Range;
+
+use super::phrase;
+
+const SMALL: [&str; 20] = [
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen",
+    "nineteen",
+];
+const TENS: [&str; 8] =
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const MULTIPLES: [(&str, u64); 5] = [
+    ("dozen", 12),
+    ("hundred", 100),
+    ("thousand", 1_000),
+    ("million", 1_000_000),
+    ("billion", 1_000_000_000),
+];
+
+/// A number that is being read, as "two thousand" and then "five hundred and six".
+#[derive(Clone, Copy)]
+struct Sum {
+    settled: u64,
+    open: u64,
+    /// What may still be added to `open`: less than 10 after "twenty", and nothing after "six".
+    room: u64,
+}
+
+impl Sum {
+    const EMPTY: Self = Self { settled: 0, open: 0, room: 100 };
+
+    fn with(self, word: &str) -> Option<Self> {
+        let place = |list: &[&str]| {
+            (0..).zip(list).find(|(_, name)| **name == word).map(|(place, _)| place)
+        };
+        let small = place(&SMALL).map(|value| (value, 0));
+        if let Some((value, room)) = small.or(place(&TENS).map(|place| (place * 10 + 20, 10))) {
+            return (value < self.room).then_some(Self { open: self.open + value, room, ..self });
+        }
+        let (_, multiple) = MULTIPLES.iter().find(|(name, _)| *name == word)?;
+        let product = self.open.checked_mul(*multiple).filter(|_| self.open > 0)?;
+        Some(match multiple {
+            ..1_000 => Self { open: product, room: if *multiple == 100 { 100 } else { 0 }, ..self },
+            _ => Self { settled: self.settled.checked_add(product)?, ..Self::EMPTY },
+        })
+    }
+}
+
+/// Each number, and its place.
+pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
+    let mut found: Vec<(Sum, Range<usize>)> = Vec::new();
+    for place in phrase::split(text) {
+        let word = &text[place.clone()];
+        if let Some((sum, earlier)) = found.last_mut()
+            && let joint = &text[earlier.end..place.start]
+            && (matches!(joint, " " | "-") || (joint == " and " && sum.room == 100))
+            && let Some(longer) = sum.with(word)
+        {
+            *sum = longer;
+            earlier.end = place.end;
+        } else if let Some(sum) = Sum::EMPTY.with(word) {
+            found.push((sum, place));
+        } else if text[..place.start].ends_with("a ") {
+            found.extend(Sum { open: 1, ..Sum::EMPTY }.with(word).map(|sum| (sum, place)));
+        }
+    }
+    found.into_iter().map(|(sum, place)| (sum.settled.saturating_add(sum.open), place)).collect()
+}
