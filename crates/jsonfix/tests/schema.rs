@@ -184,9 +184,39 @@ fn a_shape_has_choices_limits_descriptions_and_optional_fields() {
     }}"##
             .parse()
             .unwrap();
-    let expected = r#"{"mood": "glad" or "sad", "score": <number>, "note": <string> or null, "replies": [<same shape as the whole value>, ...]}
+    let expected = r#"{"mood": "glad" or "sad", "score": <number>, "replies": [<same shape as the whole value>, ...], "note": <string> or null}
 - score: How sure; at least 0; at most 1
-- note: optional"#;
+Leave out note if not known."#;
+    assert_eq!(schema.shape(), expected);
+}
+
+#[test]
+fn a_shape_spells_a_repeated_definition_out_once() {
+    let level = |number: usize| {
+        let inner = json!({"$ref": format!("#/$defs/d{}", number + 1)});
+        let properties =
+            json!({"a": inner, "b": inner, "c": inner, "text": {"description": "Any"}});
+        (
+            format!("d{number}"),
+            json!({"properties": properties, "required": ["a", "b", "c", "text"]}),
+        )
+    };
+    let mut definitions: serde_json::Map<_, _> = (0..12).map(level).collect();
+    definitions.insert("d12".into(), json!({"type": "string"}));
+    let schema = Schema::new(json!({"$ref": "#/$defs/d0", "$defs": definitions})).unwrap();
+    let shape = schema.shape();
+    assert!(shape.len() < 2000 && shape.contains(r#""b": <same shape as a>"#), "{shape}");
+}
+
+#[test]
+fn a_shape_keeps_the_fields_beside_a_choice_of_required_ones() {
+    let properties = json!({"email": {"type": "string"}, "phone": {"type": "string"}});
+    let choice = json!([{"required": ["email"]}, {"required": ["phone"]}]);
+    let schema =
+        Schema::new(json!({"type": "object", "properties": properties, "anyOf": choice})).unwrap();
+    let expected = r#"{"email": <string>, "phone": <string>}
+- the whole value: must have email, or phone
+Leave out email, phone if not known."#;
     assert_eq!(schema.shape(), expected);
 }
 

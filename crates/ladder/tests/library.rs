@@ -46,7 +46,7 @@ async fn a_typed_answer_must_also_deserialize() {
         (Host { address: [10, 0, 0, 1].into(), ports: vec![80] }, Rung::AskAgain)
     );
     assert!(
-        server.requests()[0].body()["messages"][1]["content"]
+        server.requests()[0].body()["messages"][0]["content"]
             .as_str()
             .unwrap()
             .contains("- address: Where it listens.")

@@ -22,14 +22,11 @@ impl ChatRequest {
             _ => ResponseFormat::JsonObject,
         };
         self.instruct(JSON_ONLY);
-        let Some(shape) = schema.map(Schema::shape).filter(|shape| !shape.is_empty()) else {
-            return;
-        };
-        let shape = format!("Answer with JSON in this shape, filled in with real values:\n{shape}");
-        // Small models follow best what they read last.
-        match self.messages.last_mut().filter(|last| last.role == Role::User) {
-            Some(user) => user.content.append(&shape),
-            None => self.instruct(&shape),
+        // At the end of the user's turn, a small model fills in the shape and forgets the question.
+        if let Some(shape) = schema.map(Schema::shape).filter(|shape| !shape.is_empty()) {
+            self.instruct(&format!(
+                "Answer with JSON in this shape, filled in with real values:\n{shape}"
+            ));
         }
     }
 }

@@ -95,7 +95,7 @@ async fn the_request_demands_json_and_shows_a_shape() {
     ask(&router(&model)).await.unwrap();
     let request = model.requests().remove(0);
     assert!(request.messages[0].role == Role::System && texts(&request)[0].contains("JSON only"));
-    assert!(texts(&request)[1].ends_with(r#"{"bird": <string>, "count": <integer>}"#));
+    assert!(texts(&request)[0].ends_with(r#"{"bird": <string>, "count": <integer>}"#));
     assert!(
         !texts(&request).concat().contains("properties")
             && matches!(request.format, ResponseFormat::JsonSchema(_))
