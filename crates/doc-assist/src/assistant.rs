@@ -88,8 +88,10 @@ impl Assistant {
         max_tokens: u32,
     ) -> ChatRequest {
         let mut request = ChatRequest::new([Message::system(system), Message::user(user)]);
-        (request.temperature, request.max_tokens, request.extra) =
-            (Some(temperature), Some(max_tokens), self.extra.clone());
+        request.temperature = Some(temperature);
+        request.max_tokens = Some(max_tokens);
+        request.extra = self.extra.clone();
+        request.optional = vec!["temperature", "reasoning"];
         request
     }
 }

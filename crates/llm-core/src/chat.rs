@@ -62,6 +62,11 @@ pub struct ChatRequest {
     pub seed: Option<i64>,
     /// Other fields of the request body.
     pub extra: Fields,
+    /// The parameters that are only the sender's preference, by their names on the wire: `temperature`,
+    /// `top_p`, or any of `extra`. A router leaves one out for a server that refuses it, as it does `seed`.
+    pub optional: Vec<&'static str>,
+    /// Whether to do without a stream's token counts, since some servers refuse to be asked for them.
+    pub without_stream_usage: bool,
 }
 
 impl ChatRequest {

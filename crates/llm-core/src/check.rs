@@ -8,6 +8,11 @@ use crate::{BoxFuture, Json};
 pub trait Check: Send + Sync {
     /// Passes `value`, or says what is wrong with it.
     fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>>;
+
+    /// Whatever decides its [`Fallback`]s, so that a stored answer is known from another check's.
+    fn settings(&self) -> String {
+        String::new()
+    }
 }
 
 impl fmt::Debug for dyn Check + '_ {

@@ -68,6 +68,8 @@ pub enum Feature {
     MaxTokensName,
     /// `temperature` and `top_p`.
     Sampling,
+    /// The field that [`ChatError::parameter`] names.
+    Parameter,
 }
 
 /// A failed call. Its text is safe to print and holds no key.
@@ -86,6 +88,10 @@ pub struct ChatError {
     pub retry_after: Option<Duration>,
     /// The part of the request that was refused.
     pub refused: Option<Feature>,
+    /// The field of the request that was refused, if it is one that the request can go without.
+    pub parameter: Option<String>,
+    /// The highest token limit that the server would take, if it said.
+    pub max_tokens: Option<u32>,
     /// Whether the model did reply, but with nothing.
     pub is_empty_reply: bool,
     /// What the failed call was billed.
@@ -104,6 +110,8 @@ impl ChatError {
             status: None,
             retry_after: None,
             refused: None,
+            parameter: None,
+            max_tokens: None,
             is_empty_reply: false,
             usage: Usage::default(),
             attempts: Vec::new(),

@@ -71,7 +71,7 @@ pub use failure::{Category, ChatError, Feature, Scope};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};
 pub use json::Json;
 pub use judge::{ClimbEvent, Flaw, Judge, Remedy};
-pub use message::{Content, Fields, Message, Role, ToolCall};
+pub use message::{Content, Fields, Message, REASONING_FIELDS, Role, ToolCall};
 pub use repair::{
     IncrementalParser, Item, ModelRepairError, ModelRepairer, ParseEvent, RepairError, Repairer,
     Stopped,

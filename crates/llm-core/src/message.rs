@@ -1,6 +1,6 @@
 //! The turns of a conversation.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,9 @@ use crate::Json;
 
 /// Wire fields that Ladder passes on without reading them.
 pub type Fields = BTreeMap<String, Json>;
+
+/// The fields of a turn in which servers send reasoning, and want it back.
+pub const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "reasoning_details", "reasoning"];
 
 /// Who speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +45,17 @@ impl Content {
         match self {
             Self::Text(text) => Some(text),
             Self::Parts(_) => None,
+        }
+    }
+
+    /// The text, or that of each part that has one.
+    pub fn texts(&self) -> Vec<Cow<'_, str>> {
+        match self {
+            Self::Text(text) => vec![text.into()],
+            Self::Parts(parts) => parts
+                .iter()
+                .filter_map(|part| Some(part.view().get("text")?.string()?.into()))
+                .collect(),
         }
     }
 
@@ -108,7 +122,7 @@ pub struct Message {
     pub tool_call_id: Option<String>,
     /// Other fields, such as `reasoning_details`.
     pub extra: Fields,
-    /// The provider whose model wrote it, if known. A router sends its `extra` fields to no other.
+    /// The provider whose model wrote it, if known. A router sends its reasoning to no other.
     pub provider: Option<String>,
 }
 

@@ -199,7 +199,7 @@ impl FinishReason {
             Self::Other(word) => {
                 let signs = [
                     "abort", "cancel", "error", "timeout", "length", "limit", "insufficient",
-                    "safety", "recitation",
+                    "safety", "recitation", "filter", "prohibited", "block", "malformed",
                 ];
                 signs.iter().any(|sign| word.to_ascii_lowercase().contains(sign))
             }
@@ -214,7 +214,8 @@ impl From<&str> for FinishReason {
             "stop" | "end_turn" | "eos" => Self::Stop,
             "length" | "max_tokens" | "model_length" => Self::Length,
             "tool_calls" | "function_call" => Self::ToolCalls,
-            "content_filter" => Self::ContentFilter,
+            // Gemini adds its own word after a colon.
+            lower if lower.starts_with("content_filter") => Self::ContentFilter,
             _ => Self::Other(word.to_owned()),
         }
     }

@@ -1,6 +1,8 @@
 //! A judged request, from its first call to its answer or its error.
 
-use llm_core::{Answer, AskError, AskErrorKind, ChatRequest, Content, Judge, Question, Role, Rung};
+use llm_core::{
+    Answer, AskError, AskErrorKind, ChatRequest, Content, Judge, Outcome, Question, Role, Rung,
+};
 use tracing::info;
 
 use crate::{
@@ -9,14 +11,14 @@ use crate::{
     run::Run,
     setback::{NO_MODELS, ask_error},
     value::ValueJudge,
-    watch::Watch,
+    watch::Audience,
 };
 
 /// The value that answers `question`.
 pub async fn value(
     router: &Router,
     question: &Question,
-    watch: Watch<'_>,
+    audience: Audience<'_>,
 ) -> Result<Answer, AskError> {
     let says_something =
         |content: &Content| content.as_text().is_none_or(|text| !text.trim().is_empty());
@@ -26,17 +28,21 @@ pub async fn value(
         return Err(AskError::new(AskErrorKind::BadQuestion, message));
     }
     let mut request = question.request.clone();
-    request.temperature = request.temperature.or(router.policy.temperature);
+    if request.temperature.is_none() {
+        request.temperature = router.policy.temperature;
+        request.optional.push("temperature");
+    }
     request.demand_json(question.schema.as_deref());
     let judge = ValueJudge::new(router, question);
-    let result =
-        climb(router, &request, &judge, watch).await.or_else(|error| match judge.take_fallback() {
+    let result = climb(router, &request, &judge, audience).await.or_else(|error| {
+        match judge.take_fallback() {
             Some(mut answer) => {
                 answer.attempts = error.attempts;
                 Ok(answer)
             }
             None => Err(error),
-        });
+        }
+    });
     conclude(router, result)
 }
 
@@ -45,22 +51,22 @@ pub async fn judged<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,
-    watch: Watch<'_>,
+    audience: Audience<'_>,
 ) -> Result<Answer<J::Output>, AskError> {
-    conclude(router, climb(router, request, judge, watch).await)
+    conclude(router, climb(router, request, judge, audience).await)
 }
 
 async fn climb<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,
-    mut watch: Watch<'_>,
+    audience: Audience<'_>,
 ) -> Result<Answer<J::Output>, AskError> {
     if router.models.is_empty() {
         return Err(AskError::new(AskErrorKind::BadQuestion, NO_MODELS));
     }
     let run = Run::judged(router);
-    let result = Climb::new(&run, request, judge).finish(&mut watch).await;
+    let result = Climb::new(&run, request, judge).finish(&audience).await;
     let attempts = run.take_attempts();
     match result {
         Ok(accepted) => Ok(Answer::new(accepted.read, accepted.rung, accepted.model, attempts)),
@@ -75,8 +81,9 @@ fn conclude<T>(
 ) -> Result<Answer<T>, AskError> {
     match &mut result {
         Ok(answer) => {
-            answer.rung =
-                answer.attempts.iter().map(|attempt| attempt.rung).fold(answer.rung, Rung::max);
+            let ended =
+                answer.attempts.iter().filter(|attempt| attempt.outcome != Outcome::Cancelled);
+            answer.rung = ended.map(|attempt| attempt.rung).fold(answer.rung, Rung::max);
             router.count(|counters| *counters.answers.entry(answer.rung).or_default() += 1);
             info!(rung = %answer.rung, "answered");
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::{Model, Policy};
+use crate::{Model, Policy, memory::Moment};
 
 /// `wait` after `now`, or at any rate far off.
 pub fn after(now: Instant, wait: Duration) -> Instant {
@@ -22,12 +22,20 @@ pub struct Share {
     pub deadline: Instant,
     /// Whether another model comes after it.
     pub has_next: bool,
+    /// Failures that were learned before this are put to the test, and not believed.
+    pub doubted: Moment,
 }
 
 impl Share {
     pub fn whole(policy: &Policy) -> Self {
         let deadline = after(Instant::now(), policy.deadline);
-        Self { max_calls: policy.max_calls, last_start: deadline, deadline, has_next: false }
+        Self {
+            max_calls: policy.max_calls,
+            last_start: deadline,
+            deadline,
+            has_next: false,
+            doubted: Moment::default(),
+        }
     }
 
     pub fn is_spent(&self, calls: usize) -> bool {
@@ -37,7 +45,11 @@ impl Share {
     /// The part for the first of `models`, after `calls` calls. What it leaves goes to the rest.
     pub fn first_of(&self, models: &[&Model], calls: usize, policy: &Policy) -> Self {
         let now = Instant::now();
-        let later = models.iter().skip(1).filter(|model| !model.is_out(now, self.deadline)).count();
+        let later = models
+            .iter()
+            .skip(1)
+            .filter(|model| !model.is_out(now, self.deadline, self.doubted))
+            .count();
         let parts = u32::try_from(later + 1).unwrap_or(u32::MAX);
         let time = self.deadline.saturating_duration_since(now);
         // A call that is making progress may run on, as long as each later model can make one.
@@ -47,6 +59,7 @@ impl Share {
             last_start: self.last_start.min(now + time / parts),
             deadline: now + (time - reserved),
             has_next: later > 0,
+            doubted: self.doubted,
         }
     }
 }

@@ -1,29 +1,22 @@
 //! Getting a reply, of any content, through failures of keys, servers and streams.
 
-use std::time::Duration;
-
-use futures_util::StreamExt;
-use llm_core::{
-    Attempt, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Feature, Outcome,
-    Rung, Scope,
+use llm_core::{Category, ChatError, ChatRequest, Feature, Rung, Scope};
+use tokio::{
+    sync::SemaphorePermit,
+    time::{Instant, sleep, sleep_until, timeout_at},
 };
-use tokio::time::{Instant, sleep, sleep_until, timeout_at};
-use tracing::{Instrument, debug, debug_span, info};
+use tracing::debug;
 
 use crate::{
     Model,
-    budget::{Share, after},
-    quirks,
+    attempt::Replied,
+    budget::Share,
+    lock,
+    quirks::{self, Parameter},
     remedy::{Position, Step, next_step},
-    run::{AttemptId, Run},
+    run::Run,
     watch::Watch,
 };
-
-/// A reply, and the call that brought it.
-pub struct Replied {
-    pub reply: ChatReply,
-    pub attempt: AttemptId,
-}
 
 pub fn out_of_budget() -> ChatError {
     ChatError::new(
@@ -31,6 +24,24 @@ pub fn out_of_budget() -> ChatError {
         Scope::Request,
         "the request's budget of calls or time ran out; raise it",
     )
+}
+
+/// The calls for one reply.
+#[derive(Default)]
+struct Tries {
+    key: usize,
+    with_key: usize,
+    waits: u32,
+    /// What has been left out. It is remembered only if a reply shows that it was the cause.
+    parameters: Vec<Parameter>,
+    failure: Option<ChatError>,
+}
+
+impl Tries {
+    fn next_key(&mut self) {
+        self.key += 1;
+        self.with_key = 0;
+    }
 }
 
 impl Run<'_> {
@@ -43,204 +54,176 @@ impl Run<'_> {
         share: Share,
         watch: &mut Watch<'_>,
     ) -> Result<Replied, ChatError> {
-        let (router, keys) = (self.router, model.provider.keys.len());
-        let (mut key, mut tries, mut waits, mut failure) = (0, 0, 0, None);
+        self.admit(model)?;
         request.model = Some(model.id.clone());
-        while key < keys && !share.is_spent(self.calls()) {
-            if let Err(error) = self.wait_for_turn(model, key, share).await {
-                failure.get_or_insert(error);
-                (key, tries) = (key + 1, 0);
-                continue;
-            }
-            model.quirks().apply(&mut request);
-            let error = match self.attempt(model, key, &request, rung, share, watch).await {
-                Ok(reply) => return Ok(reply),
-                Err(error) => error,
-            };
-            let falls_back =
-                watch.streams && (watch.has_shown || error.category == Category::StreamParse);
-            watch.take_back(&error).await;
-            watch.streams &= !falls_back;
-            // The one buffered request that replaces a stream is owed, whatever came before it.
-            tries = if falls_back {
-                router.policy.attempts_per_key.saturating_sub(1)
-            } else {
-                tries + 1
-            };
-            let position = Position {
-                tries,
-                waits,
-                has_next_key: key + 1 < keys,
-                has_next_model: share.has_next,
-                can_adapt: error.refused.is_some_and(|feature| quirks::can_drop(&request, feature)),
-                time_left: share.last_start.saturating_duration_since(Instant::now()),
-            };
-            let step = next_step(&error, position, &router.policy);
-            debug!(?step, "next");
-            failure = Some(error);
-            let wait = match step {
-                Step::NextModel => break,
-                _ if self.calls() >= share.max_calls => break,
-                Step::Adapt(feature) => {
-                    model.learn(|quirks| quirks.add(feature, &request));
-                    if feature == Feature::MaxTokens {
-                        request.max_tokens = request.max_tokens.map(|limit| limit / 2);
-                    }
-                    tries = tries.saturating_sub(1);
+        quirks::keep_own_reasoning(&mut request, model.provider());
+        let mut tries = Tries::default();
+        while tries.key < model.provider.keys.len() && !share.is_spent(self.calls()) {
+            let permit = match self.wait_for_turn(model, tries.key, share).await {
+                // A model that was started beside this one may have made the last call meanwhile.
+                Ok(_) if self.calls() >= share.max_calls => break,
+                Ok(permit) => permit,
+                Err(error) => {
+                    tries.failure.get_or_insert(error);
+                    tries.next_key();
                     continue;
                 }
-                Step::Retry(wait) => wait,
-                Step::NextKey(wait) => {
-                    router.count(|counters| counters.key_rotations += 1);
-                    (key, tries) = (key + 1, 0);
-                    wait
-                }
             };
-            router.count(|counters| {
-                counters.retries += 1;
-                counters.buffered_fallbacks += u64::from(falls_back);
-            });
-            if !wait.is_zero() {
-                waits += 1;
-                sleep(wait.saturating_add(router.jitter()).min(position.time_left)).await;
+            model.quirks().apply(&mut request);
+            let error = match self.attempt(model, tries.key, &request, rung, share, watch).await {
+                Ok(reply) => {
+                    for parameter in tries.parameters {
+                        model.learn(|quirks| quirks.add_parameter(parameter));
+                    }
+                    return Ok(reply);
+                }
+                Err(error) => error,
+            };
+            drop(permit);
+            let goes_on = self.recover(model, &mut request, &error, share, &mut tries, watch).await;
+            tries.failure = Some(error);
+            if !goes_on {
+                break;
             }
         }
-        failure.iter().for_each(|error| model.cool_down(error, Instant::now()));
-        Err(failure.unwrap_or_else(out_of_budget))
+        let failure = tries.failure.ok_or_else(out_of_budget)?;
+        model.cool_down(&failure, Instant::now());
+        if failure.category.is_retryable() {
+            self.note_outage(model);
+        }
+        Err(failure)
     }
 
-    /// Waits out a known limit on `key`, and the pace. Fails if that would take too long.
-    async fn wait_for_turn(
+    /// Turning to one more failing model of a provider that has just failed is a retry like any other.
+    fn admit(&self, model: &Model) -> Result<(), ChatError> {
+        let has_met_outage = self.has_met_outage(model);
+        let is_retry = has_met_outage && model.is_failing();
+        let mut retries = lock(&model.provider.retries);
+        if !has_met_outage {
+            retries.note_request();
+        }
+        if is_retry && !retries.withdraw(Instant::now()) {
+            let message =
+                "it was not tried, since most calls to its provider are failing; try later";
+            return Err(ChatError::new(Category::Upstream5xx, Scope::Model, message));
+        }
+        Ok(())
+    }
+
+    /// Takes the next step after `error`. Says whether that leads to another call to this model.
+    async fn recover(
         &self,
         model: &Model,
+        request: &mut ChatRequest,
+        error: &ChatError,
+        share: Share,
+        tries: &mut Tries,
+        watch: &mut Watch<'_>,
+    ) -> bool {
+        let router = self.router;
+        let falls_back =
+            watch.streams() && (watch.has_shown || error.category == Category::StreamParse);
+        watch.take_back(error).await;
+        tries.with_key += 1;
+        if falls_back {
+            watch.stop_streaming();
+            // The one buffered request that replaces a stream is owed, whatever came before it.
+            tries.with_key = router.policy.attempts_per_key.saturating_sub(1);
+        }
+        let position = Position {
+            tries: tries.with_key,
+            waits: tries.waits,
+            has_next_key: tries.key + 1 < model.provider.keys.len(),
+            has_next_model: share.has_next,
+            can_adapt: quirks::can_drop(request, error),
+            time_left: share.last_start.saturating_duration_since(Instant::now()),
+        };
+        let step = next_step(error, position, &router.policy);
+        debug!(?step, "next");
+        let wait = match step {
+            Step::NextModel => return false,
+            _ if self.calls() >= share.max_calls => return false,
+            Step::Adapt(feature) => {
+                adapt(model, request, feature, error, tries);
+                return true;
+            }
+            _ if error.category.is_retryable()
+                && !lock(&model.provider.retries).withdraw(Instant::now()) =>
+            {
+                debug!("the provider's budget of retries is spent");
+                return false;
+            }
+            Step::Retry(wait) => wait,
+            Step::NextKey(wait) => {
+                router.count(|counters| counters.key_rotations += 1);
+                tries.next_key();
+                wait
+            }
+        };
+        router.count(|counters| {
+            counters.retries += 1;
+            counters.buffered_fallbacks += u64::from(falls_back);
+        });
+        if !wait.is_zero() {
+            tries.waits += 1;
+            sleep(wait.saturating_add(router.jitter()).min(position.time_left)).await;
+        }
+        true
+    }
+
+    /// Waits out a known limit on `key`, the other calls, and the pace. Fails if that would take too long.
+    async fn wait_for_turn<'m>(
+        &self,
+        model: &'m Model,
         key: usize,
         share: Share,
-    ) -> Result<(), ChatError> {
-        let mut now = Instant::now();
-        if let Some(mut ban) = model.ban(key, now) {
+    ) -> Result<Option<SemaphorePermit<'m>>, ChatError> {
+        let too_many = |limit: &str| {
+            let message = format!(
+                "the {limit} leaves no turn before the deadline; send fewer requests at once"
+            );
+            ChatError::new(Category::RateLimit, Scope::Account, message)
+        };
+        let now = Instant::now();
+        if let Some(mut ban) = model.ban(key, now, share.doubted) {
             if !ban.error.category.is_retryable() || ban.until >= share.last_start {
                 ban.error.retry_after = ban.error.retry_after.map(|_| ban.until - now);
                 return Err(ban.error);
             }
             sleep_until(ban.until).await;
-            now = Instant::now();
         }
-        let slot = model.reserve_slot(now, share.deadline).ok_or_else(|| {
-            let message = "the requests-per-minute limit leaves no turn before the deadline; send fewer requests at once";
-            ChatError::new(Category::RateLimit, Scope::Account, message)
-        })?;
+        let mut permit = None;
+        if let Some(permits) = &model.provider.permits {
+            let acquired = timeout_at(share.last_start, permits.acquire()).await;
+            permit = acquired.map_err(|_| too_many("provider's max_concurrency"))?.ok();
+        }
+        let now = Instant::now();
+        let slot = model
+            .reserve_slot(now, share.deadline)
+            .ok_or_else(|| too_many("requests-per-minute limit"))?;
         if slot > now {
             sleep_until(slot).await;
         }
-        Ok(())
+        Ok(permit)
     }
+}
 
-    /// One call, recorded.
-    async fn attempt(
-        &self,
-        model: &Model,
-        key: usize,
-        request: &ChatRequest,
-        rung: Rung,
-        share: Share,
-        watch: &mut Watch<'_>,
-    ) -> Result<Replied, ChatError> {
-        let client = &*model.provider.keys[key];
-        let limit = Limit { silence: self.router.policy.timeout, deadline: share.deadline };
-        let span = debug_span!("call", model = model.id, key = key + 1, %rung);
-        let started = self.begin(Attempt::new(&model.id, key + 1, rung, Outcome::Pending));
-        watch.announce(|| self.attempts()).await;
-        let result = match watch.streams {
-            true => streamed(client, request, limit, watch).instrument(span).await,
-            false => buffered(client, request, limit, watch).instrument(span).await,
-        };
-        match &result {
-            Ok(_) => {
-                model.note_success();
-                info!(model = model.id, key = key + 1, %rung, time = ?started.since.elapsed(), "replied");
-            }
-            Err(error) => {
-                model.note_failure(key, error, Instant::now());
-                info!(model = model.id, key = key + 1, %rung, %error, "failed");
-            }
+/// Changes `request`, or what is known of `model`, so that the next call goes without `feature`.
+fn adapt(
+    model: &Model,
+    request: &mut ChatRequest,
+    feature: Feature,
+    error: &ChatError,
+    tries: &mut Tries,
+) {
+    tries.with_key = tries.with_key.saturating_sub(1);
+    match (feature, &error.parameter) {
+        (Feature::MaxTokens, _) => request.max_tokens = quirks::fewer_tokens(request, error),
+        (Feature::Parameter, Some(name)) => {
+            let parameter = Parameter::new(name, request);
+            parameter.remove(request);
+            tries.parameters.push(parameter);
         }
-        let attempt = started.end(&result);
-        result.map(|reply| Replied { reply, attempt })
-    }
-}
-
-/// How long one call may take.
-#[derive(Clone, Copy)]
-struct Limit {
-    silence: Duration,
-    deadline: Instant,
-}
-
-impl Limit {
-    /// Runs `work`, for a call that last made progress at `since`.
-    async fn run<T>(self, since: Instant, work: impl Future<Output = T>) -> Result<T, ChatError> {
-        let quiet_until = after(since, self.silence);
-        let timed_out = || {
-            let message = match quiet_until <= self.deadline {
-                true => format!(
-                    "the model was silent for {:?}; raise the timeout, or use a faster model",
-                    self.silence
-                ),
-                false => {
-                    "the model had not finished by the deadline; raise it, or set a token limit"
-                        .to_owned()
-                }
-            };
-            ChatError::new(Category::Timeout, Scope::Request, message)
-        };
-        // A stream that is always ready would never let the timer fire.
-        if Instant::now() >= self.deadline.min(quiet_until) {
-            return Err(timed_out());
-        }
-        timeout_at(quiet_until.min(self.deadline), work).await.map_err(|_| timed_out())
-    }
-}
-
-async fn buffered(
-    client: &dyn ChatModel,
-    request: &ChatRequest,
-    limit: Limit,
-    watch: &mut Watch<'_>,
-) -> Result<ChatReply, ChatError> {
-    let reply = limit.run(Instant::now(), client.chat(request)).await??;
-    if watch.wants_whole_replies() {
-        for event in reply.clone().into_events() {
-            watch.show(&event).await;
-        }
-    }
-    Ok(reply)
-}
-
-async fn streamed(
-    client: &dyn ChatModel,
-    request: &ChatRequest,
-    limit: Limit,
-    watch: &mut Watch<'_>,
-) -> Result<ChatReply, ChatError> {
-    let (mut events, mut reply) = (client.stream(request), ChatReply::default());
-    let mut progress = Instant::now();
-    loop {
-        let event: ChatEvent = match limit.run(progress, events.next()).await {
-            Ok(Some(event)) => event?,
-            Ok(None) => return Ok(reply),
-            // Only the usage was still to come.
-            Err(_) if reply.finish.is_some() => return Ok(reply),
-            Err(timeout) => return Err(timeout),
-        };
-        // The time that the consumer takes is not the model's silence.
-        let shown = Instant::now();
-        watch.show(&event).await;
-        progress = match &event {
-            // Endless white space is how a model under a grammar gets stuck.
-            ChatEvent::Text(text) if text.trim().is_empty() => progress + shown.elapsed(),
-            ChatEvent::Finish(_) if reply.finish.is_some() => progress + shown.elapsed(),
-            _ => Instant::now(),
-        };
-        reply.push(event);
+        _ => model.learn(|quirks| quirks.add(feature, request)),
     }
 }

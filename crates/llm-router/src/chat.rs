@@ -2,7 +2,7 @@
 
 use llm_core::{BoxFuture, ChatError, ChatReply, ChatRequest, Ending, Flaw, Judge, Repaired};
 
-use crate::{Router, climb::Climb, run::Run, setback::chat_error, watch::Watch};
+use crate::{Router, climb::Climb, run::Run, setback::chat_error, watch::Audience};
 
 pub struct AnyReply;
 
@@ -19,10 +19,10 @@ impl Judge for AnyReply {
 pub async fn reply(
     router: &Router,
     request: &ChatRequest,
-    mut watch: Watch<'_>,
+    audience: Audience<'_>,
 ) -> Result<ChatReply, ChatError> {
     let run = Run::plain(router);
-    let result = Climb::new(&run, request, &AnyReply).finish(&mut watch).await;
+    let result = Climb::new(&run, request, &AnyReply).finish(&audience).await;
     let attempts = run.take_attempts();
     match result {
         Ok(accepted) => {

@@ -1,21 +1,23 @@
-//! The one climb: each model in turn, within its share of the budget, until the judge accepts a reply.
+//! The one climb: a model's rungs, within its share of the budget, until the judge accepts a reply.
+
+use std::pin::pin;
 
 use llm_core::{
-    Category, Certainty, ChatError, ChatReply, ChatRequest, Ending, Feature, FinishReason, Flaw,
-    Judge, Outcome, Remedy, Repaired, ResponseFormat, Rung, Scope,
+    Category, Certainty, ChatError, ChatReply, ChatRequest, Emitter, Ending, Feature, FinishReason,
+    Flaw, Judge, Outcome, Remedy, Repaired, ResponseFormat, Rung, Scope,
 };
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 use tracing::info;
 
 use crate::{
     Model,
-    budget::{Share, in_order},
-    call::Replied,
+    attempt::Replied,
+    budget::Share,
     correction::{Correction, more_tokens},
     restate::restate,
     run::{AttemptId, Run},
     setback::{Cause, Setback},
-    watch::Watch,
+    watch::{Audience, Watch},
 };
 
 /// One request, on its way up.
@@ -40,6 +42,23 @@ pub struct Accepted<T> {
     pub rung: Rung,
 }
 
+/// One model's part of a climb.
+pub struct Turn<'a, T> {
+    pub model: &'a Model,
+    pub share: Share,
+    pub audience: &'a Audience<'a>,
+    pub watch: Watch<'a>,
+    pub news: &'a Emitter<News<T>>,
+}
+
+/// What a turn has to say.
+pub enum News<T> {
+    /// It has waited for a reply for longer than the policy's `hedge`.
+    Slow,
+    Accepted(Box<Accepted<T>>),
+    Setback(Box<Setback>),
+}
+
 impl<'a, J: Judge + ?Sized> Climb<'a, J> {
     /// A climb over all the router's models, on its whole budget.
     pub fn new(run: &'a Run<'a>, request: &'a ChatRequest, judge: &'a J) -> Self {
@@ -47,49 +66,13 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         Self { run, models: &run.router.models, request, judge, budget, rung: None }
     }
 
-    pub async fn finish(&self, watch: &mut Watch<'_>) -> Result<Accepted<J::Output>, Vec<Setback>> {
-        let models = in_order(self.models);
-        let mut setbacks = Vec::new();
-        for (index, model) in models.iter().enumerate() {
-            let calls = self.run.calls();
-            if index > 0 && self.budget.is_spent(calls) {
-                break;
-            }
-            let share = self.budget.first_of(&models[index..], calls, &self.run.router.policy);
-            let mut setback = Setback::new(model);
-            match self.ask(model, share, watch, &mut setback.reply).await {
-                Ok(accepted) => return Ok(accepted),
-                Err(cause) => setback.cause = cause,
-            }
-            setback.was_called = self.run.calls() > calls;
-            let is_final = self.is_final(&setback.cause);
-            setbacks.push(setback);
-            if is_final {
-                break;
-            }
-        }
-        Err(setbacks)
-    }
-
-    fn is_final(&self, cause: &Cause) -> bool {
-        match cause {
-            // The caller can put refused tools in the prompt, and so keep its first choice of model.
-            Cause::Failed(error) if error.refused == Some(Feature::Tools) => {
-                self.judge.without_tools(self.request).is_none()
-            }
-            Cause::Failed(error) => error.category == Category::Abort,
-            Cause::Flawed(flaw) => matches!(flaw.remedy, Remedy::GiveUp),
-        }
-    }
-
     /// The first four rungs, on one model. The last reply that it refuses is left in `unusable`.
-    async fn ask(
+    pub async fn ask(
         &self,
-        model: &Model,
-        share: Share,
-        watch: &mut Watch<'_>,
+        turn: &mut Turn<'_, J::Output>,
         unusable: &mut Option<ChatReply>,
     ) -> Result<Accepted<J::Output>, Cause> {
+        let Turn { model, share, .. } = *turn;
         let first = if self.run.calls() == 0 { Rung::StrictParse } else { Rung::NextModel };
         let mut rung = self.rung.unwrap_or(first);
         let mut max_tokens = self.request.max_tokens;
@@ -111,7 +94,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
                 correction.add_to(&mut request);
             }
 
-            let replied = match self.run.reply(model, request, rung, share, watch).await {
+            let replied = match self.reply(turn, request, rung).await {
                 Err(error) if has_tools && error.refused == Some(Feature::Tools) => {
                     model.learn(|quirks| quirks.add(Feature::Tools, self.request));
                     match self.judge.without_tools(self.request) {
@@ -121,7 +104,8 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
                 }
                 replied => replied.map_err(Cause::Failed)?,
             };
-            let (reply, flaw) = match self.judge(model, replied, rung, share, watch).await {
+            let (reply, flaw) = match self.judge(model, replied, rung, share, &mut turn.watch).await
+            {
                 Ok(accepted) => return Ok(accepted),
                 Err(refused) => refused,
             };
@@ -139,6 +123,26 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
             rung = Rung::AskAgain;
             reasks += 1;
         }
+    }
+
+    async fn reply(
+        &self,
+        turn: &mut Turn<'_, J::Output>,
+        request: ChatRequest,
+        rung: Rung,
+    ) -> Result<Replied, ChatError> {
+        let mut reply =
+            pin!(self.run.reply(turn.model, request, rung, turn.share, &mut turn.watch));
+        // The repair models are of the same budget, which is kept for answers.
+        if let Some(hedge) = self.run.router.policy.hedge.filter(|_| self.rung.is_none()) {
+            match timeout(hedge, &mut reply).await {
+                Ok(result) => return result,
+                // A stream that has begun is not slow.
+                Err(_) if turn.audience.is_listening() => {}
+                Err(_) => turn.news.emit(News::Slow).await,
+            }
+        }
+        reply.await
     }
 
     /// The first three rungs, on one reply: as it is, repaired locally, or restated.

@@ -23,7 +23,19 @@ pub struct Counters {
     pub answers: BTreeMap<Rung, u64>,
     /// Requests that ended in an error.
     pub failures: u64,
+    /// The calls to each provider that has a name.
+    pub providers: BTreeMap<String, ProviderCounters>,
     /// The tokens and cost of all calls.
     #[serde(flatten)]
     pub usage: Usage,
+}
+
+/// What one provider has been sent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ProviderCounters {
+    /// Calls, of any kind.
+    pub calls: u64,
+    /// Those that brought no reply.
+    pub failures: u64,
 }

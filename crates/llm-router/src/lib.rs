@@ -28,6 +28,7 @@
 //! ```
 
 mod ask;
+mod attempt;
 mod budget;
 mod call;
 mod chat;
@@ -37,16 +38,19 @@ mod counters;
 mod memory;
 mod policy;
 mod provider;
+mod queue;
 mod quirks;
+mod race;
 mod remedy;
 mod restate;
+mod retries;
 mod router;
 mod run;
 mod setback;
 mod value;
 mod watch;
 
-pub use counters::Counters;
+pub use counters::{Counters, ProviderCounters};
 pub use policy::Policy;
 pub use provider::{Model, Provider};
 pub use router::Router;

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    sync::atomic::{AtomicU64, Ordering},
     time::Duration,
 };
 
@@ -23,6 +24,18 @@ const MAX_MODELS: usize = 1024;
 pub struct Ban {
     pub until: Instant,
     pub error: ChatError,
+    learned: Moment,
+}
+
+/// A place in the order of events, which a clock is too coarse to give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(u64);
+
+impl Moment {
+    pub fn now() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 #[derive(Default)]
@@ -55,26 +68,27 @@ impl Memory {
 }
 
 impl Model {
-    /// What stands against calling this model with `key`.
-    pub(crate) fn ban(&self, key: usize, now: Instant) -> Option<Ban> {
+    /// What stands against calling this model with `key`. What was learned before `doubted` is
+    /// passed over, unless the server itself said how long to wait.
+    pub(crate) fn ban(&self, key: usize, now: Instant, doubted: Moment) -> Option<Ban> {
         let memory = lock(&self.provider.memory);
         let state = memory.models.get(&self.id);
-        let (retired, barred) = (
-            state.and_then(|state| state.retired.as_ref()),
-            state.and_then(|state| state.barred_keys.get(&key)),
-        );
+        let retired = state.and_then(|state| state.retired.as_ref());
+        let barred = state.and_then(|state| state.barred_keys.get(&key));
         let capped = memory.capped_keys.get(&key).filter(|_| (self.provider.is_metered)(&self.id));
         [retired, memory.refused_keys.get(&key), capped, barred]
             .into_iter()
             .flatten()
-            .find(|ban| ban.until > now)
+            .find(|ban| {
+                ban.until > now && (ban.learned > doubted || ban.error.category.is_retryable())
+            })
             .cloned()
     }
 
     /// Whether no key could call this model before `deadline`.
-    pub(crate) fn is_out(&self, now: Instant, deadline: Instant) -> bool {
+    pub(crate) fn is_out(&self, now: Instant, deadline: Instant, doubted: Moment) -> bool {
         let is_barred = |key| {
-            self.ban(key, now)
+            self.ban(key, now, doubted)
                 .is_some_and(|ban| !ban.error.category.is_retryable() || ban.until > deadline)
         };
         (0..self.provider.keys.len()).all(is_barred)
@@ -85,6 +99,11 @@ impl Model {
             .models
             .get(&self.id)
             .is_some_and(|state| state.cool_until > Some(now))
+    }
+
+    /// Whether it has been given up since it last replied.
+    pub(crate) fn is_failing(&self) -> bool {
+        lock(&self.provider.memory).models.get(&self.id).is_some_and(|state| state.failures > 0)
     }
 
     pub(crate) fn quirks(&self) -> Quirks {
@@ -101,14 +120,28 @@ impl Model {
 
     pub(crate) fn note_success(&self) {
         if let Some(state) = lock(&self.provider.memory).models.get_mut(&self.id) {
-            (state.failures, state.cool_until) = (0, None);
+            state.failures = 0;
+            state.cool_until = None;
+        }
+    }
+
+    /// Forgets the refusals that being served under `key` disproves.
+    pub(crate) fn lift_bans(&self, key: usize) {
+        let mut memory = lock(&self.provider.memory);
+        memory.refused_keys.remove(&key);
+        if let Some(state) = memory.models.get_mut(&self.id) {
+            state.retired = None;
+            state
+                .barred_keys
+                .retain(|barred, ban| *barred != key || ban.error.category.is_retryable());
         }
     }
 
     /// Remembers a failure that will also hit later requests.
     pub(crate) fn note_failure(&self, key: usize, error: &ChatError, now: Instant) {
         let mut memory = lock(&self.provider.memory);
-        let ban = |wait| Ban { until: after(now, wait), error: error.clone() };
+        let ban =
+            |wait| Ban { until: after(now, wait), error: error.clone(), learned: Moment::now() };
         match (error.category, error.scope, error.retry_after) {
             (Category::Permanent, Scope::Model, _) => {
                 memory.model(&self.id).retired = Some(ban(RECHECK))

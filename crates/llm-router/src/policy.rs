@@ -30,6 +30,8 @@ pub struct Policy {
     pub native_format: bool,
     /// The temperature of a question that sets none. Default 0.2, since Ollama would use 1.
     pub temperature: Option<f64>,
+    /// How long a reply is waited for before the next model is asked too. By default, never.
+    pub hedge: Option<Duration>,
 }
 
 impl Default for Policy {
@@ -47,6 +49,7 @@ impl Default for Policy {
             accept_guess: false,
             native_format: true,
             temperature: Some(0.2),
+            hedge: None,
         }
     }
 }

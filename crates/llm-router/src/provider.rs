@@ -7,8 +7,9 @@ use std::{
 };
 
 use llm_core::ChatModel;
+use tokio::sync::Semaphore;
 
-use crate::memory::Memory;
+use crate::{memory::Memory, queue::Queue, retries::RetryBudget};
 
 /// Says, by a model's id, whether a limit applies to it.
 type Selection = fn(&str) -> bool;
@@ -18,22 +19,47 @@ type Selection = fn(&str) -> bool;
 /// Clones share what has been learned, so one provider should serve all stages.
 #[derive(Clone)]
 pub struct Provider {
+    pub(crate) name: Option<Arc<str>>,
     pub(crate) keys: Vec<Arc<dyn ChatModel>>,
     /// Which models the account's own rate limits apply to.
     pub(crate) is_metered: Selection,
     pub(crate) pace: Option<(NonZeroUsize, Selection)>,
+    /// One permit for each call that may be under way.
+    pub(crate) permits: Option<Arc<Semaphore>>,
     pub(crate) memory: Arc<Mutex<Memory>>,
+    pub(crate) retries: Arc<Mutex<RetryBudget>>,
+    pub(crate) queue: Arc<Mutex<Queue>>,
+    /// Held by the one request that is testing whether a remembered failure still stands.
+    pub(crate) probe: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Provider {
     /// An endpoint with one key, or none.
     pub fn new(client: impl ChatModel + 'static) -> Self {
         Self {
+            name: None,
             keys: vec![Arc::new(client)],
             is_metered: |_| true,
             pace: None,
+            permits: None,
             memory: Arc::default(),
+            retries: Arc::default(),
+            queue: Arc::default(),
+            probe: Arc::default(),
         }
+    }
+
+    /// Gives it the name that attempts, logs, counters and errors know it by.
+    #[must_use]
+    pub fn with_name(self, name: &str) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Has further calls wait while this many are under way. Zero means no limit.
+    #[must_use]
+    pub fn with_max_concurrency(self, limit: usize) -> Self {
+        let permits = (limit > 0).then(|| Semaphore::new(limit.min(Semaphore::MAX_PERMITS)).into());
+        Self { permits, ..self }
     }
 
     /// Adds a client with the next key to try.
@@ -63,7 +89,10 @@ impl Provider {
 
 impl fmt::Debug for Provider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Provider").field("keys", &self.keys.len()).finish_non_exhaustive()
+        f.debug_struct("Provider")
+            .field("name", &self.name)
+            .field("keys", &self.keys.len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -78,5 +107,14 @@ impl Model {
     /// The model's id.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// Its provider's name, if that has one.
+    pub fn provider(&self) -> Option<&str> {
+        self.provider.name.as_deref()
+    }
+
+    pub(crate) fn shares_provider(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.provider.memory, &other.provider.memory)
     }
 }

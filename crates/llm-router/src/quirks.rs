@@ -2,21 +2,75 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use llm_core::{ChatRequest, Feature, Json, Message, ResponseFormat, Role};
+use llm_core::{
+    ChatError, ChatRequest, Feature, Json, Message, REASONING_FIELDS, ResponseFormat, Role,
+};
 
 /// The most refused schemas that are remembered for one model.
 const MAX_SCHEMAS: usize = 64;
+/// A token limit is not halved below this.
+const FEWEST_TOKENS: u32 = 64;
 
 /// What a model has refused.
 #[derive(Clone, Default)]
 pub struct Quirks {
     system: bool,
-    json_schema: bool,
-    json_object: bool,
+    json_schema: Refusal,
+    json_object: Refusal,
     sampling: bool,
     tools: bool,
     max_tokens_name: bool,
     schemas: Vec<u64>,
+    parameters: Vec<Parameter>,
+}
+
+/// Which requests a format is refused in. Some servers take a format or tools, but not both.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Refusal {
+    #[default]
+    Never,
+    WithTools,
+    Always,
+}
+
+impl Refusal {
+    /// The least that a refusal of `request` shows.
+    fn of(request: &ChatRequest) -> Self {
+        let has_tools = !request.tools.is_empty() || request.extra.contains_key("tools");
+        if has_tools { Self::WithTools } else { Self::Always }
+    }
+}
+
+/// An optional field that a server has refused.
+#[derive(Clone, PartialEq)]
+pub struct Parameter {
+    name: String,
+    /// Of an extra field, other values may do: a model that must reason refuses only the effort `none`.
+    value: Option<Json>,
+}
+
+impl Parameter {
+    pub fn new(name: &str, request: &ChatRequest) -> Self {
+        Self { name: name.to_owned(), value: request.extra.get(name).cloned() }
+    }
+
+    /// Takes it out of `request`, unless that insists on it.
+    pub fn remove(&self, request: &mut ChatRequest) {
+        let is_optional = request.optional.contains(&self.name.as_str());
+        match (self.name.as_str(), &self.value) {
+            ("seed", _) => request.seed = None,
+            ("stream_options", _) => request.without_stream_usage = true,
+            ("temperature", _) if is_optional => request.temperature = None,
+            ("top_p", _) if is_optional => request.top_p = None,
+            (name, Some(value)) if is_optional && request.extra.get(name) == Some(value) => {
+                request.extra.remove(name);
+            }
+            (name, None) if REASONING_FIELDS.contains(&name) => {
+                request.messages.iter_mut().for_each(|turn| _ = turn.extra.remove(name));
+            }
+            _ => {}
+        }
+    }
 }
 
 fn fingerprint(schema: &Json) -> u64 {
@@ -25,15 +79,37 @@ fn fingerprint(schema: &Json) -> u64 {
     hasher.finish()
 }
 
-/// Whether `request` has `feature`, and could go without it.
-pub fn can_drop(request: &ChatRequest, feature: Feature) -> bool {
+/// The token limit to try after `error` has refused that of `request`.
+pub fn fewer_tokens(request: &ChatRequest, error: &ChatError) -> Option<u32> {
+    let stated =
+        error.max_tokens.filter(|most| request.max_tokens.is_none_or(|limit| *most < limit));
+    stated.or(request.max_tokens.filter(|limit| *limit > FEWEST_TOKENS).map(|limit| limit / 2))
+}
+
+/// Takes out the reasoning that another provider's models wrote, which this one may refuse.
+pub fn keep_own_reasoning(request: &mut ChatRequest, provider: Option<&str>) {
+    for turn in &mut request.messages {
+        if turn.provider.as_deref().is_some_and(|source| Some(source) != provider) {
+            turn.extra.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
+        }
+    }
+}
+
+/// Whether `request` has what `error` refuses, and could go without it.
+pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
+    let Some(feature) = error.refused else { return false };
     match feature {
+        Feature::Parameter => error.parameter.as_ref().is_some_and(|name| {
+            let mut without = request.clone();
+            Parameter::new(name, request).remove(&mut without);
+            without != *request
+        }),
         Feature::SystemMessage => {
             request.messages.iter().any(|message| message.role == Role::System)
         }
         Feature::ResponseFormat => request.format != ResponseFormat::Text,
         Feature::ThisSchema => matches!(request.format, ResponseFormat::JsonSchema(_)),
-        Feature::MaxTokens => request.max_tokens > Some(64),
+        Feature::MaxTokens => fewer_tokens(request, error).is_some(),
         Feature::MaxTokensName => request.max_tokens.is_some(),
         Feature::Sampling => request.temperature.or(request.top_p).is_some(),
         _ => false,
@@ -48,13 +124,23 @@ impl Quirks {
             (Feature::Tools, _) => self.tools = true,
             (Feature::Sampling, _) => self.sampling = true,
             (Feature::MaxTokensName, _) => self.max_tokens_name = true,
-            (Feature::ResponseFormat, ResponseFormat::JsonSchema(_)) => self.json_schema = true,
-            (Feature::ResponseFormat, _) => self.json_object = true,
+            (Feature::ResponseFormat, ResponseFormat::JsonSchema(_)) => {
+                self.json_schema = self.json_schema.max(Refusal::of(request))
+            }
+            (Feature::ResponseFormat, _) => {
+                self.json_object = self.json_object.max(Refusal::of(request))
+            }
             (Feature::ThisSchema, ResponseFormat::JsonSchema(schema)) => {
                 self.schemas.truncate(MAX_SCHEMAS - 1);
                 self.schemas.insert(0, fingerprint(schema));
             }
             _ => {}
+        }
+    }
+
+    pub fn add_parameter(&mut self, parameter: Parameter) {
+        if !self.parameters.contains(&parameter) {
+            self.parameters.push(parameter);
         }
     }
 
@@ -64,8 +150,9 @@ impl Quirks {
     }
 
     pub fn apply(&self, request: &mut ChatRequest) {
+        let needed = Refusal::of(request);
         if let ResponseFormat::JsonSchema(schema) = &request.format
-            && (self.json_schema
+            && (self.json_schema >= needed
                 || (!self.schemas.is_empty() && self.schemas.contains(&fingerprint(schema))))
         {
             // JSON mode forces an object, which some schemas rule out.
@@ -74,7 +161,7 @@ impl Quirks {
             request.format =
                 if allows_object { ResponseFormat::JsonObject } else { ResponseFormat::Text };
         }
-        if self.json_object && request.format == ResponseFormat::JsonObject {
+        if self.json_object >= needed && request.format == ResponseFormat::JsonObject {
             request.format = ResponseFormat::Text;
         }
         if let Some(limit) = request.max_tokens.take_if(|_| self.max_tokens_name) {
@@ -83,8 +170,10 @@ impl Quirks {
             );
         }
         if self.sampling {
-            (request.temperature, request.top_p) = (None, None);
+            request.temperature = None;
+            request.top_p = None;
         }
+        self.parameters.iter().for_each(|parameter| parameter.remove(request));
         if self.system {
             fold_system(&mut request.messages);
         }

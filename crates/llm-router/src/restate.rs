@@ -16,7 +16,7 @@ use crate::{
     lock,
     run::{AttemptId, Run},
     setback::chat_error,
-    watch::Watch,
+    watch::Audience,
 };
 
 pub struct Restated {
@@ -101,7 +101,7 @@ impl ChatModel for RepairModels<'_> {
             let Self { run, models, budget, .. } = *self;
             let rung = Some(Rung::RepairModel);
             let climb = Climb { run, models, request, judge: &AnyReply, budget, rung };
-            let accepted = climb.finish(&mut Watch::nobody()).await.map_err(chat_error)?;
+            let accepted = climb.finish(&Audience::nobody()).await.map_err(chat_error)?;
             *lock(&self.last) = Some(accepted.attempt);
             Ok(accepted.reply)
         })

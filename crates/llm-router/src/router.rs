@@ -14,7 +14,7 @@ use llm_core::{
 };
 use tracing::{Instrument, info_span};
 
-use crate::{Counters, Model, Policy, ask, chat, lock, value::ValueJudge, watch::Watch};
+use crate::{Counters, Model, Policy, ask, chat, lock, value::ValueJudge, watch::Audience};
 
 /// One stage of a pipeline: its models in order, its repairers and its policy.
 ///
@@ -88,7 +88,7 @@ impl Router {
         request: &ChatRequest,
         judge: &J,
     ) -> Result<Answer<J::Output>, AskError> {
-        ask::judged(self, request, judge, Watch::nobody()).instrument(info_span!("climb")).await
+        ask::judged(self, request, judge, Audience::nobody()).instrument(info_span!("climb")).await
     }
 
     /// The same, with each reply as it arrives. The timeout then counts only silence.
@@ -100,7 +100,7 @@ impl Router {
         event_stream(move |events| async move {
             let events = &events;
             let mut pieces = event_stream(|pieces| async move {
-                let climb = ask::judged(self, request, judge, Watch::text(&pieces));
+                let climb = ask::judged(self, request, judge, Audience::text(&pieces));
                 events.emit(ClimbEvent::Answer(climb.instrument(info_span!("climb")).await?)).await;
                 Ok::<_, AskError>(())
             });
@@ -127,7 +127,7 @@ impl Router {
 
 impl Asker for Router {
     fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
-        Box::pin(ask::value(self, question, Watch::nobody()).instrument(info_span!("ask")))
+        Box::pin(ask::value(self, question, Audience::nobody()).instrument(info_span!("ask")))
     }
 
     fn ask_stream<'a>(
@@ -135,7 +135,7 @@ impl Asker for Router {
         question: &'a Question,
     ) -> BoxStream<'a, Result<AskEvent, AskError>> {
         event_stream(move |events| async move {
-            let climb = ask::value(self, question, Watch::values(&events, &*self.local));
+            let climb = ask::value(self, question, Audience::values(&events, &*self.local));
             events.emit(AskEvent::Answer(climb.instrument(info_span!("ask")).await?)).await;
             Ok(())
         })
@@ -145,7 +145,7 @@ impl Asker for Router {
 /// Plain chat gets the retries and fallbacks, and its content is left alone. Usage sums all calls.
 impl ChatModel for Router {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
-        Box::pin(chat::reply(self, request, Watch::nobody()).instrument(info_span!("chat")))
+        Box::pin(chat::reply(self, request, Audience::nobody()).instrument(info_span!("chat")))
     }
 
     fn stream<'a>(
@@ -153,7 +153,7 @@ impl ChatModel for Router {
         request: &'a ChatRequest,
     ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
         event_stream(move |events| async move {
-            let reply = chat::reply(self, request, Watch::text(&events))
+            let reply = chat::reply(self, request, Audience::text(&events))
                 .instrument(info_span!("chat"))
                 .await?;
             let last = [ChatEvent::Usage(reply.usage), ChatEvent::Attempts(reply.attempts)];

@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 
 use llm_core::{Attempt, Category, ChatError, ChatReply, Flaw, Outcome, Remedy};
-use tokio::time::Instant;
+use tokio::{sync::OwnedMutexGuard, time::Instant};
 
-use crate::{Router, lock};
+use crate::{Model, Router, lock};
 
 /// A call's place in its request's record.
 #[derive(Clone, Copy)]
@@ -17,11 +17,21 @@ pub struct Run<'a> {
     /// Whether its replies are judged. Plain chat is passed on as the caller wrote it.
     pub is_judged: bool,
     attempts: Mutex<Vec<Attempt>>,
+    /// The models that were given up after a failure that may pass.
+    outages: Mutex<Vec<Model>>,
+    /// Its turn to probe, until a server answers.
+    probe: Mutex<Option<OwnedMutexGuard<()>>>,
 }
 
 impl<'a> Run<'a> {
     pub fn judged(router: &'a Router) -> Self {
-        Self { router, is_judged: true, attempts: Mutex::default() }
+        Self {
+            router,
+            is_judged: true,
+            attempts: Mutex::default(),
+            outages: Mutex::default(),
+            probe: Mutex::default(),
+        }
     }
 
     pub fn plain(router: &'a Router) -> Self {
@@ -40,8 +50,26 @@ impl<'a> Run<'a> {
         std::mem::take(&mut lock(&self.attempts))
     }
 
+    pub fn note_outage(&self, model: &Model) {
+        lock(&self.outages).push(model.clone());
+    }
+
+    /// Whether the provider of `model` has already failed this request in a way that may pass.
+    pub fn has_met_outage(&self, model: &Model) -> bool {
+        lock(&self.outages).iter().any(|failed| failed.shares_provider(model))
+    }
+
+    pub fn set_probe(&self, turn: Option<OwnedMutexGuard<()>>) {
+        *lock(&self.probe) = turn;
+    }
+
     pub fn begin(&self, attempt: Attempt) -> Started<'_> {
-        self.router.count(|counters| counters.calls += 1);
+        self.router.count(|counters| {
+            counters.calls += 1;
+            if let Some(name) = &attempt.provider {
+                counters.providers.entry(name.clone()).or_default().calls += 1;
+            }
+        });
         let mut attempts = lock(&self.attempts);
         attempts.push(attempt);
         Started { run: self, id: AttemptId(attempts.len() - 1), since: Instant::now() }
@@ -72,7 +100,9 @@ impl Started<'_> {
     pub fn end(self, result: &Result<ChatReply, ChatError>) -> AttemptId {
         let usage = result.as_ref().map_or_else(|error| error.usage, |reply| reply.usage);
         let failure = result.as_ref().err();
+        let mut failed_provider = None;
         self.run.amend(self.id, |attempt| {
+            failed_provider = failure.and_then(|_| attempt.provider.clone());
             attempt.outcome = match result {
                 Ok(reply) if reply.is_cut() => Outcome::Cut,
                 Ok(_) => Outcome::Ok,
@@ -85,6 +115,9 @@ impl Started<'_> {
         });
         self.run.router.count(|counters| {
             counters.usage = counters.usage + usage;
+            if let Some(name) = failed_provider {
+                counters.providers.entry(name).or_default().failures += 1;
+            }
             counters.stream_parse_failures +=
                 u64::from(failure.is_some_and(|error| error.category == Category::StreamParse));
         });

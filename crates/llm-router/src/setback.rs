@@ -11,7 +11,7 @@ pub const NO_MODELS: &str = "there is no model to ask; name at least one";
 
 /// Why one model gave no answer.
 pub struct Setback {
-    model: String,
+    model: Model,
     pub cause: Cause,
     /// Its last reply that could not be used.
     pub reply: Option<ChatReply>,
@@ -29,7 +29,7 @@ pub enum Cause {
 impl Setback {
     pub fn new(model: &Model) -> Self {
         let cause = Cause::Failed(out_of_budget());
-        Self { model: model.id.clone(), cause, reply: None, was_called: false }
+        Self { model: model.clone(), cause, reply: None, was_called: false }
     }
 
     fn explain(&self) -> String {
@@ -65,16 +65,22 @@ pub fn chat_error(mut setbacks: Vec<Setback>) -> ChatError {
 /// The error of a judged request, with a line for each model.
 pub fn ask_error(mut setbacks: Vec<Setback>, attempts: Vec<Attempt>) -> AskError {
     // Models that failed alike, as on one bad key, share one line.
-    let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
+    let mut lines: Vec<(Vec<String>, String)> = Vec::new();
+    let is_mixed = setbacks.windows(2).any(|pair| !pair[0].model.shares_provider(&pair[1].model));
     for setback in &setbacks {
         let why = setback.explain();
+        let name = match setback.model.provider().filter(|_| is_mixed) {
+            Some(provider) => format!("{}@{provider}", setback.model.id),
+            None => setback.model.id.clone(),
+        };
         match lines.iter_mut().find(|(_, earlier)| *earlier == why) {
-            Some((models, _)) => models.push(&setback.model),
-            None => lines.push((vec![&setback.model], why)),
+            Some((models, _)) if models.contains(&name) => {}
+            Some((models, _)) => models.push(name),
+            None => lines.push((vec![name], why)),
         }
     }
     let separator = if lines.len() == 1 { " " } else { "\n  " };
-    let line = |(models, why): &(Vec<&str>, String)| {
+    let line = |(models, why): &(Vec<String>, String)| {
         format!("{separator}{}: {why}", printable(&models.join(", ")))
     };
     let message = format!(

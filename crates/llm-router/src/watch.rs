@@ -1,26 +1,69 @@
 //! What the consumer of a stream is shown.
 
-use llm_core::{
-    AskEvent, Attempt, ChatError, ChatEvent, Emitter, IncrementalParser, Json, ParseEvent, Repairer,
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-pub struct Watch<'a> {
-    audience: Audience<'a>,
+use llm_core::{
+    AskEvent, Attempt, ChatError, ChatEvent, ChatReply, Emitter, IncrementalParser, Json,
+    ParseEvent, Repairer,
+};
+use tokio::sync::{Mutex, MutexGuard};
+
+/// The consumer of one request.
+pub struct Audience<'a> {
+    wants: Wants<'a>,
     /// Whether the next call is streamed. After one stream has broken, none is.
-    pub streams: bool,
+    streams: AtomicBool,
+    /// Held for the reply that is being shown. Of two that overlap, the other waits.
+    floor: Mutex<()>,
+}
+
+#[derive(Clone, Copy)]
+enum Wants<'a> {
+    Nothing,
+    Text(&'a Emitter<ChatEvent>),
+    Values(&'a Emitter<AskEvent>, &'a dyn Repairer),
+}
+
+impl<'a> Audience<'a> {
+    pub fn nobody() -> Self {
+        Self::new(Wants::Nothing)
+    }
+
+    pub fn text(events: &'a Emitter<ChatEvent>) -> Self {
+        Self::new(Wants::Text(events))
+    }
+
+    pub fn values(events: &'a Emitter<AskEvent>, repairer: &'a dyn Repairer) -> Self {
+        Self::new(Wants::Values(events, repairer))
+    }
+
+    fn new(wants: Wants<'a>) -> Self {
+        Self { wants, streams: (!matches!(wants, Wants::Nothing)).into(), floor: Mutex::default() }
+    }
+
+    /// Whether a reply is being shown.
+    pub fn is_listening(&self) -> bool {
+        self.floor.try_lock().is_err()
+    }
+
+    pub fn watch(&self) -> Watch<'_> {
+        Watch { audience: self, floor: None, model: None, values: None, has_shown: false }
+    }
+}
+
+/// One model's way to the audience.
+pub struct Watch<'a> {
+    audience: &'a Audience<'a>,
+    floor: Option<MutexGuard<'a, ()>>,
+    /// The name that the reply came under, until there is something of it to show.
+    model: Option<String>,
+    values: Option<Values<'a>>,
     /// Whether there is anything to take back.
     pub has_shown: bool,
 }
 
-enum Audience<'a> {
-    Nobody,
-    Text(&'a Emitter<ChatEvent>),
-    Values(Values<'a>),
-}
-
 struct Values<'a> {
     events: &'a Emitter<AskEvent>,
-    repairer: &'a dyn Repairer,
     parser: Option<Box<dyn IncrementalParser>>,
     partial: Option<Json>,
     /// The length of the text, and what it was when a partial value was last made.
@@ -28,32 +71,38 @@ struct Values<'a> {
     shown_at: usize,
 }
 
-impl<'a> Watch<'a> {
-    pub fn nobody() -> Self {
-        Self { audience: Audience::Nobody, streams: false, has_shown: false }
+impl Watch<'_> {
+    pub fn streams(&self) -> bool {
+        self.audience.streams.load(Ordering::Relaxed)
     }
 
-    pub fn text(events: &'a Emitter<ChatEvent>) -> Self {
-        Self { audience: Audience::Text(events), streams: true, has_shown: false }
+    pub fn stop_streaming(&self) {
+        self.audience.streams.store(false, Ordering::Relaxed);
     }
 
-    pub fn values(events: &'a Emitter<AskEvent>, repairer: &'a dyn Repairer) -> Self {
-        Self {
-            audience: Audience::Values(Values::new(events, repairer)),
-            streams: true,
-            has_shown: false,
+    /// Waits until no other reply is being shown.
+    pub async fn take_floor(&mut self) {
+        if self.floor.is_none() && !matches!(self.audience.wants, Wants::Nothing) {
+            self.floor = Some(self.audience.floor.lock().await);
+        }
+        if let (Wants::Text(events), Some(model)) = (self.audience.wants, self.model.take()) {
+            events.emit(ChatEvent::Model(model)).await;
         }
     }
 
     /// Shows one event of a reply. Its ending is the router's to tell, once the reply is accepted.
     pub async fn show(&mut self, event: &ChatEvent) {
-        match (&mut self.audience, event) {
+        match (self.audience.wants, event) {
             (_, ChatEvent::Finish(_) | ChatEvent::Usage(_) | ChatEvent::Attempts(_)) => {}
-            (Audience::Text(events), _) => {
-                self.has_shown |= !matches!(event, ChatEvent::Model(_));
+            (_, ChatEvent::Model(model)) => self.model = Some(model.clone()),
+            (Wants::Text(events), _) => {
+                self.take_floor().await;
+                self.has_shown = true;
                 events.emit(event.clone()).await;
             }
-            (Audience::Values(values), ChatEvent::Text(text)) => {
+            (Wants::Values(events, repairer), ChatEvent::Text(text)) => {
+                self.take_floor().await;
+                let values = self.values.get_or_insert_with(|| Values::new(events, repairer));
                 values.push(text, &mut self.has_shown).await
             }
             (_, ChatEvent::Restart(cause)) => self.take_back(cause).await,
@@ -61,46 +110,40 @@ impl<'a> Watch<'a> {
         }
     }
 
+    /// Shows a reply that came whole, to a consumer of text.
+    pub async fn show_whole(&mut self, reply: &ChatReply) {
+        if matches!(self.audience.wants, Wants::Text(_)) {
+            for event in reply.clone().into_events() {
+                self.show(&event).await;
+            }
+        }
+        self.take_floor().await;
+    }
+
     /// Tells a consumer of text which calls lie behind what comes next.
     pub async fn announce(&mut self, attempts: impl FnOnce() -> Vec<Attempt>) {
-        if let Audience::Text(events) = self.audience {
+        if let Wants::Text(events) = self.audience.wants {
             events.emit(ChatEvent::Attempts(attempts())).await;
         }
     }
 
-    /// Whether a reply that came whole should be shown as events too.
-    pub fn wants_whole_replies(&self) -> bool {
-        matches!(self.audience, Audience::Text(_))
-    }
-
     /// Tells the consumer to discard what it has been shown, if anything.
     pub async fn take_back(&mut self, cause: &ChatError) {
-        let has_shown = std::mem::take(&mut self.has_shown);
-        match &mut self.audience {
-            Audience::Text(events) if has_shown => {
-                events.emit(ChatEvent::Restart(cause.clone())).await
-            }
-            Audience::Values(values) => {
-                *values = Values::new(values.events, values.repairer);
-                if has_shown {
-                    values.events.emit(AskEvent::Restart).await;
-                }
-            }
-            _ => {}
+        match self.audience.wants {
+            _ if !std::mem::take(&mut self.has_shown) => {}
+            Wants::Text(events) => events.emit(ChatEvent::Restart(cause.clone())).await,
+            Wants::Values(events, _) => events.emit(AskEvent::Restart).await,
+            Wants::Nothing => {}
         }
+        self.model = None;
+        self.values = None;
+        self.floor = None;
     }
 }
 
 impl<'a> Values<'a> {
-    fn new(events: &'a Emitter<AskEvent>, repairer: &'a dyn Repairer) -> Self {
-        Self {
-            events,
-            repairer,
-            parser: repairer.incremental(),
-            partial: None,
-            length: 0,
-            shown_at: 0,
-        }
+    fn new(events: &'a Emitter<AskEvent>, repairer: &dyn Repairer) -> Self {
+        Self { events, parser: repairer.incremental(), partial: None, length: 0, shown_at: 0 }
     }
 
     async fn push(&mut self, text: &str, has_shown: &mut bool) {
@@ -127,7 +170,8 @@ impl<'a> Values<'a> {
         if let Some(partial) =
             parser.partial().filter(|partial| self.partial.as_ref() != Some(partial))
         {
-            (self.partial, *has_shown) = (Some(partial.clone()), true);
+            self.partial = Some(partial.clone());
+            *has_shown = true;
             self.events.emit(AskEvent::Partial(partial)).await;
         }
     }

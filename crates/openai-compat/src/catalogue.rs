@@ -13,6 +13,8 @@ pub struct ListedModel {
     pub id: String,
     /// The request parameters that it takes, if the endpoint lists them.
     pub parameters: Vec<String>,
+    /// Whether the server gives this model whatever name it is asked for, as llama.cpp does.
+    pub answers_to_any_name: bool,
 }
 
 /// What OpenRouter knows of a key.
@@ -32,7 +34,13 @@ impl Client {
         let listed = |model: &Value| {
             let parameters = model["supported_parameters"].as_array().into_iter().flatten();
             let parameters = parameters.filter_map(Value::as_str).map(str::to_owned).collect();
-            Some(ListedModel { id: model["id"].as_str()?.to_owned(), parameters })
+            // With a `status`, it is one of several that llama.cpp chooses among by name.
+            let answers_to_any_name = model["owned_by"] == "llamacpp" && model["status"].is_null();
+            Some(ListedModel {
+                id: model["id"].as_str()?.to_owned(),
+                parameters,
+                answers_to_any_name,
+            })
         };
         Ok(data.as_array().into_iter().flatten().filter_map(listed).collect())
     }

@@ -3,12 +3,12 @@
 use std::{error::Error, fmt, time::SystemTime};
 
 use llm_core::{
-    BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Scope,
-    event_stream,
+    BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest,
+    FinishReason, ResponseFormat, Scope, event_stream,
 };
 use reqwest::{
     Method, Response, Url,
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
     redirect,
 };
 use secrecy::{ExposeSecret, SecretString};
@@ -20,6 +20,7 @@ use crate::{
 
 /// The most bytes that are read of one reply.
 pub const MAX_BODY: usize = 64 << 20;
+const USER_AGENT: &str = concat!("ladder/", env!("CARGO_PKG_VERSION"));
 
 /// Why a client could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +37,11 @@ pub enum SetupError {
     /// TLS could not be set up.
     #[error("cannot set up HTTPS ({0}); check the system's CA certificates")]
     Tls(String),
+    /// A header's name or value cannot be sent.
+    #[error(
+        "the header {0} has a character that HTTP does not allow, in its name or its value; correct it"
+    )]
+    Header(String),
 }
 
 /// An endpoint and a key. Clones share their connections.
@@ -44,21 +50,18 @@ pub struct Client {
     http: reqwest::Client,
     base: Url,
     chat_url: Url,
-    key: Option<SecretString>,
+    headers: HeaderMap,
+    /// What is taken out of the server's messages.
+    secrets: Vec<SecretString>,
 }
 
 impl Client {
     /// A client for the API at `base_url`, the part before `/chat/completions`.
     pub fn new(base_url: &str) -> Result<Self, SetupError> {
-        let mut base = Url::parse(base_url.trim()).map_err(|_| SetupError::Url)?;
-        if !matches!(base.scheme(), "http" | "https") {
-            return Err(SetupError::Url);
-        }
-        let path =
-            base.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-        base.set_path(&path);
+        let base = base(base_url)?;
         // A redirect could take the key, or the prompt, to another host.
-        let mut builder = reqwest::Client::builder().redirect(redirect::Policy::none());
+        let mut builder =
+            reqwest::Client::builder().redirect(redirect::Policy::none()).user_agent(USER_AGENT);
         if matches!(base.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             builder = builder.no_proxy();
             if base.scheme() == "http" {
@@ -67,7 +70,13 @@ impl Client {
             }
         }
         let http = builder.build().map_err(|error| SetupError::Tls(root_cause(&error)))?;
-        Ok(Self { http, chat_url: join(&base, "chat/completions"), base, key: None })
+        Ok(Self {
+            http,
+            chat_url: join(&base, "chat/completions"),
+            base,
+            headers: HeaderMap::new(),
+            secrets: Vec::new(),
+        })
     }
 
     /// The same endpoint under `key`.
@@ -77,21 +86,47 @@ impl Client {
         if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(SetupError::Key);
         }
-        Ok(Self { key: Some(key.into()), ..self.clone() })
+        self.with_header(AUTHORIZATION.as_str(), format!("Bearer {key}"))
+            .map(|client| client.with_secret(key))
+    }
+
+    /// The same endpoint with this header in each request, in place of any other of its name.
+    pub fn with_header(
+        &self,
+        name: &str,
+        value: impl Into<SecretString>,
+    ) -> Result<Self, SetupError> {
+        let fault = || SetupError::Header(llm_core::text::excerpt(name, 60));
+        let mut value = HeaderValue::try_from(value.into().expose_secret()).map_err(|_| fault())?;
+        value.set_sensitive(true);
+        let mut client = self.clone();
+        client.headers.insert(HeaderName::try_from(name).map_err(|_| fault())?, value);
+        Ok(client)
+    }
+
+    /// Keeps `secret` out of error messages, as a key always is.
+    #[must_use]
+    pub fn with_secret(mut self, secret: impl Into<SecretString>) -> Self {
+        self.secrets.push(secret.into());
+        self
     }
 
     /// The base URL, without any password or query.
     pub fn endpoint(&self) -> String {
-        format!(
-            "{}{}",
-            self.base.origin().ascii_serialization(),
-            self.base.path().trim_end_matches('/')
-        )
+        shown(&self.base)
+    }
+
+    /// What [`endpoint`](Self::endpoint) would be for `base_url`, without the cost of setting up TLS.
+    pub fn endpoint_of(base_url: &str) -> Result<String, SetupError> {
+        Ok(shown(&base(base_url)?))
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Vec<u8>, ChatError> {
         let response = self.send(self.http.request(Method::GET, join(&self.base, path))).await?;
-        self.body(response).await
+        match response.status().is_success() {
+            true => self.body(response).await,
+            false => Err(self.classify(self.failure(response).await, &ChatRequest::default())),
+        }
     }
 
     async fn post(&self, request: &ChatRequest, streamed: bool) -> Result<Response, ChatError> {
@@ -100,20 +135,14 @@ impl Client {
         self.send(builder.body(request::body(request, streamed)?)).await
     }
 
-    async fn send(&self, mut builder: reqwest::RequestBuilder) -> Result<Response, ChatError> {
-        if let Some(key) = &self.key
-            && let Ok(mut value) = HeaderValue::try_from(format!("Bearer {}", key.expose_secret()))
-        {
-            value.set_sensitive(true);
-            builder = builder.header(AUTHORIZATION, value);
-        }
-        let response = builder.send().await.map_err(|error| self.transport(&error))?;
-        if response.status().is_success() {
-            return Ok(response);
-        }
-        let (status, waits) = (response.status().as_u16(), Waits::from_headers(response.headers()));
-        let body = self.body(response).await.unwrap_or_default();
-        Err(self.classify(Failure::from_body(status, &body, waits)))
+    async fn send(&self, builder: reqwest::RequestBuilder) -> Result<Response, ChatError> {
+        builder.headers(self.headers.clone()).send().await.map_err(|error| self.transport(&error))
+    }
+
+    async fn failure(&self, response: Response) -> Failure {
+        let status = response.status().as_u16();
+        let waits = Waits::from_headers(response.headers());
+        Failure::from_body(status, &self.body(response).await.unwrap_or_default(), waits)
     }
 
     async fn body(&self, mut response: Response) -> Result<Vec<u8>, ChatError> {
@@ -132,17 +161,22 @@ impl Client {
         request: &ChatRequest,
         response: Response,
     ) -> Result<ChatReply, ChatError> {
-        let waits = Waits::from_headers(response.headers());
-        let body = self.body(response).await?;
-        response::whole(&body, request).map_err(|failure| self.classify(failure.with_waits(waits)))
+        let result = if response.status().is_success() {
+            let waits = Waits::from_headers(response.headers());
+            response::whole(&self.body(response).await?, request)
+                .map_err(|failure| failure.with_waits(waits))
+        } else {
+            Err(self.failure(response).await)
+        };
+        result.or_else(|failure| {
+            unparsed_reply(&failure, request).ok_or_else(|| self.classify(failure, request))
+        })
     }
 
     /// Servers echo the key in their messages, so it is taken out of each.
-    pub(crate) fn classify(&self, mut failure: Failure) -> ChatError {
-        if let Some(key) = &self.key {
-            failure.redact(key.expose_secret());
-        }
-        failure.classify(SystemTime::now())
+    pub(crate) fn classify(&self, mut failure: Failure, request: &ChatRequest) -> ChatError {
+        self.secrets.iter().for_each(|secret| failure.redact(secret.expose_secret()));
+        failure.classify(request, SystemTime::now())
     }
 
     fn transport(&self, error: &reqwest::Error) -> ChatError {
@@ -155,6 +189,35 @@ impl Client {
         };
         ChatError::new(Category::Network, Scope::Request, message)
     }
+}
+
+/// Output that the server refused to pass on is a reply to repair, for whoever asked for JSON or calls.
+fn unparsed_reply(failure: &Failure, request: &ChatRequest) -> Option<ChatReply> {
+    let is_judged = request.format != ResponseFormat::Text
+        || !request.tools.is_empty()
+        || request.extra.contains_key("tools");
+    let text = failure.failed_generation().filter(|text| is_judged && !text.trim().is_empty())?;
+    let mut reply = ChatReply::default();
+    // At the token limit, Groq puts a sentence of its own where the output would be.
+    match text.starts_with("max completion tokens reached") {
+        true => reply.finish = Some(FinishReason::Length),
+        false => text.clone_into(&mut reply.content),
+    }
+    Some(reply)
+}
+
+fn base(url: &str) -> Result<Url, SetupError> {
+    let mut base = Url::parse(url.trim()).map_err(|_| SetupError::Url)?;
+    if !matches!(base.scheme(), "http" | "https") {
+        return Err(SetupError::Url);
+    }
+    let path = base.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
+    base.set_path(&path);
+    Ok(base)
+}
+
+fn shown(base: &Url) -> String {
+    format!("{}{}", base.origin().ascii_serialization(), base.path().trim_end_matches('/'))
 }
 
 pub fn too_large() -> ChatError {
@@ -190,7 +253,9 @@ impl ChatModel for Client {
             let response = self.post(request, true).await?;
             // Some servers ignore `stream`, and errors under HTTP 200 come as plain JSON.
             let kind = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes);
-            if !kind.is_some_and(|kind| kind.starts_with(b"application/json")) {
+            if response.status().is_success()
+                && !kind.is_some_and(|kind| kind.starts_with(b"application/json"))
+            {
                 return stream::read(self, request, response, &events).await;
             }
             for event in self.reply(request, response).await?.into_events() {
@@ -205,7 +270,7 @@ impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
             .field("endpoint", &self.endpoint())
-            .field("key", &self.key)
+            .field("headers", &self.headers)
             .finish()
     }
 }

@@ -18,9 +18,11 @@
 mod catalogue;
 mod classify;
 mod client;
+mod pattern;
 mod request;
 mod response;
 mod stream;
+mod truncation;
 
 pub use catalogue::{KeyStatus, ListedModel};
 pub use client::{Client, SetupError};

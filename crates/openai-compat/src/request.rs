@@ -1,10 +1,14 @@
 //! The body of a request.
 
+use std::borrow::Cow;
+
 use llm_core::{
     Category, ChatError, ChatRequest, Content, Fields, Json, Message, ResponseFormat, Role, Scope,
     json::View,
 };
 use serde::Serialize;
+
+use crate::pattern;
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -34,7 +38,8 @@ struct Body<'a> {
 #[derive(Serialize)]
 struct Streaming {
     stream: bool,
-    stream_options: StreamOptions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stream_options: Option<StreamOptions>,
 }
 
 #[derive(Serialize)]
@@ -53,7 +58,7 @@ enum Format<'a> {
 struct NamedSchema<'a> {
     name: &'static str,
     strict: bool,
-    schema: &'a Json,
+    schema: Cow<'a, Json>,
 }
 
 #[derive(Serialize)]
@@ -100,7 +105,9 @@ pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError>
     let response_format = match &request.format {
         ResponseFormat::JsonObject => Some(Format::JsonObject),
         ResponseFormat::JsonSchema(schema) => {
-            let json_schema = NamedSchema { name: "answer", strict: can_be_strict(schema), schema };
+            let strict = can_be_strict(schema);
+            let json_schema =
+                NamedSchema { name: "answer", strict, schema: pattern::portable(schema) };
             Some(Format::JsonSchema { json_schema })
         }
         _ => None,
@@ -123,7 +130,8 @@ pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError>
         seed: request.seed,
         streaming: streamed.then_some(Streaming {
             stream: true,
-            stream_options: StreamOptions { include_usage: true },
+            stream_options: (!request.without_stream_usage)
+                .then_some(StreamOptions { include_usage: true }),
         }),
         extra: &request.extra,
     };

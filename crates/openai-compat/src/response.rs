@@ -6,7 +6,7 @@ use llm_core::{ChatEvent, ChatReply, ChatRequest, Json, ToolCallDelta, Usage, js
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::classify::Failure;
+use crate::{classify::Failure, truncation};
 
 #[derive(Deserialize)]
 pub struct Completion<'a> {
@@ -76,7 +76,9 @@ pub fn read_chunk(chunk: &Json) -> Result<Vec<ChatEvent>, llm_core::ChatError> {
     let unpacked = completion.and_then(|completion| {
         completion.unpack(raw, &ChatRequest::default(), |event| events.push(event))
     });
-    unpacked.map(|()| events).map_err(|failure| failure.classify(std::time::SystemTime::now()))
+    unpacked
+        .map(|()| events)
+        .map_err(|failure| failure.classify(&ChatRequest::default(), std::time::SystemTime::now()))
 }
 
 /// A buffered reply.
@@ -123,7 +125,7 @@ impl Completion<'_> {
             return Err(Failure::embedded(&error.unwrap_or_default(), billed));
         }
         if self.system_fingerprint.as_deref() == Some("fp_ollama")
-            && fills_context(request, billed.prompt_tokens)
+            && truncation::was_cut(request, billed.prompt_tokens)
         {
             return Err(Failure::PromptCut(billed));
         }
@@ -153,9 +155,14 @@ impl Said<'_> {
             return Err(Failure::Refusal(refusal, billed));
         }
         let filled = |text: &String| !text.is_empty();
-        let reasoning =
-            self.reasoning.map(text_of).filter(filled).or(self.reasoning_content).filter(filled);
-        reasoning.map(ChatEvent::Reasoning).into_iter().for_each(&mut emit);
+        let reasoning = self.reasoning.map(text_of).filter(filled).map(|text| ("reasoning", text));
+        // DeepSeek wants its field back even when it was empty.
+        if let Some((field, text)) =
+            reasoning.or(self.reasoning_content.map(|text| ("reasoning_content", text)))
+        {
+            emit(ChatEvent::ReasoningField(field.to_owned()));
+            Some(text).filter(filled).map(ChatEvent::Reasoning).into_iter().for_each(&mut emit);
+        }
         self.reasoning_details
             .into_iter()
             .flatten()
@@ -197,15 +204,4 @@ fn text_of(content: Value) -> String {
             .collect(),
         _ => String::new(),
     }
-}
-
-/// Ollama silently drops the start of a prompt that is too long, and then counts a full context.
-fn fills_context(request: &ChatRequest, prompt_tokens: u64) -> bool {
-    if prompt_tokens < 256 || !prompt_tokens.is_power_of_two() {
-        return false;
-    }
-    let bytes: usize =
-        request.messages.iter().filter_map(|message| message.content.as_text()).map(str::len).sum();
-    // A short prompt can have a round count by chance, so there it must also be far too long.
-    bytes as u64 > prompt_tokens * if prompt_tokens < 2048 { 6 } else { 2 }
 }

@@ -16,6 +16,7 @@ use crate::{
 #[derive(Default)]
 struct Seen {
     model: bool,
+    reasoning_field: bool,
     content: bool,
     finish: bool,
     cut: bool,
@@ -27,10 +28,14 @@ impl Seen {
     fn note(&mut self, event: &ChatEvent) -> bool {
         match event {
             ChatEvent::Model(_) => return !std::mem::replace(&mut self.model, true),
+            ChatEvent::ReasoningField(_) => {
+                return !std::mem::replace(&mut self.reasoning_field, true);
+            }
             ChatEvent::Text(text) => self.content |= !text.trim().is_empty(),
             ChatEvent::ToolCall(_) => self.content = true,
             ChatEvent::Finish(reason) => {
-                (self.finish, self.cut) = (true, self.cut || reason.is_cut())
+                self.finish = true;
+                self.cut |= reason.is_cut();
             }
             ChatEvent::Usage(usage) => return std::mem::replace(&mut self.usage, *usage) != *usage,
             _ => {}
@@ -62,11 +67,13 @@ pub async fn read(
         if received > 4 * MAX_BODY { Err(too_large()) } else { Ok(chunk) }
     });
     let mut messages = std::pin::pin!(SseByteStream::new(bytes));
-    let (mut seen, mut news) = (Seen::default(), Vec::new());
+    let mut seen = Seen::default();
+    let mut news = Vec::new();
+    let mut refusal = String::new();
     loop {
         let data = match messages.next().await {
             Some(Ok(message)) => message.data.unwrap_or_default(),
-            _ if seen.finish => break,
+            _ if seen.finish || !refusal.is_empty() => break,
             Some(Err(sse_stream::Error::Body(error))) => {
                 return Err(error.downcast().map_or_else(|_| broken("broke off"), |error| *error));
             }
@@ -83,10 +90,24 @@ pub async fn read(
         let unpacked = chunk.unpack(data.as_bytes(), request, |event| {
             news.extend(seen.note(&event).then_some(event))
         });
-        unpacked.map_err(|failure| client.classify(failure))?;
+        match unpacked {
+            // It comes a word at a time, like any text.
+            Err(Failure::Refusal(words, _)) => refusal += &words,
+            // The buffered request that follows gets it as a reply.
+            Err(failure) if failure.failed_generation().is_some() => {
+                return Err(broken("ended on output that the server could not parse"));
+            }
+            unpacked => unpacked.map_err(|failure| client.classify(failure, request))?,
+        }
         for event in news.drain(..) {
             events.emit(event).await;
         }
     }
-    if seen.content || seen.cut { Ok(()) } else { Err(client.classify(Failure::Empty(seen.usage))) }
+    if !refusal.is_empty() {
+        Err(client.classify(Failure::Refusal(refusal, seen.usage), request))
+    } else if seen.content || seen.cut {
+        Ok(())
+    } else {
+        Err(client.classify(Failure::Empty(seen.usage), request))
+    }
 }

@@ -93,6 +93,7 @@ fn request(text: &str, schema: Option<&dyn Schema>) -> ChatRequest {
         ResponseFormat::JsonSchema(schema.source().clone())
     });
     request.temperature = Some(0.0);
+    request.optional.push("temperature");
     request
 }
 

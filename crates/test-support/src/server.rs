@@ -18,6 +18,8 @@ pub struct Request {
     pub path: String,
     /// Its bearer token.
     pub key: Option<String>,
+    /// Its first line and its headers.
+    pub head: Vec<String>,
     /// Its body.
     pub text: String,
 }
@@ -228,8 +230,12 @@ fn serve(
         reader.read_exact(&mut body)?;
         let key =
             header("authorization").map(|value| value.trim_start_matches("Bearer ").to_owned());
-        let request =
-            Request { path: path.to_owned(), key, text: String::from_utf8(body).unwrap() };
+        let request = Request {
+            path: path.to_owned(),
+            key,
+            head: head.clone(),
+            text: String::from_utf8(body).unwrap(),
+        };
         let Response { status, headers, body, end } = handler.lock().unwrap()(&request);
         log.lock().unwrap().requests.extend(logs.then_some(request));
         changed.notify_all();

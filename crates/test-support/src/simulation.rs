@@ -8,8 +8,8 @@ use std::{
 use fastrand::Rng;
 use jsonfix::{Options, Schema};
 use llm_core::{
-    Asker, BoxFuture, Category, ChatError, ChatModel, ChatRequest, Check, Complaint, FinishReason,
-    Json, Question, Schema as _, Scope, Tool,
+    Asker, BoxFuture, Category, ChatError, ChatModel, ChatReply, ChatRequest, Check, Complaint,
+    FinishReason, Json, Question, Schema as _, Scope, Tool,
 };
 use llm_router::{Policy, Provider, Router};
 use qwen_repair::QwenRepair;
@@ -59,12 +59,30 @@ pub struct Score {
     pub over_budget: usize,
     /// All calls.
     pub calls: usize,
+    /// How long each request took.
+    times: Times,
+}
+
+#[derive(Default)]
+struct Times(Vec<Duration>);
+
+impl std::fmt::Debug for Times {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} times", self.0.len())
+    }
 }
 
 impl Score {
     /// All calls, for each right value.
     pub fn calls_per_answer(&self) -> f64 {
         self.calls as f64 / self.right as f64
+    }
+
+    /// The time that this percentage of the requests kept within.
+    pub fn time_at(&self, percent: usize) -> Duration {
+        let mut times = self.times.0.clone();
+        times.sort();
+        times[times.len() * percent / 100]
     }
 }
 
@@ -136,21 +154,55 @@ fn attempt(rng: &mut Rng, value: &Value, is_repair: bool) -> Act {
 
 /// Makes the requests, one after another, to three models behind one key.
 pub fn run(task: Task, strategy: Strategy) -> Score {
+    run_on(task, strategy, Stage::OneProvider)
+}
+
+/// Makes them to three providers: one that is down for good, one with a slow tail, and a steady one.
+pub fn run_across_providers(hedge: Option<Duration>) -> Score {
+    run_on(Task::Value, Strategy::Ladder, Stage::ThreeProviders(hedge))
+}
+
+enum Stage {
+    OneProvider,
+    ThreeProviders(Option<Duration>),
+}
+
+/// A model whose every call takes `usual`, or for a `tail` share of them, 30 s.
+struct Delayed {
+    model: Scripted,
+    usual: Duration,
+    tail: f64,
+    rng: Mutex<Rng>,
+}
+
+impl ChatModel for Delayed {
+    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        let is_slow = self.rng.lock().unwrap().f64() < self.tail;
+        let delay = tokio::time::sleep(if is_slow { Duration::from_secs(30) } else { self.usual });
+        Box::pin(async { tokio::join!(self.model.chat(request), delay).0 })
+    }
+}
+
+fn run_on(task: Task, strategy: Strategy, stage: Stage) -> Score {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)
         .build()
         .unwrap();
-    runtime.block_on(simulate(task, strategy))
+    runtime.block_on(simulate(task, strategy, stage))
 }
 
-async fn simulate(task: Task, strategy: Strategy) -> Score {
+async fn simulate(task: Task, strategy: Strategy, stage: Stage) -> Score {
     // The right value, and the calls that the provider has seen.
     let state = Arc::new(Mutex::new((Value::Null, 0)));
-    let (shared, mut rng) = (state.clone(), Rng::with_seed(1));
+    let shared = state.clone();
+    let mut rng = Rng::with_seed(1);
     let model = Scripted::by(move |request| {
         let (value, calls) = &mut *shared.lock().unwrap();
         *calls += 1;
+        if request.model.as_deref() == Some("down") {
+            return Act::fail(Category::Network, Scope::Request);
+        }
         act(
             &mut rng,
             value,
@@ -160,8 +212,25 @@ async fn simulate(task: Task, strategy: Strategy) -> Score {
     });
     let mut policy = Policy::default();
     policy.local_repair = strategy == Strategy::Ladder;
-    let provider = Provider::new(model.clone());
-    let router = Router::new(provider.models(["first", "second", "third"]), Options::new())
+    let delayed = |seconds, tail| {
+        let usual = Duration::from_secs(seconds);
+        Provider::new(Delayed { model: model.clone(), usual, tail, rng: Rng::with_seed(2).into() })
+    };
+    let mut provider = Provider::new(model.clone());
+    let models = match stage {
+        Stage::OneProvider => provider.models(["first", "second", "third"]),
+        Stage::ThreeProviders(hedge) => {
+            policy.hedge = hedge;
+            let down = std::mem::replace(&mut provider, delayed(2, 0.0));
+            [
+                down.models(["down"]),
+                delayed(1, 0.05).models(["uneven"]),
+                provider.models(["steady"]),
+            ]
+            .concat()
+        }
+    };
+    let router = Router::new(models, Options::new())
         .with_repair(QwenRepair::new(Options::new()), provider.models(["repair-1", "repair-2"]))
         .with_policy(policy.clone())
         .with_seed(1);
@@ -199,6 +268,7 @@ async fn simulate(task: Task, strategy: Strategy) -> Score {
         score.over_budget +=
             usize::from(*calls > policy.max_calls || started.elapsed() > policy.deadline);
         score.calls += calls;
+        score.times.0.push(started.elapsed());
     }
     score
 }

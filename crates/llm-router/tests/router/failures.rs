@@ -2,24 +2,14 @@
 
 use std::time::Duration;
 
-use llm_core::{AskErrorKind, Category::*, ChatError, Feature, ResponseFormat, Role, Scope};
+use llm_core::{Category::*, ChatError, Feature, ResponseFormat, Role, Scope};
 use test_support::Act;
 use tokio::time::{Instant, sleep};
 
 use super::*;
 
-const SECOND: Duration = Duration::from_secs(1);
-
 fn three_keys(model: &Scripted) -> Provider {
     Provider::new(model.clone()).with_backup(model.clone()).with_backup(model.clone())
-}
-
-fn route(attempts: &[llm_core::Attempt]) -> String {
-    attempts
-        .iter()
-        .map(|attempt| format!("{}{}", attempt.model, attempt.key))
-        .collect::<Vec<_>>()
-        .join(" ")
 }
 
 fn limit(scope: Scope, seconds: u32) -> Act {
@@ -74,18 +64,6 @@ async fn a_revoked_key_and_a_retired_model_are_left_at_once_and_then_skipped() {
     assert_eq!(started.elapsed(), Duration::ZERO);
     sleep(SECOND * 601).await;
     assert_eq!(route(&ask(&router).await.unwrap().attempts), "a1");
-}
-
-#[tokio::test(start_paused = true)]
-async fn the_last_key_being_refused_ends_the_request() {
-    let router = router(&Scripted::new([Act::fail(Permanent, Scope::Key)]));
-    for calls in [1, 0] {
-        let error = ask(&router).await.unwrap_err();
-        assert_eq!(
-            (error.kind, error.attempts.len(), error.cause.unwrap().scope),
-            (AskErrorKind::Unavailable, calls, Scope::Key)
-        );
-    }
 }
 
 #[tokio::test(start_paused = true)]

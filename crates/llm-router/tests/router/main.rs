@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod failures;
+mod load;
+mod parameters;
 mod rungs;
 mod streams;
 
@@ -15,6 +17,7 @@ use test_support::{
 };
 
 const GOOD: &str = r#"{"bird": "wren", "count": 3}"#;
+const SECOND: std::time::Duration = std::time::Duration::from_secs(1);
 const PROSE: &str = "A wren, 3 times.";
 
 fn question() -> Question {
@@ -39,6 +42,11 @@ async fn ask(router: &Router) -> Result<Answer, AskError> {
     router.ask(&question()).await
 }
 
+fn route(attempts: &[llm_core::Attempt]) -> String {
+    let calls = attempts.iter().map(|attempt| format!("{}{}", attempt.model, attempt.key));
+    calls.collect::<Vec<_>>().join(" ")
+}
+
 fn texts(request: &ChatRequest) -> Vec<&str> {
     request.messages.iter().filter_map(|message| message.content.as_text()).collect()
 }
@@ -50,4 +58,14 @@ fn ten_thousand_requests_survive_a_third_of_calls_going_wrong() {
         assert!(score.right * 1000 >= REQUESTS * 999, "{task:?}: {score:?}");
         assert_eq!((score.wrong, score.over_budget), (0, 0), "{task:?}");
     }
+}
+
+#[test]
+fn three_providers_survive_one_being_down_and_hedging_cuts_the_slow_tail() {
+    let [plain, hedged] = [None, Some(SECOND * 3)].map(simulation::run_across_providers);
+    for score in [&plain, &hedged] {
+        assert!(score.right * 10_000 >= REQUESTS * 9999, "{score:?}");
+        assert_eq!((score.wrong, score.over_budget), (0, 0));
+    }
+    assert!(hedged.time_at(99) * 2 < plain.time_at(99));
 }

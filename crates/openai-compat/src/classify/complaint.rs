@@ -26,6 +26,8 @@ pub struct Complaint {
     pub waits: Waits,
     /// Whether the body was an API's error, and not some web server's page.
     pub is_from_api: bool,
+    /// What the model wrote, when Groq could not parse it as the JSON or the call that was asked for.
+    pub failed_generation: Option<String>,
 }
 
 impl Complaint {
@@ -37,7 +39,14 @@ impl Complaint {
             } else {
                 message.into_owned()
             };
-            return Self { status, message, labels: String::new(), waits, is_from_api: false };
+            return Self {
+                status,
+                message,
+                labels: String::new(),
+                waits,
+                is_from_api: false,
+                failed_generation: None,
+            };
         };
         // Gemini wraps its error in a list.
         let body = body.get(0).unwrap_or(&body);
@@ -79,6 +88,7 @@ impl Complaint {
             waits: Waits::from_error(error),
             labels,
             is_from_api: true,
+            failed_generation: error["failed_generation"].as_str().map(str::to_owned),
         }
     }
 
@@ -87,11 +97,37 @@ impl Complaint {
         let said = format!("{} {}", self.message, self.labels).to_lowercase();
         phrases.iter().any(|phrase| said.contains(phrase))
     }
+
+    /// Whether `parameter` is a word of it, and not just part of the name of the `model`.
+    pub fn names(&self, parameter: &str, model: Option<&str>) -> bool {
+        let said = format!("{} {}", self.message, self.labels);
+        // A model may be called `m`, which is in `temperature`.
+        let model = model.filter(|model| model.to_lowercase().contains(parameter));
+        let said = model.map_or(said.clone(), |model| said.replace(model, " "));
+        said.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word.eq_ignore_ascii_case(parameter))
+    }
+
+    /// The number that follows `phrase` in the message.
+    pub fn number_after(&self, phrase: &str) -> Option<u32> {
+        let (_, rest) = self.message.split_once(phrase)?;
+        rest.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    }
 }
 
-fn message_of(error: &Value) -> Option<&str> {
+fn message_of(error: &Value) -> Option<String> {
     let error = error.get(0).unwrap_or(error);
-    [error, &error["message"], &error["error"]["message"], &error["error"], &error["detail"]]
-        .into_iter()
-        .find_map(Value::as_str)
+    let places =
+        [error, &error["message"], &error["error"]["message"], &error["error"], &error["detail"]];
+    let text = places.into_iter().find_map(Value::as_str).map(str::to_owned);
+    text.or_else(|| places.into_iter().find_map(field_faults))
+}
+
+/// A server that is built on pydantic lists the fields that it refuses, each with its path.
+fn field_faults(error: &Value) -> Option<String> {
+    let fault = |fault: &Value| {
+        let field = fault["loc"].as_array()?.iter().rev().find_map(Value::as_str)?;
+        Some(format!("{field}: {}", fault["msg"].as_str()?))
+    };
+    Some(error["detail"].as_array()?.iter().filter_map(fault).collect::<Vec<_>>().join("; "))
 }

@@ -1,11 +1,12 @@
 //! From what a server said, to what should be done about it.
 
 mod complaint;
+mod refused;
 mod waits;
 
 use std::time::{Duration, SystemTime};
 
-use llm_core::{Category, ChatError, Feature, Scope, Usage, text::excerpt};
+use llm_core::{Category, ChatError, ChatRequest, Feature, Scope, Usage, text::excerpt};
 use serde_json::Value;
 pub use waits::Waits;
 
@@ -54,10 +55,17 @@ impl Failure {
         }
     }
 
-    pub fn classify(self, now: SystemTime) -> ChatError {
+    pub fn failed_generation(&self) -> Option<&str> {
+        match self {
+            Self::Complaint(complaint, _) => complaint.failed_generation.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn classify(self, sent: &ChatRequest, now: SystemTime) -> ChatError {
         let request = |category, message: String| ChatError::new(category, Scope::Request, message);
         let (mut error, billed) = match self {
-            Self::Complaint(complaint, billed) => (judge(&complaint, now), billed),
+            Self::Complaint(complaint, billed) => (judge(&complaint, sent, now), billed),
             Self::Empty(billed) => {
                 let mut error =
                     request(Category::Upstream5xx, "the reply is empty; try again".into());
@@ -80,7 +88,7 @@ impl Failure {
             ),
             Self::PromptCut(billed) => {
                 let message = format!(
-                    "Ollama cut the prompt to its context of {} tokens; shorten it, or raise OLLAMA_CONTEXT_LENGTH",
+                    "Ollama cut the prompt to fit its context, and read only {} tokens; shorten it, or raise OLLAMA_CONTEXT_LENGTH",
                     billed.prompt_tokens
                 );
                 (request(Category::Permanent, message), billed)
@@ -91,76 +99,19 @@ impl Failure {
     }
 }
 
-/// The part of the request that a complaint is about, if it is one that can be left out.
-fn refused(complaint: &Complaint) -> Option<Feature> {
-    let says = |phrases: &[&str]| complaint.says(phrases);
-    if says(&[
-        "invalid json schema in format",
-        "invalid schema",
-        "failed to parse grammar",
-        "schema conversion failed",
-    ]) {
-        return Some(Feature::ThisSchema);
-    }
-    let denies = says(&[
-        "support", "not enabled", "unavailable", "not allowed", "unknown", "unrecognized",
-        "invalid", "must be", "requires",
-    ]);
-    match complaint.status {
-        404 if says(&["support tool use"]) => Some(Feature::Tools),
-        404 if says(&["handle the requested parameters"]) => Some(Feature::ResponseFormat),
-        400 | 422 | 501
-            if says(&[
-                "developer instruction",
-                "system role",
-                "system message",
-                "system prompt",
-                "'system'",
-            ]) && denies =>
-        {
-            Some(Feature::SystemMessage)
-        }
-        400 | 422 | 501
-            if says(&[
-                "response_format",
-                "response format",
-                "json_schema",
-                "json_object",
-                "json mode",
-                "structured output",
-                "structured_output",
-            ]) =>
-        {
-            Some(Feature::ResponseFormat)
-        }
-        400 | 422 | 501
-            if says(&[
-                "support tools", "tool use", "tool choice", "tool calling", "function calling",
-                "tools param",
-            ]) && denies =>
-        {
-            Some(Feature::Tools)
-        }
-        400 | 422 if says(&["max_tokens"]) && says(&["use 'max_completion_tokens'"]) => {
-            Some(Feature::MaxTokensName)
-        }
-        400 | 422 if says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]) => {
-            Some(Feature::MaxTokens)
-        }
-        400 | 422 if says(&["temperature", "top_p"]) && says(&["support"]) => {
-            Some(Feature::Sampling)
-        }
-        _ => None,
-    }
-}
-
-fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
+fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatError {
     use {Category::*, Scope::*};
     let says = |phrases: &[&str]| complaint.says(phrases);
     let mut wait = complaint.waits.duration(now, complaint.status == 429);
-    let refused = refused(complaint);
+    let is_bad_output = complaint.failed_generation.is_some();
+    let feature = refused::feature(complaint, request).filter(|_| !is_bad_output);
+    let parameter =
+        refused::parameter(complaint, request).filter(|_| !is_bad_output && feature.is_none());
+    let refused = feature.or(parameter.map(|_| Feature::Parameter));
     let reset;
     let (category, scope, remedy) = match complaint.status {
+        _ if is_bad_output => (Upstream5xx, Request, "try again"),
+        402 if refused.is_some() => (Permanent, Request, "set a lower token limit, or add credit"),
         _ if refused == Some(Feature::MaxTokens) => {
             (Permanent, Request, "lower the token limit, or shorten the prompt")
         }
@@ -188,6 +139,15 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
         402 if wait.is_some() => (RateLimit, Key, "wait for the requests in flight to settle"),
         402 => (Permanent, Account, "add credit to the account, or use a free model"),
         401 => (Permanent, Key, "check that the API key is set and still valid"),
+        400 if says(&[
+            "api key not valid",
+            "api key expired",
+            "valid api key",
+            "incorrect api key",
+        ]) =>
+        {
+            (Permanent, Key, "check that the API key is set and still valid")
+        }
         403 if says(&[
             "key_limit", "key limit", "budget", "api key", "key disabled", "key is disabled",
         ]) =>
@@ -234,7 +194,10 @@ fn judge(complaint: &Complaint, now: SystemTime) -> ChatError {
     let said = if said.is_empty() { said } else { format!(": {}", said.trim_end_matches('.')) };
     let mut error =
         ChatError::new(category, scope, format!("HTTP {}{said}; {remedy}", complaint.status));
-    (error.status, error.refused) = (Some(complaint.status), refused);
+    error.status = Some(complaint.status);
+    error.refused = refused;
+    error.parameter = parameter.map(str::to_owned);
+    error.max_tokens = refused::affordable_tokens(complaint);
     error.retry_after = wait.filter(|_| category.is_retryable());
     error
 }

@@ -1,0 +1,157 @@
+//! One call, recorded and held to its time.
+
+use std::pin::pin;
+
+use futures_util::StreamExt;
+use llm_core::{
+    Attempt, Category, ChatError, ChatEvent, ChatReply, ChatRequest, Outcome, Rung, Scope,
+};
+use tokio::time::{Instant, timeout_at};
+use tracing::{Instrument, debug_span, info};
+
+use crate::{
+    Model,
+    budget::{Share, after},
+    lock,
+    run::{AttemptId, Run},
+    watch::Watch,
+};
+
+/// A reply, and the call that brought it.
+pub struct Replied {
+    pub reply: ChatReply,
+    pub attempt: AttemptId,
+}
+
+impl Run<'_> {
+    pub async fn attempt(
+        &self,
+        model: &Model,
+        key: usize,
+        request: &ChatRequest,
+        rung: Rung,
+        share: Share,
+        watch: &mut Watch<'_>,
+    ) -> Result<Replied, ChatError> {
+        let provider = model.provider();
+        let span = debug_span!("call", model = model.id, provider, key = key + 1, %rung);
+        let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Pending);
+        attempt.provider = provider.map(str::to_owned);
+        let started = self.begin(attempt);
+        let call = Call { run: self, model, key, began: started.since, deadline: share.deadline };
+        watch.announce(|| self.attempts()).await;
+        let result = match watch.streams() {
+            true => call.streamed(request, watch).instrument(span).await,
+            false => call.buffered(request, watch).instrument(span).await,
+        };
+        match &result {
+            Ok(_) => {
+                model.note_success();
+                lock(&model.provider.retries).note_reply();
+                lock(&model.provider.queue).note_reply(call.began..Instant::now());
+                info!(model = model.id, provider, key = key + 1, %rung, time = ?call.began.elapsed(), "replied");
+            }
+            Err(error) => {
+                model.note_failure(key, error, Instant::now());
+                info!(model = model.id, provider, key = key + 1, %rung, %error, "failed");
+            }
+        }
+        let attempt = started.end(&result);
+        result.map(|reply| Replied { reply, attempt })
+    }
+}
+
+struct Call<'a> {
+    run: &'a Run<'a>,
+    model: &'a Model,
+    key: usize,
+    began: Instant,
+    deadline: Instant,
+}
+
+impl Call<'_> {
+    async fn buffered(
+        &self,
+        request: &ChatRequest,
+        watch: &mut Watch<'_>,
+    ) -> Result<ChatReply, ChatError> {
+        let client = &self.model.provider.keys[self.key];
+        let reply = self.in_time(Instant::now(), client.chat(request)).await??;
+        self.note_served();
+        watch.show_whole(&reply).await;
+        Ok(reply)
+    }
+
+    async fn streamed(
+        &self,
+        request: &ChatRequest,
+        watch: &mut Watch<'_>,
+    ) -> Result<ChatReply, ChatError> {
+        let mut events = self.model.provider.keys[self.key].stream(request);
+        let mut reply = ChatReply::default();
+        let mut progress = Instant::now();
+        let mut is_served = false;
+        loop {
+            let event: ChatEvent = match self.in_time(progress, events.next()).await {
+                Ok(Some(event)) => event?,
+                Ok(None) => break,
+                // Only the usage was still to come.
+                Err(_) if reply.finish.is_some() => break,
+                Err(timeout) => return Err(timeout),
+            };
+            if !std::mem::replace(&mut is_served, true) {
+                self.note_served();
+            }
+            // The time that the consumer takes is not the model's silence.
+            let shown = Instant::now();
+            watch.show(&event).await;
+            progress = match &event {
+                // Endless white space is how a model under a grammar gets stuck.
+                ChatEvent::Text(text) if text.trim().is_empty() => progress + shown.elapsed(),
+                ChatEvent::Finish(_) if reply.finish.is_some() => progress + shown.elapsed(),
+                _ => Instant::now(),
+            };
+            reply.push(event);
+        }
+        watch.take_floor().await;
+        Ok(reply)
+    }
+
+    /// The key and the model work, so the requests that wait on a probe need not wait for its end.
+    fn note_served(&self) {
+        self.model.lift_bans(self.key);
+        self.run.set_probe(None);
+    }
+
+    /// Runs `work`, for a call that last made progress at `since`.
+    async fn in_time<T>(
+        &self,
+        mut since: Instant,
+        work: impl Future<Output = T>,
+    ) -> Result<T, ChatError> {
+        let silence = self.run.router.policy.timeout;
+        let mut work = pin!(work);
+        let message = loop {
+            let quiet_until = after(since, silence);
+            let limit = quiet_until.min(self.deadline);
+            // A stream that is always ready would never let the timer fire.
+            if Instant::now() < limit
+                && let Ok(output) = timeout_at(limit, &mut work).await
+            {
+                return Ok(output);
+            }
+            match lock(&self.model.provider.queue).last_moved(self.began) {
+                _ if quiet_until > self.deadline => {
+                    break "the model had not finished by the deadline; raise it, or set a token limit".to_owned();
+                }
+                Some(moved) if moved > since => since = moved,
+                _ => {
+                    break format!(
+                        "the model was silent for {silence:?}; raise the timeout, or use a faster model"
+                    );
+                }
+            }
+        };
+        Err(ChatError::new(Category::Timeout, Scope::Request, message))
+    }
+}

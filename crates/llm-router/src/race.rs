@@ -1,0 +1,126 @@
+//! The order of a climb's models: one after another, or the next beside one that is slow.
+
+use std::convert::Infallible;
+
+use futures_util::{StreamExt, stream::SelectAll};
+use llm_core::{Category, Emitter, Feature, Judge, Remedy, event_stream};
+use tokio::time::{Instant, timeout_at};
+use tracing::info;
+
+use crate::{
+    Model,
+    budget::{Share, in_order},
+    climb::{Accepted, Climb, News, Turn},
+    lock,
+    memory::Moment,
+    setback::{Cause, Setback},
+    watch::Audience,
+};
+
+impl<J: Judge + ?Sized> Climb<'_, J> {
+    /// The first reply that the judge accepts. Calls that are still under way are then cancelled.
+    pub async fn finish(
+        &self,
+        audience: &Audience<'_>,
+    ) -> Result<Accepted<J::Output>, Vec<Setback>> {
+        let budget = self.probe_if_all_are_out().await;
+        let mut models = in_order(self.models);
+        let mut turns = SelectAll::new();
+        let mut setbacks = Vec::new();
+        let mut started = 0;
+        let mut wants_next = true;
+        let mut is_over = false;
+        loop {
+            let calls = self.run.calls();
+            if wants_next
+                && !is_over
+                && started < models.len()
+                && (started == 0 || !budget.is_spent(calls))
+            {
+                let index = started;
+                let model = models[index];
+                let share = budget.first_of(&models[index..], calls, &self.run.router.policy);
+                let turn = event_stream(move |news| self.take_turn(model, share, audience, news));
+                turns.push(turn.map(move |Ok(news)| (index, news)));
+                started += 1;
+            }
+            let Some((index, news)) = turns.next().await else { break };
+            wants_next = index + 1 == started;
+            match news {
+                News::Slow => info!(model = models[index].id, "slow"),
+                News::Accepted(accepted) => return Ok(*accepted),
+                News::Setback(setback) => {
+                    is_over |= self.is_final(&setback.cause);
+                    if index < self.models.len() && is_mishap(models[index], &setback.cause) {
+                        models.push(models[index]);
+                    }
+                    setbacks.push((index, *setback));
+                }
+            }
+        }
+        setbacks.sort_by_key(|(index, _)| *index);
+        Err(setbacks.into_iter().map(|(_, setback)| setback).collect())
+    }
+
+    async fn take_turn(
+        &self,
+        model: &Model,
+        share: Share,
+        audience: &Audience<'_>,
+        news: Emitter<News<J::Output>>,
+    ) -> Result<(), Infallible> {
+        let calls = self.run.calls();
+        let mut setback = Setback::new(model);
+        let mut turn = Turn { model, share, audience, watch: audience.watch(), news: &news };
+        let end = match self.ask(&mut turn, &mut setback.reply).await {
+            Ok(accepted) => News::Accepted(accepted.into()),
+            Err(cause) => {
+                setback.cause = cause;
+                setback.was_called = self.run.calls() > calls;
+                News::Setback(setback.into())
+            }
+        };
+        news.emit(end).await;
+        Ok(())
+    }
+
+    fn is_final(&self, cause: &Cause) -> bool {
+        match cause {
+            // The caller can put refused tools in the prompt, and so keep its first choice of model.
+            Cause::Failed(error) if error.refused == Some(Feature::Tools) => {
+                self.judge.without_tools(self.request).is_none()
+            }
+            Cause::Failed(error) => error.category == Category::Abort,
+            Cause::Flawed(flaw) => matches!(flaw.remedy, Remedy::GiveUp),
+        }
+    }
+
+    /// The budget. If memory leaves nothing to try, it doubts what was learned before this request came.
+    ///
+    /// One request probes at a time, and those that wait for it believe what it finds.
+    async fn probe_if_all_are_out(&self) -> Share {
+        let Share { deadline, doubted, .. } = self.budget;
+        let are_out = |doubted| {
+            self.models.iter().all(|model| model.is_out(Instant::now(), deadline, doubted))
+        };
+        // A repair model is not the request's only hope.
+        let Some(first) = self.models.first().filter(|_| self.rung.is_none() && are_out(doubted))
+        else {
+            return self.budget;
+        };
+        let arrival = Moment::now();
+        match timeout_at(deadline, first.provider.probe.clone().lock_owned()).await {
+            Ok(turn) if are_out(doubted) => {
+                self.run.set_probe(Some(turn));
+                Share { doubted: arrival, ..self.budget }
+            }
+            _ => self.budget,
+        }
+    }
+}
+
+/// Whether a model that has been given up should get a second turn, after all the others.
+fn is_mishap(model: &Model, cause: &Cause) -> bool {
+    let may_pass = matches!(cause, Cause::Failed(error) if error.category.is_retryable() && error.retry_after.is_none());
+    may_pass && lock(&model.provider.queue).is_lively()
+}
