@@ -1,10 +1,10 @@
 //! The flags that choose models, shared by the commands that use them.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Once};
 
 use ladder::{Config, Ladder, Settings};
 
-use crate::failure::Outcome;
+use crate::{failure::Outcome, output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
@@ -12,7 +12,8 @@ pub struct ModelArgs {
     /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft, but `doc` has a paid model of its own]
     #[arg(long)]
     stage: Option<String>,
-    /// Replace the stage's models; repeat it to give fallbacks
+    /// Replace the stage's models; repeat it to give fallbacks. MODEL@NAME names a provider: ollama, openrouter,
+    /// openai, groq, gemini, deepseek, mistral, or one from ladder.json5
     #[arg(long = "model", value_name = "MODEL")]
     models: Vec<String>,
     /// Replace the models that repair replies [with --endpoint: the stage's own]
@@ -21,7 +22,7 @@ pub struct ModelArgs {
     /// An OpenAI-style endpoint to use in place of OpenRouter, such as http://127.0.0.1:11434/v1
     #[arg(long, value_name = "URL")]
     endpoint: Option<String>,
-    /// The settings file [default: ladder.json5, if it exists]
+    /// The settings file [default: LADDER_CONFIG, or else ladder.json5 if it exists]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Send every malformed reply to the repair model
@@ -39,12 +40,27 @@ pub struct ModelArgs {
     /// The most time for one answer [default: 300000]
     #[arg(long, value_name = "MS")]
     deadline_ms: Option<u64>,
+    /// When a reply takes longer than this, ask the next model too, and take the first usable answer
+    #[arg(long, value_name = "MS")]
+    hedge_ms: Option<u64>,
     /// The most calls for one answer [default: 16]
     #[arg(long, value_name = "N")]
     max_calls: Option<usize>,
     /// The pace of calls; 0 for no limit [default: 20 for OpenRouter's free models]
     #[arg(long, value_name = "N")]
     requests_per_minute: Option<usize>,
+}
+
+pub fn temperature(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=2.0).contains(value)).ok_or("give a number from 0 to 2")
+}
+
+/// A sum of money.
+pub fn amount(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok();
+    amount
+        .filter(|amount| (0.0..f64::INFINITY).contains(amount))
+        .ok_or("give an amount, such as 0.50")
 }
 
 impl ModelArgs {
@@ -57,7 +73,10 @@ impl ModelArgs {
     }
 
     pub fn load(&self, flags: &Config) -> Outcome<Settings> {
-        Ok(Settings::load(flags, self.config.as_deref())?)
+        static WARNED: Once = Once::new();
+        let settings = Settings::load(flags, self.config.as_deref())?;
+        WARNED.call_once(|| settings.warnings().iter().for_each(|warning| output::warn(warning)));
+        Ok(settings)
     }
 
     pub fn ladder(&self) -> Outcome<Ladder> {
@@ -69,9 +88,7 @@ impl ModelArgs {
         if self.stage.is_none() && self.models.is_empty() {
             return Ok(None);
         }
-        Ok(Some(
-            self.ladder()?.router().models().iter().map(|model| model.id().to_owned()).collect(),
-        ))
+        Ok(Some(self.ladder()?.model_names().to_vec()))
     }
 
     pub fn flags(&self) -> Config {
@@ -87,8 +104,11 @@ impl ModelArgs {
         flags.local_repair = self.no_local_repair.then_some(false);
         flags.accept_guess = self.accept_guess.then_some(true);
         flags.native_format = self.no_native_format.then_some(false);
-        (flags.timeout_ms, flags.deadline_ms) = (self.timeout_ms, self.deadline_ms);
-        (flags.max_calls, flags.requests_per_minute) = (self.max_calls, self.requests_per_minute);
+        flags.timeout_ms = self.timeout_ms;
+        flags.deadline_ms = self.deadline_ms;
+        flags.hedge_ms = self.hedge_ms;
+        flags.max_calls = self.max_calls;
+        flags.requests_per_minute = self.requests_per_minute;
         flags
     }
 }

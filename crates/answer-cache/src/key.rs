@@ -30,7 +30,7 @@ pub fn of(scope: &str, question: &Question) -> Key {
         "scope": scope,
         "messages": request.messages.iter().map(message).collect::<Vec<_>>(),
         "schema": schema,
-        "checks": question.checks.len(),
+        "checks": question.checks.iter().map(|check| check.settings()).collect::<Vec<_>>(),
         "model": request.model,
         "is_json_object": request.format == ResponseFormat::JsonObject,
         "sampling": [request.max_tokens, request.temperature, request.top_p, request.seed],

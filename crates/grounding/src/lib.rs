@@ -17,15 +17,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! It shows that a value is in the text, and not that it is in the right field.
+//! It shows that a value is in the text, and not that it is in the right field. An [`Extractor`]
+//! makes the whole question from a text.
 
 mod evidence;
+mod extractor;
 mod prune;
 mod walk;
 
 use std::sync::Arc;
 
 pub use evidence::Evidence;
+pub use extractor::{Extraction, Extractor};
 use llm_core::{
     BoxFuture, Check, Complaint, Fallback, Json, Schema,
     json::{View, pointer_step},
@@ -150,5 +153,9 @@ impl Grounding {
 impl Check for Grounding {
     fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>> {
         Box::pin(async move { self.complain(value) })
+    }
+
+    fn settings(&self) -> String {
+        serde_json::json!({"grounded but for": self.free}).to_string()
     }
 }

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use ladder::llm_router::ProviderCounters;
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{failure::Failure, server::Shared};
@@ -77,6 +78,18 @@ pub fn page(shared: &Shared) -> String {
             .iter()
             .map(|(rung, count)| (format!("{{rung=\"{rung}\"}}"), *count as f64))
             .collect(),
+    );
+    // A provider's name holds nothing that a label must escape.
+    let by_provider = |count: fn(&ProviderCounters) -> u64| {
+        let sample =
+            |(name, counters)| (format!("{{provider=\"{name}\"}}"), count(counters) as f64);
+        router.providers.iter().map(sample).collect()
+    };
+    add("provider_calls_total", "Calls, by provider.", by_provider(|counters| counters.calls));
+    add(
+        "provider_failures_total",
+        "Calls that brought no reply, by provider.",
+        by_provider(|counters| counters.failures),
     );
     for (name, help, value) in [
         (

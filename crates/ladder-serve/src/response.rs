@@ -8,12 +8,15 @@ use axum::{
 };
 use ladder::{
     Answer, Json,
-    llm_core::{Attempt, Certainty, ChatReply, Fields, FinishReason, Rung, ToolCallDelta, Usage},
+    llm_core::{
+        Attempt, Certainty, ChatReply, Fields, FinishReason, Outcome, Rung, ToolCallDelta, Usage,
+    },
 };
 use serde::Serialize;
 
 pub const CALLS: HeaderName = HeaderName::from_static("x-ladder-calls");
 pub const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
+pub const PROVIDER: HeaderName = HeaderName::from_static("x-ladder-provider");
 const CERTAINTY: HeaderName = HeaderName::from_static("x-ladder-certainty");
 const MODEL: HeaderName = HeaderName::from_static("x-ladder-model");
 
@@ -31,6 +34,7 @@ impl From<ChatReply> for Finished {
             rung: reply
                 .attempts
                 .iter()
+                .filter(|attempt| attempt.outcome != Outcome::Cancelled)
                 .map(|attempt| attempt.rung)
                 .max()
                 .unwrap_or(Rung::StrictParse),
@@ -53,8 +57,17 @@ impl Finished {
         self.reply
             .model
             .as_deref()
-            .or(self.reply.attempts.last().map(|attempt| attempt.model.as_str()))
+            .or(self.source().map(|attempt| attempt.model.as_str()))
             .unwrap_or_default()
+    }
+
+    /// The call that the reply came from.
+    fn source(&self) -> Option<&Attempt> {
+        let is_source = |attempt: &&Attempt| {
+            !matches!(attempt.outcome, Outcome::Cancelled | Outcome::Failed)
+                && attempt.rung != Rung::RepairModel
+        };
+        self.reply.attempts.iter().rfind(is_source)
     }
 
     pub fn headers(&self) -> HeaderMap {
@@ -73,6 +86,7 @@ impl Finished {
         values
             .into_iter()
             .chain(certainty.map(|certainty| (CERTAINTY, certainty)))
+            .chain(self.source().and_then(|attempt| Some((PROVIDER, attempt.provider.clone()?))))
             .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?)))
             .collect()
     }
@@ -86,6 +100,7 @@ impl IntoResponse for Finished {
             content: Some(reply.content.as_str())
                 .filter(|content| !content.is_empty() || reply.tool_calls.is_empty()),
             reasoning: &reply.reasoning,
+            reasoning_content: reasoning_content(reply, &reply.reasoning),
             reasoning_details: &reply.reasoning_details,
             tool_calls: reply
                 .tool_calls
@@ -103,6 +118,11 @@ impl IntoResponse for Finished {
         (self.headers(), json(&envelope.with(&[choice], Some(Tokens::of(&reply.attempts)))))
             .into_response()
     }
+}
+
+/// `reasoning`, if that is the name it came by. A client sends back what it got, and DeepSeek insists on it.
+pub fn reasoning_content<'a>(reply: &ChatReply, reasoning: &'a str) -> Option<&'a str> {
+    (reply.reasoning_field.as_deref() == Some("reasoning_content")).then_some(reasoning)
 }
 
 pub fn json(body: &impl Serialize) -> Response {
@@ -199,6 +219,8 @@ pub struct Said<'a> {
     pub content: Option<&'a str>,
     #[serde(skip_serializing_if = "str::is_empty")]
     pub reasoning: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_content: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub reasoning_details: &'a [Json],
     #[serde(skip_serializing_if = "Vec::is_empty")]

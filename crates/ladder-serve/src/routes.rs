@@ -114,9 +114,9 @@ async fn completions(State(shared): App, request: Request) -> Response {
     let (status, time) = (response.status().as_u16(), since.elapsed());
     shared.metrics.note(status, time);
     // An error's message is left out, since an upstream may quote the prompt in it.
-    let [rung, calls] = [response::RUNG, response::CALLS]
+    let [rung, calls, provider] = [response::RUNG, response::CALLS, response::PROVIDER]
         .map(|name| response.headers().get(name).and_then(|value| value.to_str().ok()));
-    tracing::info!(status, rung, calls, ?time, "completion");
+    tracing::info!(status, rung, calls, provider, ?time, "completion");
     response
 }
 
@@ -135,14 +135,13 @@ async fn complete(shared: &Arc<Shared>, request: Request) -> Result<Response, Fa
             .await
             .map_err(slow)??,
     )?;
-    let ladder = match model {
-        Some(model) => {
-            shared.ladder.stage(&model).unwrap_or_else(|_| shared.ladder.with_models(&[model]))
+    let stage = model.as_ref().unwrap_or(&shared.options.default_stage);
+    let ladder = match (shared.settings.stage(stage), &model) {
+        (Some(models), _) => shared.ladder.with_models(models),
+        (None, Some(model)) => shared.ladder.with_models(&[model]),
+        (None, None) => {
+            return Err(Failure::bad_request("`model` is missing; name a stage or a model"));
         }
-        None => shared
-            .ladder
-            .stage(&shared.options.default_stage)
-            .map_err(|_| Failure::bad_request("`model` is missing; name a stage or a model"))?,
     };
     let router = ladder.router();
     let finished = match (Offer::of(&chat)?, answer::schema(&chat.format)?) {

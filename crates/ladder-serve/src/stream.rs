@@ -17,7 +17,7 @@ use serde::Serialize;
 use crate::{
     failure::Failure,
     metrics::Place,
-    response::{Choice, Envelope, Finished, Said, Tokens, finish_reason},
+    response::{Choice, Envelope, Finished, Said, Tokens, finish_reason, reasoning_content},
 };
 
 type Events = BoxStream<'static, Result<ChatEvent, ChatError>>;
@@ -81,7 +81,11 @@ fn respond(start: Finished, mut events: Events, wants_usage: bool, place: Place)
         while let Some(next) = events.next().await {
             let said = match &next {
                 Ok(ChatEvent::Text(text)) => Said { content: Some(text), ..Said::default() },
-                Ok(ChatEvent::Reasoning(reasoning)) => Said { reasoning, ..Said::default() },
+                Ok(ChatEvent::Reasoning(reasoning)) => Said {
+                    reasoning,
+                    reasoning_content: reasoning_content(&end, reasoning),
+                    ..Said::default()
+                },
                 Ok(ChatEvent::ReasoningDetail(detail)) => {
                     Said { reasoning_details: std::slice::from_ref(detail), ..Said::default() }
                 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs::File, path::Path};
 
 use llm_core::{file::read_text, text::excerpt};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Error;
 
@@ -38,6 +38,46 @@ pub struct Config {
     pub accept_guess: Option<bool>,
     /// Whether servers are asked to enforce the schema.
     pub native_format: Option<bool>,
+    /// The providers that `MODEL@NAME` can name, beside the presets, and changes to those.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<String, ProviderConfig>,
+    /// How long a reply is waited for before the next model is asked too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hedge_ms: Option<u64>,
+}
+
+/// One provider. Of a preset, what is left out stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ProviderConfig {
+    /// Its OpenAI-style base URL.
+    pub endpoint: Option<String>,
+    /// The variables that hold its keys, in the order to try them. A file may give just one.
+    #[serde(deserialize_with = "one_or_more")]
+    pub key_env: Option<Vec<String>>,
+    /// Headers for each request. In a value, `${NAME}` is that variable, and `${key}` is the key,
+    /// which is then not sent as a bearer token.
+    pub headers: BTreeMap<String, String>,
+    /// The pace of its calls; 0 for no limit.
+    pub requests_per_minute: Option<usize>,
+    /// The most calls to it at once; 0 for no limit.
+    pub max_concurrency: Option<usize>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "key_env must be the name of a variable, or a list of names")]
+    enum Names {
+        One(String),
+        More(Vec<String>),
+    }
+    Ok(Option::deserialize(deserializer)?.map(|names| match names {
+        Names::One(name) => vec![name],
+        Names::More(names) => names,
+    }))
 }
 
 impl Config {

@@ -2,25 +2,29 @@
 
 use doc_assist::Assistant;
 
-use crate::{Error, Ladder, Settings, settings::DOC_MODEL};
+use crate::{Error, Ladder, Settings, presets::DOC_MODEL};
 
 /// An assistant on the stages `doc`, `doc-reasoning` and `doc-router`; the last two fall back to the first.
 ///
-/// With no `doc` stage, an endpoint of your own uses `draft`, and OpenRouter uses a model that is **paid**.
+/// With no `doc` stage it uses `draft`, but on OpenRouter a model that is **paid**.
 pub fn assistant(settings: &Settings) -> Result<Assistant, Error> {
-    let is_openrouter = settings.config.endpoint.is_none();
-    let ladder = match settings.config.stages.get("doc") {
+    let ladder = match settings.stage("doc") {
         Some(models) => Ladder::for_models(settings, models)?,
-        None if is_openrouter => Ladder::for_models(settings, &[DOC_MODEL])?,
+        None if settings.has_paid_doc_model() => Ladder::for_models(settings, &[DOC_MODEL])?,
         None => Ladder::new(settings, "draft")?,
     };
-    let role = |stage| ladder.stage(stage).unwrap_or_else(|_| ladder.clone());
-    let assistant = Assistant::new(ladder.clone(), jsonfix::Options::new())
-        .with_reasoning_model(role("doc-reasoning"))
-        .with_router_model(role("doc-router"));
-    Ok(if is_openrouter {
-        assistant.with_reasoning_effort(settings.reasoning_effort.as_deref())
-    } else {
-        assistant
+    let role =
+        |stage| settings.stage(stage).map_or_else(|| Ok(ladder.clone()), |_| ladder.stage(stage));
+    let reasoner = role("doc-reasoning")?;
+    let router = role("doc-router")?;
+    let names = [&ladder, &reasoner, &router].map(Ladder::model_names).concat();
+    // The field for the effort is OpenRouter's own.
+    let is_openrouter = names.iter().all(|name| settings.providers.split(name).1.is_openrouter());
+    let assistant = Assistant::new(ladder, jsonfix::Options::new())
+        .with_reasoning_model(reasoner)
+        .with_router_model(router);
+    Ok(match is_openrouter {
+        true => assistant.with_reasoning_effort(settings.reasoning_effort.as_deref()),
+        false => assistant,
     })
 }

@@ -1,11 +1,15 @@
 //! Checks keys, endpoints and models without spending a token.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use llm_core::{Category, ChatError, Scope, text::excerpt};
 use openai_compat::{Client, ListedModel};
 
-use crate::{Settings, ladder::is_free, settings::DOC_MODEL};
+use crate::{
+    Settings,
+    presets::{DOC_MODEL, is_free},
+    upstream::Upstream,
+};
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -39,14 +43,17 @@ fn found(health: Health, subject: &str, detail: impl ToString) -> Check {
 
 /// Checks all that `settings` name. A hosted service is contacted only if it has a key.
 pub async fn check(settings: &Settings) -> Vec<Check> {
-    let mut checks = match settings.clients() {
-        Ok(clients) => endpoint(settings, &clients).await,
-        Err(error) => vec![found(Health::Broken, "key", error)],
-    };
-    if cfg!(feature = "doc")
-        && settings.config.endpoint.is_none()
-        && !settings.config.stages.contains_key("doc")
-    {
+    let warning = |warning| found(Health::Warning, "settings", warning);
+    let mut checks: Vec<_> = settings.warnings().iter().map(warning).collect();
+    let mut listings = Vec::new();
+    for upstream in settings.upstreams() {
+        let listed = provider(settings, upstream, &mut checks).await;
+        listings.extend(listed.map(|listed| (upstream, listed)));
+    }
+    for (stage, models) in &settings.config.stages {
+        checks.extend(stage_checks(settings, stage, models, &listings));
+    }
+    if cfg!(feature = "doc") && settings.has_paid_doc_model() {
         checks.push(found(
             Health::Warning,
             "ladder doc",
@@ -73,112 +80,145 @@ async fn in_time<T>(
     tokio::time::timeout(limit, work).await.map_err(silent)?
 }
 
-async fn endpoint(settings: &Settings, clients: &[Client]) -> Vec<Check> {
-    let (limit, is_openrouter) = (settings.policy().timeout, settings.config.endpoint.is_none());
-    let (mut checks, mut asker) = (Vec::new(), None);
-    for ((name, _), client) in settings.keys.iter().zip(clients) {
-        // OpenRouter lists its models to anyone, so only its `key` route tests a key.
-        let status = match is_openrouter {
-            true => in_time(limit, client.key_status())
-                .await
-                .map(|status| (status.free_requests_left, status.credits_left)),
-            false => in_time(limit, client.models()).await.map(|_| (None, None)),
-        };
-        asker = asker.or(status.is_ok().then_some(client));
-        checks.push(match status {
-            Ok((_, Some(..=0.0))) => {
-                found(Health::Warning, name, "works, but has spent its own credit limit")
-            }
-            Ok((Some(0), _)) => {
-                found(Health::Warning, name, "works, but has no free requests left until 00:00 UTC")
-            }
-            Ok((Some(left), _)) => {
-                found(Health::Good, name, format!("works; {left} free requests left today"))
-            }
-            Ok((None, _)) => found(Health::Good, name, "works"),
-            Err(error) if matches!(error.status, Some(401..=403)) => {
-                found(Health::Broken, name, error)
-            }
-            Err(error) => found(Health::Warning, name, format!("could not be checked: {error}")),
-        });
+/// Checks a provider and its keys, and gives the models that it lists.
+async fn provider(
+    settings: &Settings,
+    upstream: &Arc<Upstream>,
+    checks: &mut Vec<Check>,
+) -> Option<Vec<ListedModel>> {
+    let is_default = Arc::ptr_eq(upstream, &settings.providers.default);
+    let subject =
+        if is_default { "endpoint".to_owned() } else { format!("provider {}", upstream.name) };
+    let limit = settings.policy().timeout;
+    let clients = upstream.clients().inspect_err(|error| {
+        checks.push(found(Health::Broken, if is_default { "key" } else { &subject }, error));
+    });
+    let clients = clients.ok()?;
+    // Whoever runs this may be finding out whether to trust the file.
+    let withholds_key = upstream.is_doubtful && !upstream.keys.is_empty();
+    let mut asker = if withholds_key { upstream.bare_client().ok() } else { None };
+    for ((name, _), client) in upstream.keys.iter().zip(clients).filter(|_| !withholds_key) {
+        let check = key(name, client, upstream.is_openrouter(), limit).await;
+        asker = asker.or((check.health == Health::Good).then(|| client.clone()));
+        checks.push(check);
     }
-    match in_time(limit, asker.or(clients.first()).unwrap_or(&settings.client).models()).await {
-        Ok(listed) => {
+    let listed = match in_time(limit, asker.as_ref().or(clients.first())?.models()).await {
+        Ok(listed) => listed,
+        Err(error) if withholds_key && is_key_refusal(&error) => {
             checks.push(found(
-                Health::Good,
-                "endpoint",
-                format!("answers, and lists {} models", listed.len()),
+                Health::Warning,
+                &subject,
+                "answers, and wants the key, which this check did not send",
             ));
-            let stages = &settings.config.stages;
-            if stages.is_empty() {
-                let names: Vec<_> = listed
-                    .iter()
-                    .take(MAX_SUGGESTIONS)
-                    .map(|model| excerpt(&model.id, 100))
-                    .collect();
-                let health = if names.is_empty() { Health::Broken } else { Health::Warning };
-                checks.push(found(
-                    health,
-                    "models",
-                    format!(
-                        "none is named; give --model, or a stage in ladder.json5 (on offer: {})",
-                        names.join(", ")
-                    ),
-                ));
-            }
-            checks.extend(
-                stages.iter().flat_map(|(stage, models)| {
-                    stage_checks(stage, models, &listed, is_openrouter)
-                }),
-            );
+            return None;
         }
-        Err(error) => checks.push(found(Health::Broken, "endpoint", error)),
+        Err(error) => {
+            checks.push(found(Health::Broken, &subject, error));
+            return None;
+        }
+    };
+    checks.push(found(
+        Health::Good,
+        &subject,
+        format!("answers, and lists {} models", listed.len()),
+    ));
+    if is_default && settings.config.stages.is_empty() {
+        let health = if listed.is_empty() { Health::Broken } else { Health::Warning };
+        let offer = suggestions(listed.iter(), "");
+        checks.push(found(
+            health,
+            "models",
+            format!("none is named; give --model, or a stage in ladder.json5 (on offer: {offer})"),
+        ));
     }
-    checks
+    Some(listed)
 }
 
+fn is_key_refusal(error: &ChatError) -> bool {
+    matches!(error.status, Some(401..=403))
+        || (error.category, error.scope) == (Category::Permanent, Scope::Key)
+}
+
+async fn key(name: &str, client: &Client, is_openrouter: bool, limit: Duration) -> Check {
+    // OpenRouter lists its models to anyone, so only its `key` route tests a key.
+    let status = match is_openrouter {
+        true => in_time(limit, client.key_status())
+            .await
+            .map(|status| (status.free_requests_left, status.credits_left)),
+        false => in_time(limit, client.models()).await.map(|_| (None, None)),
+    };
+    match status {
+        Ok((_, Some(..=0.0))) => {
+            found(Health::Warning, name, "works, but has spent its own credit limit")
+        }
+        Ok((Some(0), _)) => {
+            found(Health::Warning, name, "works, but has no free requests left until 00:00 UTC")
+        }
+        Ok((Some(left), _)) => {
+            found(Health::Good, name, format!("works; {left} free requests left today"))
+        }
+        Ok((None, _)) => found(Health::Good, name, "works"),
+        Err(error) if is_key_refusal(&error) => found(Health::Broken, name, error),
+        Err(error) => found(Health::Warning, name, format!("could not be checked: {error}")),
+    }
+}
+
+fn suggestions<'a>(models: impl Iterator<Item = &'a ListedModel>, suffix: &str) -> String {
+    let names = models.take(MAX_SUGGESTIONS).map(|model| excerpt(&model.id, 100) + suffix);
+    names.collect::<Vec<_>>().join(", ")
+}
+
+fn is_listed(id: &str, listed: &[ListedModel]) -> bool {
+    // These only steer OpenRouter's routing, or are Ollama's and Gemini's ways to write the same name.
+    let plain = |id: &str| {
+        let id = id.trim_start_matches("models/");
+        [":nitro", ":floor", ":online", ":latest"]
+            .iter()
+            .fold(id, |id, suffix| id.trim_end_matches(suffix))
+            .to_owned()
+    };
+    listed.iter().any(|model| model.answers_to_any_name || plain(&model.id) == plain(id))
+}
+
+/// Checks each model of a stage whose provider has given its list.
 fn stage_checks(
+    settings: &Settings,
     stage: &str,
     models: &[String],
-    listed: &[ListedModel],
-    only_free: bool,
+    listings: &[(&Arc<Upstream>, Vec<ListedModel>)],
 ) -> Vec<Check> {
-    let exists = |id: &str| {
-        // These suffixes only steer OpenRouter's routing.
-        let id = [":nitro", ":floor", ":online"]
-            .iter()
-            .fold(id, |id, suffix| id.trim_end_matches(suffix));
-        listed.iter().any(|model| model.id == id || model.id.strip_suffix(":latest") == Some(id))
+    let listing = |name: &str| {
+        let upstream = settings.providers.split(name).1;
+        listings.iter().find(|(known, _)| Arc::ptr_eq(known, upstream)).map(|(_, listed)| listed)
     };
-    let is_served = models.iter().any(|id| exists(id));
-    let mut others: Vec<_> = listed
-        .iter()
-        .filter(|model| (!only_free || is_free(&model.id)) && !models.contains(&model.id))
-        .collect();
+    let exists = |name: &String| {
+        listing(name).is_some_and(|listed| is_listed(settings.providers.split(name).0, listed))
+    };
+    let is_served = models.iter().any(exists);
     let subject = format!("stage {}", excerpt(stage, 60));
-    let check = |id: &String| {
-        if exists(id) {
-            return found(Health::Good, &subject, format!("{} exists", excerpt(id, 100)));
+    let check = |name: &String| {
+        if exists(name) {
+            return Some(found(Health::Good, &subject, format!("{} exists", excerpt(name, 100))));
         }
+        let (id, upstream) = settings.providers.split(name);
+        let suffix = &name[id.len()..];
+        let is_new = |model: &&ListedModel| !models.contains(&format!("{}{suffix}", model.id));
+        let others = listing(name)?.iter().filter(is_new);
+        let mut others: Vec<_> =
+            others.filter(|model| !upstream.is_openrouter() || is_free(&model.id)).collect();
         // Those that can enforce a schema come first, and among them the same maker's.
         let is_kin = |other: &str| other.split('/').next() == id.split('/').next();
         others.sort_by_key(|model| {
             (!model.parameters.iter().any(|name| name == "structured_outputs"), !is_kin(&model.id))
         });
-        let names: Vec<_> =
-            others.iter().take(MAX_SUGGESTIONS).map(|model| excerpt(&model.id, 100)).collect();
-        let advice = if names.is_empty() {
-            "remove or replace it".to_owned()
-        } else {
-            format!("these could replace it: {}", names.join(", "))
+        let advice = match others.is_empty() {
+            true => "remove or replace it".to_owned(),
+            false => format!("these could replace it: {}", suggestions(others.into_iter(), suffix)),
         };
-        found(
-            if is_served { Health::Warning } else { Health::Broken },
-            &subject,
-            format!("{} is not offered; {advice}", excerpt(id, 100)),
-        )
+        let health = if is_served { Health::Warning } else { Health::Broken };
+        Some(found(health, &subject, format!("{} is not offered; {advice}", excerpt(name, 100))))
     };
-    models.iter().map(check).collect()
+    models.iter().filter_map(check).collect()
 }
 
 #[cfg(feature = "perplexity")]

@@ -1,17 +1,24 @@
 //! The parts, wired together.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    num::NonZeroUsize,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use llm_core::{
     Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel,
     ChatReply, ChatRequest, Question, text::excerpt,
 };
-use llm_router::{Provider, Router};
+use llm_router::{Model, Provider, Router};
 use qwen_repair::QwenRepair;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use crate::{Config, Error, Settings, TypedQuestion};
+
+/// How many questions are asked at once of a provider that is not known to take fewer.
+const CONCURRENCY: usize = 4;
 
 /// One stage of models behind all five rungs.
 ///
@@ -20,13 +27,11 @@ use crate::{Config, Error, Settings, TypedQuestion};
 #[derive(Clone, Debug)]
 pub struct Ladder {
     router: Router,
-    provider: Provider,
-    stages: Arc<BTreeMap<String, Vec<String>>>,
-}
-
-/// Whether OpenRouter charges nothing for the model, and so caps its use.
-pub fn is_free(model: &str) -> bool {
-    model.ends_with(":free") || model == "openrouter/free"
+    settings: Arc<Settings>,
+    /// The stage's models, as they were named.
+    names: Vec<String>,
+    /// The providers that have been used so far.
+    providers: Arc<Mutex<BTreeMap<String, Provider>>>,
 }
 
 impl Ladder {
@@ -49,60 +54,110 @@ impl Ladder {
 
     /// A stage of `settings`. Nothing is contacted yet.
     pub fn new(settings: &Settings, stage: &str) -> Result<Self, Error> {
-        Self::without_models(settings)?.stage(stage)
+        Self::without_models(settings).stage(stage)
     }
 
-    /// These models under `settings`, whatever its stages are.
+    /// These models under `settings`, whatever its stages are. Each is an id, or `ID@PROVIDER`.
     pub fn for_models(settings: &Settings, ids: &[impl AsRef<str>]) -> Result<Self, Error> {
-        Ok(Self::without_models(settings)?.with_models(ids))
+        // With no models yet, some provider must be there for those that are named later.
+        if ids.is_empty() && settings.upstreams().iter().all(|upstream| upstream.clients().is_err())
+        {
+            settings.upstreams().iter().try_for_each(|upstream| upstream.clients().map(drop))?;
+        }
+        Self::without_models(settings).with_models(ids).checked()
     }
 
-    fn without_models(settings: &Settings) -> Result<Self, Error> {
-        let mut clients = settings.clients()?.into_iter();
-        let first = Provider::new(clients.next().unwrap_or_else(|| settings.client.clone()));
-        let mut provider = clients.fold(first, Provider::with_backup);
-        if settings.config.endpoint.is_none()
-            || settings.client.endpoint().starts_with("https://openrouter.ai/")
-        {
-            provider = provider.with_metered(is_free);
+    fn without_models(settings: &Settings) -> Self {
+        Self {
+            router: Router::new(Vec::new(), jsonfix::Options::new()).with_policy(settings.policy()),
+            settings: Arc::new(settings.clone()),
+            names: Vec::new(),
+            providers: Arc::default(),
         }
-        let pace = settings.config.requests_per_minute.unwrap_or(0);
-        provider = provider.with_requests_per_minute(pace, settings.is_paced);
-        let router =
-            Router::new(Vec::new(), jsonfix::Options::new()).with_policy(settings.policy());
-        Ok(Self { router, provider, stages: Arc::new(settings.config.stages.clone()) })
     }
 
     /// Another stage, such as `refine`.
     pub fn stage(&self, name: &str) -> Result<Self, Error> {
-        // An endpoint of the user's own has no default lists.
-        let stand_in = || self.stages.get("draft").filter(|_| name == "refine");
-        let Some(models) = self.stages.get(name).or_else(stand_in) else {
-            return Err(Error::Config(match self.stages.keys().all(|stage| stage == "repair") {
+        let stages = &self.settings.config.stages;
+        let Some(models) = self.settings.stage(name) else {
+            return Err(Error::Config(match stages.keys().all(|stage| stage == "repair") {
                 true => "no model is named for this endpoint; give --model, or list one under `stages` in ladder.json5".into(),
                 false => {
-                    let known: Vec<_> = self.stages.keys().map(|stage| excerpt(stage, 60)).collect();
+                    let known: Vec<_> = stages.keys().map(|stage| excerpt(stage, 60)).collect();
                     format!("there is no stage \"{}\"; use one of: {}", excerpt(name, 60), known.join(", "))
                 }
             }));
         };
-        Ok(self.with_models(models))
+        self.with_models(models).checked()
+    }
+
+    /// A key that is missing is better found now than when its model's turn comes.
+    fn checked(self) -> Result<Self, Error> {
+        for name in self.names.iter().chain(self.repairers()) {
+            self.settings.providers.split(name).1.clients()?;
+        }
+        Ok(self)
     }
 
     /// These models as a stage. They also do their own repairs, unless there is a repair stage.
     #[must_use]
     pub fn with_models(&self, ids: &[impl AsRef<str>]) -> Self {
-        let models = self.provider.models(ids.iter().map(AsRef::as_ref));
-        let repairers = self
-            .stages
-            .get("repair")
-            .map_or_else(|| models.clone(), |ids| self.provider.models(ids));
-        let router = self
-            .router
-            .clone()
-            .with_models(models)
-            .with_repair(QwenRepair::new(jsonfix::Options::new()), repairers);
-        Self { router, ..self.clone() }
+        let mut stage = self.clone();
+        stage.names = ids.iter().map(|id| id.as_ref().to_owned()).collect();
+        let repairers = self.models(stage.repairers());
+        let router = stage.router.with_models(self.models(&stage.names));
+        stage.router = router.with_repair(QwenRepair::new(jsonfix::Options::new()), repairers);
+        stage
+    }
+
+    /// What a model of another provider wrote is not sent to OpenRouter unasked.
+    fn repairers(&self) -> &[String] {
+        let Settings { config, providers, has_default_repair, .. } = &*self.settings;
+        let is_at_openrouter =
+            || self.names.iter().all(|name| providers.split(name).1.is_openrouter());
+        let stage = config.stages.get("repair").filter(|_| !self.names.is_empty());
+        stage.filter(|_| !has_default_repair || is_at_openrouter()).unwrap_or(&self.names)
+    }
+
+    fn models(&self, names: &[String]) -> Vec<Model> {
+        let mut providers = self.providers.lock().unwrap_or_else(PoisonError::into_inner);
+        let model = |name: &String| {
+            let (id, upstream) = self.settings.providers.split(name);
+            let provider = providers.entry(upstream.name.clone());
+            provider.or_insert_with(|| upstream.provider(self.settings.pace)).models([id])
+        };
+        names.iter().flat_map(model).collect()
+    }
+
+    /// The stage's models, as they were named.
+    pub fn model_names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// How many questions to ask at once: 4, or fewer if the first model's provider would only queue them.
+    pub fn concurrency(&self) -> NonZeroUsize {
+        let known =
+            self.names.first().and_then(|name| self.settings.providers.split(name).1.concurrency());
+        let most = known.filter(|most| *most > 0).map_or(CONCURRENCY, |most| most.min(CONCURRENCY));
+        NonZeroUsize::new(most).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// This stage behind the cache in the file at `path`. Other models, or the same ones elsewhere, get other answers.
+    #[cfg(feature = "cache")]
+    pub fn cached(
+        &self,
+        path: impl AsRef<std::path::Path>,
+    ) -> Result<answer_cache::Cached<Self>, answer_cache::Error> {
+        let places = self.names.iter().map(|name| self.settings.providers.split(name));
+        let models: Vec<_> = places.map(|(id, upstream)| [id, &upstream.endpoint]).collect();
+        let policy = self.router.policy();
+        let scope = serde_json::json!([
+            models,
+            policy.accept_guess,
+            policy.local_repair,
+            policy.native_format
+        ]);
+        answer_cache::Cached::open(path, self.clone(), scope.to_string())
     }
 
     /// The stage's router: for its models, policy and counters.

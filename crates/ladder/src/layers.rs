@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use llm_core::text::excerpt;
 
-use crate::{Config, Error};
+use crate::{Config, Error, ProviderConfig};
 
 /// Where a setting came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +47,8 @@ pub struct Setting {
 #[derive(Default)]
 pub struct Layers {
     pub layers: Vec<(Config, Origin)>,
+    /// The file that the user did not name, but that lay in the current folder.
+    pub found: Option<PathBuf>,
     /// Each setting that has been taken, for display only.
     pub shown: Vec<Setting>,
 }
@@ -54,6 +56,23 @@ pub struct Layers {
 impl Layers {
     pub fn push(&mut self, config: Config, origin: Origin) {
         self.layers.push((config, origin));
+    }
+
+    pub fn is_found(&self, origin: &Origin) -> bool {
+        matches!(origin, Origin::File(path) if self.found.as_ref() == Some(path))
+    }
+
+    /// Takes out the stages whose models are those of an endpoint that a higher layer has replaced.
+    pub fn drop_stale_stages(&mut self, names_provider: impl Fn(&str) -> bool) {
+        let mut higher = None;
+        for (config, _) in &mut self.layers {
+            if higher.is_some() && higher != config.endpoint {
+                config.stages.retain(|_, models| {
+                    !models.is_empty() && models.iter().all(|model| names_provider(model))
+                });
+            }
+            higher = higher.or_else(|| config.endpoint.clone());
+        }
     }
 
     pub fn find<T>(&self, field: impl Fn(&Config) -> Option<T>) -> Option<(T, Origin)> {
@@ -112,14 +131,16 @@ impl Layers {
         Ok(stages)
     }
 
-    /// All the layers as one.
-    pub fn merge(&mut self, endpoint: Option<String>) -> Result<Config, Error> {
+    /// All the layers as one, with these `providers`.
+    pub fn merge(&mut self, providers: BTreeMap<String, ProviderConfig>) -> Result<Config, Error> {
         Ok(Config {
-            endpoint,
+            endpoint: self.find(|config| config.endpoint.clone()).map(|(url, _)| url),
+            providers,
             accept_guess: self.take("accept_guess", |config| config.accept_guess),
             attempts_per_key: self
                 .take_positive("attempts_per_key", |config| config.attempts_per_key)?,
             deadline_ms: self.take_positive("deadline_ms", |config| config.deadline_ms)?,
+            hedge_ms: self.take_positive("hedge_ms", |config| config.hedge_ms)?,
             local_repair: self.take("local_repair", |config| config.local_repair),
             max_calls: self.take_positive("max_calls", |config| config.max_calls)?,
             native_format: self.take("native_format", |config| config.native_format),

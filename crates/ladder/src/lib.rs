@@ -20,6 +20,8 @@
 //! |---|---|
 //! | `tools` | `tool_calls`, `toolbox`, `declared_tools` and `program_tools` |
 //! | `command` | `CommandCheck`, a program as the check of a value |
+//! | `extract` | `Extractor` and `grounding`, for values that are in a text |
+//! | `cache` | `answer_cache` and `Ladder::cached`, which build SQLite |
 //! | `work` | `worker_audit` |
 //! | `doc` | `doc_assist` and `assistant` |
 //! | `abm` | `abm_refine`, which builds SQLite |
@@ -35,21 +37,28 @@ pub mod doctor;
 mod error;
 mod ladder;
 mod layers;
+mod presets;
+mod providers;
 mod settings;
 #[cfg(feature = "tools")]
 mod tools;
 mod typed;
+mod upstream;
 
 #[cfg(feature = "abm")]
 pub use abm_refine;
+#[cfg(feature = "cache")]
+pub use answer_cache;
 #[cfg(feature = "command")]
 pub use command::CommandCheck;
-pub use config::Config;
+pub use config::{Config, ProviderConfig};
 #[cfg(feature = "doc")]
 pub use doc::assistant;
 #[cfg(feature = "doc")]
 pub use doc_assist;
 pub use error::Error;
+#[cfg(feature = "extract")]
+pub use grounding::{self, Extractor};
 pub use jsonfix::{self, Schema};
 pub use layers::{Origin, Setting};
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};

@@ -1,35 +1,27 @@
-//! The settings in force: flags, then the environment, then the file, then defaults.
+//! The settings in force: flags, then the environment, then the files, then defaults.
 
-use std::{fmt, path::Path, time::Duration};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
+use futures_util::future::join_all;
+use llm_core::{Category, ChatError, Scope, file::is_same};
 use llm_router::Policy;
-use openai_compat::Client;
 use secrecy::SecretString;
 
-use crate::{Config, Error, Origin, Setting, ladder::is_free, layers::Layers};
+use crate::{
+    Config, Error, Origin, Setting,
+    layers::Layers,
+    presets::{PERPLEXITY_KEYS, STAGES, usual_key_variables},
+    providers::Providers,
+    upstream::{FREE_PER_MINUTE, Upstream},
+};
 
-const OPENROUTER: &str = "https://openrouter.ai/api/v1";
-const OPENROUTER_KEYS: [&str; 3] =
-    ["OPENROUTER_API_KEY", "OPENROUTER_API_KEY_BACKUP1", "OPENROUTER_API_KEY_BACKUP2"];
-const PERPLEXITY_KEYS: [&str; 3] =
-    ["PERPLEXITY_API_KEY", "PERPLEXITY_API_KEY_PRIMARY", "PERPLEXITY_API_KEY_FALLBACK"];
+const FILE: &str = "ladder.json5";
 
-const ENDPOINT_KEYS: [&str; 1] = ["OPENAI_API_KEY"];
-
-/// The variables that hold keys under any settings.
-pub fn usual_key_variables<'a>() -> impl Iterator<Item = &'a str> {
-    OPENROUTER_KEYS.into_iter().chain(PERPLEXITY_KEYS).chain(ENDPOINT_KEYS)
-}
-
-/// The named models are reported retired, so each list ends on OpenRouter's router of free models.
-const STAGES: [(&str, &[&str]); 3] = [
-    ("draft", &["openai/gpt-oss-120b:free", "google/gemma-3-27b-it:free", "openrouter/free"]),
-    ("refine", &["deepseek/deepseek-r1-0528:free", "openrouter/free"]),
-    ("repair", &["qwen/qwen3-4b:free", "openrouter/free"]),
-];
-
-/// The document assistant's model on OpenRouter, unless another is named. It is paid.
-pub const DOC_MODEL: &str = "meta/muse-spark-1.3-contributor";
 const MODEL_VARIABLES: [(&str, &str); 3] = [
     ("OPENROUTER_MODEL", "doc"),
     ("OPENROUTER_REASONING_MODEL", "doc-reasoning"),
@@ -50,14 +42,13 @@ const NUMBER_VARIABLES: [(&str, SetNumber); 4] = [
 /// Everything that a [`Ladder`](crate::Ladder) is built from.
 #[derive(Clone)]
 pub struct Settings {
-    /// Every field is set, but for `endpoint`, which is absent for OpenRouter.
+    /// Every field that has a default is set.
     pub(crate) config: Config,
-    /// Which models `requests_per_minute` holds for.
-    pub(crate) is_paced: fn(&str) -> bool,
-    /// The endpoint, with no key.
-    pub(crate) client: Client,
-    /// The keys that may be sent there, each with its variable's name.
-    pub(crate) keys: Vec<(&'static str, SecretString)>,
+    pub(crate) providers: Providers,
+    /// The pace that the user set, which holds for all models. The default is only for free ones.
+    pub(crate) pace: Option<usize>,
+    /// Whether the stage `repair` is OpenRouter's default.
+    pub(crate) has_default_repair: bool,
     pub(crate) perplexity_keys: Vec<(&'static str, SecretString)>,
     #[cfg_attr(not(feature = "perplexity"), allow(dead_code))]
     pub(crate) perplexity_url: Option<String>,
@@ -67,14 +58,26 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// `flags`, then the environment, then `file` or else any `ladder.json5` in this folder.
+    /// `flags`, the environment, a file, and then `ladder/ladder.json5` in the user's config folder.
+    ///
+    /// The file is `file`, or else `LADDER_CONFIG`, or else any `ladder.json5` in this folder. That
+    /// last one is not trusted with keys: show the user the [`warnings`](Self::warnings).
     pub fn load(flags: &Config, file: Option<&Path>) -> Result<Self, Error> {
-        let usual = Path::new("ladder.json5");
-        Self::resolve(
-            flags,
-            |name| std::env::var(name).ok(),
-            file.or(usual.exists().then_some(usual)),
-        )
+        let path = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let folder = path("XDG_CONFIG_HOME").or_else(|| path("APPDATA"));
+        let folder = folder.or_else(|| Some(path("HOME")?.join(".config")));
+        // A relative one would lie in the current folder.
+        let own = folder
+            .filter(|folder| folder.is_absolute())
+            .map(|folder| folder.join("ladder").join(FILE));
+        let own = own.filter(|own| own.exists());
+        let named = file.map(Into::into).or_else(|| path("LADDER_CONFIG"));
+        let is_other = |file: &PathBuf| own.as_ref().is_none_or(|own| !is_same(own, file));
+        let found = Some(PathBuf::from(FILE))
+            .filter(|file| named.is_none() && file.exists() && is_other(file));
+        let files: Vec<_> =
+            named.filter(is_other).into_iter().chain(found.clone()).chain(own).collect();
+        Self::from_files(flags, |name| std::env::var(name).ok(), &files, found)
     }
 
     /// Like [`load`](Self::load), but reads only the variables that `env` gives, and only `file`.
@@ -83,82 +86,66 @@ impl Settings {
         env: impl Fn(&str) -> Option<String>,
         file: Option<&Path>,
     ) -> Result<Self, Error> {
+        Self::from_files(flags, env, file.map(PathBuf::from).as_slice(), None)
+    }
+
+    fn from_files(
+        flags: &Config,
+        env: impl Fn(&str) -> Option<String>,
+        files: &[PathBuf],
+        found: Option<PathBuf>,
+    ) -> Result<Self, Error> {
         // Set but empty, it turns the field off.
         let effort = env("OPENROUTER_REASONING_EFFORT")
             .map_or("medium".into(), |effort| effort.trim().to_owned());
         let env = |name: &str| {
             env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
-        let mut layers = Layers::default();
+        let saved = files.iter().map(|path| Config::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let is_custom = saved.iter().chain([flags]).any(|config| config.endpoint.is_some());
+        let mut layers = Layers { found, ..Layers::default() };
         layers.push(flags.clone(), Origin::Flag);
-        for (variable, set) in NUMBER_VARIABLES {
-            let Some(text) = env(variable) else { continue };
-            let number = text.parse().map_err(|_| {
-                Error::Config(format!(
-                    "{variable} is not a whole number; set it to one, or unset it"
-                ))
-            })?;
-            let mut config = Config::default();
-            set(&mut config, number);
-            layers.push(config, Origin::Environment(variable));
+        push_variables(&mut layers, &env, is_custom)?;
+        for (config, path) in saved.into_iter().zip(files) {
+            layers.push(config, Origin::File(path.clone()));
         }
-        let saved = file.map(Config::read).transpose()?;
-        if flags.endpoint.is_none() && saved.as_ref().is_none_or(|saved| saved.endpoint.is_none()) {
-            for (variable, stage) in MODEL_VARIABLES {
-                let stages = env(variable)
-                    .map(|model| (stage.to_owned(), vec![model]))
-                    .into_iter()
-                    .collect();
-                layers.push(Config { stages, ..Config::default() }, Origin::Environment(variable));
-            }
-        }
-        if let Some((path, mut saved)) = file.zip(saved) {
-            // The file's models are those of the file's endpoint.
-            if flags.endpoint.is_some() && flags.endpoint != saved.endpoint {
-                saved.stages.clear();
-            }
-            layers.push(saved, Origin::File(path.to_owned()));
-        }
+        let providers = Providers::resolve(&mut layers, &env)?;
+        layers.drop_stale_stages(|model| providers.names_one(model));
 
-        let custom = layers.find(|config| config.endpoint.clone());
-        let endpoint = custom.as_ref().map(|(url, _)| url.clone());
-        let is_custom = custom.is_some();
-        let moved = || {
-            env("OPENROUTER_BASE_URL").map(|url| (url, Origin::Environment("OPENROUTER_BASE_URL")))
-        };
-        let (url, url_origin) =
-            custom.or_else(moved).unwrap_or((OPENROUTER.to_owned(), Origin::Default));
-        let client = Client::new(&url)
-            .map_err(|error| Error::Config(format!("{error} (it came from {url_origin})")))?;
-        layers.show("endpoint", client.endpoint(), url_origin);
-        // The default pace is that of the free models; one that the user set holds for all.
-        let is_paced = if layers.find(|config| config.requests_per_minute).is_some() {
-            |_: &str| true
-        } else {
-            is_free
-        };
-        layers.push(
-            defaults(is_custom, client.endpoint().starts_with("https://openrouter.ai/")),
-            Origin::Default,
-        );
-        let keys = |names: &[&'static str]| {
-            names.iter().filter_map(|name| Some((*name, env(name)?.into()))).collect()
-        };
+        let pace = layers.find(|config| config.requests_per_minute).map(|(pace, _)| pace);
+        let stage =
+            |name| layers.find(|config| config.stages.get(name).cloned()).map(|(models, _)| models);
+        // Whoever drafts elsewhere is not sent to OpenRouter for the other stages.
+        let uses_openrouter = !is_custom
+            && stage("draft").is_none_or(|models| {
+                models.iter().any(|model| providers.split(model).1.is_openrouter())
+            });
+        let has_default_repair = stage("repair").is_none();
+        layers
+            .push(defaults(uses_openrouter, providers.default.is_at_openrouter()), Origin::Default);
         Ok(Self {
-            config: layers.merge(endpoint)?,
-            is_paced,
-            client,
-            keys: keys(if is_custom { &ENDPOINT_KEYS } else { &OPENROUTER_KEYS }),
-            perplexity_keys: keys(&PERPLEXITY_KEYS),
+            config: layers.merge(providers.configured.clone())?,
+            providers,
+            pace,
+            has_default_repair,
+            perplexity_keys: PERPLEXITY_KEYS
+                .into_iter()
+                .filter_map(|name| Some((name, env(name)?.into())))
+                .collect(),
             perplexity_url: env("PERPLEXITY_BASE_URL"),
             reasoning_effort: Some(effort).filter(|effort| !effort.is_empty()),
             shown: layers.shown,
         })
     }
 
-    /// The settings as one layer, with nothing left open but the endpoint, which is absent for OpenRouter.
+    /// The settings as one layer, with nothing left open that has a default. For OpenRouter, the endpoint is absent.
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// What the user should be told before anything is sent, such as where a found file sends a key.
+    pub fn warnings(&self) -> &[String] {
+        &self.providers.warnings
     }
 
     /// Each setting, and where it came from.
@@ -169,19 +156,75 @@ impl Settings {
     /// The variables that may hold keys, which programs that Ladder runs should not get.
     pub fn key_variables(&self) -> impl Iterator<Item = &str> {
         usual_key_variables()
+            .chain(self.providers.named.values().flat_map(|upstream| upstream.variables()))
     }
 
-    /// The ids of the models that the endpoint lists. It is asked once, with no timeout.
-    pub async fn upstream_models(&self) -> Result<Vec<String>, llm_core::ChatError> {
-        let client = self.clients().ok().and_then(|clients| clients.into_iter().next());
-        Ok(client
-            .as_ref()
-            .unwrap_or(&self.client)
-            .models()
-            .await?
-            .into_iter()
-            .map(|model| model.id)
-            .collect())
+    /// The models of a stage. Where there are no default lists, `draft` stands in for `refine`.
+    pub fn stage(&self, name: &str) -> Option<&[String]> {
+        let stages = &self.config.stages;
+        stages
+            .get(name)
+            .or_else(|| stages.get("draft").filter(|_| name == "refine"))
+            .map(Vec::as_slice)
+    }
+
+    /// Whether the stage `draft` has a model of the provider that needs no name.
+    fn drafts_on_default(&self) -> bool {
+        let is_default =
+            |model: &String| Arc::ptr_eq(self.providers.split(model).1, &self.providers.default);
+        self.config.stages.get("draft").is_none_or(|models| models.iter().any(is_default))
+    }
+
+    pub(crate) fn has_paid_doc_model(&self) -> bool {
+        self.config.endpoint.is_none() && self.drafts_on_default() && self.stage("doc").is_none()
+    }
+
+    /// The providers that a stage uses or a file describes. With no others, the default one.
+    pub(crate) fn upstreams(&self) -> Vec<&Arc<Upstream>> {
+        let Providers { default, named, configured, .. } = &self.providers;
+        let is_used = |upstream: &Arc<Upstream>| {
+            let mut models = self.config.stages.values().flatten();
+            models.any(|model| Arc::ptr_eq(self.providers.split(model).1, upstream))
+        };
+        let others = named.values().filter(|upstream| !Arc::ptr_eq(upstream, default));
+        let others =
+            others.filter(|upstream| is_used(upstream) || configured.contains_key(&upstream.name));
+        let has_default =
+            is_used(default) || self.drafts_on_default() || self.config.endpoint.is_some();
+        Some(default).filter(|_| has_default).into_iter().chain(others).collect()
+    }
+
+    /// The models that the providers in use list, as they would be named. Each is asked once, with no timeout.
+    pub async fn upstream_models(&self) -> Result<Vec<String>, ChatError> {
+        let list = async |upstream: &Arc<Upstream>| {
+            let unusable =
+                |error: Error| ChatError::new(Category::Permanent, Scope::Key, error.to_string());
+            let client = match upstream.clients() {
+                Ok([first, ..]) => first.clone(),
+                // OpenRouter lists its models to anyone.
+                Err(error) if !upstream.is_openrouter() => return Err(unusable(error)),
+                _ => upstream
+                    .bare_client()
+                    .map_err(|error| unusable(Error::Config(error.to_string())))?,
+            };
+            let is_default = Arc::ptr_eq(upstream, &self.providers.default);
+            let suffix = if is_default { String::new() } else { format!("@{}", upstream.name) };
+            Ok(client
+                .models()
+                .await?
+                .into_iter()
+                .map(|model| model.id + &suffix)
+                .collect::<Vec<_>>())
+        };
+        let mut listings = Vec::new();
+        for upstream in self.upstreams() {
+            listings.push(list(upstream));
+        }
+        let lists = join_all(listings).await;
+        match lists.iter().any(Result::is_ok) {
+            true => Ok(lists.into_iter().flatten().flatten().collect()),
+            false => lists.into_iter().next().unwrap_or(Ok(Vec::new())),
+        }
     }
 
     /// A client for Perplexity, under the keys in the environment.
@@ -199,26 +242,10 @@ impl Settings {
         client.map_err(|error| Error::Config(error.to_string()))
     }
 
-    /// One client for each key; for an endpoint that needs no key, one with none.
-    pub(crate) fn clients(&self) -> Result<Vec<Client>, Error> {
-        if self.keys.is_empty() && self.config.endpoint.is_none() {
-            let remedy = "set OPENROUTER_API_KEY, or name a local model: --endpoint http://127.0.0.1:11434/v1 --model NAME";
-            return Err(Error::Config(format!("there is no OpenRouter key; {remedy}")));
-        }
-        let keyed = |(name, key): &(&str, SecretString)| {
-            self.client
-                .with_key(key.clone())
-                .map_err(|error| Error::Config(format!("{name}: {error}")))
-        };
-        if self.keys.is_empty() {
-            Ok(vec![self.client.clone()])
-        } else {
-            self.keys.iter().map(keyed).collect()
-        }
-    }
-
     pub(crate) fn policy(&self) -> Policy {
-        let (config, mut policy) = (&self.config, Policy::default());
+        let config = &self.config;
+        let mut policy = Policy::default();
+        policy.hedge = config.hedge_ms.map(Duration::from_millis);
         let time = |ms: Option<u64>, default| ms.map_or(default, Duration::from_millis);
         policy.timeout = time(config.timeout_ms, policy.timeout);
         policy.deadline = time(config.deadline_ms, policy.deadline);
@@ -234,12 +261,34 @@ impl Settings {
     }
 }
 
-fn defaults(is_custom: bool, is_openrouter_host: bool) -> Config {
+/// Adds a layer for each of OpenRouter's variables that is set. Its models are not for another endpoint.
+fn push_variables(
+    layers: &mut Layers,
+    env: &dyn Fn(&str) -> Option<String>,
+    is_custom: bool,
+) -> Result<(), Error> {
+    for (variable, set) in NUMBER_VARIABLES {
+        let Some(text) = env(variable) else { continue };
+        let number = text.parse().map_err(|_| {
+            Error::Config(format!("{variable} is not a whole number; set it to one, or unset it"))
+        })?;
+        let mut config = Config::default();
+        set(&mut config, number);
+        layers.push(config, Origin::Environment(variable));
+    }
+    for (variable, stage) in MODEL_VARIABLES {
+        let Some(model) = env(variable).filter(|_| !is_custom) else { continue };
+        let stages = [(stage.to_owned(), vec![model])].into();
+        layers.push(Config { stages, ..Config::default() }, Origin::Environment(variable));
+    }
+    Ok(())
+}
+
+fn defaults(has_stages: bool, is_openrouter_host: bool) -> Config {
     let policy = Policy::default();
     let ms = |time: Duration| time.as_millis().try_into().ok();
-    let stages = STAGES.iter().filter(|_| !is_custom);
+    let stages = STAGES.iter().filter(|_| has_stages);
     Config {
-        endpoint: None,
         stages: stages
             .map(|(stage, models)| {
                 (stage.to_string(), models.iter().map(ToString::to_string).collect())
@@ -251,10 +300,11 @@ fn defaults(is_custom: bool, is_openrouter_host: bool) -> Config {
         attempts_per_key: Some(policy.attempts_per_key),
         retry_base_delay_ms: ms(policy.backoff),
         retry_max_delay_ms: ms(policy.max_backoff),
-        requests_per_minute: Some(if is_openrouter_host { 20 } else { 0 }),
+        requests_per_minute: Some(if is_openrouter_host { FREE_PER_MINUTE } else { 0 }),
         local_repair: Some(policy.local_repair),
         accept_guess: Some(policy.accept_guess),
         native_format: Some(policy.native_format),
+        ..Config::default()
     }
 }
 

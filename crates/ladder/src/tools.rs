@@ -3,7 +3,7 @@
 use llm_core::{Json, Tool, json::View, text::excerpt};
 use tool_calls::{Program, Toolbox};
 
-use crate::{Error, settings::usual_key_variables};
+use crate::{Error, presets::usual_key_variables};
 
 /// An empty toolbox, for Rust functions.
 pub fn toolbox() -> Toolbox {
