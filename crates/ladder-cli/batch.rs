@@ -1,9 +1,9 @@
 //! Reading JSON Lines one at a time, so that memory stays flat and a bad line harms no other.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use ladder::{Json, llm_core::json::View};
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -35,6 +35,23 @@ impl Line {
             .filter(|value| value.as_str() != "null"))
     }
 
+    /// The field as a `T`, if it is there. `expected` says what a `T` is.
+    pub fn decoded<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        expected: &str,
+    ) -> Result<Option<T>, String> {
+        let decoded = self.field(name)?.map(|value| serde_json::from_str(value.as_str()));
+        decoded
+            .transpose()
+            .map_err(|_| format!("line {} has a bad \"{name}\"; give {expected}", self.number))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let members = self.record.iter().filter_map(|record| record.view().members());
+        members.flatten().filter_map(|(name, _)| name.string())
+    }
+
     pub fn text(&self, name: &str) -> Result<String, String> {
         self.field(name)?
             .and_then(View::string)
@@ -45,13 +62,23 @@ impl Line {
 /// The lines of `input`, each of at most `limit` bytes.
 pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> + Send {
     let Input { name, reader } = input;
-    let (mut reader, mut number) = (BufReader::new(ladder::llm_core::file::transcode(reader)), 0);
+    let mut reader = BufReader::new(ladder::llm_core::file::transcode(reader));
+    let mut number = 0;
+    let mut is_first = true;
     let mut next = move || loop {
         let mut bytes = Vec::new();
         number += 1;
         if (&mut reader).take((limit as u64).saturating_add(1)).read_until(b'\n', &mut bytes)? == 0
         {
             return Ok(None);
+        }
+        if let Some(first) = bytes.trim_ascii_start().first()
+            && std::mem::take(&mut is_first)
+            && *first == b'['
+            && is_whole_array(&bytes, &mut reader)?
+        {
+            let message = "it is a JSON array, and not JSON Lines; put one object on each line, as `jq -c '.[]'` does";
+            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
         }
         let record = match str::from_utf8(&bytes) {
             _ if bytes.len() > limit && !bytes.ends_with(b"\n") => {
@@ -70,6 +97,12 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
         return Ok(Some(Line::new(number, record)));
     };
     std::iter::from_fn(move || next().map_err(|error| unreadable(&name, &error)).transpose())
+}
+
+/// Whether `first`, a line that opens a list, starts a whole file of one, and is not just a bad line.
+fn is_whole_array(first: &[u8], rest: &mut impl BufRead) -> io::Result<bool> {
+    let is_closed = first.trim_ascii_end().ends_with(b"]");
+    Ok(!is_closed || !rest.fill_buf()?.trim_ascii_start().starts_with(b"{"))
 }
 
 /// Prints a report for each line, in order.

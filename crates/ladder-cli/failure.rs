@@ -37,6 +37,16 @@ impl Failure {
     }
 }
 
+/// The message, for a failure that concerns one item of many.
+impl From<Failure> for String {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::NoResult(message) | Failure::Usage(message) => message,
+            _ => "it was broken off".to_owned(),
+        }
+    }
+}
+
 impl From<AskError> for Failure {
     fn from(error: AskError) -> Self {
         match error.kind {

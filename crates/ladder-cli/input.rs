@@ -34,6 +34,11 @@ impl Input {
             }
             return Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) });
         };
+        Self::file(path)
+    }
+
+    /// Opens `path`, whatever its name.
+    pub fn file(path: &Path) -> Outcome<Self> {
         let name = path.display().to_string();
         let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
         Ok(Self { name, reader: Box::new(file) })
@@ -67,6 +72,15 @@ impl Input {
             _ => unreadable(&self.name, &error),
         })
     }
+}
+
+/// Whether text that has been piped or redirected to this command is still unread.
+pub fn is_waiting_on_stdin() -> bool {
+    #[cfg(unix)]
+    let is_waiting = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0);
+    #[cfg(not(unix))]
+    let is_waiting = false;
+    is_waiting && !io::stdin().is_terminal()
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Failure {

@@ -2,12 +2,15 @@
 
 mod abm;
 mod ask;
+mod asking;
 mod batch;
+mod bulk;
 mod chat;
 mod checks;
 mod doc;
 mod doctor;
 mod explain;
+mod extract;
 mod failure;
 mod fix;
 mod input;
@@ -50,6 +53,8 @@ enum Command {
     Fix(fix::Args),
     /// Ask a model for JSON that fits a schema
     Ask(ask::Args),
+    /// Fill a schema from each of many documents, with values that are in them
+    Extract(extract::Args),
     /// Find the tool calls in a model's reply, and validate them
     ToolCalls(tool_calls::Args),
     /// Talk to a model that can run programs as its tools
@@ -86,6 +91,7 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Fix(args) => fix::run(&args),
         Command::Ask(args) => block_on(ask::run(&args)),
+        Command::Extract(args) => block_on(extract::run(&args)),
         Command::ToolCalls(args) => tool_calls::run(&args),
         Command::Chat(args) => block_on(chat::run(&args)),
         Command::Status(args) => status::run(&args),

@@ -71,26 +71,19 @@ pub fn line(record: &impl Serialize) -> Outcome {
 pub struct Report<'a, T, E> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<&'a Json>,
-    /// The input's line, in a batch.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
     pub ok: bool,
     #[serde(flatten)]
     result: Option<T>,
     #[serde(flatten)]
     failure: Option<E>,
-    /// What a resumed batch knows the line by.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
 }
 
 impl<T, E> Report<'_, T, E> {
     pub fn new(result: Result<T, E>) -> Self {
-        let (ok, (result, failure)) = (
-            result.is_ok(),
-            result.map_or_else(|error| (None, Some(error)), |value| (Some(value), None)),
-        );
-        Self { id: None, line: None, ok, result, failure, fingerprint: None }
+        match result {
+            Ok(result) => Self { id: None, ok: true, result: Some(result), failure: None },
+            Err(failure) => Self { id: None, ok: false, result: None, failure: Some(failure) },
+        }
     }
 }
 

@@ -113,3 +113,33 @@ fn a_file_that_is_not_ours_is_left_alone() {
         assert_eq!(shell.read("in.jsonl"), content);
     }
 }
+
+#[test]
+fn a_reformatted_schema_is_the_same_question_and_another_model_is_pointed_out() {
+    let server = Server::by(|_| Response::chat(r#"{"n": 1}"#));
+    let command = "ask --batch in.jsonl --out out.jsonl --schema schema.json --model";
+    let shell = Shell::openrouter(&server).file("in.jsonl", questions(&["a", "b"]));
+    shell.run(&format!("{command} m"), "").lines(0);
+    let shell =
+        shell.file("schema.json", format!("{:#}", serde_json::from_str::<Value>(SCHEMA).unwrap()));
+    let warnings = |model| {
+        shell.run(&format!("{command} {model}"), "").err.matches("model has changed").count()
+    };
+    assert_eq!((warnings("m"), warnings("n"), server.requests().len()), (0, 1, 2));
+}
+
+#[test]
+fn a_run_stops_at_its_cost_and_goes_on_from_there() {
+    let reply = json!({"choices": [{"message": {"content": "[1]"}, "finish_reason": "stop"}], "usage": {"cost": 0.25}});
+    let server = Server::by(move |_| Response::json(200, &reply));
+    let shell =
+        Shell::openrouter(&server).file("in.jsonl", questions(&["a", "b", "c", "d", "e", "f"]));
+    let command = format!("{ASK} --out out.jsonl --max-cost 0.75");
+    let ran = shell.run(&command, "");
+    assert_eq!((ran.code, server.requests().len()), (1, 3));
+    assert!(ran.err.contains("--max-cost"), "{}", ran.err);
+    assert_eq!((shell.run(&command, "").code, server.requests().len()), (0, 6));
+
+    let unpriced = Shell::openrouter(&echo(true)).file("in.jsonl", questions(&["a", "b"]));
+    assert_eq!(unpriced.run(&command, "").err.matches("reports no cost").count(), 1);
+}

@@ -3,13 +3,17 @@
 
 mod abm;
 mod ask;
+mod ask_inputs;
 mod batch;
 mod checks;
 mod doc;
 mod doctor;
+mod extract;
 mod fix;
+mod providers;
 mod release;
 mod serve;
+mod services;
 mod tools;
 mod verdicts;
 mod verify;
@@ -59,7 +63,9 @@ impl Shell {
     }
 
     fn file(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        std::fs::write(self.folder.path().join(name), content).unwrap();
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
         self
     }
 

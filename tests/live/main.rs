@@ -192,3 +192,52 @@ async fn a_conversation_ends_and_each_call_has_one_result() {
         matches!(events.last(), Some(Event::Done(summary)) if summary.rounds <= 3 && summary.usage.completion_tokens > 0)
     );
 }
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn a_dead_provider_is_left_for_the_next() {
+    let mut config = Config::default();
+    config.timeout_ms = Some(180_000);
+    config.providers.entry("dead".into()).or_default().endpoint = Some(test_support::dead_url());
+    let settings = Settings::resolve(
+        &config,
+        |name| (name == "OLLAMA_HOST").then(|| setting("ENDPOINT")),
+        None,
+    )
+    .unwrap();
+    let ladder =
+        Ladder::for_models(&settings, &["m@dead", &format!("{}@ollama", setting("MODEL"))])
+            .unwrap();
+    let answer = ask(&ladder, &question(choice(), 60)).await.unwrap();
+    let providers: Vec<_> =
+        answer.attempts.iter().filter_map(|attempt| attempt.provider.as_deref()).collect();
+    assert_eq!(providers, ["dead", "dead", "ollama"]);
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn a_pattern_with_shorthands_is_enforced() {
+    let code = json!({"type": "string", "pattern": r"^\d{3}\-[\w-.]{2}\s\d\.$"});
+    let schema = json!({"type": "object", "properties": {"code": code}, "required": ["code"]});
+    let answer = ask(&ladder(&[&setting("MODEL")], 3), &question(schema, 60)).await.unwrap();
+    assert_eq!(answer.attempts.len(), 1, "{:?}", answer.attempts);
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn what_is_extracted_is_in_the_text() {
+    let text = "Harbour Bakery\nTotal 12.10";
+    let schema = json!({"type": "object", "properties": {"shop": {"type": "string"}, "phone": {"type": "string"}}});
+    let extractor =
+        ladder::Extractor::new(Schema::new(schema).unwrap()).with_request(question_template());
+    let found = extractor.extract(&ladder(&[&setting("MODEL")], 3), text).await.unwrap();
+    let fields = found.answer.value.view().members().unwrap();
+    assert_eq!(found.evidence.iter().count(), fields.len(), "{found:?}");
+}
+
+fn question_template() -> ChatRequest {
+    let mut template = ChatRequest::default();
+    template.max_tokens = Some(60);
+    template.seed = Some(1);
+    template
+}

@@ -1,94 +1,82 @@
 //! `ladder ask`.
 
-mod journal;
+mod image;
 mod many;
 
-use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use futures_util::StreamExt;
 use ladder::{
-    Answer, AskEvent, Asker, Json, Ladder, Question, Schema,
-    llm_core::{AskError, Attempt, Certainty, Check},
+    Answer, AskEvent, Asker, Json, Question,
+    llm_core::{AskError, Certainty, Message},
 };
 use serde::Serialize;
 
 use crate::{
-    checks::CheckArgs,
+    asking::AskingArgs,
+    bulk::{self, BulkArgs},
     failure::{Failure, Outcome},
-    input,
+    input::{self, Input},
     interrupt::until_interrupted,
-    options::ModelArgs,
     output::{self, Report},
     schema::SchemaArgs,
 };
 
 #[derive(clap::Args)]
+#[command(mut_group("BulkArgs", |group| group.requires("batch")))]
 pub struct Args {
     /// What to ask; with --batch, the file of questions [default: stdin]
     prompt: Option<String>,
     #[command(flatten)]
     schema: SchemaArgs,
+    /// A text to put after the prompt; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "batch")]
+    input: Option<PathBuf>,
+    /// A PNG, JPEG, GIF or WebP image to show the model, or its URL; repeat it for more
+    #[arg(long = "image", value_name = "FILE")]
+    images: Vec<String>,
     /// Print an object with the value, the rung reached and every attempt
     #[arg(long)]
     report: bool,
     /// Print lines of {"partial"}, {"item"} and {"restart"} as the reply arrives, and last {"value"}
     #[arg(long, conflicts_with = "batch")]
     stream: bool,
-    /// The most tokens in a reply; it is doubled after a reply is cut off
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_tokens: Option<u32>,
-    /// The sampling temperature [default: 0.2]
-    #[arg(long, value_name = "T", value_parser = temperature)]
-    temperature: Option<f64>,
-    /// Read JSON Lines of {"prompt", "schema"?, "id"?}, and print a report for each as it finishes
+    /// Read JSON Lines of {"prompt", "id"?, "schema"?, "system"?, "images"?, "temperature"?,
+    /// "max_tokens"?, "seed"?}, and print a report for each as it finishes
     #[arg(long)]
     batch: bool,
-    /// How many of a batch's questions are asked at once
-    #[arg(long, value_name = "N", default_value = "4", requires = "batch")]
-    concurrency: NonZeroUsize,
-    /// Write the batch's reports to this file, and skip the questions that it has answers for
-    #[arg(long, value_name = "FILE", requires = "batch")]
-    out: Option<PathBuf>,
     #[command(flatten)]
-    checks: CheckArgs,
+    bulk: BulkArgs,
     #[command(flatten)]
-    models: ModelArgs,
-}
-
-fn temperature(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=2.0).contains(value)).ok_or("give a number from 0 to 2")
+    asking: AskingArgs,
 }
 
 impl Args {
-    fn question(
-        &self,
-        prompt: String,
-        schema: Option<Schema>,
-        checks: &[Arc<dyn Check>],
-    ) -> Question {
-        let mut question = Question::new(prompt);
-        (question.request.max_tokens, question.request.temperature) =
-            (self.max_tokens, self.temperature);
-        question.schema = schema.map(|schema| Arc::new(schema) as _);
-        question.checks = checks.to_vec();
-        question
+    fn text(&self) -> Outcome<String> {
+        let Some(path) = &self.input else { return input::argument(self.prompt.as_deref()) };
+        let input = Input::open(Some(path))?;
+        let name = input.name.clone();
+        let text = input.text()?;
+        if text.trim().is_empty() {
+            return Err(Failure::Usage(format!("{name} is empty; give --input a text")));
+        }
+        Ok(match &self.prompt {
+            Some(prompt) => format!("{}\n\n{text}", input::argument(Some(prompt))?),
+            None => text,
+        })
     }
 }
 
-#[derive(Serialize)]
-struct Unanswered<'a> {
-    error: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reply: Option<&'a str>,
-    attempts: &'a [Attempt],
-}
-
-fn report(result: &Result<Answer, AskError>) -> Report<'_, &Answer, Unanswered<'_>> {
-    Report::new(result.as_ref().map_err(|error| Unanswered {
-        error: &error.message,
-        reply: error.reply.as_deref(),
-        attempts: &error.attempts,
-    }))
+/// Scripts rely on stdin being left unread, so text that waits there is only pointed out.
+fn warn_of_unread_stdin() -> bool {
+    let is_waiting = input::is_waiting_on_stdin();
+    if is_waiting {
+        output::warn("the text on stdin is not sent; add `--input -` to send it after the prompt");
+    }
+    is_waiting
 }
 
 /// A line of `--stream`.
@@ -102,27 +90,36 @@ enum Progress<'a> {
 }
 
 pub async fn run(args: &Args) -> Outcome {
-    let settings = args.models.settings()?;
-    let checks = args.checks.load(&settings)?;
-    let ladder = || Ladder::new(&settings, args.models.stage());
+    let images: Vec<_> =
+        args.images.iter().map(|name| image::part(name)).collect::<Outcome<_>>()?;
+    let mut question = Question::from(args.asking.template());
     if args.batch {
         let schemas = args.schema.per_line()?;
-        return many::run(args, &ladder()?, schemas, &checks).await;
+        let asking = args.asking.load()?;
+        question.checks.clone_from(&asking.checks);
+        let questions = many::Questions { template: question, images, schemas };
+        return many::run(args.prompt.as_deref().map(Path::new), questions, &args.bulk, &asking)
+            .await;
     }
-    let schema = args.schema.load()?;
-    let ladder = ladder()?;
-    let question = args.question(input::argument(args.prompt.as_deref())?, schema, &checks);
+    question.schema = args.schema.load()?.map(|schema| Arc::new(schema) as _);
+    let asking = args.asking.load()?;
+    question.checks.clone_from(&asking.checks);
+    question.request.messages.push(Message::user(image::before(&images, args.text()?)));
+    let has_warned = warn_of_unread_stdin();
     // A check's program is in a group of its own, which Ctrl-C does not reach.
     let result = until_interrupted(async {
-        if args.stream {
-            stream(&ladder, &question).await
-        } else {
-            Ok(Asker::ask(&ladder, &question).await)
+        match args.stream {
+            true => stream(asking.asker(), &question).await,
+            false => Ok(asking.asker().ask(&question).await),
         }
     })
     .await?;
+    // The program at the pipe's other end may have been slow to start.
+    if !has_warned {
+        warn_of_unread_stdin();
+    }
     if args.report {
-        output::line(&report(&result))?;
+        output::line(&Report::new(bulk::outcome(&result)))?;
     }
     let answer = result?;
     if answer.certainty == Certainty::Guess {
@@ -135,8 +132,8 @@ pub async fn run(args: &Args) -> Outcome {
     }
 }
 
-async fn stream(ladder: &Ladder, question: &Question) -> Outcome<Result<Answer, AskError>> {
-    let mut events = ladder.ask_stream(question);
+async fn stream(asker: &dyn Asker, question: &Question) -> Outcome<Result<Answer, AskError>> {
+    let mut events = asker.ask_stream(question);
     while let Some(event) = events.next().await {
         match event {
             Ok(AskEvent::Partial(partial)) => {

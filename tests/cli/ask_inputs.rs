@@ -1,0 +1,93 @@
+//! What `ladder ask` can be given beside its prompt.
+
+use super::*;
+
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
+const IMAGE: &str = "data:image/png;base64,iVBORw0KGgo=";
+
+fn server() -> Server {
+    Server::by(|_| Response::chat("{}"))
+}
+
+#[test]
+fn a_system_prompt_a_text_an_image_and_a_seed_are_sent() {
+    let server = server();
+    let shell = Shell::openrouter(&server).file("a.jpg", PNG);
+    let ran =
+        shell.run("ask Describe --system Briefly. --input - --image a.jpg --seed 7", "A wren.");
+    assert_eq!((ran.code, ran.err.as_str()), (0, ""));
+    let body = server.requests()[0].body();
+    assert!(body["messages"][0]["content"].as_str().unwrap().starts_with("Briefly."));
+    let parts = json!([{"type": "image_url", "image_url": {"url": IMAGE}}, {"type": "text", "text": "Describe\n\nA wren."}]);
+    assert_eq!((&body["messages"][1]["content"], &body["seed"]), (&parts, &json!(7)));
+    shell.run("ask Describe --image schema.json", "").fails(2, "not a PNG");
+}
+
+#[cfg(unix)]
+#[test]
+fn piped_text_that_is_not_sent_is_pointed_out_and_left_unread() {
+    let server = server();
+    let shell = Shell::new().file("text", "A wren.");
+    let script = format!("{{ $0 ask Describe --model m --endpoint {}; cat; }} < text", server.url);
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", &script, env!("CARGO_BIN_EXE_ladder")])
+        .current_dir(&shell.folder)
+        .env_clear();
+    let output = command.output().unwrap();
+    assert_eq!(output.stdout, b"{}\nA wren.");
+    assert_eq!(String::from_utf8_lossy(&output.stderr).matches("--input -").count(), 1);
+}
+
+#[test]
+fn a_line_s_fields_outrank_the_flags_and_others_are_named_once() {
+    let server = server();
+    let lines = [
+        json!({"prompt": "a", "system": "Mine.", "images": ["a.png"], "temperature": 1, "max_tokens": 9, "tag": 1}),
+        json!({"prompt": "b", "tag": 2}),
+        json!({"prompt": "c", "temperature": "hot"}),
+    ];
+    let shell = Shell::openrouter(&server).file("a.png", PNG);
+    let ran = shell.run(
+        "ask --batch --concurrency 1 --system Ours. --max-tokens 5",
+        lines.map(|line| format!("{line}\n")).concat(),
+    );
+    assert!(ran.lines(1)[2]["error"].as_str().unwrap().contains("temperature"));
+    assert_eq!(ran.err.matches("\"tag\"").count(), 1, "{}", ran.err);
+    let sent = |request: &test_support::Request| {
+        let body = request.body();
+        let system = &body["messages"][0]["content"].as_str().unwrap()[..5];
+        json!([system, request.text.contains(IMAGE), body["temperature"], body["max_tokens"]])
+    };
+    assert_eq!(
+        json!(server.requests().iter().map(sent).collect::<Vec<_>>()),
+        json!([["Mine.", true, 1.0, 9], ["Ours.", false, 0.2, 5]])
+    );
+}
+
+#[test]
+fn a_json_array_gets_one_message() {
+    for array in ["[{\"input\": \"a\"}]\n", "\n[\n  {\"input\": \"a\"},\n  {\"input\": \"b\"}\n]"] {
+        for command in ["fix --batch", "status --batch", "tool-calls --batch", "ask --batch"] {
+            Shell::openrouter(&server()).run(command, array).fails(2, "JSON array");
+        }
+    }
+}
+
+#[test]
+fn the_cache_answers_the_same_question_to_the_same_model() {
+    let server = server();
+    let shell = Shell::openrouter(&server);
+    for flags in [
+        "a --model m",
+        "a --model m",
+        "b --model m",
+        "a --model n",
+        "a --model m --seed 1",
+        "a --model m --stream",
+    ] {
+        shell.run(&format!("ask {flags} --cache answers.sqlite"), "").lines(0);
+    }
+    assert_eq!(server.requests().len(), 4);
+    shell.run("ask a --cache schema.json", "").fails(2, "cannot use the cache");
+}

@@ -1,0 +1,134 @@
+//! `ladder extract`.
+
+use super::*;
+
+const EXTRACT: &str = "extract --schema receipt.json --model m";
+const RECEIPT: &str = r#"{"type": "object", "required": ["total"],
+    "properties": {"shop": {"type": "string"}, "total": {"type": "number"}}}"#;
+
+/// Takes the first line of the text as the shop, unless there is only one, and its last word as the total.
+fn reader() -> Server {
+    Server::by(|request| {
+        let body = request.body();
+        let turn =
+            body["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
+        let text = turn.split("\n\n").nth(1).unwrap();
+        let shop = text.split_once('\n').map_or("Acme", |(shop, _)| shop.trim());
+        let total: f64 =
+            text.split_whitespace().last().unwrap().replace(',', ".").parse().unwrap_or(99.0);
+        Response::chat(&json!({"shop": shop, "total": total}).to_string())
+    })
+}
+
+fn shell(server: &Server) -> Shell {
+    Shell::openrouter(server).file("receipt.json", RECEIPT)
+}
+
+#[test]
+fn values_are_traced_dropped_or_refused() {
+    let shell = shell(&reader())
+        .file("in/a.txt", "\u{feff}Café Lindner\r\nSumme 5,50")
+        .file("in/b/c.txt", "Total 7")
+        .file("in/d.txt", "Nothing paid")
+        .file("in/e.txt", " ")
+        .file("in/.hidden", "Total 1");
+    let lines = shell.run(&format!("{EXTRACT} in"), "").lines(1);
+    let brief: Vec<_> = lines
+        .iter()
+        .map(|line| {
+            json!([
+                line["source"],
+                line["value"],
+                line["dropped"],
+                line["attempts"].as_array().unwrap().len()
+            ])
+        })
+        .collect();
+    let expected = json!([
+        ["in/a.txt", {"shop": "Café Lindner", "total": 5.5}, [], 1],
+        ["in/b/c.txt", {"total": 7.0}, ["/shop"], 3],
+        ["in/d.txt", null, null, 3],
+        ["in/e.txt", null, null, 0],
+    ]);
+    assert_eq!(json!(brief), expected);
+    assert_eq!(
+        lines[0]["evidence"],
+        json!({"/shop": {"start": 0, "end": 13}, "/total": {"start": 21, "end": 25}})
+    );
+}
+
+#[test]
+fn a_field_can_be_exempt_and_the_cache_knows_that() {
+    let shell = shell(&reader());
+    for (flags, shop) in
+        [("", json!(null)), (" --free /shop", json!("Acme")), (" --no-grounding", json!("Acme"))]
+    {
+        for is_cached in [json!(null), json!(true)] {
+            let line =
+                &shell.run(&format!("{EXTRACT} --cache c.sqlite{flags}"), "Total 7").lines(0)[0];
+            assert_eq!((&line["value"]["shop"], &line["cached"]), (&shop, &is_cached), "{flags}");
+        }
+    }
+    shell.run(&format!("{EXTRACT} --free shop"), "").fails(2, "JSON Pointer");
+}
+
+#[test]
+fn examples_are_turns_and_must_fit_the_schema() {
+    let server = reader();
+    let shell = shell(&server)
+        .file("good.jsonl", r#"{"input": "Paid 3", "output": {"total": 3}}"#)
+        .file("bad.jsonl", r#"{"input": "Paid 3", "output": {"shop": "x"}}"#);
+    shell
+        .run(&format!("{EXTRACT} --examples good.jsonl --prompt Read: --system Careful."), "Inn\n7")
+        .lines(0);
+    let messages = &server.requests()[0].body()["messages"];
+    assert!(messages[0]["content"].as_str().unwrap().starts_with("Careful."));
+    assert_eq!(
+        json!([1, 2, 3].map(|turn| &messages[turn]["content"])),
+        json!(["Read:\n\nPaid 3", r#"{"total": 3}"#, "Read:\n\nInn\n7"])
+    );
+    shell.run(&format!("{EXTRACT} --examples bad.jsonl"), "").fails(2, "line 1 does not fit");
+}
+
+#[test]
+fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
+    let expected =
+        "source,line,id,shop,total,dropped,error\nrows,2,a,'=Inn,7.0,,\nrows,5,b,,-2.0,/shop,\n";
+    for rows in [
+        "id,text\na,\"=Inn\n7\"\n\nb,Back -2\n",
+        "\u{feff}Id; Text \r\na;\"=Inn\r\n7\"\r\n;\r\nb;Back -2;",
+        "id\ttext\na\t\"=Inn\n7\"\n\nb\tBack -2\n",
+        "\n{\"id\": \"a\", \"text\": \"=Inn\\n7\"}\n\n\n{\"id\": \"b\", \"text\": \"Back -2\"}",
+    ] {
+        let ran = shell(&reader())
+            .file("rows", rows)
+            .run(&format!("{EXTRACT} rows --column text --format csv"), "");
+        assert_eq!((ran.code, ran.out.as_str()), (0, expected), "{rows}: {}", ran.err);
+    }
+    let shell = shell(&reader()).file("rows", "id,body\n1,Total 7, or 8\n");
+    assert!(
+        shell.run(&format!("{EXTRACT} rows --column text"), "").err.contains("one of: id, body")
+    );
+    assert!(shell.run(&format!("{EXTRACT} rows --column body"), "").out.contains("more cells"));
+}
+
+#[test]
+fn a_table_resumes_and_holds_only_today_s_documents() {
+    let server = reader();
+    let command = format!("{EXTRACT} in --out in/out.csv");
+    let shell = shell(&server).file("in/a", "Inn\n1").file("in/b", "Pub\n2");
+    shell.run(&command, "").lines(0);
+    let shell = shell.file("in/a", "Inn\n3");
+    shell.run(&command, "").lines(0);
+    assert_eq!(
+        shell.read("in/out.csv"),
+        "source,shop,total,dropped,error\nin/a,Inn,3.0,,\nin/b,Pub,2.0,,\n"
+    );
+    assert_eq!(server.requests().len(), 3);
+
+    let shell = shell.file("mine.csv", "text\nTotal 7\n");
+    shell
+        .run(&format!("{EXTRACT} mine.csv --column text --out mine.csv"), "")
+        .fails(2, "name another file");
+    assert_eq!(shell.read("mine.csv"), "text\nTotal 7\n");
+}
