@@ -10,18 +10,37 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use ladder::{llm_core::Service, ollama_service::Ollama};
+use ladder::{Config, Ladder, Settings, llm_core::Service, ollama_service::Ollama};
 use sha2::{Digest, Sha256};
 
 use crate::shell::{self, command, output, run, works};
 
-/// The name that the model is imported under.
-pub const NAME: &str = "smollm2-360m:q8";
+/// A model, and how it is imported.
+pub struct Weights {
+    /// The name that it is imported under.
+    pub name: &'static str,
+    repository: &'static str,
+    sha256: &'static str,
+    quantization: &'static str,
+}
+
+pub const SMALL: Weights = Weights {
+    name: "smollm2-360m:q8",
+    repository: "HuggingFaceTB/SmolLM2-360M-Instruct",
+    sha256: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
+    quantization: "q8_0",
+};
+/// A download of 3.4 GB.
+pub const LARGE: Weights = Weights {
+    name: "smollm2-1.7b:q4",
+    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    sha256: "f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",
+    quantization: "q4_K_M",
+};
+pub const NAME: &str = SMALL.name;
 pub const HOW_TO_INSTALL: &str = "install Ollama from https://ollama.com/download, or micromamba, mamba or conda, and run this again";
 
-const REPOSITORY: &str = "https://huggingface.co/HuggingFaceTB/SmolLM2-360M-Instruct/resolve/main";
 const WEIGHTS: &str = "model.safetensors";
-const WEIGHTS_SHA256: &str = "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e";
 const FILES: [&str; 6] = [
     "config.json",
     "tokenizer.json",
@@ -82,6 +101,7 @@ pub async fn require_ollama() -> Result<PathBuf> {
 pub struct LocalModel {
     pub endpoint: String,
     pub program: PathBuf,
+    host: String,
     server: Ollama,
 }
 
@@ -96,22 +116,39 @@ impl LocalModel {
             .fold(server, |server, (name, value)| server.with_env(name, value));
         eprintln!("Starting Ollama on {host}");
         server.start().await?;
-        if !server.has_model(NAME).await? {
-            let folder = home().join("download");
-            fs::create_dir_all(&folder)?;
-            for name in FILES {
-                download(name, &folder)
-                    .await
-                    .with_context(|| format!("cannot download {REPOSITORY}/{name}"))?;
-            }
-            fs::write(folder.join("Modelfile"), "FROM .\n")?;
-            eprintln!("Importing the model as {NAME}");
-            let mut create = command(&program);
-            create.args(["create", NAME, "-q", "q8_0", "-f", "Modelfile"]).current_dir(&folder);
-            output(create.envs(server_env()).env("OLLAMA_HOST", &host)).await?;
-            fs::remove_dir_all(folder)?;
+        let model = Self { endpoint, program, host, server };
+        model.import(&SMALL).await?;
+        Ok(model)
+    }
+
+    pub async fn import(&self, weights: &Weights) -> Result<()> {
+        let Weights { name, repository, quantization, .. } = weights;
+        if self.server.has_model(name).await? {
+            return Ok(());
         }
-        Ok(Self { endpoint, program, server })
+        let folder = home().join("download").join(repository);
+        fs::create_dir_all(&folder)?;
+        for file in FILES {
+            download(weights, file, &folder)
+                .await
+                .with_context(|| format!("cannot download {file} of {repository}"))?;
+        }
+        fs::write(folder.join("Modelfile"), "FROM .\n")?;
+        eprintln!("Importing the model as {name}");
+        let mut create = command(&self.program);
+        create.args(["create", name, "-q", quantization, "-f", "Modelfile"]).current_dir(&folder);
+        output(create.envs(server_env()).env("OLLAMA_HOST", &self.host)).await?;
+        Ok(fs::remove_dir_all(folder)?)
+    }
+
+    /// A stage of these models, with time enough for a slow machine.
+    pub fn ladder(&self, models: &[&str], native_format: bool) -> Result<Ladder> {
+        let mut config = Config::default();
+        config.endpoint = Some(self.endpoint.clone());
+        config.native_format = Some(native_format);
+        config.timeout_ms = Some(180_000);
+        config.deadline_ms = Some(900_000);
+        Ok(Ladder::for_models(&Settings::resolve(&config, |_| None, None)?, models)?)
     }
 
     pub async fn stop(self) {
@@ -119,15 +156,19 @@ impl LocalModel {
     }
 }
 
-async fn download(name: &str, folder: &Path) -> Result<()> {
-    let (path, partial) = (folder.join(name), folder.join("partial"));
+async fn download(weights: &Weights, name: &str, folder: &Path) -> Result<()> {
+    let path = folder.join(name);
+    let partial = folder.join("partial");
     if path.exists() {
         return Ok(());
     }
     eprintln!("Downloading {name}");
     let client = reqwest::Client::builder().read_timeout(Duration::from_secs(300)).build()?;
-    let mut response =
-        client.get(format!("{REPOSITORY}/{name}")).send().await?.error_for_status()?;
+    let mut response = client
+        .get(format!("https://huggingface.co/{}/resolve/main/{name}", weights.repository))
+        .send()
+        .await?
+        .error_for_status()?;
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let bar = ProgressBar::new(response.content_length().unwrap_or(0)).with_style(style);
     let (mut file, mut hasher) = (File::create(&partial)?, Sha256::new());
@@ -139,8 +180,9 @@ async fn download(name: &str, folder: &Path) -> Result<()> {
     bar.finish_and_clear();
     let digest: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     ensure!(
-        name != WEIGHTS || digest == WEIGHTS_SHA256,
-        "its SHA-256 is {digest}, and not {WEIGHTS_SHA256}"
+        name != WEIGHTS || digest == weights.sha256,
+        "its SHA-256 is {digest}, and not {}",
+        weights.sha256
     );
     Ok(fs::rename(partial, path)?)
 }

@@ -1,20 +1,14 @@
 //! The ladder on a real model, beside one plain request.
 
 use anyhow::{Context, Result};
-use ladder::{
-    Asker, Config, Json, Ladder, Question, Schema, Settings,
-    jsonfix::Options,
-    llm_core::{ChatModel, ChatRequest, Schema as _},
-    openai_compat::Client,
-};
+use ladder::{Asker, Json, Question, Schema};
 use serde_json::Value;
 
+use super::plain;
 use crate::model::{self, LocalModel};
 
 /// Prompts, schemas, and model-labelled facts that each prompt states.
 const TASKS: &str = include_str!("../../../tests/cases/tasks.jsonl");
-const MAX_TOKENS: u32 = 200;
-const SEED: i64 = 1;
 
 struct Task {
     id: String,
@@ -26,7 +20,8 @@ struct Task {
 
 impl Task {
     fn parse(line: &str) -> Result<Self> {
-        let (json, fields) = (Json::new(line)?, serde_json::from_str::<Value>(line)?);
+        let json = Json::new(line)?;
+        let fields: Value = json.decode()?;
         let text = |name: &str| fields[name].as_str().unwrap_or_default().to_owned();
         let schema = Schema::new(json.view().get("schema").context("a task has no schema")?)?;
         Ok(Self {
@@ -47,13 +42,6 @@ impl Task {
                 .contains(&text.to_lowercase()),
             (found, fact) => found.is_some_and(|found| test_support::score::same(found, fact)),
         })
-    }
-
-    fn request(&self, prompt: String) -> ChatRequest {
-        let mut request = ChatRequest::prompt(prompt);
-        (request.max_tokens, request.seed, request.temperature) =
-            (Some(MAX_TOKENS), Some(SEED), Some(0.2));
-        request
     }
 }
 
@@ -83,73 +71,46 @@ impl Score {
 pub async fn run() -> Result<()> {
     let tasks = TASKS.lines().map(Task::parse).collect::<Result<Vec<_>>>()?;
     let model = LocalModel::start(model::require_ollama().await?).await?;
-    let (full, prompt_only) =
-        (climb(&model, &tasks, true).await?, climb(&model, &tasks, false).await?);
-    let (plain, repaired) = plain(&model, &tasks).await?;
+    let rows = [
+        ("One plain request with `response_format`", direct(&model, &tasks, true).await?),
+        ("`ladder ask`", climb(&model, &tasks, true).await?),
+        ("One plain request, with the schema in the prompt", direct(&model, &tasks, false).await?),
+        ("`ladder ask --no-native-format`", climb(&model, &tasks, false).await?),
+    ];
     model.stop().await;
 
     println!(
-        "| Of {} tasks | Schema-valid | Right content | Calls per answer |\n|---|---|---|---|",
+        "| Of {} tasks | Valid | Right | Wrong | No answer | Calls |\n|---|---|---|---|---|---|",
         tasks.len()
     );
-    let rows = [
-        ("One plain request with the raw schema", plain),
-        ("The same, through `ladder fix`", repaired),
-        ("The ladder, native format off", prompt_only),
-        ("The full ladder", full),
-    ];
     for (name, Score { valid, right, calls }) in rows {
-        let share = |part: usize| format!("{part} ({}%)", 100 * part / tasks.len());
-        let calls = if valid == 0 {
-            "no answers".to_owned()
-        } else {
-            format!("{:.2}", calls as f64 / valid as f64)
-        };
-        println!("| {name} | {} | {} | {calls} |", share(valid), share(right));
+        println!(
+            "| {name} | {valid} | {right} | {} | {} | {calls} |",
+            valid - right,
+            tasks.len() - valid
+        );
     }
     Ok(())
 }
 
-/// The scores of the replies as they stand, and after local repair.
-async fn plain(model: &LocalModel, tasks: &[Task]) -> Result<(Score, Score)> {
-    let (client, mut strict, mut repaired) =
-        (Client::new(&model.endpoint)?, Score::default(), Score::default());
+async fn direct(model: &LocalModel, tasks: &[Task], is_enforced: bool) -> Result<Score> {
+    let mut score = Score::default();
     for task in tasks {
-        let mut request = task.request(format!(
-            "{}\n\nReply with JSON only, matching this JSON Schema:\n{}",
-            task.prompt,
-            task.schema.source()
-        ));
-        request.model = Some(model::NAME.to_owned());
-        let text = client.chat(&request).await.map(|reply| reply.content).unwrap_or_default();
-        strict.add(
+        score.add(
             task,
-            Json::new(&*text).ok().filter(|value| task.schema.validate(value).is_ok()),
-            1,
-        );
-        repaired.add(
-            task,
-            Options::new()
-                .with_schema(&task.schema)
-                .repair(&text)
-                .ok()
-                .and_then(|fixed| Json::new(fixed.value).ok()),
+            plain::ask(model, model::NAME, &task.prompt, &task.schema, is_enforced).await?,
             1,
         );
     }
-    Ok((strict, repaired))
+    Ok(score)
 }
 
 async fn climb(model: &LocalModel, tasks: &[Task], native_format: bool) -> Result<Score> {
-    let mut config = Config::default();
-    config.stages.insert("draft".into(), vec![model::NAME.into()]);
-    (config.endpoint, config.native_format, config.timeout_ms) =
-        (Some(model.endpoint.clone()), Some(native_format), Some(180_000));
-    let (ladder, mut score) =
-        (Ladder::new(&Settings::resolve(&config, |_| None, None)?, "draft")?, Score::default());
+    let ladder = model.ladder(&[model::NAME], native_format)?;
+    let mut score = Score::default();
     for task in tasks {
-        let question =
-            Question::from(task.request(task.prompt.clone())).with_schema(task.schema.clone());
+        let question = Question::from(plain::sampled(task.prompt.as_str().into()))
+            .with_schema(task.schema.clone());
         match Asker::ask(&ladder, &question).await {
             Ok(answer) => score.add(task, Some(answer.value), answer.attempts.len()),
             Err(error) => score.add(task, None, error.attempts.len()),

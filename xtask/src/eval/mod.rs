@@ -1,7 +1,11 @@
 //! `cargo xtask eval`.
 
+mod extract;
 mod ladder;
+mod plain;
 mod repair;
+
+use std::time::Duration;
 
 use anyhow::Result;
 use test_support::{
@@ -15,6 +19,8 @@ pub enum Subject {
     Repair(repair::Args),
     /// The whole ladder, on 25 tasks and a real model
     Ladder,
+    /// Grounded extraction, on 42 documents and a real model
+    Extract(extract::Args),
     /// The router, on simulated faults
     Faults,
     /// The completion detector, on the labelled outputs of workers
@@ -29,6 +35,7 @@ pub async fn run(subject: Subject) -> Result<()> {
             Ok(())
         }
         Subject::Ladder => ladder::run().await,
+        Subject::Extract(args) => extract::run(args).await,
         Subject::Faults => Ok(tokio::task::spawn_blocking(faults).await?),
     }
 }
@@ -91,6 +98,23 @@ fn faults() {
             score.wrong,
             score.over_budget,
             score.calls_per_answer()
+        );
+    }
+    println!(
+        "\n| Three providers | Right | Wrong or cut off | Over budget | Calls per answer | Median, s | 99th percentile, s |\n|---|---|---|---|---|---|---|"
+    );
+    for (name, hedge) in
+        [("One after another", None), ("`--hedge-ms 3000`", Some(Duration::from_secs(3)))]
+    {
+        let score = simulation::run_across_providers(hedge);
+        println!(
+            "| {name} | {} | {} | {} | {:.3} | {:.1} | {:.1} |",
+            percent(score.right, simulation::REQUESTS),
+            score.wrong,
+            score.over_budget,
+            score.calls_per_answer(),
+            score.time_at(50).as_secs_f64(),
+            score.time_at(99).as_secs_f64(),
         );
     }
 }
