@@ -1,4 +1,4 @@
-//! What `ladder serve` adds to a call, and what 1,000 streams at once cost it.
+//! What `ladder serve` adds to a call, how it answers while busy, and what 1,000 streams at once cost it.
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
 use std::{
@@ -19,51 +19,136 @@ const STREAMS: usize = 1000;
 const CHUNKS: usize = 100;
 
 fn request(mut fields: Value) -> String {
-    (fields["model"], fields["messages"]) =
-        ("m".into(), json!([{"role": "user", "content": "List the parts."}]));
+    fields["model"] = "m".into();
+    fields["messages"] = json!([{"role": "user", "content": "List the parts."}]);
     fields.to_string()
 }
 
-async fn call(http: &reqwest::Client, base: &str, body: &str) -> String {
-    let response =
-        http.post(format!("{base}/chat/completions")).body(body.to_owned()).send().await.unwrap();
-    response.error_for_status().unwrap().text().await.unwrap()
+const CHAT: &str = "chat/completions";
+
+async fn post_to(http: &reqwest::Client, base: &str, route: &str, body: &str) -> reqwest::Response {
+    let response = http.post(format!("{base}/{route}")).body(body.to_owned()).send().await.unwrap();
+    response.error_for_status().unwrap()
+}
+
+async fn call(http: &reqwest::Client, base: &str, route: &str, body: &str) -> String {
+    post_to(http, base, route, body).await.text().await.unwrap()
+}
+
+fn milliseconds(mut times: Vec<Duration>, percent: usize) -> f64 {
+    let at = (times.len() - 1) * percent / 100;
+    times.select_nth_unstable(at).1.as_secs_f64() * 1e3
 }
 
 async fn latency(http: &reqwest::Client) {
-    let reply = Response::chat(
-        &json!({"parts": vec!["a brass elbow for the outlet under the sink"; 22]}).to_string(),
-    );
-    let upstream = Server::unlogged(move |_| reply.clone());
+    let text =
+        json!({"parts": vec!["a brass elbow for the outlet under the sink"; 22]}).to_string();
+    let reply = Response::chat(&text);
+    let vectors = Response::json(200, &json!({"data": [{"embedding": vec![0.125; 170]}]}));
+    let words = Response::stream(&["The ", "parts."], true);
+    let upstream = Server::unlogged(move |request| match request.path.ends_with("embeddings") {
+        true => vectors.clone(),
+        false if request.text.contains("\"stream\":true") => words.clone(),
+        false => reply.clone(),
+    });
     let proxy = Proxy::start(LADDER, &upstream.url, &[]);
     let schema = json!({"type": "object", "properties": {"parts": {"type": "array", "items": {"type": "string"}}}, "required": ["parts"]});
+    let format = json!({"type": "json_schema", "json_schema": {"name": "parts", "schema": schema}});
+    let tools = json!([{"type": "function", "function": {"name": "order", "parameters": schema}}]);
+    let input = json!({"model": "m", "input": "List the parts."}).to_string();
     println!(
         "| 1 KB reply, median of {CALLS} | Direct | Through the proxy | Added |\n|---|---|---|---|"
     );
-    for (name, fields) in [
-        ("Plain", json!({})),
+    for (name, route, body, word) in [
+        ("Chat", CHAT, request(json!({})), "brass"),
+        ("Chat, with a schema", CHAT, request(json!({"response_format": format})), "brass"),
+        ("Chat, with a tool", CHAT, request(json!({"tools": tools})), "brass"),
+        ("Responses", "responses", input.clone(), "brass"),
+        ("Messages", "messages", request(json!({"max_tokens": 999})), "brass"),
+        ("Embeddings", "embeddings", input, "0.125"),
         (
-            "With a schema",
-            json!({"response_format": {"type": "json_schema", "json_schema": {"name": "parts", "schema": schema}}}),
-        ),
-        (
-            "With a tool",
-            json!({"tools": [{"type": "function", "function": {"name": "order", "parameters": schema}}]}),
+            "The first token of a stream with a tool",
+            CHAT,
+            request(json!({"tools": tools, "stream": true})),
+            "The",
         ),
     ] {
-        let (body, mut times) = (request(fields), [Vec::new(), Vec::new()]);
+        let mut times = [Vec::new(), Vec::new()];
         // In turn, so that other work on the machine falls on both alike.
         for _ in 0..CALLS {
             for (times, base) in times.iter_mut().zip([&upstream.url, &proxy.url]) {
                 let since = Instant::now();
-                assert!(call(http, base, &body).await.contains("brass elbow"));
+                let mut response = post_to(http, base, route, &body).await;
+                while !String::from_utf8_lossy(&response.chunk().await.unwrap().unwrap())
+                    .contains(word)
+                {}
                 times.push(since.elapsed());
+                response.bytes().await.unwrap();
             }
         }
-        let [direct, proxied] =
-            times.map(|mut times| times.select_nth_unstable(CALLS / 2).1.as_secs_f64() * 1e3);
+        let [direct, proxied] = times.map(|times| milliseconds(times, 50));
         println!("| {name} | {direct:.3} ms | {proxied:.3} ms | {:.3} ms |", proxied - direct);
     }
+
+    let body = request(json!({}));
+    let mut rates = Vec::new();
+    for base in [&upstream.url, &proxy.url] {
+        let since = Instant::now();
+        let calls = stream::iter(0..4 * CALLS).map(|_| call(http, base, CHAT, &body));
+        rates.push(calls.buffer_unordered(32).count().await as f64 / since.elapsed().as_secs_f64());
+    }
+    println!(
+        "\nRequests a second, 32 at once: {:.0} direct, {:.0} through the proxy",
+        rates[0], rates[1]
+    );
+}
+
+/// `/health`, while two clients keep the cores busy with large schemas and awkward replies.
+async fn isolation(http: &reqwest::Client) {
+    let reply = Response::chat(&r#"{"k": "v, "k": "v, "#.repeat(3400));
+    let proxy =
+        Proxy::start(LADDER, &Server::unlogged(move |_| reply.clone()).url, &["--max-calls", "2"]);
+    let load = |client: usize| {
+        let url = format!("{}/{CHAT}", proxy.url);
+        async move {
+            for round in 0..10 {
+                let field = |number| {
+                    (
+                        format!("f{client}_{round}_{number}"),
+                        json!({"type": "string", "pattern": format!("^a{{{}}}$", number % 50)}),
+                    )
+                };
+                let schema = json!({"properties": serde_json::Map::from_iter((0..4500).map(field)), "required": ["n"]});
+                let body = request(
+                    json!({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}}),
+                );
+                assert_eq!(http.post(&url).body(body).send().await.unwrap().status(), 502);
+            }
+        }
+    };
+    let health = proxy.url.replace("/v1", "/health");
+    // The probe has a thread and a client of its own, so that making the load does not delay it.
+    let (stop, stopped) = std::sync::mpsc::channel::<()>();
+    let probe = std::thread::spawn(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let http = reqwest::Client::builder().no_proxy().build().unwrap();
+        let mut times = Vec::new();
+        while stopped.recv_timeout(Duration::from_millis(2)).is_err() {
+            let since = Instant::now();
+            runtime
+                .block_on(async { http.get(&health).send().await.unwrap().bytes().await.unwrap() });
+            times.push(since.elapsed());
+        }
+        times
+    });
+    join_all([load(0), load(1)]).await;
+    stop.send(()).unwrap();
+    let times = probe.join().unwrap();
+    let [median, worst] = [50, 100].map(|percent| milliseconds(times.clone(), percent));
+    println!(
+        "\n/health while both cores repair, {} times: {median:.1} ms at the median, {worst:.1} ms at worst",
+        times.len()
+    );
 }
 
 /// Sends one chunk, and the rest only when every stream is open.
@@ -97,7 +182,7 @@ async fn streams(http: &reqwest::Client) {
     tokio::spawn(axum::serve(listener, upstream).into_future());
 
     let body = request(json!({"stream": true}));
-    let replies = join_all((0..STREAMS).map(|_| call(http, &proxy.url, &body))).await;
+    let replies = join_all((0..STREAMS).map(|_| call(http, &proxy.url, CHAT, &body))).await;
     let whole = replies
         .iter()
         .filter(|reply| reply.matches("word ").count() == CHUNKS && reply.ends_with("[DONE]\n\n"))
@@ -115,5 +200,6 @@ async fn streams(http: &reqwest::Client) {
 async fn main() {
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     latency(&http).await;
+    isolation(&http).await;
     streams(&http).await;
 }

@@ -67,7 +67,7 @@ enum Command {
     AbmRefine(abm::Args),
     /// Annotate, sum up and write documents (the default model is paid)
     Doc(Box<doc::Args>),
-    /// Serve the ladder as an OpenAI-compatible endpoint
+    /// Serve the ladder behind OpenAI's and Anthropic's APIs
     Serve(serve::Args),
     /// Check a draft against the web, through Perplexity (paid)
     Verify(verify::Args),
@@ -132,7 +132,8 @@ fn start_logging(verbose: u8, crates: &[&str]) {
         _ => LevelFilter::DEBUG,
     };
     // The HTTP libraries' logs can hold headers.
-    let ours = Targets::new().with_targets(crates.iter().map(|name| (*name, level)));
+    let calls = Some(&"gen_ai").filter(|_| verbose > 1);
+    let ours = Targets::new().with_targets(crates.iter().chain(calls).map(|name| (*name, level)));
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)

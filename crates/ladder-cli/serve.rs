@@ -4,6 +4,7 @@ use std::{
     net::{SocketAddr, ToSocketAddrs},
     num::NonZeroUsize,
     path::PathBuf,
+    time::Duration,
 };
 
 use futures_util::FutureExt;
@@ -31,6 +32,18 @@ pub struct Args {
     /// The most completions at once; more get HTTP 429
     #[arg(long, value_name = "N", default_value = "1024")]
     max_concurrency: NonZeroUsize,
+    /// After a model that a client names, try this stage's
+    #[arg(long, value_name = "STAGE")]
+    fallback: Option<String>,
+    /// Stream JSON as far as it is settled, and end in an error if it must be taken back
+    #[arg(long)]
+    eager_stream: bool,
+    /// Never raise a client's token limit, not even after a reply is cut off
+    #[arg(long)]
+    hard_max_tokens: bool,
+    /// Close a connection that sends no request, or takes none of its reply, for this long
+    #[arg(long, value_name = "MS", default_value_t = 65_000, value_parser = clap::value_parser!(u64).range(1..))]
+    idle_timeout_ms: u64,
     #[command(flatten)]
     models: ModelArgs,
 }
@@ -57,8 +70,12 @@ pub async fn run(args: &Args) -> Outcome {
     let mut options = Options::default();
     options.token =
         saved.or_else(|| std::env::var("LADDER_TOKEN").ok()).map(|token| token.trim().to_owned());
-    (options.max_body_bytes, options.max_concurrency) =
-        (args.max_body_bytes.get(), args.max_concurrency.get());
+    options.max_body_bytes = args.max_body_bytes.get();
+    options.max_concurrency = args.max_concurrency.get();
+    options.fallback.clone_from(&args.fallback);
+    options.eager_stream = args.eager_stream;
+    options.hard_max_tokens = args.hard_max_tokens;
+    options.idle_timeout = Duration::from_millis(args.idle_timeout_ms);
     options.default_stage = args.models.stage().to_owned();
     // A stage that does not exist is better refused now than in each request.
     args.models.chosen()?;

@@ -91,3 +91,23 @@ fn the_cache_answers_the_same_question_to_the_same_model() {
     assert_eq!(server.requests().len(), 4);
     shell.run("ask a --cache schema.json", "").fails(2, "cannot use the cache");
 }
+
+#[test]
+fn streamed_text_is_the_value_once_or_else_ends_on_it() {
+    let pieces =
+        |text: &str| Response::stream(&text.split_inclusive(' ').collect::<Vec<_>>(), true);
+    let server = Server::new([
+        pieces("{a: 'one two three', n: 1}"),
+        pieces("{a: 'one two three'}"),
+        pieces("{n: 2}"),
+    ]);
+    let run = || Shell::openrouter(&server).run("ask Go --stream-text", "").out;
+    assert_eq!(run(), "{\"a\":\"one two three\",\"n\":1}\n");
+    let shell = Shell::openrouter(&server)
+        .file("ladder.json5", "{stages: {repair: []}}")
+        .file("schema.json", r#"{"required": ["n"]}"#);
+    assert_eq!(
+        shell.run("ask Go --stream-text --schema schema.json", "").out,
+        "{\"a\":\"one two three\n{\"n\":2}\n"
+    );
+}

@@ -2,18 +2,17 @@
 
 mod image;
 mod many;
+mod stream;
 
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use futures_util::StreamExt;
 use ladder::{
-    Answer, AskEvent, Asker, Json, Question,
-    llm_core::{AskError, Certainty, Message},
+    Question,
+    llm_core::{Certainty, Message},
 };
-use serde::Serialize;
 
 use crate::{
     asking::AskingArgs,
@@ -44,6 +43,9 @@ pub struct Args {
     /// Print lines of {"partial"}, {"item"} and {"restart"} as the reply arrives, and last {"value"}
     #[arg(long, conflicts_with = "batch")]
     stream: bool,
+    /// Print the value's own text as it arrives. If that must be taken back, the answer follows on a new line
+    #[arg(long, conflicts_with_all = ["batch", "stream", "report"])]
+    stream_text: bool,
     /// Read JSON Lines of {"prompt", "id"?, "schema"?, "system"?, "images"?, "temperature"?,
     /// "max_tokens"?, "seed"?}, and print a report for each as it finishes
     #[arg(long)]
@@ -79,16 +81,6 @@ fn warn_of_unread_stdin() -> bool {
     is_waiting
 }
 
-/// A line of `--stream`.
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Progress<'a> {
-    Partial { partial: &'a Json },
-    Item { item: &'a Json, path: &'a str, index: usize },
-    Restart { restart: bool },
-    Value { value: &'a Json },
-}
-
 pub async fn run(args: &Args) -> Outcome {
     let images: Vec<_> =
         args.images.iter().map(|name| image::part(name)).collect::<Outcome<_>>()?;
@@ -108,9 +100,12 @@ pub async fn run(args: &Args) -> Outcome {
     let has_warned = warn_of_unread_stdin();
     // A check's program is in a group of its own, which Ctrl-C does not reach.
     let result = until_interrupted(async {
-        match args.stream {
-            true => stream(asking.asker(), &question).await,
-            false => Ok(asking.asker().ask(&question).await),
+        if args.stream {
+            stream::lines(asking.asker(), &question).await
+        } else if args.stream_text {
+            stream::text(asking.asker(), &question).await
+        } else {
+            Ok(asking.asker().ask(&question).await)
         }
     })
     .await?;
@@ -125,30 +120,11 @@ pub async fn run(args: &Args) -> Outcome {
     if answer.certainty == Certainty::Guess {
         output::warn("the value is a guess at what the model meant");
     }
-    match (args.report, args.stream) {
-        (true, _) => Ok(()),
-        (_, true) => output::line(&Progress::Value { value: &answer.value }),
-        _ => output::json(answer.value.as_str()),
+    if args.report || args.stream_text {
+        Ok(())
+    } else if args.stream {
+        output::line(&stream::Progress::Value { value: &answer.value })
+    } else {
+        output::json(answer.value.as_str())
     }
-}
-
-async fn stream(asker: &dyn Asker, question: &Question) -> Outcome<Result<Answer, AskError>> {
-    let mut events = asker.ask_stream(question);
-    while let Some(event) = events.next().await {
-        match event {
-            Ok(AskEvent::Partial(partial)) => {
-                output::line(&Progress::Partial { partial: &partial })?
-            }
-            Ok(AskEvent::Item(item)) => output::line(&Progress::Item {
-                item: &item.value,
-                path: &item.path,
-                index: item.index,
-            })?,
-            Ok(AskEvent::Restart) => output::line(&Progress::Restart { restart: true })?,
-            Ok(AskEvent::Answer(answer)) => return Ok(Ok(answer)),
-            Ok(_) => {}
-            Err(error) => return Ok(Err(error)),
-        }
-    }
-    Err(Failure::NoResult("the stream ended without an answer; try again".into()))
 }

@@ -1,28 +1,44 @@
-//! Errors in OpenAI's shape, each with a fitting status.
+//! Why a request got no reply, with a fitting status.
 
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
-use axum::{
-    http::{HeaderValue, StatusCode, header},
-    response::{IntoResponse, Response},
-};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use ladder::llm_core::{AskError, AskErrorKind, Attempt, Category, ChatError, Scope};
-use serde_json::{Value, json};
 
-use crate::response::{self, Tokens};
+use crate::finished::CALLS;
 
 #[derive(Debug)]
-pub struct Failure {
-    status: StatusCode,
-    code: &'static str,
-    message: String,
+pub struct Failure(Box<Fault>);
+
+#[derive(Debug)]
+pub struct Fault {
+    pub status: StatusCode,
+    pub code: Cow<'static, str>,
+    pub message: String,
     retry_after: Option<Duration>,
-    attempts: Vec<Attempt>,
+    pub attempts: Vec<Attempt>,
+    /// What the model said, if it refused. To a client, that is a reply.
+    pub refusal: Option<String>,
+}
+
+impl std::ops::Deref for Failure {
+    type Target = Fault;
+
+    fn deref(&self) -> &Fault {
+        &self.0
+    }
 }
 
 impl Failure {
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), retry_after: None, attempts: Vec::new() }
+        Self(Box::new(Fault {
+            status,
+            code: code.into(),
+            message: message.into(),
+            retry_after: None,
+            attempts: Vec::new(),
+            refusal: None,
+        }))
     }
 
     pub fn bad_request(message: impl Into<String>) -> Self {
@@ -36,25 +52,46 @@ impl Failure {
     pub fn busy() -> Self {
         let message =
             "the proxy has as many requests as it takes at once; try again, or raise its limit";
-        Self {
-            retry_after: Some(Duration::from_secs(1)),
-            ..Self::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", message)
-        }
+        let mut failure = Self::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", message);
+        failure.0.retry_after = Some(Duration::from_secs(1));
+        failure
     }
 
-    pub fn body(&self) -> Value {
-        let kind = match self.status.as_u16() {
-            401 => "authentication_error",
-            403 => "permission_error",
-            429 => "rate_limit_error",
-            500.. => "server_error",
-            _ => "invalid_request_error",
-        };
-        let mut body = json!({"error": {"message": self.message, "type": kind, "param": null, "code": self.code}});
+    pub fn late() -> Self {
+        let message = "the request was not ready by the deadline; send a smaller schema, or raise the deadline";
+        Self::new(StatusCode::GATEWAY_TIMEOUT, "deadline_exceeded", message)
+    }
+
+    pub fn stalled() -> Self {
+        let message =
+            "the stream was not read by the deadline; read it faster, or raise the deadline";
+        Self::new(StatusCode::GATEWAY_TIMEOUT, "deadline_exceeded", message)
+    }
+
+    pub fn ended() -> Self {
+        Self::no_valid_answer("the stream ended without an answer; try again".into())
+    }
+
+    pub fn taken_back() -> Self {
+        let message = "what was streamed had to be taken back; discard it and try again, or without eager streaming";
+        Self::new(StatusCode::BAD_GATEWAY, "stream_taken_back", message)
+    }
+
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
         if !self.attempts.is_empty() {
-            body["usage"] = json!(Tokens::of(&self.attempts));
+            headers.insert(CALLS, self.attempts.len().into());
         }
-        body
+        if let Some(wait) = self.retry_after {
+            headers.insert(
+                header::RETRY_AFTER,
+                wait.as_secs().saturating_add(u64::from(wait.subsec_nanos() > 0)).into(),
+            );
+        } else if self.status.is_server_error() {
+            // The ladder has retried already, and the official clients would triple that.
+            headers.insert("x-should-retry", HeaderValue::from_static("false"));
+        }
+        headers
     }
 }
 
@@ -73,43 +110,27 @@ impl From<ChatError> for Failure {
             (Category::Permanent, _) => (StatusCode::BAD_REQUEST, "upstream_refused"),
             _ => (StatusCode::BAD_GATEWAY, "upstream_unavailable"),
         };
-        Self {
-            status,
-            code,
-            message: error.message,
-            retry_after: error.retry_after,
-            attempts: error.attempts,
-        }
+        let ChatError { message, retry_after, attempts, refusal, .. } = error;
+        // What is wrong with the request, the upstream can say best.
+        let code = error
+            .code
+            .filter(|_| status == StatusCode::BAD_REQUEST)
+            .map_or(code.into(), Cow::Owned);
+        Self(Box::new(Fault { status, code, message, retry_after, attempts, refusal }))
     }
 }
 
 impl From<AskError> for Failure {
     fn from(AskError { kind, message, cause, attempts, .. }: AskError) -> Self {
-        let failure = match (kind, cause) {
-            (AskErrorKind::BadQuestion, _) => Self::bad_request(message),
-            (AskErrorKind::Unavailable, Some(cause)) => Self { message, ..(*cause).into() },
-            _ => Self::no_valid_answer(message),
+        let mut failure = match (kind, cause) {
+            (AskErrorKind::BadQuestion, _) => Self::bad_request(""),
+            (_, Some(cause)) if kind == AskErrorKind::Unavailable || cause.refusal.is_some() => {
+                (*cause).into()
+            }
+            _ => Self::no_valid_answer(String::new()),
         };
-        Self { attempts, ..failure }
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let mut response = (self.status, response::json(&self.body())).into_response();
-        let headers = response.headers_mut();
-        if !self.attempts.is_empty() {
-            headers.insert(response::CALLS, self.attempts.len().into());
-        }
-        if let Some(wait) = self.retry_after {
-            headers.insert(
-                header::RETRY_AFTER,
-                wait.as_secs().saturating_add(u64::from(wait.subsec_nanos() > 0)).into(),
-            );
-        } else if self.status.is_server_error() {
-            // The ladder has retried already, and OpenAI's clients would triple that.
-            headers.insert("x-should-retry", HeaderValue::from_static("false"));
-        }
-        response
+        failure.0.message = message;
+        failure.0.attempts = attempts;
+        failure
     }
 }

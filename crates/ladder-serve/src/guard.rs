@@ -52,7 +52,8 @@ impl Guard {
         let given = text(header::AUTHORIZATION.as_str())
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        match given.is_some_and(|(_, given)| Sha256::digest(given.trim())[..] == token[..]) {
+        let mut given = given.map(|(_, given)| given).into_iter().chain(text("x-api-key"));
+        match given.any(|given| Sha256::digest(given.trim())[..] == token[..]) {
             true => Ok(()),
             false => Err(Failure::new(
                 StatusCode::UNAUTHORIZED,

@@ -1,4 +1,5 @@
-//! The ladder behind OpenAI's chat-completions API, so that any client gets it by changing one base URL.
+//! The ladder behind OpenAI's chat-completions and Responses APIs and Anthropic's Messages API, so that
+//! a client gets it by changing one base URL.
 //!
 //! With `response_format`, the content is valid or the reply is an error. With `tools`, calls left
 //! in the text become validated `tool_calls`. Other chat gets retries and fallbacks, and is left alone.
@@ -18,15 +19,24 @@
 //! # Ok(()) }
 //! ```
 
-mod answer;
+mod api;
+mod compiled;
+mod complete;
+mod eager;
+mod embeddings;
 mod failure;
+mod finished;
 mod guard;
+mod heavy;
 mod metrics;
-mod request;
-mod response;
+mod options;
+mod prose;
 mod routes;
 mod server;
+mod shared;
 mod stream;
 mod tools;
+mod value;
 
-pub use server::{Error, Options, Server};
+pub use options::Options;
+pub use server::{Error, Server};

@@ -2,14 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use ladder::llm_router::ProviderCounters;
-use tokio::sync::OwnedSemaphorePermit;
-
-use crate::{failure::Failure, server::Shared};
+use ladder::llm_router::{Counters, ProviderCounters};
 
 #[derive(Default)]
 struct Counts {
@@ -31,30 +28,15 @@ impl Metrics {
         *counts.by_status.entry(status).or_default() += 1;
         counts.time += time;
     }
-}
-
-/// One of the completions that may be under way at once. A stream holds it to its end.
-pub struct Place {
-    shared: Arc<Shared>,
-    _permit: OwnedSemaphorePermit,
-}
-
-impl Place {
-    pub fn take(shared: &Arc<Shared>) -> Result<Self, Failure> {
-        Ok(Self {
-            _permit: shared.places.clone().try_acquire_owned().map_err(|_| Failure::busy())?,
-            shared: shared.clone(),
-        })
-    }
 
     pub fn note_broken_stream(&self) {
-        self.shared.metrics.counts().broken_streams += 1;
+        self.counts().broken_streams += 1;
     }
 }
 
-pub fn page(shared: &Shared) -> String {
-    let (own, router, mut page) =
-        (shared.metrics.counts(), shared.ladder.router().counters(), String::new());
+pub fn page(metrics: &Metrics, router: &Counters, in_flight: usize) -> String {
+    let own = metrics.counts();
+    let mut page = String::new();
     let mut add = |name: &str, help: &str, samples: Vec<(String, f64)>| {
         let kind = if name.ends_with("_total") { "counter" } else { "gauge" };
         page += &format!("# HELP ladder_{name} {help}\n# TYPE ladder_{name} {kind}\n");
@@ -92,11 +74,7 @@ pub fn page(shared: &Shared) -> String {
         by_provider(|counters| counters.failures),
     );
     for (name, help, value) in [
-        (
-            "requests_in_flight",
-            "Completions under way.",
-            (shared.options.max_concurrency - shared.places.available_permits()) as f64,
-        ),
+        ("requests_in_flight", "Completions under way.", in_flight as f64),
         (
             "request_seconds_total",
             "Time from a request to its reply's headers.",

@@ -8,27 +8,28 @@ use std::{
 
 use axum::{
     Router,
-    extract::{Path, Request, State},
+    body::Body,
+    extract::{Path, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
 use futures_util::TryStreamExt;
-use ladder::llm_core::ChatModel;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 
 use crate::{
-    answer,
+    api::{self, Api, Incoming},
+    complete::Job,
+    embeddings,
     failure::Failure,
-    metrics::{self, Place},
-    request::Incoming,
-    response,
-    server::Shared,
+    finished, heavy, metrics,
+    shared::Shared,
     stream,
-    tools::Offer,
 };
 
+/// A larger body is read on a thread of its own.
+const LIGHT_BODY: usize = 32 << 10;
 /// How long a client may hold a place while it sends its body.
 const UPLOAD_TIME: Duration = Duration::from_secs(60);
 /// How long the upstream's own list of models is waited for.
@@ -41,7 +42,7 @@ pub fn router(shared: Arc<Shared>) -> Router {
         Failure::new(
             StatusCode::NOT_FOUND,
             "unknown_route",
-            "the routes are /v1/chat/completions, /v1/models, /health and /metrics; the base URL ends in /v1",
+            "the routes are /v1/chat/completions, /v1/responses, /v1/messages, /v1/embeddings, /v1/models, /health and /metrics; the base URL ends in /v1, but not for Anthropic's clients",
         )
     };
     let wrong_method = || async {
@@ -51,13 +52,22 @@ pub fn router(shared: Arc<Shared>) -> Router {
             "completions take POST, and the other routes GET",
         )
     };
+    let completions = |api| {
+        post(move |State(shared): App, headers: HeaderMap, body: Body| async move {
+            recorded(&shared, api, "chat", complete(&shared, api, &headers, body)).await
+        })
+    };
     Router::new()
-        .route("/v1/chat/completions", post(completions))
+        .route("/v1/chat/completions", completions(Api::Chat))
+        .route("/v1/responses", completions(Api::Responses))
+        .route("/v1/messages", completions(Api::Messages))
+        .route("/v1/messages/count_tokens", post(count_tokens))
+        .route("/v1/embeddings", post(embed))
         .route("/v1/models", get(models))
         .route("/v1/models/{*id}", get(model))
         .route("/metrics", get(metrics))
         // A load balancer has no token.
-        .route("/health", get(|| async { response::json(&json!({"status": "ok"})) }))
+        .route("/health", get(|| async { api::json(json!({"status": "ok"}).to_string()) }))
         .fallback(unknown)
         .method_not_allowed_fallback(wrong_method)
         .with_state(shared)
@@ -65,13 +75,14 @@ pub fn router(shared: Arc<Shared>) -> Router {
 
 async fn metrics(State(shared): App, headers: HeaderMap) -> Result<Response, Failure> {
     shared.guard.check(&headers)?;
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], metrics::page(&shared))
-        .into_response())
+    let in_flight = shared.options.max_concurrency - shared.places.available_permits();
+    let page = metrics::page(&shared.metrics, &shared.ladder.router().counters(), in_flight);
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], page).into_response())
 }
 
 async fn models(State(shared): App, headers: HeaderMap) -> Result<Response, Failure> {
     shared.guard.check(&headers)?;
-    Ok(response::json(&json!({"object": "list", "data": catalogue(&shared).await})))
+    Ok(api::json(json!({"object": "list", "data": catalogue(&shared).await}).to_string()))
 }
 
 async fn model(
@@ -88,7 +99,7 @@ async fn model(
             "there is no such stage or model; see /v1/models",
         )
     };
-    Ok(response::json(&found.ok_or_else(unknown)?))
+    Ok(api::json(found.ok_or_else(unknown)?.to_string()))
 }
 
 /// The stages, their models, and then whatever else the upstream lists.
@@ -108,56 +119,94 @@ async fn catalogue(shared: &Shared) -> Vec<Value> {
         .collect()
 }
 
-async fn completions(State(shared): App, request: Request) -> Response {
+/// The response of `work`, counted and logged.
+async fn recorded(
+    shared: &Shared,
+    api: Api,
+    operation: &str,
+    work: impl Future<Output = Result<Response, Failure>>,
+) -> Response {
     let since = Instant::now();
-    let response = complete(&shared, request).await.into_response();
-    let (status, time) = (response.status().as_u16(), since.elapsed());
+    let response = work.await.unwrap_or_else(|failure| api.fail(&failure));
+    let status = response.status().as_u16();
+    let time = since.elapsed();
     shared.metrics.note(status, time);
     // An error's message is left out, since an upstream may quote the prompt in it.
-    let [rung, calls, provider] = [response::RUNG, response::CALLS, response::PROVIDER]
+    let [rung, calls, provider] = [finished::RUNG, finished::CALLS, finished::PROVIDER]
         .map(|name| response.headers().get(name).and_then(|value| value.to_str().ok()));
-    tracing::info!(status, rung, calls, provider, ?time, "completion");
+    tracing::info!(status, rung, calls, provider, ?time, operation, "completion");
     response
 }
 
-async fn complete(shared: &Arc<Shared>, request: Request) -> Result<Response, Failure> {
-    shared.guard.check(request.headers())?;
-    let place = Place::take(shared)?;
+async fn complete(
+    shared: &Arc<Shared>,
+    api: Api,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<Response, Failure> {
+    let (incoming, place) = admit(shared, headers, body, move |body| api.read(body)).await?;
+    let Incoming { model, streams, chat, mut encoder } = incoming;
+    let job = timeout(shared.deadline(), Job::new(shared, model, chat, headers))
+        .await
+        .map_err(|_| Failure::late())??;
+    if streams {
+        return stream::respond(shared, job, encoder, place).await;
+    }
+    let finished = job.run(None).await?;
+    Ok((finished.headers(), api::json(encoder.whole(&finished))).into_response())
+}
+
+async fn count_tokens(State(shared): App, headers: HeaderMap, body: Body) -> Response {
+    let count = |body: &[u8]| Ok(api::estimate_tokens(&Api::Messages.read(body)?.chat));
+    match admit(&shared, &headers, body, count).await {
+        Ok((tokens, _)) => (
+            [("x-ladder-estimate", "true")],
+            api::json(json!({"input_tokens": tokens}).to_string()),
+        )
+            .into_response(),
+        Err(failure) => Api::Messages.fail(&failure),
+    }
+}
+
+async fn embed(State(shared): App, headers: HeaderMap, body: Body) -> Response {
+    let work = async {
+        let ((model, request), _place) = admit(&shared, &headers, body, embeddings::read).await?;
+        embeddings::embed(&shared, &model, request, &headers).await
+    };
+    recorded(&shared, Api::Chat, "embeddings", work).await
+}
+
+/// Lets a request in, and gives what `read` makes of its body, and its place.
+async fn admit<T: Send + 'static>(
+    shared: &Shared,
+    headers: &HeaderMap,
+    body: Body,
+    read: impl FnOnce(&[u8]) -> Result<T, Failure> + Send + 'static,
+) -> Result<(T, OwnedSemaphorePermit), Failure> {
+    shared.guard.check(headers)?;
+    let place = shared.take_place()?;
     let slow = |_| {
         Failure::new(
             StatusCode::REQUEST_TIMEOUT,
             "slow_request",
-            "the body took over a minute to arrive; send it again",
+            "the body took too long to arrive; send it again",
         )
     };
-    let Incoming { model, streams, wants_usage, chat } = Incoming::read(
-        &timeout(UPLOAD_TIME, body(request, shared.options.max_body_bytes))
-            .await
-            .map_err(slow)??,
-    )?;
-    let stage = model.as_ref().unwrap_or(&shared.options.default_stage);
-    let ladder = match (shared.settings.stage(stage), &model) {
-        (Some(models), _) => shared.ladder.with_models(models),
-        (None, Some(model)) => shared.ladder.with_models(&[model]),
-        (None, None) => {
-            return Err(Failure::bad_request("`model` is missing; name a stage or a model"));
-        }
+    let upload =
+        timeout(UPLOAD_TIME.min(shared.deadline()), bytes(body, shared.options.max_body_bytes));
+    let body = upload.await.map_err(slow)??;
+    let read = if body.len() <= LIGHT_BODY {
+        read(&body)
+    } else {
+        heavy::spawn(move || read(&body)).await
     };
-    let router = ladder.router();
-    let finished = match (Offer::of(&chat)?, answer::schema(&chat.format)?) {
-        (None, None) if streams => {
-            return stream::live(router.clone(), chat, wants_usage, place).await;
-        }
-        (None, None) => router.chat(&chat).await?.into(),
-        (None, Some(schema)) => answer::ask(router, chat, schema, streams).await?,
-        (Some(offer), schema) => offer.turn(router, chat, schema, streams).await?,
-    };
-    Ok(if streams { stream::whole(finished, wants_usage, place) } else { finished.into_response() })
+    Ok((read?, place))
 }
 
-async fn body(request: Request, limit: usize) -> Result<Vec<u8>, Failure> {
-    let (mut chunks, mut body, mut length) =
-        (request.into_body().into_data_stream(), Vec::new(), 0_usize);
+async fn bytes(source: Body, limit: usize) -> Result<Vec<u8>, Failure> {
+    let mut chunks = source.into_data_stream();
+    let mut body = Vec::new();
+    let mut length = 0_usize;
     while let Some(chunk) = chunks
         .try_next()
         .await

@@ -1,56 +1,26 @@
 //! Listening, and draining.
 
-use std::{fmt, io, net::SocketAddr, sync::Arc, time::Duration};
+use std::{fmt, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
-use axum::serve::ListenerExt;
-use ladder::{Ladder, Settings};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use ladder::Settings;
 use tokio::{
     net::{TcpListener, TcpSocket},
-    sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
+use tokio_io_timeout::TimeoutStream;
 
-use crate::{guard::Guard, metrics::Metrics, routes};
+use crate::{Options, routes, shared::Shared};
 
 /// Connections that may wait to be accepted. The usual 128 would drop some of a burst.
 const BACKLOG: u32 = 4096;
 /// How long connections get after the last completion, when draining. One may never finish its request.
 const LAST_BYTES: Duration = Duration::from_secs(5);
-
-/// How the proxy guards the keys that it spends. Start from the default and set fields.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Options {
-    /// What clients must send as their API key. Any address but loopback needs one.
-    pub token: Option<String>,
-    /// The stage for a request that names no model. Default `draft`.
-    pub default_stage: String,
-    /// The largest request. Default 16 MiB.
-    pub max_body_bytes: usize,
-    /// The most completions at once; more get HTTP 429. Default 1,024.
-    pub max_concurrency: usize,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            token: None,
-            default_stage: "draft".into(),
-            max_body_bytes: 16 << 20,
-            max_concurrency: 1024,
-        }
-    }
-}
-
-impl fmt::Debug for Options {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut shown = f.debug_struct("Options");
-        shown
-            .field("max_body_bytes", &self.max_body_bytes)
-            .field("max_concurrency", &self.max_concurrency)
-            .finish_non_exhaustive()
-    }
-}
 
 /// Why the proxy cannot run.
 #[derive(Debug, thiserror::Error)]
@@ -70,17 +40,6 @@ pub enum Error {
     /// The address cannot be listened on.
     #[error("cannot listen on {0}: {1}; choose another address or port")]
     Listen(SocketAddr, #[source] io::Error),
-}
-
-/// What all requests share.
-pub struct Shared {
-    pub settings: Settings,
-    /// It has no models: each request picks its own.
-    pub ladder: Ladder,
-    pub options: Options,
-    pub guard: Guard,
-    pub places: Arc<Semaphore>,
-    pub metrics: Metrics,
 }
 
 /// A proxy that is listening. It stores nothing, so any number can stand behind a load balancer.
@@ -117,14 +76,7 @@ impl Server {
             _ => {}
         }
         options.max_concurrency = options.max_concurrency.min(1 << 24);
-        let shared = Shared {
-            ladder: Ladder::for_models(&settings, &[] as &[&str])?,
-            guard: Guard::new(options.token.take().as_deref()),
-            places: Arc::new(Semaphore::new(options.max_concurrency)),
-            metrics: Metrics::default(),
-            settings,
-            options,
-        };
+        let shared = Shared::new(settings, options)?;
         let (address, listener) = listen(address).map_err(|error| Error::Listen(address, error))?;
         Ok(Self { listener, address, shared: shared.into() })
     }
@@ -137,29 +89,38 @@ impl Server {
     /// Serves until `stop` ends. Then it takes no new connection, and waits for the requests that are
     /// under way, at most as long as one request may take.
     pub async fn run(self, stop: impl Future<Output = ()> + Send + 'static) -> Result<(), Error> {
-        let (patience, stopped) =
-            (self.shared.ladder.router().policy().deadline, Arc::new(Notify::new()));
-        let (tell, places, all) = (
-            stopped.clone(),
-            self.shared.places.clone(),
-            self.shared.options.max_concurrency as u32,
-        );
-        // Without this, a small event can wait 40 ms for the client to acknowledge the one before.
-        let listener = self.listener.tap_io(|connection| _ = connection.set_nodelay(true));
-        let serving =
-            axum::serve(listener, routes::router(self.shared)).with_graceful_shutdown(async move {
-                stop.await;
-                tell.notify_one();
-            });
+        let Self { mut listener, shared, .. } = self;
+        // Any longer is as good as never, and could overflow a clock.
+        let idle = shared.options.idle_timeout.min(Duration::from_secs(365 * 24 * 3600));
+        let service = TowerToHyperService::new(routes::router(shared.clone()));
+        let connections = GracefulShutdown::new();
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(idle);
+        let mut stop = pin!(stop);
+        loop {
+            let (connection, _) = tokio::select! {
+                accepted = axum::serve::Listener::accept(&mut listener) => accepted,
+                () = &mut stop => break,
+            };
+            // Without this, a small event can wait 40 ms for the client to acknowledge the one before.
+            _ = connection.set_nodelay(true);
+            let mut connection = TimeoutStream::new(connection);
+            connection.set_write_timeout(Some(idle));
+            let connection =
+                http.serve_connection(TokioIo::new(Box::pin(connection)), service.clone());
+            tokio::spawn(connections.watch(connection));
+        }
+        drop(listener);
         let overdue = async {
-            stopped.notified().await;
-            let _idle = timeout(patience, places.acquire_many(all)).await;
+            let all = shared.places.acquire_many(shared.options.max_concurrency as u32);
+            let _idle = timeout(shared.deadline(), all).await;
             sleep(LAST_BYTES).await;
         };
         tokio::select! {
-            served = serving => served.map_err(|error| Error::Listen(self.address, error)),
-            () = overdue => Ok(()),
+            () = connections.shutdown() => {}
+            () = overdue => {}
         }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
-//! Replies as server-sent events.
+//! Sending a reply as server-sent events, at a pace that one client cannot impose on the others.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
@@ -8,114 +8,114 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
-use ladder::{
-    llm_core::{BoxStream, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, event_stream},
-    llm_router::Router,
+use ladder::llm_core::{BoxStream, ChatEvent, ChatReply, event_stream};
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc},
+    time::{Instant, timeout},
 };
-use serde::Serialize;
 
 use crate::{
+    api::Encoder,
+    complete::Job,
     failure::Failure,
-    metrics::Place,
-    response::{Choice, Envelope, Finished, Said, Tokens, finish_reason, reasoning_content},
+    finished::{Finished, Progress},
+    shared::Shared,
 };
 
-type Events = BoxStream<'static, Result<ChatEvent, ChatError>>;
+/// How long after the deadline a client may still take the error that says so.
+const GRACE: Duration = Duration::from_millis(250);
 
-/// Plain chat, passed on as it arrives. Until its first words, a failure can still be a status.
-pub async fn live(
-    router: Router,
-    request: ChatRequest,
-    wants_usage: bool,
-    place: Place,
+/// Until there is something to send, a failure can still be a status.
+pub async fn respond(
+    shared: &Arc<Shared>,
+    job: Job,
+    encoder: Box<dyn Encoder>,
+    place: OwnedSemaphorePermit,
 ) -> Result<Response, Failure> {
-    let mut events = event_stream(move |owned| async move {
-        let mut events = router.stream(&request);
-        while let Some(event) = events.try_next().await? {
-            owned.emit(event).await;
-        }
+    let since = Instant::now();
+    let mut progress = event_stream(move |out| async move {
+        let finished = job.run(Some(&out)).await?;
+        out.emit(Progress::Done(finished.into())).await;
         Ok(())
     });
-    let mut so_far = ChatReply::default();
+    let mut reply = ChatReply::default();
     let first = loop {
-        match events.try_next().await? {
-            Some(event @ (ChatEvent::Model(_) | ChatEvent::Attempts(_))) => so_far.push(event),
+        match progress.try_next().await?.ok_or_else(Failure::ended)? {
+            Progress::Piece(event @ (ChatEvent::Model(_) | ChatEvent::Attempts(_))) => {
+                reply.push(event)
+            }
             first => break first,
         }
     };
-    Ok(respond(
-        so_far.into(),
-        stream::iter(first.map(Ok)).chain(events).boxed(),
-        wants_usage,
-        place,
-    ))
-}
+    let so_far = Finished::from(reply);
+    let known = if let Progress::Done(finished) = &first { finished } else { &so_far };
+    let headers = known.headers();
+    let mut writer = Writer { encoder, reply: ChatReply::default(), shared: shared.clone() };
+    let start = writer.encoder.start(known.model()) + &writer.write(Ok(first));
 
-/// A reply that has been checked, in the form of a stream.
-pub fn whole(finished: Finished, wants_usage: bool, place: Place) -> Response {
-    let events = stream::iter(finished.reply.clone().into_events()).map(Ok).boxed();
-    respond(finished, events, wants_usage, place)
-}
-
-fn event(data: &impl Serialize) -> String {
-    // A line break, which passed-on JSON may hold between its tokens, would end the event.
-    format!(
-        "data: {}\n\n",
-        serde_json::to_string(data).unwrap_or_default().replace(['\n', '\r'], " ")
-    )
-}
-
-fn respond(start: Finished, mut events: Events, wants_usage: bool, place: Place) -> Response {
-    let (headers, envelope) =
-        (start.headers(), Envelope::new("chat.completion.chunk", start.model()));
-    let body = event_stream(move |out| async move {
-        let chunk =
-            |said, finish, usage| event(&envelope.with(&[Choice::delta(said, finish)], usage));
-        out.emit(chunk(
-            Said { role: Some("assistant"), content: Some(""), ..Said::default() },
-            None,
-            None,
-        ))
-        .await;
-        let mut end = start.reply;
-        while let Some(next) = events.next().await {
-            let said = match &next {
-                Ok(ChatEvent::Text(text)) => Said { content: Some(text), ..Said::default() },
-                Ok(ChatEvent::Reasoning(reasoning)) => Said {
-                    reasoning,
-                    reasoning_content: reasoning_content(&end, reasoning),
-                    ..Said::default()
-                },
-                Ok(ChatEvent::ReasoningDetail(detail)) => {
-                    Said { reasoning_details: std::slice::from_ref(detail), ..Said::default() }
-                }
-                Ok(ChatEvent::ToolCall(call)) => {
-                    Said { tool_calls: vec![call.into()], ..Said::default() }
-                }
-                // What has been sent cannot be taken back, so no second reply is asked for.
-                Ok(ChatEvent::Restart(error)) | Err(error) => {
-                    drop(events);
-                    place.note_broken_stream();
-                    out.emit(event(&Failure::from(error.clone()).body())).await;
-                    return Ok(());
-                }
-                Ok(other) => {
-                    end.push(other.clone());
-                    continue;
-                }
-            };
-            out.emit(event(&envelope.with(&[Choice::delta(said, None)], None))).await;
+    // A task of its own gives up the place on time, even if nothing asks for more of the body.
+    let (sender, mut receiver) = mpsc::channel(1);
+    let time_left = shared.deadline().saturating_add(GRACE).saturating_sub(since.elapsed());
+    let pump = tokio::spawn(async move {
+        let _place = place;
+        tokio::select! {
+            sent = timeout(time_left, writer.pump(progress, &sender)) => {
+                sent.err().map(|_| writer.write(Err(Failure::stalled())))
+            }
+            () = sender.closed() => None,
         }
-        let usage = || Some(Tokens::of(&end.attempts));
-        let mut last = chunk(
-            Said::default(),
-            Some(finish_reason(end.finish.as_ref())),
-            usage().filter(|_| !wants_usage),
-        );
-        last.extend(wants_usage.then(|| event(&envelope.with(&[], usage()))));
-        out.emit(last + "data: [DONE]\n\n").await;
-        Ok::<_, Infallible>(())
     });
+    let last = stream::once(async { pump.await.ok().flatten().unwrap_or_default() });
+    let events = stream::iter([start])
+        .chain(stream::poll_fn(move |context| receiver.poll_recv(context)))
+        .chain(last);
     let kind = [(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-cache")];
-    (headers, kind, Body::from_stream(body)).into_response()
+    Ok((headers, kind, Body::from_stream(events.map(Ok::<_, Infallible>))).into_response())
+}
+
+struct Writer {
+    encoder: Box<dyn Encoder>,
+    /// All that has been sent.
+    reply: ChatReply,
+    shared: Arc<Shared>,
+}
+
+impl Writer {
+    async fn pump(
+        &mut self,
+        mut progress: BoxStream<'static, Result<Progress, Failure>>,
+        sender: &mpsc::Sender<String>,
+    ) {
+        while let Some(next) = progress.next().await {
+            let events = self.write(next);
+            if !events.is_empty() && sender.send(events).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    fn write(&mut self, progress: Result<Progress, Failure>) -> String {
+        match progress {
+            Ok(Progress::Piece(event)) => self.push(event),
+            Ok(Progress::Done(finished)) => {
+                let rest: String = finished
+                    .reply
+                    .into_events()
+                    .into_iter()
+                    .map(|event| self.push(event))
+                    .collect();
+                rest + &self.encoder.end(&self.reply)
+            }
+            Err(failure) => {
+                self.shared.metrics.note_broken_stream();
+                self.encoder.fail(&failure)
+            }
+        }
+    }
+
+    fn push(&mut self, event: ChatEvent) -> String {
+        let events = self.encoder.push(&event, &self.reply);
+        self.reply.push(event);
+        events
+    }
 }

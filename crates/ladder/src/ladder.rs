@@ -11,6 +11,7 @@ use llm_core::{
     ChatReply, ChatRequest, Question, text::excerpt,
 };
 use llm_router::{Model, Provider, Router};
+use openai_compat::Client;
 use qwen_repair::QwenRepair;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -124,9 +125,22 @@ impl Ladder {
         let model = |name: &String| {
             let (id, upstream) = self.settings.providers.split(name);
             let provider = providers.entry(upstream.name.clone());
-            provider.or_insert_with(|| upstream.provider(self.settings.pace)).models([id])
+            provider
+                .or_insert_with(|| upstream.provider(Client::clone, self.settings.pace))
+                .models([id])
         };
         names.iter().flat_map(model).collect()
+    }
+
+    /// The model `name` at its provider's route for embeddings, with keys and retries. Vectors of two
+    /// models cannot be compared, so no other stands in for it. See [`openai_compat::Embeddings`].
+    pub fn embeddings(&self, name: &str) -> Router {
+        let (id, upstream) = self.settings.providers.split(name);
+        let mut providers = self.providers.lock().unwrap_or_else(PoisonError::into_inner);
+        let provider = providers.entry(format!("{}/embeddings", upstream.name));
+        let provider =
+            provider.or_insert_with(|| upstream.provider(Client::embeddings, self.settings.pace));
+        self.router.clone().with_models(provider.models([id]))
     }
 
     /// The stage's models, as they were named.

@@ -40,6 +40,7 @@ mod layers;
 mod presets;
 mod providers;
 mod settings;
+mod settled;
 #[cfg(feature = "tools")]
 mod tools;
 mod typed;
@@ -71,6 +72,7 @@ pub use perplexity;
 pub use qwen_repair;
 pub use schemars;
 pub use settings::Settings;
+pub use settled::Settled;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]

@@ -163,11 +163,15 @@ impl Upstream {
         Ok(client)
     }
 
-    /// A provider that has learned nothing yet. `pace` is the one that the user set for all.
-    pub fn provider(&self, pace: Option<usize>) -> Provider {
+    /// A provider of one `route` that has learned nothing yet. `pace` is the one that the user set for all.
+    pub fn provider<M: ChatModel + 'static>(
+        &self,
+        route: fn(&Client) -> M,
+        pace: Option<usize>,
+    ) -> Provider {
         let mut provider = match self.clients().map(<[_]>::split_first) {
             Ok(Some((first, rest))) => {
-                rest.iter().cloned().fold(Provider::new(first.clone()), Provider::with_backup)
+                rest.iter().map(route).fold(Provider::new(route(first)), Provider::with_backup)
             }
             unusable => Provider::new(Unusable(
                 unusable.err().map(|error| error.to_string()).unwrap_or_default(),

@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use serde::Serialize;
 
 use crate::{
-    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatRequest, Check, Item, Json, Repair,
-    Repaired, Rung, Schema, Usage, event_stream,
+    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatReply, ChatRequest, Check, Item, Json,
+    Repair, Repaired, Rung, Schema, Usage, event_stream,
 };
 
 /// Turns a question into a value. Dropping a future or a stream cancels its work.
@@ -88,6 +88,9 @@ pub struct Answer<T = Json> {
     /// Whether it was kept from an earlier time, and so made no call.
     #[serde(rename = "cached", skip_serializing_if = "std::ops::Not::not")]
     pub is_cached: bool,
+    /// The reply as it came, with its reasoning, if a router has just got it.
+    #[serde(skip)]
+    pub reply: Option<Box<ChatReply>>,
 }
 
 impl<T> Answer<T> {
@@ -103,6 +106,7 @@ impl<T> Answer<T> {
             attempts,
             dropped: Vec::new(),
             is_cached: false,
+            reply: None,
         }
     }
 
@@ -113,8 +117,9 @@ impl<T> Answer<T> {
 
     /// The same record with another value.
     pub fn with_value<U>(self, value: U) -> Answer<U> {
-        let Self { rung, model, certainty, repairs, attempts, dropped, is_cached, .. } = self;
-        Answer { value, rung, model, certainty, repairs, attempts, dropped, is_cached }
+        let Self { rung, model, certainty, repairs, attempts, dropped, is_cached, reply, .. } =
+            self;
+        Answer { value, rung, model, certainty, repairs, attempts, dropped, is_cached, reply }
     }
 }
 

@@ -89,9 +89,8 @@ pub struct Attempt {
 impl Attempt {
     /// A call with no time or usage recorded yet.
     pub fn new(model: impl Into<String>, key: usize, rung: Rung, outcome: Outcome) -> Self {
-        let (model, time, usage) = (model.into(), Duration::ZERO, Usage::default());
         Self {
-            model,
+            model: model.into(),
             provider: None,
             key,
             rung,
@@ -99,8 +98,8 @@ impl Attempt {
             category: None,
             scope: None,
             error: None,
-            time,
-            usage,
+            time: Duration::ZERO,
+            usage: Usage::default(),
         }
     }
 }
@@ -119,12 +118,18 @@ pub struct Usage {
     pub completion_tokens: u64,
     /// The cost in the provider's credits, if it said.
     pub cost: Option<f64>,
+    /// How many of the tokens read came from the server's cache, if it said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cached_tokens: Option<u64>,
+    /// How many of the tokens written were reasoning, if it said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_tokens: Option<u64>,
 }
 
 impl Usage {
     /// Tokens read, tokens written, and cost.
     pub fn new(prompt_tokens: u64, completion_tokens: u64, cost: Option<f64>) -> Self {
-        Self { prompt_tokens, completion_tokens, cost }
+        Self { prompt_tokens, completion_tokens, cost, ..Self::default() }
     }
 }
 
@@ -132,10 +137,15 @@ impl Add for Usage {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
+        let sum = |one: Option<u64>, other: Option<u64>| {
+            one.into_iter().chain(other).reduce(u64::saturating_add)
+        };
         Self {
             prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
             completion_tokens: self.completion_tokens.saturating_add(other.completion_tokens),
             cost: self.cost.into_iter().chain(other.cost).reduce(f64::add),
+            cached_tokens: sum(self.cached_tokens, other.cached_tokens),
+            reasoning_tokens: sum(self.reasoning_tokens, other.reasoning_tokens),
         }
     }
 }

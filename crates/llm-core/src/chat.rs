@@ -67,6 +67,8 @@ pub struct ChatRequest {
     pub optional: Vec<&'static str>,
     /// Whether to do without a stream's token counts, since some servers refuse to be asked for them.
     pub without_stream_usage: bool,
+    /// The W3C trace headers to pass on, by name.
+    pub trace: Vec<(&'static str, String)>,
 }
 
 impl ChatRequest {

@@ -84,6 +84,10 @@ pub struct ChatError {
     pub message: String,
     /// The HTTP status, or the code of an error that came under HTTP 200.
     pub status: Option<u16>,
+    /// The server's own name for the failure, such as `context_length_exceeded`.
+    pub code: Option<String>,
+    /// What the model said in place of a reply, if it refused to give one.
+    pub refusal: Option<String>,
     /// How long the server asked us to wait.
     pub retry_after: Option<Duration>,
     /// The part of the request that was refused.
@@ -108,6 +112,8 @@ impl ChatError {
             scope,
             message: message.into(),
             status: None,
+            code: None,
+            refusal: None,
             retry_after: None,
             refused: None,
             parameter: None,

@@ -76,7 +76,7 @@ pub use repair::{
     IncrementalParser, Item, ModelRepairError, ModelRepairer, ParseEvent, RepairError, Repairer,
     Stopped,
 };
-pub use reply::{ChatEvent, ChatReply, FinishReason, ToolCallDelta};
+pub use reply::{ChatEvent, ChatReply, Extra, FinishReason, Level, ToolCallDelta};
 pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
 pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};

@@ -26,6 +26,38 @@ pub struct ChatReply {
     pub reasoning_details: Vec<Json>,
     /// Every call behind the reply, if it came through a router.
     pub attempts: Vec<Attempt>,
+    /// What else the server sent, such as `logprobs` and citations, in the order that it came.
+    pub extras: Vec<Extra>,
+}
+
+/// A field of a reply that Ladder passes on without reading it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Extra {
+    /// The object that it belongs to.
+    pub level: Level,
+    /// Its name.
+    pub name: &'static str,
+    /// Its value.
+    pub value: Json,
+}
+
+impl Extra {
+    /// The field `name` of the object at `level`.
+    pub fn new(level: Level, name: &'static str, value: Json) -> Self {
+        Self { level, name, value }
+    }
+}
+
+/// The objects of a chat completion, from the outside in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// The whole of it.
+    Completion,
+    /// Its one choice.
+    Choice,
+    /// That choice's message.
+    Message,
 }
 
 impl ChatReply {
@@ -76,6 +108,7 @@ impl ChatReply {
             ChatEvent::ReasoningField(name) => self.reasoning_field = Some(name),
             ChatEvent::ReasoningDetail(detail) => add_detail(&mut self.reasoning_details, detail),
             ChatEvent::ToolCall(delta) => self.tool_calls.push(delta),
+            ChatEvent::Extra(extra) => self.extras.push(extra),
             // Some gateways follow the real reason with a second, plain "stop".
             ChatEvent::Finish(reason) if self.finish.is_none() || reason.is_cut() => {
                 self.finish = Some(reason);
@@ -95,6 +128,7 @@ impl ChatReply {
         events.extend(self.reasoning_field.map(ChatEvent::ReasoningField));
         events.extend(filled(self.reasoning).map(ChatEvent::Reasoning));
         events.extend(self.reasoning_details.into_iter().map(ChatEvent::ReasoningDetail));
+        events.extend(self.extras.into_iter().map(ChatEvent::Extra));
         events.extend(filled(self.content).map(ChatEvent::Text));
         events.extend(self.tool_calls.into_iter().map(ChatEvent::ToolCall));
         events.extend(self.finish.map(ChatEvent::Finish));
@@ -157,6 +191,8 @@ pub enum ChatEvent {
     Restart(ChatError),
     /// The name of the field that the reasoning after it comes in.
     ReasoningField(String),
+    /// One more of [`ChatReply::extras`]. It comes before the text that it is about.
+    Extra(Extra),
 }
 
 /// A tool call, or a fragment of one. Servers leave out, repeat and reuse any of these fields.

@@ -69,7 +69,11 @@ async fn climb<J: Judge + ?Sized>(
     let result = Climb::new(&run, request, judge).finish(&audience).await;
     let attempts = run.take_attempts();
     match result {
-        Ok(accepted) => Ok(Answer::new(accepted.read, accepted.rung, accepted.model, attempts)),
+        Ok(accepted) => {
+            let mut answer = Answer::new(accepted.read, accepted.rung, accepted.model, attempts);
+            answer.reply = Some(accepted.reply.into());
+            Ok(answer)
+        }
         Err(setbacks) => Err(ask_error(setbacks, attempts)),
     }
 }

@@ -7,13 +7,14 @@ use llm_core::{
     Attempt, Category, ChatError, ChatEvent, ChatReply, ChatRequest, Outcome, Rung, Scope,
 };
 use tokio::time::{Instant, timeout_at};
-use tracing::{Instrument, debug_span, info};
+use tracing::{Instrument, info};
 
 use crate::{
     Model,
     budget::{Share, after},
     lock,
     run::{AttemptId, Run},
+    span,
     watch::Watch,
 };
 
@@ -34,16 +35,17 @@ impl Run<'_> {
         watch: &mut Watch<'_>,
     ) -> Result<Replied, ChatError> {
         let provider = model.provider();
-        let span = debug_span!("call", model = model.id, provider, key = key + 1, %rung);
+        let span = span::start(model, request, watch.streams());
         let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Pending);
         attempt.provider = provider.map(str::to_owned);
         let started = self.begin(attempt);
         let call = Call { run: self, model, key, began: started.since, deadline: share.deadline };
         watch.announce(|| self.attempts()).await;
         let result = match watch.streams() {
-            true => call.streamed(request, watch).instrument(span).await,
-            false => call.buffered(request, watch).instrument(span).await,
+            true => call.streamed(request, watch).instrument(span.clone()).await,
+            false => call.buffered(request, watch).instrument(span.clone()).await,
         };
+        span::end(&span, &result);
         match &result {
             Ok(_) => {
                 model.note_success();
@@ -108,6 +110,7 @@ impl Call<'_> {
             progress = match &event {
                 // Endless white space is how a model under a grammar gets stuck.
                 ChatEvent::Text(text) if text.trim().is_empty() => progress + shown.elapsed(),
+                ChatEvent::Extra(_) => progress + shown.elapsed(),
                 ChatEvent::Finish(_) if reply.finish.is_some() => progress + shown.elapsed(),
                 _ => Instant::now(),
             };

@@ -109,7 +109,8 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
                 Ok(accepted) => return Ok(accepted),
                 Err(refused) => refused,
             };
-            if reply.finish == Some(FinishReason::Length) {
+            let is_capped = self.run.router.policy.hard_max_tokens && max_tokens.is_some();
+            if reply.finish == Some(FinishReason::Length) && !is_capped {
                 max_tokens = Some(more_tokens(max_tokens, reply.usage.completion_tokens));
             }
             correction = Some(Correction::new(&reply, &flaw));
@@ -176,7 +177,8 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         self.run.refuse(attempt, &flaw);
         watch.take_back(&ChatError::new(Category::Permanent, Scope::Request, &flaw.problem)).await;
         let Remedy::Restate(schema) = &flaw.remedy else { return Err((reply, flaw)) };
-        let Some(restated) = restate(self.run, &reply, schema.as_deref(), share).await else {
+        let restating = restate(self.run, self.request, &reply, schema.as_deref(), share);
+        let Some(restated) = self.run.router.work_on(self.bytes(&reply), restating).await else {
             return Err((reply, flaw));
         };
         match self.verdict(&ChatReply::text(restated.value.as_str())).await {
@@ -194,8 +196,18 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
 
     async fn verdict(&self, reply: &ChatReply) -> Result<Repaired<J::Output>, Flaw> {
         let late = |_| Flaw::new("its check had not finished by the deadline", Remedy::GiveUp);
-        let verdict =
-            timeout_at(self.budget.deadline, self.judge.judge(reply)).await.map_err(late)?;
+        let judging = self.run.router.work_on(self.bytes(reply), self.judge.judge(reply));
+        let verdict = timeout_at(self.budget.deadline, judging).await.map_err(late)?;
         verdict.inspect_err(|flaw| info!(problem = flaw.problem, "unusable reply"))
+    }
+
+    /// How much text it takes to judge `reply`.
+    fn bytes(&self, reply: &ChatReply) -> usize {
+        let schema = match &self.request.format {
+            ResponseFormat::JsonSchema(schema) => schema.as_str().len(),
+            _ => 0,
+        };
+        let arguments: usize = reply.tool_calls.iter().map(|call| call.arguments.len()).sum();
+        if self.run.is_judged { reply.content.len() + arguments + schema } else { 0 }
     }
 }

@@ -47,6 +47,7 @@ mod retries;
 mod router;
 mod run;
 mod setback;
+mod span;
 mod value;
 mod watch;
 

@@ -32,6 +32,8 @@ pub struct Policy {
     pub temperature: Option<f64>,
     /// How long a reply is waited for before the next model is asked too. By default, never.
     pub hedge: Option<Duration>,
+    /// Whether a request's token limit holds for all its calls, and is not raised after a cut. Default false.
+    pub hard_max_tokens: bool,
 }
 
 impl Default for Policy {
@@ -50,6 +52,7 @@ impl Default for Policy {
             native_format: true,
             temperature: Some(0.2),
             hedge: None,
+            hard_max_tokens: false,
         }
     }
 }

@@ -29,6 +29,7 @@ pub struct Restated {
 
 pub async fn restate(
     run: &Run<'_>,
+    question: &ChatRequest,
     reply: &ChatReply,
     schema: Option<&dyn Schema>,
     share: Share,
@@ -36,8 +37,13 @@ pub async fn restate(
     let (repairer, models) = run.router.repair.as_ref()?;
     // One call is kept back for asking again, unless there is only one.
     let max_calls = share.max_calls.saturating_sub(1).max(share.max_calls.min(run.calls() + 1));
-    let models =
-        RepairModels { run, models, budget: Share { max_calls, ..share }, last: Mutex::default() };
+    let models = RepairModels {
+        run,
+        question,
+        models,
+        budget: Share { max_calls, ..share },
+        last: Mutex::default(),
+    };
     let result = repairer.repair(&models, &reply.content, schema).await;
     let attempt = *lock(&models.last);
     match result {
@@ -89,6 +95,7 @@ fn has_place(value: View, outline: View) -> bool {
 /// The repair models as one model, whose calls count against the request's budget.
 struct RepairModels<'a> {
     run: &'a Run<'a>,
+    question: &'a ChatRequest,
     models: &'a [Model],
     budget: Share,
     /// The call that gave the latest reply.
@@ -98,9 +105,15 @@ struct RepairModels<'a> {
 impl ChatModel for RepairModels<'_> {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
         Box::pin(async move {
-            let Self { run, models, budget, .. } = *self;
+            let Self { run, question, models, budget, .. } = *self;
+            let mut request = request.clone();
+            request.trace.clone_from(&question.trace);
+            request.max_tokens = question
+                .max_tokens
+                .filter(|_| run.router.policy.hard_max_tokens)
+                .or(request.max_tokens);
             let rung = Some(Rung::RepairModel);
-            let climb = Climb { run, models, request, judge: &AnyReply, budget, rung };
+            let climb = Climb { run, models, request: &request, judge: &AnyReply, budget, rung };
             let accepted = climb.finish(&Audience::nobody()).await.map_err(chat_error)?;
             *lock(&self.last) = Some(accepted.attempt);
             Ok(accepted.reply)

@@ -2,7 +2,10 @@
 
 use std::{
     fmt,
+    future::poll_fn,
+    pin::pin,
     sync::{Arc, Mutex},
+    task::Poll,
     time::Duration,
 };
 
@@ -16,6 +19,9 @@ use tracing::{Instrument, info_span};
 
 use crate::{Counters, Model, Policy, ask, chat, lock, value::ValueJudge, watch::Audience};
 
+/// At its worst, less text than this takes a few milliseconds to repair.
+const HEAVY_BYTES: usize = 4096;
+
 /// One stage of a pipeline: its models in order, its repairers and its policy.
 ///
 /// It needs a Tokio runtime with time enabled. Clones share their counters.
@@ -25,6 +31,7 @@ pub struct Router {
     pub(crate) local: Arc<dyn Repairer>,
     pub(crate) repair: Option<(Arc<dyn ModelRepairer>, Vec<Model>)>,
     pub(crate) policy: Policy,
+    blocking: Option<fn(&mut dyn FnMut())>,
     counters: Arc<Mutex<Counters>>,
     random: Arc<Mutex<fastrand::Rng>>,
 }
@@ -32,14 +39,14 @@ pub struct Router {
 impl Router {
     /// A router over `models`, with the default policy and no repair model.
     pub fn new(models: Vec<Model>, local: impl Repairer + 'static) -> Self {
-        let (counters, random) = Default::default();
         Self {
             models,
             local: Arc::new(local),
             repair: None,
             policy: Policy::default(),
-            counters,
-            random,
+            blocking: None,
+            counters: Arc::default(),
+            random: Arc::default(),
         }
     }
 
@@ -59,6 +66,13 @@ impl Router {
     #[must_use]
     pub fn with_models(self, models: Vec<Model>) -> Self {
         Self { models, ..self }
+    }
+
+    /// Has `run` do each stretch of work on a long reply or schema, so that a server can move it out of
+    /// its other requests' way. It must call its argument once.
+    #[must_use]
+    pub fn with_blocking(self, run: fn(&mut dyn FnMut())) -> Self {
+        Self { blocking: Some(run), ..self }
     }
 
     /// Makes the jitter repeatable.
@@ -114,6 +128,18 @@ impl Router {
     /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
     pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
         ValueJudge::new(self, question)
+    }
+
+    /// Awaits `work`, which reads about `bytes` of text.
+    pub(crate) async fn work_on<T>(&self, bytes: usize, work: impl Future<Output = T>) -> T {
+        let Some(run) = self.blocking.filter(|_| bytes >= HEAVY_BYTES) else { return work.await };
+        let mut work = pin!(work);
+        poll_fn(|context| {
+            let mut state = Poll::Pending;
+            run(&mut || state = work.as_mut().poll(context));
+            state
+        })
+        .await
     }
 
     pub(crate) fn count(&self, count: impl FnOnce(&mut Counters)) {

@@ -47,7 +47,7 @@ impl<'a> Audience<'a> {
     }
 
     pub fn watch(&self) -> Watch<'_> {
-        Watch { audience: self, floor: None, model: None, values: None, has_shown: false }
+        Watch { audience: self, floor: None, held: Vec::new(), values: None, has_shown: false }
     }
 }
 
@@ -55,8 +55,8 @@ impl<'a> Audience<'a> {
 pub struct Watch<'a> {
     audience: &'a Audience<'a>,
     floor: Option<MutexGuard<'a, ()>>,
-    /// The name that the reply came under, until there is something of it to show.
-    model: Option<String>,
+    /// What came about the reply as a whole, until there is something of it to show.
+    held: Vec<ChatEvent>,
     values: Option<Values<'a>>,
     /// Whether there is anything to take back.
     pub has_shown: bool,
@@ -85,8 +85,10 @@ impl Watch<'_> {
         if self.floor.is_none() && !matches!(self.audience.wants, Wants::Nothing) {
             self.floor = Some(self.audience.floor.lock().await);
         }
-        if let (Wants::Text(events), Some(model)) = (self.audience.wants, self.model.take()) {
-            events.emit(ChatEvent::Model(model)).await;
+        if let Wants::Text(events) = self.audience.wants {
+            for event in std::mem::take(&mut self.held) {
+                events.emit(event).await;
+            }
         }
     }
 
@@ -94,7 +96,10 @@ impl Watch<'_> {
     pub async fn show(&mut self, event: &ChatEvent) {
         match (self.audience.wants, event) {
             (_, ChatEvent::Finish(_) | ChatEvent::Usage(_) | ChatEvent::Attempts(_)) => {}
-            (_, ChatEvent::Model(model)) => self.model = Some(model.clone()),
+            (
+                Wants::Text(_),
+                ChatEvent::Model(_) | ChatEvent::ReasoningField(_) | ChatEvent::Extra(_),
+            ) => self.held.push(event.clone()),
             (Wants::Text(events), _) => {
                 self.take_floor().await;
                 self.has_shown = true;
@@ -135,7 +140,7 @@ impl Watch<'_> {
             Wants::Values(events, _) => events.emit(AskEvent::Restart).await,
             Wants::Nothing => {}
         }
-        self.model = None;
+        self.held.clear();
         self.values = None;
         self.floor = None;
     }

@@ -4,7 +4,7 @@ use std::{error::Error, fmt, time::SystemTime};
 
 use llm_core::{
     BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest,
-    FinishReason, ResponseFormat, Scope, event_stream,
+    FinishReason, Json, ResponseFormat, Scope, event_stream,
 };
 use reqwest::{
     Method, Response, Url,
@@ -130,9 +130,26 @@ impl Client {
     }
 
     async fn post(&self, request: &ChatRequest, streamed: bool) -> Result<Response, ChatError> {
-        let builder = self.http.post(self.chat_url.clone());
-        let builder = builder.header(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        self.send(builder.body(request::body(request, streamed)?)).await
+        self.post_to(self.chat_url.clone(), request, request::body(request, streamed)?).await
+    }
+
+    async fn post_to(
+        &self,
+        url: Url,
+        request: &ChatRequest,
+        body: Vec<u8>,
+    ) -> Result<Response, ChatError> {
+        let mut builder =
+            self.http.post(url).header(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in &request.trace {
+            builder = builder.header(*name, value);
+        }
+        self.send(builder.body(body)).await
+    }
+
+    /// The same endpoint and key, at the route for embeddings.
+    pub fn embeddings(&self) -> Embeddings {
+        Embeddings(self.clone())
     }
 
     async fn send(&self, builder: reqwest::RequestBuilder) -> Result<Response, ChatError> {
@@ -262,6 +279,29 @@ impl ChatModel for Client {
                 events.emit(event).await;
             }
             Ok(())
+        })
+    }
+}
+
+/// The route for embeddings in the form of a chat model, so that a router can give it keys and retries.
+///
+/// It sends a request's `model` and `extra` fields, and the reply's content is the server's whole body.
+#[derive(Clone, Debug)]
+pub struct Embeddings(Client);
+
+impl ChatModel for Embeddings {
+    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        Box::pin(async move {
+            let Self(client) = self;
+            let mut fields = request.extra.clone();
+            fields.extend(Json::encode(&request.model).map(|model| ("model".to_owned(), model)));
+            let body = serde_json::to_vec(&fields).unwrap_or_default();
+            let response = client.post_to(join(&client.base, "embeddings"), request, body).await?;
+            let result = match response.status().is_success() {
+                true => response::embeddings(&client.body(response).await?),
+                false => Err(client.failure(response).await),
+            };
+            result.map_err(|failure| client.classify(failure, request))
         })
     }
 }

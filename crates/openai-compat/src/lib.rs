@@ -25,5 +25,5 @@ mod stream;
 mod truncation;
 
 pub use catalogue::{KeyStatus, ListedModel};
-pub use client::{Client, SetupError};
+pub use client::{Client, Embeddings, SetupError};
 pub use response::read_chunk;

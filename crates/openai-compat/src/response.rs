@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use llm_core::{ChatEvent, ChatReply, ChatRequest, Json, ToolCallDelta, Usage, json::View};
+use llm_core::{
+    ChatEvent, ChatReply, ChatRequest, Extra, Json, Level, ToolCallDelta, Usage, json::View,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -16,6 +18,9 @@ pub struct Completion<'a> {
     #[serde(borrow)]
     choices: Option<Vec<Choice<'a>>>,
     usage: Option<Tokens>,
+    citations: Option<Json>,
+    search_results: Option<Json>,
+    service_tier: Option<Json>,
     error: Option<Value>,
     /// vLLM's older errors are flat: `{"object": "error", "message": …}`.
     #[serde(borrow)]
@@ -31,6 +36,7 @@ struct Choice<'a> {
     delta: Option<Said<'a>>,
     #[serde(borrow)]
     finish_reason: Option<Cow<'a, str>>,
+    logprobs: Option<Json>,
     error: Option<Value>,
 }
 
@@ -38,6 +44,8 @@ struct Choice<'a> {
 struct Said<'a> {
     content: Option<Value>,
     refusal: Option<String>,
+    annotations: Option<Json>,
+    images: Option<Json>,
     reasoning: Option<Value>,
     reasoning_content: Option<String>,
     reasoning_details: Option<Vec<Json>>,
@@ -67,6 +75,33 @@ struct Tokens {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
     cost: Option<Value>,
+    #[serde(default)]
+    prompt_tokens_details: Value,
+    #[serde(default)]
+    completion_tokens_details: Value,
+}
+
+impl From<Tokens> for Usage {
+    fn from(tokens: Tokens) -> Self {
+        let cost = tokens.cost.as_ref().and_then(Value::as_f64);
+        let mut usage = Self::new(
+            tokens.prompt_tokens.unwrap_or(0),
+            tokens.completion_tokens.unwrap_or(0),
+            cost,
+        );
+        usage.cached_tokens = tokens.prompt_tokens_details["cached_tokens"].as_u64();
+        usage.reasoning_tokens = tokens.completion_tokens_details["reasoning_tokens"].as_u64();
+        usage
+    }
+}
+
+fn extras<const N: usize>(
+    level: Level,
+    fields: [(&'static str, Option<Json>); N],
+) -> impl Iterator<Item = ChatEvent> {
+    fields
+        .into_iter()
+        .filter_map(move |(name, value)| Some(ChatEvent::Extra(Extra::new(level, name, value?))))
 }
 
 /// The events in one chunk of a stream, or in a whole completion, that was recorded elsewhere.
@@ -94,6 +129,24 @@ pub fn whole(body: &[u8], request: &ChatRequest) -> Result<ChatReply, Failure> {
     if reply.is_empty() && !reply.is_cut() { Err(Failure::Empty(reply.usage)) } else { Ok(reply) }
 }
 
+/// The body of a reply of embeddings, as it came, and what it cost.
+pub fn embeddings(body: &[u8]) -> Result<ChatReply, Failure> {
+    #[derive(Deserialize)]
+    struct Embeddings {
+        data: Option<serde::de::IgnoredAny>,
+        usage: Option<Tokens>,
+        error: Option<Value>,
+    }
+    let read: Embeddings = serde_json::from_slice(body).map_err(|_| Failure::unreadable(body))?;
+    let mut reply = ChatReply::text(String::from_utf8_lossy(body));
+    reply.usage = read.usage.map(Usage::from).unwrap_or_default();
+    match (read.error, read.data) {
+        (Some(error), _) => Err(Failure::embedded(&error, reply.usage)),
+        (None, Some(_)) => Ok(reply),
+        (None, None) => Err(Failure::unreadable(body)),
+    }
+}
+
 impl Completion<'_> {
     /// Gives the events in this body or chunk, whose text is `raw`, or the failure that it reports.
     pub fn unpack(
@@ -102,14 +155,7 @@ impl Completion<'_> {
         request: &ChatRequest,
         mut emit: impl FnMut(ChatEvent),
     ) -> Result<(), Failure> {
-        let usage = self.usage.map(|tokens| {
-            let cost = tokens.cost.as_ref().and_then(Value::as_f64);
-            Usage::new(
-                tokens.prompt_tokens.unwrap_or(0),
-                tokens.completion_tokens.unwrap_or(0),
-                cost,
-            )
-        });
+        let usage = self.usage.map(Usage::from);
         let billed = usage.unwrap_or_default();
         let mut choice =
             self.choices.into_iter().flatten().find(|choice| choice.index.unwrap_or(0) == 0);
@@ -134,7 +180,16 @@ impl Completion<'_> {
             .map(ChatEvent::Model)
             .into_iter()
             .for_each(&mut emit);
+        let fingerprint = self.system_fingerprint.and_then(|text| Json::encode(&text).ok());
+        let fields = [
+            ("citations", self.citations),
+            ("search_results", self.search_results),
+            ("service_tier", self.service_tier),
+            ("system_fingerprint", fingerprint),
+        ];
+        extras(Level::Completion, fields).for_each(&mut emit);
         if let Some(choice) = choice {
+            extras(Level::Choice, [("logprobs", choice.logprobs)]).for_each(&mut emit);
             if let Some(said) = choice.delta.or(choice.message) {
                 said.unpack(billed, &mut emit)?;
             }
@@ -167,6 +222,8 @@ impl Said<'_> {
             .into_iter()
             .flatten()
             .map(ChatEvent::ReasoningDetail)
+            .for_each(&mut emit);
+        extras(Level::Message, [("annotations", self.annotations), ("images", self.images)])
             .for_each(&mut emit);
         self.content
             .map(text_of)

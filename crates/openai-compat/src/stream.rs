@@ -1,7 +1,7 @@
 //! A reply as server-sent events.
 
 use futures_util::StreamExt;
-use llm_core::{Category, ChatError, ChatEvent, ChatRequest, Emitter, Scope, Usage};
+use llm_core::{Category, ChatError, ChatEvent, ChatRequest, Emitter, Extra, Level, Scope, Usage};
 use reqwest::Response;
 use sse_stream::SseByteStream;
 
@@ -21,6 +21,8 @@ struct Seen {
     finish: bool,
     cut: bool,
     usage: Usage,
+    /// The fields of the whole completion, which every chunk repeats.
+    extras: Vec<Extra>,
 }
 
 impl Seen {
@@ -32,6 +34,12 @@ impl Seen {
                 return !std::mem::replace(&mut self.reasoning_field, true);
             }
             ChatEvent::Text(text) => self.content |= !text.trim().is_empty(),
+            ChatEvent::Extra(extra) if extra.level == Level::Completion => {
+                let is_news = !self.extras.contains(extra);
+                self.extras.retain(|known| known.name != extra.name);
+                self.extras.push(extra.clone());
+                return is_news;
+            }
             ChatEvent::ToolCall(_) => self.content = true,
             ChatEvent::Finish(reason) => {
                 self.finish = true;

@@ -57,6 +57,11 @@ impl<'a> TurnJudge<'a> {
         Self { answer: Some(answer), ..self }
     }
 
+    /// The name and the schema of the one tool that the turn must call, if it has no other choice.
+    pub fn forced_tool(&self) -> Option<(&str, std::sync::Arc<dyn llm_core::Schema>)> {
+        self.forced().map(|entry| (entry.tool.name.as_str(), entry.schema.clone()))
+    }
+
     fn is_allowed(&self, name: &str) -> bool {
         self.choice
             .allowed

@@ -1,8 +1,11 @@
 //! The proxy over HTTP, in front of a loopback upstream.
 #![allow(clippy::unwrap_used)]
 
+mod apis;
 mod chat;
 mod guards;
+mod passthrough;
+mod streams;
 mod tools;
 
 use ladder::{Config, Settings};
@@ -78,6 +81,10 @@ impl Proxy {
         self.request(reqwest::Method::POST, "/v1/chat/completions").body(body.to_string())
     }
 
+    async fn at(&self, path: &str, body: Value) -> Reply {
+        send(self.request(reqwest::Method::POST, path).body(body.to_string())).await
+    }
+
     async fn chat(&self, fields: Value) -> Reply {
         send(self.post(fields)).await
     }
@@ -109,8 +116,7 @@ impl Reply {
     }
 
     fn events(&self) -> Vec<Value> {
-        let data =
-            self.text.split_terminator("\n\n").map(|event| event.strip_prefix("data: ").unwrap());
+        let data = self.text.lines().filter_map(|line| line.strip_prefix("data: "));
         data.map(|data| serde_json::from_str(data).unwrap_or_else(|_| data.into())).collect()
     }
 
@@ -130,6 +136,11 @@ impl Reply {
             self.text
         );
     }
+}
+
+/// A finished completion with this message.
+fn saying(message: Value) -> Response {
+    Response::json(200, &json!({"choices": [{"message": message, "finish_reason": "stop"}]}))
 }
 
 fn format() -> Value {

@@ -2,9 +2,9 @@
 
 use crate::*;
 
-const CALL: &str = "Looking.\n<tool_call>{name: 'count', arguments: {n: '4'}}</tool_call>";
+pub const CALL: &str = "Looking.\n<tool_call>{name: 'count', arguments: {n: '4'}}</tool_call>";
 
-fn offering(mut fields: Value) -> Value {
+pub fn offering(mut fields: Value) -> Value {
     let function =
         json!({"name": "count", "strict": true, "parameters": format()["json_schema"]["schema"]});
     // A client cannot have the proxy run anything.

@@ -23,6 +23,8 @@ pub struct Complaint {
     pub message: String,
     /// Its codes and types, for matching.
     labels: String,
+    /// The server's name for it, if that is a plain word.
+    pub code: Option<String>,
     pub waits: Waits,
     /// Whether the body was an API's error, and not some web server's page.
     pub is_from_api: bool,
@@ -43,6 +45,7 @@ impl Complaint {
                 status,
                 message,
                 labels: String::new(),
+                code: None,
                 waits,
                 is_from_api: false,
                 failed_generation: None,
@@ -87,6 +90,11 @@ impl Complaint {
             message: messages.into_iter().flatten().collect::<Vec<_>>().join(": "),
             waits: Waits::from_error(error),
             labels,
+            code: [&error["code"], &metadata["error_type"]]
+                .into_iter()
+                .filter_map(Value::as_str)
+                .find(is_name)
+                .map(str::to_owned),
             is_from_api: true,
             failed_generation: error["failed_generation"].as_str().map(str::to_owned),
         }
@@ -113,6 +121,11 @@ impl Complaint {
         let (_, rest) = self.message.split_once(phrase)?;
         rest.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
     }
+}
+
+fn is_name(code: &&str) -> bool {
+    (1..=64).contains(&code.len())
+        && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
 }
 
 fn message_of(error: &Value) -> Option<String> {

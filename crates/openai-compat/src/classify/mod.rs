@@ -12,6 +12,9 @@ pub use waits::Waits;
 
 use self::complaint::Complaint;
 
+/// OpenAI's code for a prompt that does not fit, which agents take as the sign to shorten their history.
+const TOO_LONG: &str = "context_length_exceeded";
+
 /// A reply that is no answer.
 pub enum Failure {
     /// An error status, or an error object under HTTP 200.
@@ -79,19 +82,21 @@ impl Failure {
                 );
                 (request(Category::Upstream5xx, message), Usage::default())
             }
-            Self::Refusal(text, billed) => (
-                request(
-                    Category::Permanent,
-                    format!("the model refused ({}); reword the prompt", excerpt(&text, 200)),
-                ),
-                billed,
-            ),
+            Self::Refusal(text, billed) => {
+                let message =
+                    format!("the model refused ({}); reword the prompt", excerpt(&text, 200));
+                let mut error = request(Category::Permanent, message);
+                error.refusal = Some(text);
+                (error, billed)
+            }
             Self::PromptCut(billed) => {
                 let message = format!(
                     "Ollama cut the prompt to fit its context, and read only {} tokens; shorten it, or raise OLLAMA_CONTEXT_LENGTH",
                     billed.prompt_tokens
                 );
-                (request(Category::Permanent, message), billed)
+                let mut error = request(Category::Permanent, message);
+                error.code = Some(TOO_LONG.to_owned());
+                (error, billed)
             }
         };
         error.usage = billed;
@@ -195,6 +200,15 @@ fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatE
     let mut error =
         ChatError::new(category, scope, format!("HTTP {}{said}; {remedy}", complaint.status));
     error.status = Some(complaint.status);
+    let is_too_long = complaint.status < 500
+        && says(&[
+            "context length",
+            "context size",
+            "context window",
+            "context_size",
+            "prompt is too long",
+        ]);
+    error.code = if is_too_long { Some(TOO_LONG.to_owned()) } else { complaint.code.clone() };
     error.refused = refused;
     error.parameter = parameter.map(str::to_owned);
     error.max_tokens = refused::affordable_tokens(complaint);

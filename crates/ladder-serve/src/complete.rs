@@ -1,0 +1,137 @@
+//! The one path through the ladder, whichever API a request came by.
+
+use std::sync::Arc;
+
+use axum::http::HeaderMap;
+use futures_util::TryStreamExt;
+use ladder::{
+    Asker, Question,
+    llm_core::{ChatEvent, ChatModel, ChatReply, ChatRequest, Emitter, Schema, text::excerpt},
+    llm_router::Router,
+};
+
+use crate::{
+    failure::Failure,
+    finished::{Finished, Progress},
+    heavy,
+    shared::Shared,
+    tools::{Offer, Streaming},
+    value,
+};
+
+/// A request that is ready to be sent upstream.
+pub struct Job {
+    router: Router,
+    request: ChatRequest,
+    schema: Option<Arc<dyn Schema>>,
+    offer: Option<Offer>,
+    is_eager: bool,
+}
+
+/// The W3C trace context among a request's headers.
+pub fn trace(headers: &HeaderMap) -> Vec<(&'static str, String)> {
+    let header = |name| Some((name, headers.get(name)?.to_str().ok()?.to_owned()));
+    ["traceparent", "tracestate"].into_iter().filter_map(header).collect()
+}
+
+/// Which of two `words` the header `name` has, as true for the first, if the request has it.
+fn switch(headers: &HeaderMap, name: &str, words: [&str; 2]) -> Result<Option<bool>, Failure> {
+    let Some(value) = headers.get(name) else { return Ok(None) };
+    let value = String::from_utf8_lossy(value.as_bytes());
+    let at = words.iter().position(|word| word.eq_ignore_ascii_case(value.trim()));
+    let unknown = || {
+        Failure::bad_request(format!(
+            "`{name}` is \"{}\"; give {}",
+            excerpt(&value, 40),
+            words.join(" or ")
+        ))
+    };
+    Ok(Some(at.ok_or_else(unknown)? == 0))
+}
+
+fn models(shared: &Shared, name: Option<String>) -> Result<Vec<String>, Failure> {
+    let Shared { settings, options, .. } = shared;
+    if let Some(stage) = settings.stage(name.as_ref().unwrap_or(&options.default_stage)) {
+        return Ok(stage.to_vec());
+    }
+    let name =
+        name.ok_or_else(|| Failure::bad_request("`model` is missing; name a stage or a model"))?;
+    let fallback = options.fallback.iter().filter_map(|stage| settings.stage(stage)).flatten();
+    Ok([&name].into_iter().chain(fallback.filter(|other| **other != name)).cloned().collect())
+}
+
+impl Job {
+    pub async fn new(
+        shared: &Shared,
+        model: Option<String>,
+        mut request: ChatRequest,
+        headers: &HeaderMap,
+    ) -> Result<Self, Failure> {
+        let router = shared.ladder.with_models(&models(shared, model)?).router().clone();
+        let mut policy = router.policy().clone();
+        // A client can tighten the operator's limit, and not loosen it.
+        policy.hard_max_tokens = switch(headers, "x-ladder-max-tokens", ["hard", "soft"])?
+            == Some(true)
+            || shared.options.hard_max_tokens;
+        request.trace = trace(headers);
+        Ok(Self {
+            router: router.with_policy(policy).with_blocking(heavy::in_place),
+            is_eager: switch(headers, "x-ladder-stream", ["eager", "whole"])?
+                .unwrap_or(shared.options.eager_stream),
+            offer: Offer::of(&request, &shared.toolboxes).await?,
+            schema: value::schema(&request.format, &shared.schemas).await?,
+            request,
+        })
+    }
+
+    /// The reply. With somewhere to stream to, it is only what has not gone `out` already.
+    pub async fn run(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
+        let Self { router, request, schema, offer, is_eager } = self;
+        let result = match (offer, schema, out) {
+            (Some(offer), schema, out) => {
+                offer
+                    .turn(&router, request, schema, out.map(|out| Streaming { out, is_eager }))
+                    .await
+            }
+            (None, schema @ Some(_), out) => {
+                let mut question = Question::from(request);
+                question.schema = schema;
+                match out {
+                    Some(out) => value::stream(&router, &question, is_eager, out).await,
+                    None => router.ask(&question).await.map(value::finished).map_err(Failure::from),
+                }
+            }
+            (None, None, Some(out)) => relay(&router, &request, out).await,
+            (None, None, None) => {
+                router.chat(&request).await.map(Finished::from).map_err(Failure::from)
+            }
+        };
+        result.or_else(|failure| match &failure.refusal {
+            Some(words) => Ok(Finished::refused(words, failure.attempts.clone())),
+            None => Err(failure),
+        })
+    }
+}
+
+/// Plain chat, passed on as it arrives.
+async fn relay(
+    router: &Router,
+    request: &ChatRequest,
+    out: &Emitter<Progress>,
+) -> Result<Finished, Failure> {
+    let mut rest = ChatReply::default();
+    let mut events = router.stream(request);
+    while let Some(event) = events.try_next().await? {
+        match event {
+            // What has been sent cannot be taken back, so no second reply is asked for.
+            ChatEvent::Restart(cause) => return Err(cause.into()),
+            ChatEvent::Finish(_) | ChatEvent::Usage(_) => rest.push(event),
+            ChatEvent::Model(_) | ChatEvent::Attempts(_) => {
+                rest.push(event.clone());
+                out.emit(Progress::Piece(event)).await;
+            }
+            event => out.emit(Progress::Piece(event)).await,
+        }
+    }
+    Ok(rest.into())
+}
