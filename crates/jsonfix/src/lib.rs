@@ -47,8 +47,8 @@ use std::borrow::Cow;
 pub use completion::{Detector, Indicators, Terms};
 use llm_core::FinishReason;
 pub use llm_core::{
-    Certainty, Completion, Ending, Evidence, Item, Json, Method, ParseEvent, Repair, RepairError,
-    RepairKind, Repaired, Status, Stopped, Violation, Violations,
+    AgentRun, Basis, Certainty, Completion, Cost, Ending, Evidence, Item, Json, Method, Obstacle,
+    ParseEvent, Repair, RepairError, RepairKind, Repaired, Status, Stopped, Violation, Violations,
 };
 pub use options::{Error, Options};
 pub use push::PushParser;

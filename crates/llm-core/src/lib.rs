@@ -65,7 +65,9 @@ pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
 pub use check::{Check, Complaint, Fallback};
-pub use completion::{Completion, CompletionDetector, Evidence, Method, Status};
+pub use completion::{
+    AgentRun, Basis, Completion, CompletionDetector, Cost, Evidence, Method, Obstacle, Status,
+};
 pub use emit::{Emitter, event_stream};
 pub use failure::{Category, ChatError, Feature, Scope};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};

@@ -2,17 +2,21 @@
 
 use crate::score::parse_lines;
 
-/// Each text with its status, in two sets: the labelled cases, and further wordings.
-pub fn sets() -> [(&'static str, Vec<(String, String)>); 2] {
-    let read = |text| -> Vec<(String, String)> {
-        parse_lines(text)
-            .iter()
-            .map(|case| {
-                ["input", "expect"].map(|field| case[field].as_str().unwrap().to_owned()).into()
-            })
-            .collect()
+/// Texts, each with its status. `not done` stands for any but `done`.
+pub type Cases = Vec<(String, String)>;
+
+/// The cases in JSON Lines of `input` and `expect`.
+pub fn cases(lines: &str) -> Cases {
+    let case = |case: &serde_json::Value| {
+        ["input", "expect"].map(|field| case[field].as_str().unwrap().to_owned()).into()
     };
-    let (mut wordings, mut status) = (read(include_str!("../../../tests/cases/reports.jsonl")), "");
+    parse_lines(lines).iter().map(case).collect()
+}
+
+/// The labelled cases, those that are shaped after real agents' messages, and further wordings.
+pub fn sets() -> [(&'static str, Cases); 3] {
+    let mut wordings = cases(include_str!("../../../tests/cases/reports.jsonl"));
+    let mut status = "";
     for line in
         include_str!("../../../tests/cases/wordings.txt").lines().filter(|line| !line.is_empty())
     {
@@ -22,7 +26,11 @@ pub fn sets() -> [(&'static str, Vec<(String, String)>); 2] {
         }
     }
     [
-        ("Labelled cases", read(include_str!("../../../tests/cases/completion.jsonl"))),
+        ("Labelled cases", cases(include_str!("../../../tests/cases/completion.jsonl"))),
+        (
+            "Cases after real messages",
+            cases(include_str!("../../../tests/cases/agent-messages.jsonl")),
+        ),
         ("Further wordings", wordings),
     ]
 }

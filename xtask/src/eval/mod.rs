@@ -4,14 +4,12 @@ mod extract;
 mod ladder;
 mod plain;
 mod repair;
+mod status;
 
 use std::time::Duration;
 
 use anyhow::Result;
-use test_support::{
-    completion,
-    simulation::{self, Strategy, Task},
-};
+use test_support::simulation::{self, Strategy, Task};
 
 #[derive(clap::Subcommand)]
 pub enum Subject {
@@ -24,16 +22,13 @@ pub enum Subject {
     /// The router, on simulated faults
     Faults,
     /// The completion detector, on the labelled outputs of workers
-    Status,
+    Status(status::Args),
 }
 
 pub async fn run(subject: Subject) -> Result<()> {
     match subject {
         Subject::Repair(args) => tokio::task::spawn_blocking(move || repair::run(args)).await?,
-        Subject::Status => {
-            status();
-            Ok(())
-        }
+        Subject::Status(args) => status::run(&args),
         Subject::Ladder => ladder::run().await,
         Subject::Extract(args) => extract::run(args).await,
         Subject::Faults => Ok(tokio::task::spawn_blocking(faults).await?),
@@ -42,41 +37,6 @@ pub async fn run(subject: Subject) -> Result<()> {
 
 fn percent(part: usize, whole: usize) -> String {
     format!("{:.2}%", 100.0 * part as f64 / whole.max(1) as f64)
-}
-
-fn status() {
-    let detector = ::ladder::jsonfix::Detector::default();
-    let by_substring: &dyn Fn(&str) -> String = &|text| completion::by_substring(text).into();
-    let rules = [
-        ("Substrings", by_substring),
-        ("`ladder status`", &|text| detector.detect(text).status.to_string()),
-    ];
-    println!(
-        "| Set | Rule | Right status | Right on done or not | False done |\n|---|---|---|---|---|"
-    );
-    for (set, cases) in completion::sets() {
-        for (name, rule) in rules {
-            let read: Vec<_> =
-                cases.iter().map(|(text, expected)| (rule(text), expected.as_str())).collect();
-            let count = |test: fn(&str, &str) -> bool| {
-                read.iter().filter(|(got, expected)| test(got, expected)).count()
-            };
-            println!(
-                "| {set} ({}) | {name} | {} | {} | {} |",
-                cases.len(),
-                percent(
-                    count(|got, expected| got == expected
-                        || (expected == "not done" && got != "done")),
-                    cases.len()
-                ),
-                percent(
-                    count(|got, expected| (got == "done") == (expected == "done")),
-                    cases.len()
-                ),
-                count(|got, expected| got == "done" && expected != "done"),
-            );
-        }
-    }
 }
 
 fn faults() {

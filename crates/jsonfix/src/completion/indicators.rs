@@ -1,25 +1,23 @@
-//! The keys, values and words that show a status.
+//! The keys and values that state a status, and the user's own.
 
 use std::collections::HashMap;
 
 use llm_core::Status;
 use serde::Deserialize;
 
-use super::lexicon::{self, Class};
+use super::words::{self, Phrase};
 
-const KEYS: &str = "status, state, result, outcome, verdict, decision, task status, final status, overall status, completion status, current status, job status, final result, overall result, task result, task state, final verdict, final outcome, completion, conclusion, subtype";
+const KEYS: &str =
+    "status, verdict, promise, decision, state, result, outcome, conclusion, completion, answer";
+/// Those keys under which other things than a status stand too.
+const LOOSE_KEYS: [&str; 7] =
+    ["decision", "state", "result", "outcome", "conclusion", "completion", "answer"];
+/// Words that leave a key or a marker the task's own, as in "final status". "Build status" is not.
+const QUALIFIERS: &str = "task tasks job work story final overall current completion review audit all is my the here info warn error export";
 
-/// For done, failed and incomplete.
-const VALUES: [&str; 3] = [
-    "done, complete, completed, success, successful, succeeded, finished, ok, okay, pass, passed, resolved, fixed, approved, accepted, all done",
-    "failed, fail, failure, error, errored, unsuccessful, aborted, abandoned, impossible, crashed, fatal, timeout, timed out, cancelled, canceled, rejected, gave up, not ok",
-    "incomplete, unfinished, partial, partial success, pending, in progress, running, working, started, not started, ongoing, processing, queued, waiting, awaiting, needs, blocked, paused, on hold, stuck, wip, todo, continue, continuing, retry, retrying, reiterate, revise, interrupted, needs input, need input, needs info, needs more info, needs clarification, needs review, needs work, needs more work, needs revision, awaiting input, input required, requires action",
-];
-const WORDS: [&str; 3] = [
-    "done, complete, completed, finished, success, successful, successfully, succeeded, accomplished, all set, wrapped up, ready for review, ready to merge, good to go, implemented, resolved, approved, fixed, solved, carried out, in place, met, satisfied, taken care of, been made, been applied, been addressed, completes, concludes, ran to completion",
-    "failed, fail, fails, failing, failure, failures, unsuccessful, unsuccessfully, error, errors, fatal, traceback, crashed, crashes, panicked, broke, broken, aborted, aborting, abort, impossible, not possible, timed out, give up, giving up, gave up, given up, abandoning, must abandon, no luck, unable, not able, can not, could not, did not manage, permission denied, connection refused, no space left, undefined reference, npm err, abandoned, segmentation fault, fatal error, out of memory, terminating, no way to",
-    "incomplete, unfinished, uncompleted, unwritten, untested, unresolved, unimplemented, interrupted, handoff, handing off, to do, placeholder, placeholders, stub, stubs, stubbed, comes next, come next, now for, on to, to go, more files to, ran out, missed, forgot, overlooked, maximum number of, anything but, getting started, your call, doing that, doing it, let me know the, time to, trying it, trying again, iteration limit, turn limit, step limit, token limit, context limit, time limit, running, in progress, in-progress, wip, ongoing, underway, under way, pending, blocked, stuck, paused, pausing, waiting, awaiting, halfway, half-done, half-finished, partway, partial, partially, todo, to-do, remaining, remain, remains, outstanding, left to, is left, are left, all but, more work, more time, further work, more to, not yet, yet to, so far, for now, almost there, getting there, still working, working on, continuing, moving on, proceeding, starting, retrying, ran out of, run out of, running out of, to be continued, holding back, hold on, one moment, stand by, next step, next steps, next up, is next, are next, skipped, reiterate, retry, try again, need to, needs to, need more, needs more, needs work, need your, is missing, are missing, please provide, please send, please confirm, please clarify, please share, please specify, please advise, please tell, let me know which, let me know what, let me know whether, let me know how",
-];
+const DONE: &str = "done, complete, completed, success, successful, succeeded, finished, ok, okay, pass, passed, resolved, fixed, approve, approved, accept, accepted, lgtm";
+const FAILED: &str = "failed, fail, failure, error, errored, unsuccessful, aborted, abandoned, impossible, crashed, fatal, timeout, timed out, cancelled, canceled, reject, rejected, gave up, not ok";
+const INCOMPLETE: &str = "incomplete, unfinished, partial, partially, pending, in progress, running, working, started, not started, ongoing, processing, queued, waiting, awaiting, need, needs, requires, blocked, paused, on hold, stuck, wip, todo, continue, continuing, retry, retrying, reiterate, revise, interrupted, input required, request changes, changes requested";
 
 /// Indicators for each status.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -74,102 +72,104 @@ pub fn fold(text: &str) -> String {
     folded
 }
 
-#[derive(Clone, Debug)]
-pub struct Phrase {
-    pub words: Vec<String>,
-    pub status: Status,
-    pub is_custom: bool,
-}
-
 /// Indicators, ready to be looked up.
 #[derive(Clone, Debug)]
 pub struct Vocabulary {
     keys: Vec<String>,
     values: HashMap<String, Status>,
-    /// By their first word, the longest first.
-    phrases: HashMap<String, Vec<Phrase>>,
-    classes: HashMap<&'static str, Class>,
+    /// The user's words, the longest first.
+    pub phrases: Vec<Phrase>,
+    /// Whether wording counts only where it has one of those.
+    pub is_replaced: bool,
+}
+
+impl Terms {
+    fn each(&self) -> impl Iterator<Item = (&str, Status)> {
+        let lists = [
+            (&self.done, Status::Done),
+            (&self.failed, Status::Failed),
+            (&self.incomplete, Status::Incomplete),
+        ];
+        lists
+            .into_iter()
+            .flat_map(|(terms, status)| terms.iter().map(move |term| (&**term, status)))
+    }
+}
+
+/// `folded`, and then what is left as each qualifier or number at its start is dropped.
+fn unqualified(folded: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folded), |text| {
+        let (first, rest) = text.split_once(' ')?;
+        let is_number = first.starts_with(|c: char| c.is_ascii_digit());
+        (is_number || QUALIFIERS.split(' ').any(|word| word == first)).then_some(rest)
+    })
 }
 
 impl Vocabulary {
     pub fn new(own: &Indicators) -> Self {
         let built_in = |list: &'static str| list.split(", ").filter(|_| !own.replace);
-        let terms = |lists: [&'static str; 3], own: &Terms| {
-            let statuses = [Status::Done, Status::Failed, Status::Incomplete];
-            let mut terms = Vec::new();
-            for (status, list) in statuses.into_iter().zip(lists) {
-                terms.extend(built_in(list).map(|term| (term.to_owned(), status, false)));
-            }
-            for (status, list) in
-                statuses.into_iter().zip([&own.done, &own.failed, &own.incomplete])
-            {
-                terms.extend(list.iter().map(|term| (term.clone(), status, true)));
-            }
-            terms
-        };
         let values =
-            terms(VALUES, &own.values).into_iter().map(|(value, status, _)| (fold(&value), status));
-        let mut vocabulary = Self {
-            keys: built_in(KEYS).chain(own.keys.iter().map(String::as_str)).map(fold).collect(),
+            [(DONE, Status::Done), (FAILED, Status::Failed), (INCOMPLETE, Status::Incomplete)]
+                .into_iter()
+                .flat_map(|(list, status)| built_in(list).map(move |value| (fold(value), status)))
+                .chain(own.values.each().map(|(value, status)| (fold(value), status)));
+        let mut phrases: Vec<_> =
+            own.words.each().filter_map(|(text, status)| words::phrase(text, status)).collect();
+        phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.words.len()));
+        Self {
+            keys: built_in(KEYS).map(fold).chain(own.keys.iter().map(|key| fold(key))).collect(),
             values: values.filter(|(value, _)| !value.is_empty()).collect(),
-            phrases: HashMap::new(),
-            classes: lexicon::classes(),
-        };
-        for (phrase, status, is_custom) in terms(WORDS, &own.words) {
-            let words: Vec<_> = super::words::of(&phrase.to_lowercase(), &vocabulary)
-                .iter()
-                .map(|word| word.text.to_owned())
-                .collect();
-            let Some(first) = words.first() else { continue };
-            let phrases = vocabulary.phrases.entry(first.clone()).or_default();
-            phrases.insert(0, Phrase { words, status, is_custom });
-            phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.words.len()));
+            phrases,
+            is_replaced: own.replace,
         }
-        vocabulary
     }
 
-    pub fn is_key(&self, folded: &str) -> bool {
-        self.keys.iter().any(|key| key == folded)
+    /// The status key that a folded `label` is, if it is one.
+    pub fn key<'a>(&self, label: &'a str) -> Option<&'a str> {
+        unqualified(label).find(|label| self.keys.iter().any(|key| key == label))
     }
 
-    pub fn value(&self, folded: &str) -> Option<Status> {
-        // `waiting_for_review` goes by its first word, but `done_with_errors` must not.
-        let is_short = folded.len() < 30 && folded.split(' ').count() <= 3;
-        let first = || {
+    /// The status that a folded marker such as `task complete` is.
+    pub fn marker(&self, folded: &str) -> Option<Status> {
+        let folded = folded.strip_suffix(" successfully").unwrap_or(folded);
+        let is_counted = folded.starts_with(|c: char| c.is_ascii_digit());
+        let mut forms = unqualified(folded).take(if is_counted { 1 } else { usize::MAX });
+        forms.find_map(|form| {
+            let denied = form.strip_prefix("not ").and_then(|value| self.values.get(value));
             self.values
-                .get(folded.split(' ').next()?)
-                .filter(|status| is_short && **status == Status::Incomplete)
-        };
-        self.values.get(folded).or_else(first).copied()
+                .get(form)
+                .copied()
+                .or((denied == Some(&Status::Done)).then_some(Status::Incomplete))
+        })
     }
 
-    /// The status that a key such as `done` or `isSuccess` gives when it is set to `value`.
+    /// The same under a key, where `waiting for review` goes by its first word. `done with errors` must not.
+    pub fn value(&self, folded: &str) -> Option<Status> {
+        let first = || self.values.get(folded.split(' ').next()?).copied();
+        let is_short = folded.split(' ').count() <= 3;
+        self.marker(folded)
+            .or_else(|| first().filter(|status| is_short && *status == Status::Incomplete))
+    }
+
+    /// The status that a key such as `done` or `isSuccess` gives when it is set to `value`. Both are folded.
     pub fn flag(&self, key: &str, value: &str) -> Option<Status> {
         let is_set = match value {
             "true" | "yes" => true,
             "false" | "no" => false,
             _ => return None,
         };
-        let key = ["is ", "task ", "all ", "work "]
-            .iter()
-            .fold(key, |key, prefix| key.strip_prefix(prefix).unwrap_or(key));
-        match (self.value(key)?, is_set) {
-            (Status::Done, false)
-                if key.starts_with("succe") || key.starts_with("ok") || key.starts_with("pass") =>
-            {
-                Some(Status::Failed)
-            }
-            (Status::Done, false) => Some(Status::Incomplete),
+        let is_exit_signal = key == "exit signal" && !self.is_replaced;
+        let is_success = ["succe", "ok", "pass"].iter().any(|word| key.contains(word));
+        match (if is_exit_signal { Status::Done } else { self.marker(key)? }, is_set) {
             (status, true) => Some(status),
+            (Status::Done, false) if is_success => Some(Status::Failed),
+            (Status::Done, false) => Some(Status::Incomplete),
             _ => None,
         }
     }
+}
 
-    pub fn phrases(&self, first: &str) -> &[Phrase] {
-        self.phrases.get(first).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn class(&self, word: &str) -> Class {
-        self.classes.get(word).copied().unwrap_or(0)
-    }
+/// Whether `key` holds nothing but a status, so that a strange value there leaves the task in doubt.
+pub fn is_dedicated(key: &str) -> bool {
+    !LOOSE_KEYS.contains(&key)
 }

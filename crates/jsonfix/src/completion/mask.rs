@@ -4,14 +4,20 @@ use std::ops::Range;
 
 use llm_core::text::{REASONING_TAGS, TURN_ENDS};
 
+use super::signals;
+
+/// Fences of these languages may hold a status block.
+const DATA: [&str; 11] =
+    ["", "text", "txt", "plaintext", "markdown", "md", "yaml", "yml", "json", "json5", "jsonc"];
+
 pub struct Masked {
     /// The text, with spaces for reasoning, code, quoted lines and control sequences.
-    pub text: String,
-    /// The same in lower case.
-    pub lower: String,
+    pub data: String,
+    /// The same without any fenced block.
+    pub prose: String,
 }
 
-fn blank(text: &mut String, range: Range<usize>) {
+pub fn blank(text: &mut String, range: Range<usize>) {
     let spaces: String =
         text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
     text.replace_range(range, &spaces);
@@ -27,24 +33,56 @@ impl Masked {
     pub fn new(text: &str) -> Self {
         // A progress bar ends its lines with a lone carriage return. Each stand-in is as long as what it replaces.
         let mut text = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
-        for find in [reasoning, controls, blocks] {
+        for find in [reasoning, controls] {
             find(&text).into_iter().for_each(|range| blank(&mut text, range));
         }
-        let lower = text
-            .chars()
-            .map(|c| {
-                c.to_lowercase()
-                    .next()
-                    .filter(|lower| lower.len_utf8() == c.len_utf8())
-                    .unwrap_or(c)
-            })
-            .collect();
-        Self { text, lower }
+        let mut masked = Self { data: text.clone(), prose: text.clone() };
+        masked.blank_blocks(&text);
+        masked
     }
 
-    pub fn blank(&mut self, range: Range<usize>) {
-        blank(&mut self.text, range.clone());
-        blank(&mut self.lower, range);
+    /// Blanks code blocks, the fences of other blocks, block quotes, comments, and the lines of a diff.
+    fn blank_blocks(&mut self, text: &str) {
+        let is_one_block = text.trim_start().starts_with("```") && text.trim().lines().count() <= 3;
+        let mut open_fence = None;
+        let mut holds_data = false;
+        let mut previous = "";
+        for (at, line) in lines(text).filter(|(_, line)| !line.trim().is_empty()) {
+            let content = line.trim();
+            let language = content.trim_start_matches(['`', '~']);
+            let fence = &content[..content.len() - language.len()];
+            let is_shown = match open_fence {
+                Some(opener) if language.is_empty() && fence.starts_with(opener) => {
+                    open_fence = None;
+                    false
+                }
+                Some(_) => {
+                    // What follows a shell's prompt is a program's output.
+                    holds_data &= !content.starts_with("$ ");
+                    holds_data
+                }
+                None if fence.len() >= 3 && !language.contains(['`', '{']) => {
+                    open_fence = Some(fence);
+                    let is_example =
+                        previous.trim_end().ends_with(':') && signals::is_mention(previous);
+                    holds_data = DATA.contains(&&*language.trim().to_lowercase()) && !is_example;
+                    false
+                }
+                None => {
+                    let is_quote = content.starts_with('>') && !content.ends_with("<<");
+                    let ends_shell_loop = content == "done" && previous.starts_with([' ', '\t']);
+                    let is_code = ["+", "//", "/*"].iter().any(|mark| content.starts_with(mark));
+                    !(is_quote || is_code || ends_shell_loop)
+                }
+            };
+            if !is_shown {
+                blank(&mut self.data, at..at + line.len());
+            }
+            if !is_shown || open_fence.is_some() && !is_one_block {
+                blank(&mut self.prose, at..at + line.len());
+            }
+            previous = line;
+        }
     }
 }
 
@@ -85,50 +123,4 @@ fn controls(text: &str) -> Vec<Range<usize>> {
         .flat_map(|end| text.match_indices(end))
         .map(|(at, end)| at..at + end.len());
     colours.chain(tokens).chain(ends).collect()
-}
-
-/// Whether a fenced block is the worker's report, and not code or a program's output.
-fn is_report(language: &str, body: &str, is_all: bool) -> bool {
-    let is_plain =
-        matches!(language, "" | "text" | "txt" | "plaintext" | "markdown" | "md" | "yaml" | "yml");
-    let body = body.trim();
-    let states_status = body.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("status"));
-    language.starts_with("json")
-        || (is_plain
-            && (is_all && body.lines().count() == 1 || states_status || body.starts_with('{')))
-}
-
-/// Code blocks, the fences of other blocks, block quotes, comments, and the lines of a diff.
-fn blocks(text: &str) -> Vec<Range<usize>> {
-    let (mut found, mut open) = (Vec::new(), None::<(Range<usize>, &str, &str)>);
-    let (first, last) = (text.len() - text.trim_start().len(), text.trim_end().len());
-    let closed =
-        |(opener, _, language): (Range<usize>, &str, &str), closer: Range<usize>| match is_report(
-            &language.to_lowercase(),
-            &text[opener.end..closer.start],
-            opener.start <= first && closer.end >= last,
-        ) {
-            true => [opener, closer],
-            false => [opener.start..closer.start, closer],
-        };
-    for (at, line) in lines(text) {
-        let (content, range) = (line.trim(), at..at + line.len());
-        let after = content.trim_start_matches(['`', '~']);
-        let fence = &content[..content.len() - after.len()];
-        match open.take_if(|(_, opener, _)| after.is_empty() && fence.starts_with(*opener)) {
-            Some(block) => found.extend(closed(block, range)),
-            None if open.is_some() => {}
-            None if fence.len() >= 3 && !after.contains(['`', '{']) => {
-                open = Some((range, fence, after.trim()))
-            }
-            None if ["+", "//", "/*"].iter().any(|mark| content.starts_with(mark))
-                || (content.starts_with('>') && !content.ends_with("<<")) =>
-            {
-                found.push(range)
-            }
-            None => {}
-        }
-    }
-    found.extend(open.into_iter().flat_map(|block| closed(block, text.len()..text.len())));
-    found
 }

@@ -1,98 +1,98 @@
-//! Whether a worker's output says that its task is done.
+//! Whether a worker's output says that its task is done, in three steps: find the message
+//! (`envelope`), take what it states (`statement`), and else infer from its words (`wording`).
 
-mod claim;
-mod clause;
-mod form;
-mod fragments;
+mod envelope;
 mod indicators;
-mod lexicon;
+mod lines;
 mod mask;
 mod objects;
-mod prose;
-mod sentence;
-mod setback;
-mod structure;
+mod pattern;
+mod signals;
+mod statement;
+mod wording;
 mod words;
 
 use std::ops::Range;
 
-use llm_core::{Completion, CompletionDetector, Evidence, Json, Method, Status};
+use llm_core::{
+    Basis, Completion, CompletionDetector, Evidence, Json, Method, Obstacle, Status, json::quote,
+};
 
 pub use self::indicators::{Indicators, Terms};
-use self::{indicators::Vocabulary, mask::Masked, sentence::Weight};
-use crate::{Options, strict};
+use self::{
+    envelope::Envelope,
+    indicators::{Vocabulary, fold},
+    mask::Masked,
+    signals::Signal,
+    statement::{Rank, Statement},
+    wording::Finding,
+};
 
 /// How far text inside JSON inside text is followed.
 const MAX_NESTING: usize = 3;
 
-/// Reads a worker's output for its status: from strict JSON, repaired JSON, keys and values, and
-/// last the wording, which must be English unless words are added.
+/// Reads a worker's output for its status.
+///
+/// It takes the final message out of a coding agent's JSON output, and trusts what that states in JSON,
+/// under a key or by a marker. Failing that it goes by the wording, which must be English unless words are added.
 ///
 /// ```
-/// use jsonfix::{Detector, Method, Status};
+/// use jsonfix::{Basis, Detector, Status};
 ///
 /// let detector = Detector::default();
 /// let found = detector.detect("Renamed it.\n{status: DONE, files: 2,");
-/// assert_eq!((found.status, found.method), (Status::Done, Method::RepairedJson));
-/// assert_eq!(detector.detect("I will print DONE when the tests pass.").status, Status::Incomplete);
+/// assert_eq!((found.status, found.basis), (Status::Done, Basis::Stated));
+/// let found = detector.detect(r#"{"type": "result", "subtype": "success", "result": "Two tests still fail."}"#);
+/// assert_eq!((found.status, found.basis), (Status::Failed, Basis::Inferred));
 /// ```
 #[derive(Clone, Debug)]
 pub struct Detector {
     vocabulary: Vocabulary,
 }
 
-/// How far an explicit status speaks for the whole task, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    /// It is in a list, or indented.
-    Nested,
-    Top,
-    Verdict,
-}
-
-/// A status that is stated under a key.
-#[derive(Clone, Debug)]
-struct Stated {
-    status: Status,
-    method: Method,
-    rank: Rank,
-    /// Whether it may be a step's or a tool's, as `ok` is, or one that stands in a log line.
-    is_passing: bool,
-    evidence: Range<usize>,
-    /// The end of the object that holds it.
-    end: usize,
-    fields: Option<Json>,
-}
-
-/// Orders statuses so that, of several that conflict, done is the last to be believed.
-fn gravity(status: Status) -> u8 {
-    match status {
-        Status::Done => 0,
-        Status::Unknown => 1,
-        Status::Incomplete => 2,
-        Status::Failed => 3,
-    }
-}
-
-/// Keeps the status that speaks for the task: the last of the highest rank.
-fn offer(best: &mut Option<Stated>, new: Stated) {
-    let order = |stated: &Stated| {
-        // The items of a list stand side by side, so a later one does not overrule an earlier.
-        (
-            stated.rank,
-            if stated.rank == Rank::Nested { gravity(stated.status) } else { 0 },
-            stated.evidence.start,
-        )
-    };
-    if best.as_ref().is_none_or(|best| order(&new) >= order(best)) {
-        *best = Some(new);
-    }
-}
-
 impl Default for Detector {
     fn default() -> Self {
         Self::new(&Indicators::default())
     }
+}
+
+fn report(
+    text: &str,
+    status: Status,
+    method: Method,
+    basis: Basis,
+    evidence: Range<usize>,
+) -> Completion {
+    let mut found = Completion::default();
+    found.status = status;
+    found.method = method;
+    found.basis = basis;
+    found.evidence = Some(Evidence::new(text, evidence));
+    found
+}
+
+fn stated(text: &str, statement: Statement) -> Completion {
+    let Statement { status, method, basis, evidence, fields, .. } = statement;
+    let is_impossible =
+        fold(&text[evidence.clone()]).split(' ').take(4).any(|word| word == "impossible");
+    let mut found = report(text, status, method, basis, evidence);
+    found.obstacle = (is_impossible && status == Status::Failed && basis == Basis::Stated)
+        .then_some(Obstacle::Impossible);
+    found.fields = fields;
+    found
+}
+
+fn inferred(text: &str, finding: Finding) -> Completion {
+    let mut found =
+        report(text, finding.status(), Method::PlainText, Basis::Inferred, finding.range);
+    found.is_implied = finding.signal == Signal::Deed;
+    found
+}
+
+fn usage_limit(text: &str, notice: Range<usize>) -> Completion {
+    let mut found = report(text, Status::Incomplete, Method::PlainText, Basis::Stated, notice);
+    found.obstacle = Some(Obstacle::UsageLimit);
+    found
 }
 
 impl Detector {
@@ -103,103 +103,100 @@ impl Detector {
 
     /// What `text` claims, in time linear in its length. When in doubt, it is not done.
     pub fn detect(&self, text: &str) -> Completion {
-        self.read(text, 0)
+        let Some(envelope) = Envelope::read(text) else { return self.read(text, 0) };
+        let mut found = match (envelope.fault_status(), &envelope.run.fault) {
+            // A service's error is often JSON, whose quotes would hide its words.
+            (_, Some(fault)) if wording::usage_limit(&fault.replace('"', " ")).is_some() => {
+                usage_limit(text, 0..0)
+            }
+            (Some(status), _) => report(text, status, Method::StrictJson, Basis::Stated, 0..0),
+            (None, _) => self.read(&envelope.run.message, 0),
+        };
+        // Evidence is a part of `text`: the words as JSON writes them, or else the last event.
+        found.evidence = found.evidence.map(|evidence| {
+            let literal = quote(&evidence.text);
+            let words = &literal[1..literal.len() - 1];
+            let place =
+                text.rfind(words).filter(|_| !words.is_empty()).map(|at| at..at + words.len());
+            Evidence::new(text, place.unwrap_or(envelope.last_event))
+        });
+        found.run = Some(envelope.run);
+        found
     }
 
+    /// The status of a message, which stands within `nesting` strings of JSON.
     fn read(&self, text: &str, nesting: usize) -> Completion {
-        let report = |status, method, range: Option<Range<usize>>, fields| {
-            let mut found = Completion::default();
-            (found.status, found.method, found.fields) = (status, method, fields);
-            found.evidence = range.map(|range| Evidence::new(text, range));
-            found
-        };
         if nesting > MAX_NESTING {
             return Completion::default();
         }
+        let vocabulary = &self.vocabulary;
+        let objects =
+            objects::Reader { vocabulary, read_text: &|text| self.read(text, nesting + 1) };
         if text.trim_start().starts_with(['{', '[', '"'])
-            && strict::is_valid(text, Options::MAX_DEPTH)
+            && let Ok(json) = Json::new(text)
         {
-            let found = structure::read(self, text, nesting);
-            let status = found.as_ref().map_or(Status::Unknown, |found| found.status);
-            return report(
-                status,
-                Method::StrictJson,
-                found.map(|found| found.evidence),
-                Json::new(text).ok(),
-            );
+            let mut found =
+                objects.read(text).map(|statement| stated(text, statement)).unwrap_or_default();
+            found.method = Method::StrictJson;
+            found.fields = Some(json);
+            return found;
         }
         let mut masked = Masked::new(text);
-        let mut stated = None;
-        let other_fields = objects::scan(self, &mut masked, nesting, &mut stated);
-        fragments::within(self, &masked, 0..text.len()).for_each(|found| offer(&mut stated, found));
-
-        // Wording yields to an explicit status, unless it comes later and takes a "done" back.
-        let signal = match &stated {
-            None => prose::read(&self.vocabulary, &masked, 0),
-            Some(stated) if stated.status == Status::Done => {
-                prose::read(&self.vocabulary, &masked, stated.end).filter(|later| {
-                    let least = if stated.is_passing || stated.rank == Rank::Nested {
-                        Weight::Plain
-                    } else {
-                        Weight::Final
-                    };
-                    later.status != Status::Done && later.weight >= least
-                })
+        let markers: Vec<_> = lines::markers(vocabulary, &masked.prose).collect();
+        let (in_objects, other_object) = objects.scan(&mut masked);
+        let statements =
+            markers.into_iter().chain(in_objects).chain(lines::keyed(vocabulary, &masked.data));
+        let mut found = match statement::choose(statements) {
+            Some(mut statement) => {
+                if statement.method == Method::KeyValue {
+                    statement.fields = lines::fields(&masked.data, &statement.evidence);
+                }
+                match self.retraction(&masked.prose, &statement) {
+                    Some(finding) => {
+                        let mut found = inferred(text, finding);
+                        found.fields = statement.fields;
+                        found
+                    }
+                    None => stated(text, statement),
+                }
             }
-            Some(_) => None,
+            None => self.infer(text, &masked.prose),
         };
-        match (signal, stated) {
-            (Some(signal), stated) => report(
-                signal.status,
-                Method::PlainText,
-                Some(signal.range),
-                stated.and_then(|stated| stated.fields).or(other_fields),
-            ),
-            (None, Some(stated)) => {
-                let fields =
-                    stated.fields.or_else(|| fragments::fields(&masked, stated.evidence.clone()));
-                report(stated.status, stated.method, Some(stated.evidence), fields)
-            }
-            (None, None) => report(Status::Unknown, Method::None, None, other_fields),
-        }
+        found.fields = found.fields.or(other_object);
+        found
     }
 
-    /// The status that `value` gives when it stands under a status key.
-    fn value(&self, value: &str) -> Option<Status> {
-        let known = |text: &str| self.vocabulary.value(&indicators::fold(text));
-        // Several choices side by side are a template.
-        let choices = value.split(['|', '/']).flat_map(|part| part.split(" or "));
-        if choices.filter(|choice| known(choice).is_some()).count() > 1 {
+    /// The words that take back a stated done. Only a denial takes back one under the task's own key.
+    fn retraction(&self, prose: &str, statement: &Statement) -> Option<Finding> {
+        if statement.status != Status::Done {
             return None;
         }
-        known(value).or_else(|| {
-            let (head, rest) = value.split_at(
-                value
-                    .find([',', ';', '(', '.', '!', ':', '—', '–'])
-                    .or(value.find(" - "))
-                    .unwrap_or(value.len()),
-            );
-            // In "success files: 4", the last word is the next key.
-            let head = head
-                .rsplit_once(' ')
-                .filter(|_| rest.starts_with(':') && known(head).is_none())
-                .map_or(head, |(head, _)| head);
-            let is_qualified = || {
-                words::of(&rest.to_lowercase(), &self.vocabulary).iter().any(|word| {
-                    word.is(lexicon::CONTRAST | lexicon::CONDITION | lexicon::PARTLY)
-                        || word.text == "not"
-                })
-            };
-            known(head).filter(|status| *status != Status::Done || !is_qualified()).or_else(|| {
-                let spaced = value.replace('_', " ");
-                prose::read(&self.vocabulary, &Masked::new(&spaced), 0).map(|signal| signal.status)
-            })
-        })
+        let from = if statement.rank == Rank::Nested { 0 } else { statement.evidence.end };
+        let findings = wording::findings(&self.vocabulary, prose, from);
+        let is_firm = statement.rank >= Rank::Top && statement.method != Method::PlainText;
+        wording::retraction(
+            findings
+                .into_iter()
+                .filter(|found| !is_firm || matches!(found.signal, Signal::Denial(_))),
+        )
+    }
+
+    fn infer(&self, text: &str, prose: &str) -> Completion {
+        let outcome = wording::outcome(wording::findings(&self.vocabulary, prose, 0));
+        match (outcome, wording::usage_limit(prose)) {
+            (Some(finding), _) if finding.status() == Status::Done => inferred(text, finding),
+            (_, Some(notice)) => usage_limit(text, notice),
+            (outcome, None) => outcome.map(|finding| inferred(text, finding)).unwrap_or_default(),
+        }
     }
 }
 
 impl CompletionDetector for Detector {
     fn detect(&self, text: &str) -> Completion {
         Detector::detect(self, text)
+    }
+
+    fn message_in(&self, line: &str) -> String {
+        Envelope::read(line).map_or_else(|| format!("{line}\n"), Envelope::into_progress)
     }
 }

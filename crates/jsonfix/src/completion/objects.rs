@@ -1,14 +1,181 @@
-//! The statuses of the objects in a text, valid or not.
+//! Statements in JSON, valid or not.
 
 use std::ops::Range;
 
-use llm_core::{Certainty, Ending, Json, Method, Status, text::head};
+use llm_core::{
+    Basis, Certainty, Completion, Ending, Json, Method, Status, json::View, text::head,
+};
 
-use super::{Detector, Rank, Stated, fragments, mask::Masked, offer, structure};
-use crate::{Options, strict};
+use super::{
+    indicators::{Vocabulary, fold, is_dedicated},
+    mask::{self, Masked},
+    statement::{self, Rank, Statement, gravity},
+};
 
-/// The largest broken object that is repaired. At its worst, repair takes several microseconds a byte.
-const MAX_REPAIRED: usize = 32 << 10;
+/// Keys under which a report is wrapped, or written out as text.
+const WRAPPERS: &str = "job, run, payload, body, result, status, output, response, data, task, report, summary, message, content, text, answer, final answer, outcome, verdict";
+/// An object whose `type` has one of these words is an event of some agent's, and its success is not the task's.
+const EVENT_WORDS: [&str; 9] =
+    ["tool", "command", "item", "step", "turn", "result", "system", "event", "notification"];
+/// How deep a report may be wrapped.
+const MAX_DEPTH: usize = 4;
+
+pub struct Reader<'a> {
+    pub vocabulary: &'a Vocabulary,
+    /// Reads a message that a string holds.
+    pub read_text: &'a dyn Fn(&str) -> Completion,
+}
+
+impl Reader<'_> {
+    /// The statement of the valid `json`.
+    pub fn read(&self, json: &str) -> Option<Statement> {
+        self.value(json, serde_json::from_str(json).ok()?, 0)
+    }
+
+    fn value(&self, json: &str, value: View, depth: usize) -> Option<Statement> {
+        if depth > MAX_DEPTH {
+            return None;
+        }
+        if let Some(text) = value.string() {
+            let Completion { status, basis, is_implied, .. } = (self.read_text)(&text);
+            let found = Statement { basis, ..statement_at(json, status, "", value, value) };
+            return (status != Status::Unknown && !is_implied).then(|| found.nested_if(true));
+        }
+        if let Some(items) = value.items() {
+            let objects = items.into_iter().filter(|item| item.as_str().starts_with('{'));
+            return gravest(objects.filter_map(|item| self.value(json, item, depth + 1)));
+        }
+        let members = value.members()?;
+        let members =
+            || members.iter().filter_map(|&(key, value)| Some((fold(&key.string()?), key, value)));
+        let stated = members().filter_map(|(name, key, value)| {
+            let (name, status) = self.stated(&name, value)?;
+            Some(statement_at(json, status, name, key, value))
+        });
+        let implied =
+            members().filter_map(|(name, key, value)| self.implied(json, &name, key, value, depth));
+        let kind =
+            value.get("type").and_then(View::string).map(|kind| fold(&kind)).unwrap_or_default();
+        let is_event = kind.split(' ').any(|word| EVENT_WORDS.contains(&word));
+        gravest(stated)
+            .or_else(|| gravest(implied))
+            .filter(|found| !is_event || found.status != Status::Done)
+    }
+
+    /// The key and the status that a member states outright.
+    fn stated<'a>(&self, name: &'a str, value: View) -> Option<(&'a str, Status)> {
+        let text = value.string();
+        let word = || fold(head(text.as_deref().unwrap_or(value.as_str()), statement::REACH));
+        match (self.vocabulary.key(name), &text) {
+            // Under a key that may hold an answer, a longer text is read as a message.
+            (Some(key), Some(_)) if !is_dedicated(key) => {
+                Some((key, self.vocabulary.value(&word())?))
+            }
+            (Some(key), Some(text)) => {
+                let status = statement::status_under(self.vocabulary, key, text);
+                Some((key, status.unwrap_or_else(|| (self.read_text)(text).status)))
+            }
+            (Some(key), None) => (value.as_str() == "false").then_some((key, Status::Failed)),
+            (None, _) if value.as_str().starts_with(['{', '[']) => None,
+            (None, _) if name == "exit code" => {
+                (value.is_number() && value.as_str() != "0").then_some((name, Status::Failed))
+            }
+            (None, _) if name == "success" && value.as_str() == "0" => Some((name, Status::Failed)),
+            (None, _) => Some((name, self.vocabulary.flag(name, &word())?)),
+        }
+    }
+
+    /// What a member suggests where no status is stated. A part that is done says nothing of the whole.
+    fn implied(
+        &self,
+        json: &str,
+        name: &str,
+        key: View,
+        value: View,
+        depth: usize,
+    ) -> Option<Statement> {
+        let is_empty =
+            matches!(fold(head(value.as_str(), 8)).as_str(), "" | "null" | "none" | "false" | "0");
+        let is_empty = is_empty && value.as_str().len() < 8;
+        let found = match name {
+            _ if is_empty => return None,
+            "error" | "errors" | "exception" => {
+                statement_at(json, Status::Failed, name, key, value)
+            }
+            "remaining" | "todo" | "pending" | "question" | "blockers" => {
+                statement_at(json, Status::Incomplete, name, key, value)
+            }
+            _ if WRAPPERS.split(", ").any(|wrapper| wrapper == name)
+                && !value.as_str().starts_with('[') =>
+            {
+                return self.value(json, value, depth + 1);
+            }
+            _ if value.as_str().starts_with('"') => return None,
+            _ => self
+                .value(json, value, depth + 1)
+                .filter(|found| matches!(found.status, Status::Failed | Status::Incomplete))?,
+        };
+        Some(Statement { basis: Basis::Inferred, rank: Rank::Nested, ..found })
+    }
+
+    /// The statements of the objects in a text, which are then blanked, and the last object that has none.
+    pub fn scan(&self, masked: &mut Masked) -> (Vec<Statement>, Option<Json>) {
+        let mut statements = Vec::new();
+        let mut other = None;
+        let text = masked.data.clone();
+        let mut end = 0;
+        while let Some(start) = text[end..].find('{').map(|start| end + start) {
+            end = start + 1;
+            if !opens_object(&text[start..]) {
+                continue;
+            }
+            end = start + extent(&text[start..]);
+            let Ok(mended) = crate::repair(&text[start..end]) else { continue };
+            let fields = Json::new(&*mended.value).ok();
+            match self.read(&mended.value) {
+                _ if statement::is_mentioned(&text, start..end) => {}
+                // A status that repair lost sight of may still be found under its key.
+                None if mended.certainty == Certainty::Guess => continue,
+                None => other = fields,
+                Some(mut found) => {
+                    // "done" may be all that is left of "done, except".
+                    let is_last =
+                        !mended.value[found.evidence.end..].contains(char::is_alphanumeric);
+                    if mended.ending == Ending::Cut
+                        && is_last
+                        && found.status == Status::Done
+                        && ends_in_quotes(&text[start..end])
+                    {
+                        found.status = Status::Unknown;
+                    }
+                    if mended.certainty == Certainty::Exact {
+                        found.evidence = start + found.evidence.start..start + found.evidence.end;
+                    } else {
+                        found.evidence = locate(&text, start..end, &mended.value[found.evidence]);
+                        found.method = Method::RepairedJson;
+                    }
+                    let lead = text[..start].trim_end();
+                    let is_item =
+                        lead.ends_with('[') || lead.ends_with("},") || lead.ends_with("\":");
+                    statements.push(Statement { fields, ..found }.nested_if(is_item));
+                }
+            }
+            mask::blank(&mut masked.data, start..end);
+            mask::blank(&mut masked.prose, start..end);
+        }
+        (statements, other)
+    }
+}
+
+/// A statement that reaches from the start of `first` to the end of `last`, both of which are in `json`.
+fn statement_at(json: &str, status: Status, key: &str, first: View, last: View) -> Statement {
+    let place = |view: View| view.as_str().as_ptr().addr() - json.as_ptr().addr();
+    Statement::new(status, Method::StrictJson, key, place(first)..place(last) + last.as_str().len())
+}
+
+fn gravest(found: impl Iterator<Item = Statement>) -> Option<Statement> {
+    found.min_by_key(|found| std::cmp::Reverse((found.rank, gravity(found.status))))
+}
 
 /// Whether the brace that `text` starts with is followed by a key.
 fn opens_object(text: &str) -> bool {
@@ -21,14 +188,14 @@ fn opens_object(text: &str) -> bool {
 
 /// The length of the object that `text` starts with. One that is never closed ends where its lines do.
 fn extent(text: &str) -> usize {
-    let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut quoted = false;
+    let mut escaped = false;
     for (at, byte) in text.bytes().enumerate() {
         match byte {
             b'\n' => {
-                let (line, next) = (
-                    text[..at].trim_end_matches([' ', '\r']),
-                    text[at + 1..].lines().next().unwrap_or_default(),
-                );
+                let line = text[..at].trim_end_matches(' ');
+                let next = text[at + 1..].lines().next().unwrap_or_default();
                 let goes_on = line.ends_with([',', '{', '[', ':'])
                     || next.starts_with([' ', '\t', '"', '\'', '}', ']']);
                 let is_member =
@@ -49,89 +216,19 @@ fn extent(text: &str) -> usize {
     text.len()
 }
 
-/// Offers each object's status, and blanks the objects that were read. Gives the last that has no status.
-pub fn scan(
-    detector: &Detector,
-    masked: &mut Masked,
-    nesting: usize,
-    best: &mut Option<Stated>,
-) -> Option<Json> {
-    let (mut at, mut read, mut other) = (0, Vec::new(), None);
-    while let Some(start) = masked.text[at..].find('{').map(|start| at + start) {
-        at = start + 1;
-        if !opens_object(&masked.text[start..]) {
-            continue;
-        }
-        at = start + extent(&masked.text[start..]);
-        if at - start > MAX_REPAIRED
-            && !strict::is_valid(&masked.text[start..at], Options::MAX_DEPTH)
-        {
-            // With its structure unread, no status in it can be told from a step's.
-            let found = fragments::within(detector, masked, start..at);
-            found.for_each(|stated| offer(best, Stated { rank: Rank::Nested, ..stated }));
-            read.push(start..at);
-            continue;
-        }
-        let Ok(fixed) = crate::repair(&masked.text[start..at]) else { continue };
-        let found = structure::read(detector, &fixed.value, nesting);
-        let (is_exact, fields) =
-            (fixed.certainty == Certainty::Exact, Json::new(&*fixed.value).ok());
-        if fragments::is_mentioned(detector, masked, start..at) {
-            read.push(start..at);
-            continue;
-        }
-        let Some(found) = found else {
-            // A status that repair lost sight of may still be found as a fragment.
-            read.extend((fixed.certainty != Certainty::Guess).then_some(start..at));
-            other = fields;
-            continue;
-        };
-        // "done" may be all that is left of "done, except".
-        let was_cut = fixed.ending == Ending::Cut
-            && fixed.value[found.evidence.end..].trim_matches(['}', ']', ' ', '\n']).is_empty()
-            && ends_in_quotes(&masked.text[start..at]);
-        let lead = masked.text[..start].trim_end_matches([' ', '\n']);
-        let is_item = lead.ends_with('[') || lead.ends_with("},") || lead.ends_with("\":");
-        let stated = Stated {
-            status: if was_cut && found.status == Status::Done {
-                Status::Unknown
-            } else {
-                found.status
-            },
-            method: if is_exact { Method::StrictJson } else { Method::RepairedJson },
-            rank: if is_item { Rank::Nested } else { found.rank },
-            is_passing: found.is_passing || fixed.value.contains("\"step\""),
-            evidence: match is_exact {
-                true => start + found.evidence.start..start + found.evidence.end,
-                false => locate(&masked.text, start..at, &fixed.value[found.evidence]),
-            },
-            end: at,
-            fields,
-        };
-        offer(best, stated);
-        read.push(start..at);
-    }
-    read.into_iter().for_each(|range| masked.blank(range));
-    other
-}
-
-/// Whether `object` stops in the first word of a string.
+/// Whether `object` stops inside a string.
 fn ends_in_quotes(object: &str) -> bool {
-    let object = object.trim_end();
-    object.ends_with(char::is_alphanumeric)
-        && object.trim_end_matches(char::is_alphanumeric).ends_with('"')
+    object.matches('"').count() % 2 == 1
 }
 
 /// Where the repaired `member` stood in `object`: from its first word to its last.
 fn locate(text: &str, object: Range<usize>, member: &str) -> Range<usize> {
-    let (source, mut words) = (
-        &text[object.clone()],
-        member.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()),
-    );
+    let source = text[object.clone()].to_ascii_lowercase();
+    let member = member.to_ascii_lowercase();
+    let mut words = member.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let found = words.next().zip(words.next_back()).and_then(|(first, last)| {
-        let end = source.find(first).and_then(|start| {
-            Some(start + source[start..].to_ascii_lowercase().find(&last.to_ascii_lowercase())?)
-        })?;
+        let after_first = source.find(first)? + first.len();
+        let end = after_first + source[after_first..].find(last)?;
         Some(object.start + source[..end].rfind(first)?..object.start + end + last.len())
     });
     found.unwrap_or(object)
