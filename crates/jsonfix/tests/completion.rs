@@ -9,7 +9,7 @@ use test_support::completion::sets;
 #[test]
 fn no_labelled_text_is_a_false_done_and_few_are_missed() {
     let detector = Detector::default();
-    for ((name, cases), most_missed) in sets().into_iter().zip([0, 0, 140]) {
+    for ((name, cases), most_missed) in sets().into_iter().zip([0, 0, 120]) {
         let mut missed = Vec::new();
         for (text, expected) in cases {
             let status = detector.detect(&text).status;
@@ -59,7 +59,7 @@ fn the_method_evidence_and_fields_are_those_of_the_text() {
 }
 
 #[test]
-fn a_huge_broken_object_goes_by_its_own_status() {
+fn a_huge_broken_object_is_read_without_repair_and_with_care() {
     for (first, status) in [("failed", Status::Failed), ("done", Status::Done)] {
         let text = format!(
             "{{status: {first}, log: '{}', steps: [{{status: done}}]}}",

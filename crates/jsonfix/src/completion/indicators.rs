@@ -151,6 +151,11 @@ impl Vocabulary {
             .or_else(|| first().filter(|status| is_short && *status == Status::Incomplete))
     }
 
+    /// Whether a status can stand under a folded `label`, as a value or as true or false.
+    pub fn is_label(&self, label: &str) -> bool {
+        self.key(label).is_some() || self.flag(label, "true").is_some()
+    }
+
     /// The status that a key such as `done` or `isSuccess` gives when it is set to `value`. Both are folded.
     pub fn flag(&self, key: &str, value: &str) -> Option<Status> {
         let is_set = match value {

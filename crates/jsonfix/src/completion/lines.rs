@@ -22,6 +22,9 @@ const MAX_FIELDS: usize = 32;
 /// Values that, in capitals, head a section or a line of a log.
 const LOG_WORDS: [&str; 6] = ["error", "fatal", "todo", "running", "ok", "fixed"];
 
+/// Markers that only a reviewer gives, which hold wherever they stand.
+const OBJECTIONS: [&str; 3] = ["request changes", "changes requested", "reiterate"];
+
 /// The statements under a key in `text`.
 pub fn keyed<'a>(
     vocabulary: &'a Vocabulary,
@@ -68,7 +71,7 @@ fn value_after(text: &str, at: usize, separator: &str) -> Option<Range<usize>> {
 fn under_key(vocabulary: &Vocabulary, text: &str, at: usize, separator: &str) -> Option<Statement> {
     let label = label_before(text, at);
     let start = at - label.len();
-    let name = Some(fold(label)).filter(|name| !name.is_empty())?;
+    let name = Some(fold(label)).filter(|name| vocabulary.is_label(name))?;
     let mut range = value_after(text, at + separator.len(), separator)?;
     let value = &text[range.clone()];
     let lead = tail(&text[..start], REACH).rsplit('\n').next().unwrap_or_default();
@@ -162,10 +165,13 @@ pub fn markers<'a>(
                 .filter(|word| is_alone || !LOG_WORDS.contains(&word.as_str()))?;
             let status = vocabulary.marker(&folded).filter(|_| !marker.contains("[ ]"))?;
             let range = start + offset..start + offset + marker.len();
-            let is_label = marker.contains([':', '/']);
-            let found = Statement::new(status, Method::PlainText, "status", range.clone());
-            (!is_label && !statement::is_mentioned(prose, range))
-                .then(|| found.nested_if(!is_first && !is_last))
+            if marker.contains([':', '/']) || statement::is_mentioned(prose, range.clone()) {
+                return None;
+            }
+            let is_objection = OBJECTIONS.contains(&folded.as_str());
+            let key = if is_objection { "verdict" } else { "status" };
+            let found = Statement::new(status, Method::PlainText, key, range);
+            Some(found.nested_if(!is_first && !is_last && !is_objection))
         })
     })
 }

@@ -19,6 +19,8 @@ const EVENT_WORDS: [&str; 9] =
     ["tool", "command", "item", "step", "turn", "result", "system", "event", "notification"];
 /// How deep a report may be wrapped.
 const MAX_DEPTH: usize = 4;
+/// The largest broken object that is repaired. At its worst, repair takes several microseconds a byte.
+const MAX_REPAIRED: usize = 32 << 10;
 
 pub struct Reader<'a> {
     pub vocabulary: &'a Vocabulary,
@@ -130,6 +132,10 @@ impl Reader<'_> {
                 continue;
             }
             end = start + extent(&text[start..]);
+            if end - start > MAX_REPAIRED && Json::new(&text[start..end]).is_err() {
+                // Its statuses are still found under their keys.
+                continue;
+            }
             let Ok(mended) = crate::repair(&text[start..end]) else { continue };
             let fields = Json::new(&*mended.value).ok();
             match self.read(&mended.value) {

@@ -37,7 +37,11 @@ impl Patterns {
     }
 
     pub fn matches(&self, words: &[String]) -> bool {
-        self.0.iter().any(|slots| (0..=words.len()).any(|at| matches_at(slots, words, at)))
+        self.0.iter().any(|slots| {
+            let last_start =
+                if matches!(slots.first(), Some(Slot::Start)) { 0 } else { words.len() };
+            (0..=last_start).any(|at| matches_at(slots, words, at))
+        })
     }
 }
 

@@ -155,7 +155,7 @@ const SIGNALS: &[(Signal, &str, &str)] = &[
     ),
     (
         Signal::Setback(Incomplete),
-        "@no .. @done; not yet; not .. yet $; still .. need|needs|needed|working|missing|open|running|to|remaining|left; ^ remaining|todo|blockers|outstanding work|tasks|items|steps? $; @count .. remain|remains|remaining|left $; @count more .. to|remaining; @count questions; context|token|turn|iteration limit; @count .. to go|do; more work; ^ please choose|provide|send|confirm|clarify|share|specify|grant|approve|add|tell; let me know; hit|reached .. limit; remains|remain|needs|left to; ^ your call; @be next $; comes next",
+        "@no .. @done; not yet; not .. yet $; still .. need|needs|needed|working|missing|open|running|to|remaining|left; ^ remaining|todo|blockers|outstanding work|tasks|items|steps? $; @count .. remain|remains|remaining|left $; @count more .. to|remaining; @count questions; context|token|turn|iteration limit; @count .. to go|do; more work; ^ please choose|provide|send|confirm|clarify|share|specify|grant|approve|add|tell; let me know; hit|reached .. limit; remains|remain|needs to; left to do|be|write|implement|handle|fix; ^ your call; @be next $; comes next",
         "@if; no longer|more|further; ^ nothing .. remains|left|needs|to",
     ),
     (
@@ -166,7 +166,7 @@ const SIGNALS: &[(Signal, &str, &str)] = &[
     (Signal::Trouble(Failed), "@fault; ^ invalid; timed out; out of memory", ""),
     (
         Signal::Trouble(Incomplete),
-        "@open; ^ @if .. $; @we think|hope|believe|guess; not find; ^ no $; not $; ^ $; @part .. @done; @done .. @part",
+        "@open; ^ @if .. $; @we think|hope|believe|guess; not find; ^ no $; not $; ^ $; @part .. @done; @done @the? @part",
         "",
     ),
 ];

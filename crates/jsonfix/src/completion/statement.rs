@@ -53,7 +53,7 @@ pub fn gravity(status: Status) -> u8 {
 impl Statement {
     pub fn new(status: Status, method: Method, key: &str, evidence: Range<usize>) -> Self {
         let rank = match (key, status) {
-            ("verdict" | "decision", _) | ("exit signal", Status::Incomplete) => Rank::Verdict,
+            ("verdict", _) | ("exit signal", Status::Incomplete) => Rank::Verdict,
             ("exit signal", _) => Rank::Nested,
             _ => Rank::Top,
         };
