@@ -5,7 +5,7 @@ use std::{ffi::OsString, time::Duration};
 use llm_core::{
     BoxFuture, Check, Complaint, Json,
     process::{Command, Fault},
-    text::{printable, tail},
+    text::printable,
 };
 
 use crate::Settings;
@@ -44,15 +44,13 @@ impl CommandCheck {
         let finished = self.0.run(&format!("{}\n", value.compact()), None).await.map_err(|error| {
             Complaint::fatal(format!("the check {name} cannot be run ({error}); check that it is installed and on PATH"))
         })?;
-        let output = format!("{}\n{}", finished.stdout.trim(), finished.stderr.trim());
-        match (finished.fault, output.trim()) {
+        let output = finished.last_words(MAX_COMPLAINT);
+        match (finished.fault, output.as_str()) {
             (None, _) => Ok(()),
             (Some(Fault::Status(status)), "") => {
                 Err(Complaint::new(format!("it fails a check ({status})")))
             }
-            (Some(Fault::Status(_)), output) => {
-                Err(Complaint::new(printable(tail(output, MAX_COMPLAINT))))
-            }
+            (Some(Fault::Status(_)), output) => Err(Complaint::new(printable(output))),
             (Some(fault), _) => {
                 Err(Complaint::fatal(format!("the check {name} gave no verdict: {fault}")))
             }

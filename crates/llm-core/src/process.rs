@@ -9,11 +9,13 @@ use std::{
 };
 
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncRead, AsyncWriteExt, BufReader},
     process::Child,
-    sync::mpsc,
+    sync::{Notify, mpsc},
     time::timeout,
 };
+
+use crate::text::tail;
 
 /// How long the pipes are read after the program has ended. A child that left its group may hold them open.
 const GRACE: Duration = Duration::from_secs(1);
@@ -34,6 +36,10 @@ pub struct Command {
     pub timeout: Duration,
     /// How many bytes it may write to stdout. Default 1 MiB.
     pub max_output: usize,
+    /// How long it may write nothing, to stdout or stderr. By default, for ever.
+    pub idle_timeout: Duration,
+    /// Whether the lines of stdout are progress too, as far as the listener keeps up. Default false.
+    pub relays_stdout: bool,
 }
 
 /// What a program wrote, and how it ended.
@@ -48,6 +54,16 @@ pub struct Finished {
     pub fault: Option<Fault>,
 }
 
+impl Finished {
+    /// The end of its stdout and of its stderr, in about `count` characters. Neither crowds out the other.
+    pub fn last_words(&self, count: usize) -> String {
+        let stdout = self.stdout.trim();
+        let stderr = tail(self.stderr.trim(), count - tail(stdout, count / 2).chars().count());
+        let stdout = tail(stdout, count - stderr.chars().count());
+        format!("{stdout}\n{stderr}").trim().into()
+    }
+}
+
 /// How a program can end badly.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -60,6 +76,8 @@ pub enum Fault {
     TooMuchOutput(usize),
     /// Its pipes or its status could not be read.
     Io(io::Error),
+    /// It wrote nothing for this long.
+    Idle(Duration),
 }
 
 impl fmt::Display for Fault {
@@ -69,6 +87,7 @@ impl fmt::Display for Fault {
             Self::Timeout(limit) => write!(f, "it was stopped after {limit:?}"),
             Self::TooMuchOutput(limit) => write!(f, "it wrote over {limit} bytes, and was stopped"),
             Self::Io(error) => write!(f, "its output could not be read: {error}"),
+            Self::Idle(limit) => write!(f, "it was silent for {limit:?}, and was stopped"),
         }
     }
 }
@@ -92,6 +111,8 @@ impl Command {
             hidden: Vec::new(),
             timeout: Duration::MAX,
             max_output: 1 << 20,
+            idle_timeout: Duration::MAX,
+            relays_stdout: false,
         }
     }
 
@@ -140,51 +161,99 @@ impl Command {
             }
             Ok(())
         };
-        let collect = async {
-            let mut stdout = stdout.take((self.max_output as u64).saturating_add(1));
-            match stdout.read_to_end(&mut written.stdout).await.map_err(Fault::Io)? {
-                length if length > self.max_output => Err(Fault::TooMuchOutput(self.max_output)),
-                _ => Ok(()),
-            }
-        };
-        let relay = relay(stderr, progress, &mut written.stderr);
+        let activity = Notify::new();
+        let collect = self.collect(Pipe::new(stdout, &activity), progress, &mut written.stdout);
+        let relay = relay(Pipe::new(stderr, &activity), progress, &mut written.stderr);
+        let silence =
+            async { while timeout(self.idle_timeout, activity.notified()).await.is_ok() {} };
         let mut reading = pin!(async { tokio::try_join!(feed, collect, relay).map(drop) });
-        let status = tokio::select! {
-            read = &mut reading => {
-                read?;
-                child.wait().await
-            }
-            status = child.wait() => {
-                // What it left running would hold the pipes open.
-                drop(group);
-                timeout(GRACE, reading).await.unwrap_or(Ok(()))?;
-                status
+        let ending = async {
+            tokio::select! {
+                read = &mut reading => {
+                    read?;
+                    child.wait().await.map_err(Fault::Io)
+                }
+                status = child.wait() => {
+                    // What it left running would hold the pipes open.
+                    drop(group);
+                    timeout(GRACE, reading).await.unwrap_or(Ok(()))?;
+                    status.map_err(Fault::Io)
+                }
             }
         };
-        let status = status.map_err(Fault::Io)?;
+        let status = tokio::select! {
+            // Output that is waiting to be read is no silence.
+            biased;
+            status = ending => status?,
+            () = silence => return Err(Fault::Idle(self.idle_timeout)),
+        };
         if status.success() { Ok(()) } else { Err(Fault::Status(status)) }
+    }
+
+    /// Reads stdout into `kept`. It never waits for the listener, which could cost the end of the output.
+    async fn collect(
+        &self,
+        mut stdout: Pipe<'_, impl AsyncRead + Unpin>,
+        progress: Option<&mpsc::Sender<String>>,
+        kept: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        while kept.len() <= self.max_output {
+            let room = (self.max_output - kept.len()).saturating_add(1);
+            let Some(line) = stdout.line(room, kept).await? else { return Ok(()) };
+            if let Some(Ok(place)) =
+                progress.filter(|_| self.relays_stdout).map(mpsc::Sender::try_reserve)
+            {
+                place.send(String::from_utf8_lossy(line).trim_end().into());
+            }
+        }
+        Err(Fault::TooMuchOutput(self.max_output))
+    }
+}
+
+/// A program's stdout or stderr, which tells `activity` of every byte.
+struct Pipe<'a, R> {
+    reader: BufReader<R>,
+    activity: &'a Notify,
+}
+
+impl<'a, R: AsyncRead + Unpin> Pipe<'a, R> {
+    fn new(pipe: R, activity: &'a Notify) -> Self {
+        Self { reader: BufReader::new(pipe), activity }
+    }
+
+    /// Adds the next line, or `limit` bytes of it, to `kept`, and gives that. At the end there is none.
+    async fn line<'k>(
+        &mut self,
+        limit: usize,
+        kept: &'k mut Vec<u8>,
+    ) -> Result<Option<&'k [u8]>, Fault> {
+        let start = kept.len();
+        while kept.len() - start < limit && !kept[start..].ends_with(b"\n") {
+            let ready = self.reader.fill_buf().await.map_err(Fault::Io)?;
+            let Some(piece) = ready.split_inclusive(|&byte| byte == b'\n').next() else { break };
+            let length = piece.len().min(limit - (kept.len() - start));
+            kept.extend_from_slice(&piece[..length]);
+            self.reader.consume(length);
+            self.activity.notify_one();
+        }
+        Ok(Some(&kept[start..]).filter(|line| !line.is_empty()))
     }
 }
 
 /// Passes on each line, and keeps the last ones in `kept`.
 async fn relay(
-    stderr: impl AsyncRead + Unpin,
+    mut stderr: Pipe<'_, impl AsyncRead + Unpin>,
     progress: Option<&mpsc::Sender<String>>,
     kept: &mut Vec<u8>,
 ) -> Result<(), Fault> {
-    let mut reader = BufReader::new(stderr);
-    loop {
-        let start = kept.len();
-        let mut line = (&mut reader).take(STDERR_BYTES as u64);
-        if line.read_until(b'\n', kept).await.map_err(Fault::Io)? == 0 {
-            return Ok(());
-        }
+    while let Some(line) = stderr.line(STDERR_BYTES, kept).await? {
         if let Some(progress) = progress {
             // If no one is listening any more, the program is about to be dropped.
-            let _ = progress.send(String::from_utf8_lossy(&kept[start..]).trim_end().into()).await;
+            let _ = progress.send(String::from_utf8_lossy(line).trim_end().into()).await;
         }
         kept.drain(..kept.len().saturating_sub(STDERR_BYTES));
     }
+    Ok(())
 }
 
 /// The process group of a child that was spawned with `process_group(0)`. Dropping it kills the group.
