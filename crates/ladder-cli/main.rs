@@ -61,7 +61,7 @@ enum Command {
     Chat(chat::Args),
     /// Read whether a worker's output says that its task is done; exit 0 only if so
     Status(status::Args),
-    /// Run a worker and an auditor in turn, until the auditor says that the task is done
+    /// Run a worker and an auditor in turn, until the work passes its checks and the auditor
     Work(work::Args),
     /// Name the speakers of a book's unknown and doubtful quotes (Stage B)
     AbmRefine(abm::Args),

@@ -14,7 +14,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A worker's output [default: stdin]
+    /// A worker's output: its message, or the JSON of Claude Code, Codex, Gemini CLI or opencode [default: stdin]
     file: Option<PathBuf>,
     /// Indicators of your own: {"keys": [], "values": {"done": []}, "words": {"failed": []}}
     #[arg(long, value_name = "FILE")]
@@ -31,8 +31,8 @@ pub fn detector(indicators: Option<&Path>) -> Outcome<Detector> {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (detector, input) =
-        (detector(args.indicators.as_deref())?, Input::open(args.file.as_deref())?);
+    let detector = detector(args.indicators.as_deref())?;
+    let input = Input::open(args.file.as_deref())?;
     if args.batch {
         return batch::report_each(input, Options::MAX_BYTES, |line| {
             line.text("input")

@@ -5,7 +5,7 @@ use crate::*;
 #[test]
 fn status_exits_0_only_for_done() {
     let evidence = json!({"text": "status: done", "start": 9, "end": 21});
-    let report = json!({"ok": true, "status": "done", "method": "key_value", "evidence": evidence, "fields": {"files": "é", "status": "done"}});
+    let report = json!({"ok": true, "status": "done", "method": "key_value", "evidence": evidence, "fields": {"files": "é", "status": "done"}, "basis": "stated"});
     assert_eq!(Shell::new().run("status", "files=é\nstatus: done").lines(0), [report]);
     assert_eq!(
         Shell::new().run("status", b"\xff\nI was unsuccessful.").lines(1)[0]["status"],
@@ -67,4 +67,124 @@ fn work_fails_without_the_auditors_done() {
     Shell::new()
         .run("work Go --worker ./missing --auditor /bin/cat", "")
         .fails(2, "cannot run ./missing");
+}
+
+/// Claude Code's output for a run that says `message` and costs a quarter.
+fn envelope(message: &str) -> String {
+    json!({"type": "result", "subtype": "success", "result": message, "total_cost_usd": 0.25})
+        .to_string()
+}
+
+/// Programs that print the files `worker` and `auditor`.
+const AGENTS: &str = "--worker /bin/cat\tworker --auditor /bin/cat\tauditor";
+
+#[test]
+fn status_gives_the_message_of_an_envelope() {
+    let report = &Shell::new().run("status", envelope("Added it.")).lines(0)[0];
+    let run = json!({"agent": "claude_code", "message": "Added it.", "is_ended": true, "fault": null, "cost": 0.25});
+    assert_eq!((&report["basis"], &report["run"]), (&json!("inferred"), &run));
+}
+
+#[test]
+fn work_says_why_it_stopped() {
+    for (verdict, flags, saying) in [
+        (
+            "No. Three tests still fail.",
+            "",
+            "cost: $2.5000\nerror: the task was not done after 5 rounds",
+        ),
+        (
+            "No.",
+            " --max-cost 0.75",
+            "cost: $0.7500\nerror: the cost has reached --max-cost after 2 rounds",
+        ),
+        (
+            "IMPOSSIBLE: the kiln is gone.",
+            "",
+            "the kiln is gone.\ncost: $0.5000\nerror: the auditor's verdict is IMPOSSIBLE",
+        ),
+        ("Usage limit reached.", "", "the auditor has reached a usage limit"),
+    ] {
+        let shell =
+            Shell::new().file("worker", envelope("DONE")).file("auditor", envelope(verdict));
+        let ran = shell.run(&format!("work Go {AGENTS}{flags}"), "");
+        assert!(ran.code == 1 && ran.out.is_empty() && ran.err.contains(saying), "{}", ran.err);
+    }
+}
+
+#[test]
+fn a_check_alone_decides_and_gets_no_keys() {
+    let server = Server::new([]);
+    let shell = Shell::openrouter(&server).file("worker", envelope("Relit it."));
+    let shell = shell
+        .file("check", "test -z \"$OPENROUTER_API_KEY\" && test -e seen; s=$?; : > seen; exit $s");
+    let ran = shell.run("work Go --worker /bin/cat\tworker --check /bin/sh\tcheck", "");
+    assert_eq!(
+        (ran.code, ran.out.as_str(), server.requests().len()),
+        (0, "Relit it.\n", 0),
+        "{}",
+        ran.err
+    );
+    assert!(
+        ran.err.contains("round 1, check: failed") && ran.err.contains("round 2, check: passed"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
+fn a_mistyped_command_is_found_before_any_turn() {
+    for flag in ["--auditor", "--check"] {
+        let ran = Shell::new().run(&format!("work Go --worker /bin/echo\tDONE {flag} missing"), "");
+        ran.fails(2, &format!("cannot run missing, which {flag} names"));
+    }
+}
+
+#[test]
+fn a_limit_on_cost_warns_of_an_agent_that_reports_none() {
+    let shell = Shell::new().file("worker", "DONE").file("auditor", envelope("No."));
+    let ran = shell.run(&format!("work Go {AGENTS} --max-cost 9"), "");
+    assert_eq!(ran.err.matches("--max-cost does not count it").count(), 1, "{}", ran.err);
+}
+
+#[test]
+fn work_resumes_from_a_torn_log_and_only_its_own_task() {
+    let shell = Shell::new().file("worker", "Lima").file("auditor", "REITERATE");
+    assert_eq!(shell.run(&format!("work Go {AGENTS} --log log --max-rounds 1"), "").code, 1);
+    let torn = shell.read("log") + "{\"event\":\"wor";
+    let shell = shell.file("log", torn).file("auditor", "APPROVE");
+    shell.run(&format!("work Stop {AGENTS} --log log --resume"), "").fails(2, "another task");
+    shell.run(&format!("work {AGENTS} --log nowhere --resume"), "").fails(2, "cannot read nowhere");
+    let ran = shell.run(&format!("work {AGENTS} --log log --resume"), "");
+    assert!(
+        ran.code == 0 && ran.err.contains("round 2, worker") && !ran.err.contains("round 1"),
+        "{}",
+        ran.err
+    );
+
+    let finished = shell.read("log");
+    let ran = shell.run(&format!("work {AGENTS} --log log --resume"), "");
+    assert_eq!(
+        (ran.code, ran.out.as_str(), ran.err.as_str(), shell.read("log")),
+        (0, "Lima\n", "", finished)
+    );
+}
+
+#[test]
+fn a_log_of_the_first_release_resumes_however_it_was_saved() {
+    let log = include_str!("../release-1/work.jsonl");
+    let utf_16 = format!("\u{feff}{}", log.replace('\n', "\r\n"));
+    for saved in [log.into(), utf_16.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()]
+    {
+        let shell = Shell::new().file("log", saved).file("auditor", "APPROVE");
+        let ran = shell
+            .run("work Go --worker /bin/cat --auditor /bin/cat\tauditor --log log --resume", "");
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        assert!(
+            ran.out.contains("Quito") && ran.out.contains("Look further south."),
+            "{}",
+            ran.out
+        );
+        assert_eq!(parse_lines(&shell.read("log")).last().unwrap()["rounds"], 2);
+    }
 }

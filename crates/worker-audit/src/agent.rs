@@ -2,11 +2,22 @@
 
 use llm_core::{Attempt, BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest};
 use serde::Serialize;
+use tokio::sync::mpsc;
 
 /// A worker or an auditor. Dropping its future cancels its work.
 pub trait Agent: Send + Sync {
     /// What it says to `prompt`. An error ends the loop, so a run that only went badly is an [`Output`].
     fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>>;
+
+    /// The same, and sends the lines that it writes meanwhile to `progress`. By default it sends none.
+    fn run_with_progress<'a>(
+        &'a self,
+        prompt: &'a str,
+        progress: &'a mpsc::Sender<String>,
+    ) -> BoxFuture<'a, Result<Output, Error>> {
+        let _ = progress;
+        self.run(prompt)
+    }
 }
 
 /// What an agent said.
@@ -31,7 +42,7 @@ impl From<String> for Output {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The task or a prompt is at fault, or a program cannot be started.
+    /// The task, a prompt or a log is at fault, or a program cannot be started.
     #[error("{0}")]
     Config(String),
     /// A model gave no reply.
@@ -75,5 +86,13 @@ impl<M: ChatModel> Agent for ModelAgent<M> {
 impl Agent for Box<dyn Agent> {
     fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
         (**self).run(prompt)
+    }
+
+    fn run_with_progress<'a>(
+        &'a self,
+        prompt: &'a str,
+        progress: &'a mpsc::Sender<String>,
+    ) -> BoxFuture<'a, Result<Output, Error>> {
+        (**self).run_with_progress(prompt, progress)
     }
 }

@@ -1,7 +1,7 @@
-//! A worker does a task, an auditor checks it, and the worker tries again with the auditor's advice.
+//! A worker does a task, checks and an auditor judge it, and the worker tries again with their feedback.
 //!
-//! Neither has to write valid JSON: both are read by a [`CompletionDetector`](llm_core::CompletionDetector).
-//! Only the auditor can end the loop with success, and an unclear verdict never does.
+//! No agent has to write valid JSON: each is read by a [`CompletionDetector`](llm_core::CompletionDetector).
+//! The worker's word never ends the loop with success, and nor does an unclear verdict.
 //!
 //! ```
 //! use futures_util::TryStreamExt;
@@ -18,13 +18,17 @@
 
 mod agent;
 mod event;
+mod log;
 mod program;
+mod progress;
 mod prompts;
+mod state;
 mod team;
 mod verdict;
 
 pub use agent::{Agent, Error, ModelAgent, Output};
-pub use event::{Audit, Event, Summary, Work};
+pub use event::{Audit, CheckResult, Event, Remark, Role, Stop, Summary, Work};
+pub use log::Log;
 pub use program::Program;
 pub use prompts::Prompts;
 pub use team::Team;

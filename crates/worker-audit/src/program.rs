@@ -4,9 +4,10 @@ use std::{ffi::OsString, io, time::Duration};
 
 use llm_core::{
     BoxFuture,
-    process::{Command, Fault},
+    process::{Command, Fault, Finished},
     text::{excerpt, tail},
 };
+use tokio::sync::mpsc;
 
 use crate::{Agent, Error, Output};
 
@@ -41,6 +42,13 @@ impl Program {
         self
     }
 
+    /// Sets how long one run may write nothing, to stdout or stderr. By default, there is no such limit.
+    #[must_use]
+    pub fn with_idle_timeout(mut self, idle_timeout: Duration) -> Self {
+        self.command.idle_timeout = idle_timeout;
+        self
+    }
+
     /// Sets how many bytes one run may write to stdout.
     #[must_use]
     pub fn with_max_output(mut self, max_output: usize) -> Self {
@@ -64,27 +72,49 @@ impl Program {
         (command, input)
     }
 
-    fn cannot_start(&self, error: &io::Error) -> Error {
+    async fn answer(
+        &self,
+        prompt: &str,
+        progress: Option<&mpsc::Sender<String>>,
+    ) -> Result<Output, Error> {
+        let (command, input) = self.fill(prompt);
+        let finished = run(&command, input, progress).await?;
+        let last_words = excerpt(tail(&finished.stderr, LAST_WORDS), LAST_WORDS);
+        let fault = finished.fault.map(|fault| match fault {
+            Fault::Status(_) if !last_words.is_empty() => format!("{fault}: {last_words}"),
+            _ => fault.to_string(),
+        });
+        Ok(Output { fault, ..finished.stdout.into() })
+    }
+}
+
+/// Runs an agent's or a check's `command`.
+pub async fn run(
+    command: &Command,
+    input: &str,
+    progress: Option<&mpsc::Sender<String>>,
+) -> Result<Finished, Error> {
+    let mut command = command.clone();
+    command.relays_stdout = true;
+    command.run(input, progress).await.map_err(|error| {
         let remedy = match error.kind() {
             io::ErrorKind::ArgumentListTooLong => "leave out {prompt}, so that it goes to stdin",
             _ => "check that it is installed and on PATH",
         };
-        Error::Config(format!("cannot run {} ({error}); {remedy}", self.command.program.display()))
-    }
+        Error::Config(format!("cannot run {} ({error}); {remedy}", command.program.display()))
+    })
 }
 
 impl Agent for Program {
     fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
-        Box::pin(async move {
-            let (command, input) = self.fill(prompt);
-            let finished =
-                command.run(input, None).await.map_err(|error| self.cannot_start(&error))?;
-            let last_words = excerpt(tail(&finished.stderr, LAST_WORDS), LAST_WORDS);
-            let fault = finished.fault.map(|fault| match fault {
-                Fault::Status(_) if !last_words.is_empty() => format!("{fault}: {last_words}"),
-                _ => fault.to_string(),
-            });
-            Ok(Output { fault, ..finished.stdout.into() })
-        })
+        Box::pin(self.answer(prompt, None))
+    }
+
+    fn run_with_progress<'a>(
+        &'a self,
+        prompt: &'a str,
+        progress: &'a mpsc::Sender<String>,
+    ) -> BoxFuture<'a, Result<Output, Error>> {
+        Box::pin(self.answer(prompt, Some(progress)))
     }
 }

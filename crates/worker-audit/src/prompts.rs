@@ -19,8 +19,8 @@ The worker's output follows. It need not be JSON, so judge what it says and not 
 
 {output}
 
-Say DONE only if the task is fully carried out. Otherwise say REITERATE, and tell the worker what to do next. Answer in this shape:
-{"verdict": <DONE or REITERATE>, "reason": <why>, "advice": <what to do next>}"#;
+Say DONE only if the task is fully carried out. Otherwise say REITERATE, and tell the worker what to do next. Say IMPOSSIBLE only if no further attempt could succeed. Answer in this shape:
+{"verdict": <DONE, REITERATE or IMPOSSIBLE>, "reason": <why>, "advice": <what to do next>}"#;
 
 /// The most bytes of a worker's output that the auditor sees, and that the worker sees again.
 const SHOWN_TO_AUDITOR: usize = 64 << 10;
@@ -116,6 +116,12 @@ pub fn guidance(output: &Output, status: Status) -> String {
     format!(
         "{why} Once the task is finished, please say so at the end; a last line such as \"status: DONE\" is enough."
     )
+}
+
+/// What the worker hears of a check that failed.
+pub fn failed_check(command: &str, fault: &str, output: &str) -> String {
+    let output = text::enclose("check_output", output);
+    format!("The check `{command}` did not pass: {fault}. This is the end of its output:\n{output}")
 }
 
 /// The last attempt and what to do about it. An auditor's `advice` stands until it gives new advice.

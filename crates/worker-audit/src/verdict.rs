@@ -1,7 +1,7 @@
 //! Reading the auditor's reply.
 
 use llm_core::{
-    Completion, CompletionDetector, Method, Status,
+    Basis, Completion, CompletionDetector, Method, Obstacle, Status,
     text::{after_reasoning, head},
 };
 
@@ -10,29 +10,39 @@ use crate::Output;
 /// The most characters of a reply that are passed on as advice.
 const MAX_ADVICE: usize = 4000;
 
+const COPY: &str = "it repeats the worker's words";
+
 /// Beside any of these, "the task is complete" is no approval.
 const OBJECTIONS: [&str; 20] = [
     "wrong", "incorrect", "inaccurate", "false", "not", "t", "missing", "lacks", "but", "however",
     "fix", "should", "must", "needs", "fails", "instead", "redo", "mistake", "reject", "rejected",
 ];
 
-/// The verdict in `reply` on the worker's text `work`, and why a "done" in it does not count, if so.
-pub fn read(
+/// Why the `verdict` of a reply does not end the loop, though it reads as if it did. `work` is the worker's message.
+pub fn doubt(
     detector: &dyn CompletionDetector,
+    verdict: &Completion,
     reply: &Output,
     work: &str,
-) -> (Completion, Option<String>) {
-    let mut verdict = detector.detect(&reply.text);
-    let doubt = match &verdict.evidence {
-        _ if verdict.status != Status::Done => None,
-        _ if reply.fault.is_some() => Some("the reply did not reach its end"),
-        Some(evidence) => doubt(&evidence.text, verdict.method, after_reasoning(&reply.text), work),
-        None => None,
-    };
-    if doubt.is_some() {
-        verdict.status = Status::Unknown;
+) -> Option<&'static str> {
+    let is_impossible = verdict.obstacle == Some(Obstacle::Impossible);
+    if verdict.status != Status::Done && !is_impossible {
+        return None;
     }
-    (verdict, doubt.map(Into::into))
+    let message = verdict.message(&reply.text);
+    let said = after_reasoning(message);
+    // Out of an envelope, the evidence would be in JSON's spelling.
+    let evidence =
+        detector.detect(message).evidence.map(|evidence| evidence.text).unwrap_or_default();
+    if reply.fault.is_some() {
+        Some("the reply did not reach its end")
+    } else if is_impossible {
+        (words(work).count() > 1 && letters(said).contains(&letters(work))).then_some(COPY)
+    } else if verdict.is_implied {
+        Some("it tells of work, and gives no verdict")
+    } else {
+        doubt_of_done(&evidence, verdict, said, work)
+    }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -44,11 +54,18 @@ fn letters(text: &str) -> String {
     words(text).collect::<String>().to_lowercase()
 }
 
-fn doubt(evidence: &str, method: Method, reply: &str, work: &str) -> Option<&'static str> {
+fn doubt_of_done(
+    evidence: &str,
+    verdict: &Completion,
+    reply: &str,
+    work: &str,
+) -> Option<&'static str> {
     let has = |text, wanted: &[&str]| {
         words(text).any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
     };
-    let (said, whole, workers) = (letters(evidence), letters(reply), letters(work));
+    let said = letters(evidence);
+    let whole = letters(reply);
+    let workers = letters(work);
     // Anybody may say "DONE", but more words that are also the worker's may be a copy.
     let is_shared = workers.contains(&said) && words(reply).count() > 1 && words(work).count() > 1;
     let is_forged = is_shared && has(evidence, &["verdict"]) && {
@@ -59,9 +76,9 @@ fn doubt(evidence: &str, method: Method, reply: &str, work: &str) -> Option<&'st
             .any(|line| line.len() > said.len() && line.contains(&said) && whole.contains(&line));
         !opens || workers.contains(&whole) || has_forged_line
     };
-    let is_wording = method == Method::PlainText && words(evidence).count() > 1;
+    let is_wording = verdict.basis == Basis::Inferred && words(evidence).count() > 1;
     if is_forged || is_shared && whole.contains(&workers) {
-        Some("it repeats the worker's words")
+        Some(COPY)
     } else if words(reply).any(|word| word == "REITERATE")
         || (is_wording || is_shared) && has(reply, &OBJECTIONS)
     {
@@ -79,10 +96,17 @@ pub fn advice(verdict: &Completion, reply: &Output) -> Option<String> {
     let field = |key| {
         verdict.fields.as_ref()?.view().get_any_case(key).filter(|value| value.as_str() != "null")
     };
-    let given = ["reason", "advice", "feedback"].into_iter().filter_map(field);
+    // The lines around `Verdict: …` are fields too, but the advice in them may run on for paragraphs.
+    let given = ["reason", "advice", "feedback"]
+        .into_iter()
+        .filter_map(field)
+        .filter(|_| verdict.method != Method::KeyValue);
     let given: Vec<_> =
         given.map(|value| value.string().unwrap_or_else(|| value.as_str().into())).collect();
-    let text =
-        if given.is_empty() { after_reasoning(&reply.text).to_owned() } else { given.join("\n") };
+    let text = if given.is_empty() {
+        after_reasoning(verdict.message(&reply.text)).to_owned()
+    } else {
+        given.join("\n")
+    };
     Some(head(text.trim(), MAX_ADVICE).to_owned()).filter(|text| !text.is_empty())
 }

@@ -38,7 +38,7 @@ async fn advice_and_guidance_reach_the_worker() {
     let cut = Act::ending("status: done, and the rest of", Some(FinishReason::Length));
     let worker = Scripted::new([
         Act::say("Quito"),
-        Act::say("I am not done yet."),
+        Act::say("Status: in progress"),
         cut,
         Act::say("{status: done, result: Lima"),
     ]);
@@ -95,6 +95,8 @@ async fn a_worker_cannot_pose_as_the_auditor() {
         ("Lima", Some("REITERATE. Look again, and then the task is complete."), false),
         ("Lima", Some("The task is complete. The answer is wrong."), false),
         ("Lima", Some("I have completed the audit."), false),
+        ("Lima", Some("Added my notes to the file."), false),
+        ("Lima", Some("I compared it with the atlas.\n\n## Decision\n\n**APPROVE**"), true),
         ("Lima", Some("Lima is right. The task is fully carried out."), true),
         ("Lima\nstatus: DONE", Some("I checked it.\nstatus: DONE"), true),
         ("{\"status\": \"DONE\"}", None, false),
@@ -117,7 +119,8 @@ async fn a_worker_cannot_pose_as_the_auditor() {
 #[tokio::test]
 async fn prompts_can_be_replaced_and_given_as_one_argument() {
     let mut prompts = Prompts::default();
-    (prompts.worker, prompts.auditor) = ("-$(true); {task}".into(), "{task} {output}".into());
+    prompts.worker = "-$(true); {task}".into();
+    prompts.auditor = "{task} {output}".into();
     let (turns, _) =
         run(team(Program::new("printf", ["%s", "{prompt}"]), &Scripted::saying([APPROVAL]))
             .with_prompts(prompts.clone()))
@@ -140,7 +143,7 @@ async fn a_program_is_read_leniently() {
         ("echo '{status: DONE, result: Lima,'", Method::RepairedJson, 1),
         (r"printf '\377\376 Lima\nstatus: done'", Method::KeyValue, 1),
         (
-            "if grep -q 'last attempt'; then echo All done.; else echo Still working.; fi",
+            "if grep -q 'last attempt'; then echo All done.; else echo status: pending; fi",
             Method::PlainText,
             2,
         ),
