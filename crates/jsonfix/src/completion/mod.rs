@@ -30,6 +30,8 @@ use self::{
 
 /// How far text inside JSON inside text is followed.
 const MAX_NESTING: usize = 3;
+/// The most words of a key, as in "final verdict".
+const MAX_KEY_WORDS: usize = 2;
 
 /// Reads a worker's output for its status.
 ///
@@ -73,8 +75,9 @@ fn report(
 
 fn stated(text: &str, statement: Statement) -> Completion {
     let Statement { status, method, basis, evidence, fields, .. } = statement;
-    let is_impossible =
-        fold(&text[evidence.clone()]).split(' ').take(4).any(|word| word == "impossible");
+    // The value must open with the word, which then follows at most a key.
+    let said = fold(text.get(evidence.clone()).unwrap_or_default());
+    let is_impossible = said.split(' ').take(MAX_KEY_WORDS + 1).any(|word| word == "impossible");
     let mut found = report(text, status, method, basis, evidence);
     found.obstacle = (is_impossible && status == Status::Failed && basis == Basis::Stated)
         .then_some(Obstacle::Impossible);

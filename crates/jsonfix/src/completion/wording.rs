@@ -12,8 +12,8 @@ use llm_core::{
 
 use super::{
     indicators::Vocabulary,
-    pattern::Patterns,
-    signals::{self, Signal},
+    pattern::Rule,
+    signals::{self, ENGLISH, Signal},
     words::{self, Sentence},
 };
 
@@ -65,88 +65,97 @@ impl Finding {
     }
 }
 
-/// The signals of `sentence`, in order. With `is_hedged`, it follows words such as "I will print:".
-fn read_sentence(
-    vocabulary: &Vocabulary,
-    sentence: &Sentence,
-    mut is_hedged: bool,
-) -> Vec<Finding> {
-    let has =
-        |patterns: &Patterns| sentence.clauses.iter().any(|clause| patterns.matches(&clause.words));
-    let finding =
-        |signal, is_pointed| Finding { signal, range: sentence.range.clone(), is_pointed };
-    if sentence.is_question && !sentence.is_item && !vocabulary.is_replaced {
-        let is_offer = has(&signals::OFFER) && !has(&signals::CHOICE);
-        let signal = if is_offer { Signal::Trouble } else { Signal::Setback };
-        return vec![finding(signal(Status::Incomplete), false)];
+/// Reads sentences in order.
+#[derive(Default)]
+struct Reader {
+    findings: Vec<Finding>,
+    /// How many more sentences may hold the opening deed.
+    opening_left: usize,
+    /// Whether words such as "if" or "I will print:" keep what follows from being claimed.
+    is_hedged: bool,
+    /// Whether the sentences stand under a heading of next steps.
+    is_in_next_steps: bool,
+}
+
+impl Reader {
+    fn add(&mut self, signal: Signal, sentence: &Sentence, is_pointed: bool) {
+        self.findings.push(Finding { signal, range: sentence.range.clone(), is_pointed });
     }
-    let is_terse = sentence
-        .clauses
-        .iter()
-        .map(|clause| clause.words.iter().filter(|word| *word != ":").count())
-        .sum::<usize>()
-        <= TERSE;
-    let mut findings = Vec::new();
-    let mut is_aside = false;
-    for (index, clause) in sentence.clauses.iter().enumerate() {
-        let is_known =
-            !vocabulary.is_replaced || clause.words.iter().any(|word| word.starts_with('<'));
-        let signal = signals::of(&clause.words).filter(|_| is_known);
-        is_aside = is_aside && !clause.is_contrast || signal == Some(Signal::Aside);
-        let counts = |signal: &Signal| match signal {
-            Signal::Aside | Signal::Harmless => false,
-            Signal::Denial(_) => true,
-            _ if is_aside => false,
-            Signal::Admission(_) => true,
-            Signal::Deed => !is_hedged,
+
+    fn sentence(&mut self, vocabulary: &Vocabulary, sentence: &Sentence) {
+        let has = |rule: &Rule| sentence.clauses.iter().any(|clause| rule.fits(&clause.words));
+        let is_built_in = !vocabulary.is_replaced;
+        if is_built_in && sentence.is_question && !sentence.is_item {
+            let is_offer = has(&ENGLISH.offer) && !has(&ENGLISH.choice);
+            let signal = if is_offer { Signal::Trouble } else { Signal::Setback };
+            self.add(signal(Status::Incomplete), sentence, false);
+        } else if is_built_in
+            && sentence.is_item
+            && self.is_in_next_steps
+            && has(&ENGLISH.remainder)
+        {
+            self.add(Signal::Setback(Status::Incomplete), sentence, false);
+        } else {
+            self.clauses(vocabulary, sentence);
+        }
+        self.opening_left = self.opening_left.saturating_sub(1);
+        self.is_hedged = sentence.is_introduction && has(&ENGLISH.hedge);
+        if !sentence.is_item {
+            self.is_in_next_steps = sentence.clauses.len() == 1 && has(&ENGLISH.next_steps);
+        }
+    }
+
+    fn clauses(&mut self, vocabulary: &Vocabulary, sentence: &Sentence) {
+        let words = sentence.clauses.iter().flat_map(|clause| &clause.words);
+        let is_terse = words.filter(|word| *word != ":").count() <= TERSE;
+        let mut is_aside = false;
+        let mut follows_claim = false;
+        for (index, clause) in sentence.clauses.iter().enumerate() {
+            let has_own_word = clause.words.iter().any(|word| word.starts_with('<'));
+            let signal =
+                signals::of(&clause.words).filter(|_| has_own_word || !vocabulary.is_replaced);
+            is_aside = is_aside && !clause.is_contrast || signal == Some(Signal::Aside);
             // A lone word after a label, as in "fetch: done", is said of that label.
-            Signal::Claim | Signal::WholeClaim => {
-                !is_hedged && !sentence.is_item && (index == 0 || clause.words.len() > 1)
+            let is_labelled = index > 0 && clause.words.len() == 1;
+            let counted = signal.filter(|signal| match signal {
+                Signal::Denial(_) => true,
+                _ if is_aside => false,
+                Signal::Aside | Signal::Harmless => false,
+                Signal::Admission(_) => true,
+                Signal::Deed => !self.is_hedged && self.opening_left > 0,
+                Signal::Claim | Signal::WholeClaim => {
+                    !(self.is_hedged || sentence.is_item || is_labelled)
+                }
+                _ => !sentence.is_item,
+            });
+            if let Some(signal) = counted {
+                self.add(signal, sentence, is_terse || clause.is_contrast || follows_claim);
+                follows_claim = matches!(signal, Signal::Claim | Signal::WholeClaim);
+                if signal == Signal::Deed {
+                    self.opening_left = 0;
+                }
             }
-            _ => !sentence.is_item,
-        };
-        let signal = signal.filter(counts);
-        let qualifies_claim = findings.last().is_some_and(|last: &Finding| {
-            matches!(last.signal, Signal::Claim | Signal::WholeClaim)
-        });
-        findings.extend(
-            signal.map(|signal| finding(signal, is_terse || clause.is_contrast || qualifies_claim)),
-        );
-        is_hedged |= signals::HEDGE.matches(&clause.words);
+            self.is_hedged |= ENGLISH.hedge.fits(&clause.words);
+        }
     }
-    findings
 }
 
 /// The signals in `prose` from byte `from` on, in order.
 pub fn findings(vocabulary: &Vocabulary, prose: &str, from: usize) -> Vec<Finding> {
-    let opening = head(&prose[from..], REACH);
-    let close = tail(&prose[from + opening.len()..], REACH);
-    let is_contiguous = from + opening.len() + close.len() == prose.len();
-    let parts = if is_contiguous {
-        vec![(from, &prose[from..])]
-    } else {
-        vec![(from, opening), (prose.len() - close.len(), close)]
+    let opening_end = from + head(&prose[from..], REACH).len();
+    let close_start = prose.len() - tail(&prose[opening_end..], REACH).len();
+    let parts = match opening_end == close_start {
+        true => [from..prose.len(), 0..0],
+        false => [from..opening_end, close_start..prose.len()],
     };
-    let mut findings = Vec::new();
-    let mut has_deed = false;
-    for (start, part) in parts {
-        let mut is_hedged = false;
-        for (index, mut sentence) in
-            words::sentences(part, &vocabulary.phrases).into_iter().enumerate()
-        {
-            sentence.range = start + sentence.range.start..start + sentence.range.end;
-            let is_opening = start == from && index < OPENING;
-            for found in read_sentence(vocabulary, &sentence, is_hedged) {
-                if found.signal != Signal::Deed || is_opening && !has_deed {
-                    has_deed |= found.signal == Signal::Deed;
-                    findings.push(found);
-                }
-            }
-            is_hedged = sentence.is_introduction
-                && sentence.clauses.iter().any(|clause| signals::HEDGE.matches(&clause.words));
+    let mut reader = Reader { opening_left: OPENING, ..Reader::default() };
+    for part in parts {
+        for mut sentence in words::sentences(&prose[part.clone()], &vocabulary.phrases) {
+            sentence.range = part.start + sentence.range.start..part.start + sentence.range.end;
+            reader.sentence(vocabulary, &sentence);
         }
     }
-    findings
+    reader.findings
 }
 
 /// The finding that stands at the end.
@@ -166,11 +175,8 @@ pub fn retraction(findings: impl IntoIterator<Item = Finding>) -> Option<Finding
 pub fn usage_limit(text: &str) -> Option<Range<usize>> {
     let text = Some(text).filter(|text| text.trim().len() <= MAX_NOTICE)?;
     let is_notice = |sentence: &Sentence| {
-        let at =
-            sentence.clauses.iter().position(|clause| signals::USAGE_LIMIT.matches(&clause.words));
-        at.is_some_and(|at| {
-            at == 0 || signals::ERROR_LABEL.matches(&sentence.clauses[at - 1].words)
-        })
+        let at = sentence.clauses.iter().position(|clause| ENGLISH.usage_limit.fits(&clause.words));
+        at.is_some_and(|at| at == 0 || ENGLISH.error_label.fits(&sentence.clauses[at - 1].words))
     };
     words::sentences(text, &[]).into_iter().find(is_notice).map(|sentence| sentence.range)
 }
