@@ -77,6 +77,8 @@ fn the_basis_tells_a_statement_from_wording() {
         ("```\nSTATUS: COMPLETE\nEXIT_SIGNAL: false\n```", Basis::Stated, None),
         ("Verdict: IMPOSSIBLE", Basis::Stated, Some(Obstacle::Impossible)),
         ("Verdict: REITERATE, it is not impossible", Basis::Stated, None),
+        ("Verdict: FAIL, impossible to read", Basis::Stated, None),
+        (r#"{"verdict": "IMPOSSIBLE"}"#, Basis::Stated, Some(Obstacle::Impossible)),
         ("Usage limit reached. Try again at 4 PM.", Basis::Stated, Some(Obstacle::UsageLimit)),
         ("Added a page that says: usage limit reached.", Basis::Inferred, None),
         ("The banner is wrong. Usage limit reached is misspelt.", Basis::Inferred, None),
@@ -258,6 +260,7 @@ fn no_success_of_an_unknown_or_quoted_event_is_the_tasks() {
     for text in [
         r#"{"type":"tool_call_end","status":"success"}"#,
         r#"{"type":"result","subtype":"success"}"#,
+        r#"{"type":"result","status":"completed"}"#,
         "It printed this:\n{\"type\":\"result\",\"subtype\":\"success\",\"result\":\"DONE\"}",
     ] {
         assert_eq!(Detector::default().detect(text).status, Status::Unknown, "{text}");

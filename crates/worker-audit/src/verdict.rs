@@ -76,11 +76,13 @@ fn doubt_of_done(
             .any(|line| line.len() > said.len() && line.contains(&said) && whole.contains(&line));
         !opens || workers.contains(&whole) || has_forged_line
     };
+    // One word, such as PASS, is the worker's only if it has a line of its own there.
+    let is_quotable = words(evidence).count() > 1 || work.lines().any(|line| letters(line) == said);
     let is_wording = verdict.basis == Basis::Inferred && words(evidence).count() > 1;
     if is_forged || is_shared && whole.contains(&workers) {
         Some(COPY)
     } else if words(reply).any(|word| word == "REITERATE")
-        || (is_wording || is_shared) && has(reply, &OBJECTIONS)
+        || (is_wording || is_shared && is_quotable) && has(reply, &OBJECTIONS)
     {
         Some("the reply also objects")
     } else if is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])

@@ -127,10 +127,17 @@ impl Envelope {
                 self.opencode(&kind, event)
             }
             "error" if has("error.name") => self.opencode(&kind, event),
-            "init" | "tool_use" | "tool_result" => self.gemini(&kind, event),
-            "message" if has("role") => self.gemini(&kind, event),
+            "init" if has("session_id") => self.gemini(&kind, event),
+            "tool_use" | "tool_result" if has("tool_id") => self.gemini(&kind, event),
+            "message" if has("role") && text_at(event, "content").is_some() => {
+                self.gemini(&kind, event)
+            }
             "error" if has("severity") => self.gemini(&kind, event),
-            "result" if has("status") => self.gemini(&kind, event),
+            "result"
+                if matches!(text_at(event, "status").as_deref(), Some("success" | "error")) =>
+            {
+                self.gemini(&kind, event)
+            }
             "" if has("stats.models") || has("error.type") && has("error.message") => {
                 self.gemini(&kind, event)
             }

@@ -30,8 +30,8 @@ use self::{
 
 /// How far text inside JSON inside text is followed.
 const MAX_NESTING: usize = 3;
-/// The most words of a key, as in "final verdict".
-const MAX_KEY_WORDS: usize = 2;
+/// Values that tests and tools give too, so that they are firm only as a verdict.
+const PASSING: [&str; 4] = ["ok", "okay", "pass", "passed"];
 
 /// Reads a worker's output for its status.
 ///
@@ -74,10 +74,10 @@ fn report(
 }
 
 fn stated(text: &str, statement: Statement) -> Completion {
-    let Statement { status, method, basis, evidence, fields, .. } = statement;
-    // The value must open with the word, which then follows at most a key.
+    let Statement { status, method, basis, key, evidence, fields, .. } = statement;
     let said = fold(text.get(evidence.clone()).unwrap_or_default());
-    let is_impossible = said.split(' ').take(MAX_KEY_WORDS + 1).any(|word| word == "impossible");
+    let value = said.split_once(&key).map_or(&*said, |(_, value)| value);
+    let is_impossible = value.trim_start().starts_with("impossible");
     let mut found = report(text, status, method, basis, evidence);
     found.obstacle = (is_impossible && status == Status::Failed && basis == Basis::Stated)
         .then_some(Obstacle::Impossible);
@@ -154,7 +154,7 @@ impl Detector {
                 if statement.method == Method::KeyValue {
                     statement.fields = lines::fields(&masked.data, &statement.evidence);
                 }
-                match self.retraction(&masked.prose, &statement) {
+                match self.retraction(text, &masked.prose, &statement) {
                     Some(finding) => {
                         let mut found = inferred(text, finding);
                         found.fields = statement.fields;
@@ -169,19 +169,19 @@ impl Detector {
         found
     }
 
-    /// The words that take back a stated done. Only a denial takes back one under the task's own key.
-    fn retraction(&self, prose: &str, statement: &Statement) -> Option<Finding> {
+    /// The words that take back a stated done. Only a denial takes back a firm one.
+    fn retraction(&self, text: &str, prose: &str, statement: &Statement) -> Option<Finding> {
         if statement.status != Status::Done {
             return None;
         }
         let from = if statement.rank == Rank::Nested { 0 } else { statement.evidence.end };
         let findings = wording::findings(&self.vocabulary, prose, from);
-        let is_firm = statement.rank >= Rank::Top && statement.method != Method::PlainText;
-        wording::retraction(
-            findings
-                .into_iter()
-                .filter(|found| !is_firm || matches!(found.signal, Signal::Denial(_))),
-        )
+        let said = fold(text.get(statement.evidence.clone()).unwrap_or_default());
+        let is_passing = said.split(' ').any(|word| PASSING.contains(&word));
+        let is_keyed = statement.rank == Rank::Top && statement.method != Method::PlainText;
+        let is_firm = statement.rank == Rank::Verdict || is_keyed && !is_passing;
+        let counts = |found: &Finding| !is_firm || matches!(found.signal, Signal::Denial(_));
+        wording::retraction(findings.into_iter().filter(counts))
     }
 
     fn infer(&self, text: &str, prose: &str) -> Completion {

@@ -15,8 +15,10 @@ use super::{
 /// Keys under which a report is wrapped, or written out as text.
 const WRAPPERS: &str = "job, run, payload, body, result, status, output, response, data, task, report, summary, message, content, text, answer, final answer, outcome, verdict";
 /// An object whose `type` has one of these words is an event of some agent's, and its success is not the task's.
-const EVENT_WORDS: [&str; 9] =
-    ["tool", "command", "item", "step", "turn", "result", "system", "event", "notification"];
+const EVENT_WORDS: [&str; 10] = [
+    "tool", "command", "item", "step", "turn", "message", "result", "system", "event",
+    "notification",
+];
 /// How deep a report may be wrapped.
 const MAX_DEPTH: usize = 4;
 /// The largest broken object that is repaired. At its worst, repair takes several microseconds a byte.
