@@ -2,13 +2,18 @@
 
 use std::{borrow::Cow, collections::HashSet};
 
-/// The pairs of tags in which models enclose their reasoning.
+/// The pairs of tags in which models enclose their reasoning. Every crate reads this one list.
 pub const REASONING_TAGS: &[(&str, &str)] = &[
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<reasoning>", "</reasoning>"),
     ("<scratchpad>", "</scratchpad>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<mm:think>", "</mm:think>"),
+    ("<longcat_think>", "</longcat_think>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|inner_prefix|>", "<|inner_suffix|>"),
     ("[THINK]", "[/THINK]"),
     ("<|channel>thought", "<channel|>"),
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
@@ -22,6 +27,11 @@ pub const TURN_ENDS: &[&str] = &[
     "<|end_of_text|>",
     "<|eot_id|>",
     "<|eom_id|>",
+    "<|eot|>",
+    "<|eom|>",
+    "<|END_OF_TURN_TOKEN|>",
+    "<seed:eos>",
+    "<turn|>",
     "<|return|>",
     "<|call|>",
     "</s>",
