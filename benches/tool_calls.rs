@@ -33,6 +33,16 @@ fn xml(bytes: usize) -> Vec<ChatEvent> {
     .collect()
 }
 
+fn python(bytes: usize) -> Vec<ChatEvent> {
+    let call = format!("[shell(command='{}')]", "if (a[i] < b) { x(); }\\n".repeat(bytes / 24));
+    chunks(&call).map(ChatEvent::Text).collect()
+}
+
+fn gemma(bytes: usize) -> Vec<ChatEvent> {
+    let call = format!(r#"<|tool_call>call:shell{{command:<|"|>{}<|"|>}}"#, arguments(bytes));
+    chunks(&call).map(ChatEvent::Text).collect()
+}
+
 fn fragments(bytes: usize) -> Vec<ChatEvent> {
     let fragment = |arguments| {
         let mut delta = ToolCallDelta::default();
@@ -56,7 +66,14 @@ fn tool_calls(criterion: &mut Criterion) {
         .benchmark_group("tool-calls")
         .bench_function("100-chunks", |b| b.iter(|| parse(&reply)));
 
-    for (name, make) in [("hermes", hermes as fn(_) -> _), ("xml", xml), ("fragments", fragments)] {
+    let shapes = [
+        ("hermes", hermes as fn(_) -> _),
+        ("xml", xml),
+        ("python", python),
+        ("gemma", gemma),
+        ("fragments", fragments),
+    ];
+    for (name, make) in shapes {
         let mut group = criterion.benchmark_group(format!("growth-tool-calls-{name}"));
         for (size, events) in [("1x", make(100_000)), ("10x", make(1_000_000))] {
             group.bench_function(size, |b| b.iter(|| parse(&events)));

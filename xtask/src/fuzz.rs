@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::Result;
 use test_support::{
-    calls::{self, MARKERS},
+    calls::{self, CALLS, MARKERS},
     invariants::PIECES,
     score::repair_cases,
 };
@@ -42,7 +42,8 @@ pub async fn run(args: &Args) -> Result<()> {
     {
         fs::create_dir_all(folder.join(target))?;
         let (cases, field) = if target == "tool_calls" {
-            (calls::cases(), "text")
+            let formats = CALLS.iter().map(|call| serde_json::json!({"text": call}));
+            (calls::cases().into_iter().chain(formats).collect(), "text")
         } else {
             (repair_cases(), "input")
         };

@@ -8,7 +8,7 @@ use llm_core::{Fields, Json, ToolCallDelta, json::View};
 use crate::{
     Toolbox,
     call::{CallErrorKind, Draft, clean_name},
-    format::Nesting,
+    nesting::Nesting,
 };
 
 #[derive(Default)]

@@ -43,6 +43,8 @@ pub enum CallErrorKind {
     OnlyInReasoning,
     /// It is shown as an example. It stays in the text.
     Illustration,
+    /// The text seems to hold a call, in a form that cannot be read. No call after it is run.
+    UnreadCall,
 }
 
 /// A call that is not to be run.
@@ -103,8 +105,9 @@ impl Draft {
     }
 }
 
-/// gpt-oss leaks its namespace and its control tokens into names.
+/// gpt-oss leaks its namespace and its control tokens into names, and GLM its closing tags.
 pub fn clean_name(name: &str) -> &str {
-    let name = name.split("<|").next().unwrap_or(name).trim();
+    let end = ["<|", "</"].iter().filter_map(|marker| name.find(marker)).min();
+    let name = name[..end.unwrap_or(name.len())].trim();
     name.strip_prefix("functions.").unwrap_or(name)
 }

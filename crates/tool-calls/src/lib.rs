@@ -20,19 +20,23 @@
 //! the loop of asking, calling and answering.
 //!
 //! A call that was cut off, that stands only in reasoning or as an illustration, or whose arguments
-//! would be a guess is never a [`Call`]. A tool is picked by its exact name only.
+//! would be a guess is never a [`Call`]. Nor is one inside another call's arguments. A call in a form
+//! that cannot be read is an error. A tool is picked by its exact name only.
 
 mod accumulator;
 mod call;
 mod conversation;
+mod cues;
 mod defaults;
 mod format;
+mod nesting;
 mod parser;
 mod program;
 mod prose;
 mod scanner;
 mod toolbox;
 mod turn;
+mod unread;
 mod validate;
 
 pub use call::{Call, CallError, CallErrorKind};

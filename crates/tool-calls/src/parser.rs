@@ -69,6 +69,8 @@ pub struct Parser<'a> {
     tools: &'a Toolbox,
     scanner: Scanner,
     accumulator: Accumulator,
+    /// A call that was found by other means.
+    given: Option<Draft>,
     /// All but the text and the calls.
     rest: ChatReply,
     /// The ids that may not be given out.
@@ -78,8 +80,14 @@ pub struct Parser<'a> {
 impl Toolbox {
     /// A parser for one streamed reply.
     pub fn parser(&self) -> Parser<'_> {
-        let (scanner, accumulator, rest, taken_ids) = Default::default();
-        Parser { tools: self, scanner, accumulator, rest, taken_ids }
+        Parser {
+            tools: self,
+            scanner: Scanner::default(),
+            accumulator: Accumulator::default(),
+            given: None,
+            rest: ChatReply::default(),
+            taken_ids: HashSet::new(),
+        }
     }
 
     /// Takes a whole text apart.
@@ -104,9 +112,8 @@ impl Parser<'_> {
     }
 
     /// Adds a call that was found by other means.
-    pub(crate) fn with_draft(mut self, draft: Option<Draft>) -> Self {
-        self.scanner.drafts.extend(draft.map(|draft| (draft, String::new())));
-        self
+    pub(crate) fn with_draft(self, given: Option<Draft>) -> Self {
+        Self { given, ..self }
     }
 
     /// Takes one event. Only text that may be the start of a marker or a call is held back.
@@ -132,12 +139,13 @@ impl Parser<'_> {
     pub fn finish(mut self) -> (Vec<Piece>, Parsed) {
         let mut pieces = Vec::new();
         self.scanner.push("", true, self.tools, &mut pieces);
-        let Self { tools, scanner, accumulator, rest, mut taken_ids } = self;
+        let Self { tools, mut scanner, accumulator, given, rest, mut taken_ids } = self;
         let check_all = |drafts: Vec<(Draft, String)>| {
             drafts.into_iter().map(|(draft, source)| tools.check(draft, source)).collect::<Vec<_>>()
         };
-        let (mut written, sent) =
-            (check_all(scanner.drafts), check_all(accumulator.finish(rest.is_cut())));
+        let mut written = check_all(scanner.take_calls(tools));
+        written.extend(given.map(|draft| tools.check(draft, String::new())));
+        let sent = check_all(accumulator.finish(rest.is_cut()));
         // Some servers send a call as such, and leave it in the text too.
         let identity = |call: &Call| (call.name.clone(), call.arguments.compact().to_string());
         if !written.is_empty() {
@@ -180,7 +188,7 @@ impl Parser<'_> {
 fn stranded(tools: &Toolbox, reasoning: &str) -> Option<CallError> {
     let mut scanner = Scanner::default();
     scanner.push(reasoning, true, tools, &mut Vec::new());
-    let (draft, source) = scanner.drafts.pop()?;
+    let (draft, source) = scanner.take_calls(tools).pop()?;
     tools
         .check(Draft::unusable(draft.name.as_deref(), CallErrorKind::OnlyInReasoning), source)
         .err()

@@ -1,20 +1,10 @@
 //! The text so far, and what it says about a call that comes next.
 
-/// Phrases that announce an example wherever they stand in the sentence.
-const CUES: [&str; 14] = [
-    "for example", "for instance", "e g", "an example", "example of", "example call",
-    "sample call", "would look", "you would", "you could", "you can call", "not run", "won t run",
-    "is written",
-];
-/// Phrases that do so only as its last words.
-const LAST_CUES: [&str; 15] = [
-    "example", "examples", "like", "like this", "like so", "such as", "format", "format is",
-    "syntax", "syntax is", "usage", "template", "would be", "the", "tag",
-];
-/// Phrases that announce an action, which outweigh those last words.
-const INTENTS: [&str; 4] = ["let me", "let s", "i ll", "i will"];
+use llm_core::text::tail;
 
-/// How far back a cue counts.
+use crate::{cues::Sentence, nesting::Nesting};
+
+/// How many characters back a cue counts.
 const REACH: usize = 200;
 
 /// An open code fence.
@@ -49,19 +39,27 @@ impl Code {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct LastCall {
+    /// Where the text after it starts.
+    end: usize,
+    is_example: bool,
+    has_words_after: bool,
+}
+
 #[derive(Default)]
 pub struct Prose {
     pub text: String,
-    /// Where the text since the last call starts, and whether that call was an example.
-    since_call: (usize, bool),
+    last_call: Option<LastCall>,
     has_words: bool,
     /// The first and last characters on this line that are not blanks.
     line: Option<(char, char)>,
     code: Code,
     /// Whether words stand outside any fence.
     has_unfenced_words: bool,
-    /// How many braces are open, since the last empty line.
-    braces: usize,
+    /// The brackets that are open since the last empty line, and the strings in them.
+    data: Nesting,
+    previous: char,
 }
 
 impl Prose {
@@ -80,24 +78,61 @@ impl Prose {
                 }
             }
             match c {
-                '\n' if self.line.is_none() => (self.braces, self.code.in_span) = (0, false),
+                '\n' if self.line.is_none() => {
+                    self.code.in_span = false;
+                    if !self.data.is_quoted() {
+                        self.data = Nesting::default();
+                    }
+                }
                 // A lone backtick must not hide the rest, so a span outlasts its line only after a tag.
                 '\n' => self.code.in_span &= self.line.take().is_some_and(|(_, last)| last == '>'),
-                '{' => self.braces += 1,
-                '}' => self.braces = self.braces.saturating_sub(1),
-                _ => {}
+                _ => self.follow_data(c),
             }
+            self.previous = c;
             if !c.is_whitespace() {
-                (self.has_words, self.line) =
-                    (true, Some((self.line.map_or(c, |(first, _)| first), c)));
+                self.has_words = true;
+                self.line = Some((self.line.map_or(c, |(first, _)| first), c));
+                if let Some(call) = &mut self.last_call {
+                    call.has_words_after = true;
+                }
                 self.has_unfenced_words |= c.is_alphanumeric() && self.code.fence.is_none();
             }
         }
     }
 
+    /// Follows JSON and the arguments of `name(`. Quotes in plain prose, and all in code, do not count.
+    fn follow_data(&mut self, c: char) {
+        let is_open = self.data.depth > 0;
+        let byte = match c {
+            '(' if is_open || self.previous.is_alphanumeric() => b'[',
+            ')' => b']',
+            _ => u8::try_from(c).unwrap_or(b'?'),
+        };
+        if self.data.is_quoted() || ((is_open || b"{[".contains(&byte)) && !self.is_code()) {
+            self.data.feed(byte);
+        }
+    }
+
     /// A call, or an example of one, ends here.
     pub fn note_call(&mut self, is_example: bool) {
-        (self.since_call, self.line) = ((self.text.len(), is_example), None);
+        self.last_call =
+            Some(LastCall { end: self.text.len(), is_example, has_words_after: false });
+        self.line = None;
+    }
+
+    /// Whether nothing but white space has come since a call.
+    pub fn follows_call(&self) -> bool {
+        self.last_call.is_some_and(|call| !call.is_example && !call.has_words_after)
+    }
+
+    /// Whether this place is in brackets or in a fence.
+    pub fn is_in_data(&self) -> bool {
+        self.data.depth > 0 || self.in_fence()
+    }
+
+    /// Whether this place is in a string, in brackets.
+    pub fn is_in_string(&self) -> bool {
+        self.data.is_quoted()
     }
 
     pub fn is_blank(&self) -> bool {
@@ -125,41 +160,16 @@ impl Prose {
     pub fn may_hold_bare_call(&self) -> bool {
         let follows_sentence =
             self.line.is_none_or(|(_, last)| matches!(last, ':' | '：' | '.' | '!'));
-        !self.in_fence() && self.code.run.is_none() && self.braces == 0 && follows_sentence
+        !self.is_in_data() && self.code.run.is_none() && follows_sentence
     }
 
     /// Whether what leads up to here announces an example, or quotes what follows.
-    pub fn announces_example(&self) -> bool {
-        let (since, follows_example) = self.since_call;
-        let start = (self.text.len().saturating_sub(REACH).max(since)..)
-            .find(|&at| self.text.is_char_boundary(at))
-            .unwrap_or(0);
-        let lead = self.text[start..].trim_end().to_lowercase().replace("e.g.", "e g");
-        let has_ended = lead.ends_with(['.', '!', '?']);
-        let sentence = [". ", "! ", "? ", "\n"]
-            .iter()
-            .filter_map(|end| lead.rfind(end))
-            .max()
-            .map_or(&*lead, |at| &lead[at..]);
-        let words: Vec<_> = sentence
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let padded = format!(" {} ", words.join(" "));
-        let has = |phrase: &&str| padded.contains(&format!(" {phrase} "));
-        let ends_with = |phrase: &&str| padded.ends_with(&format!(" {phrase} "));
-
-        let is_quoted = self.line.is_some_and(|(first, _)| first == '>')
-            || (self.text.ends_with(" \"") && start < self.text.len());
-        let is_next_example =
-            follows_example && words.iter().all(|word| matches!(*word, "or" | "and"));
-        let is_cued = match has_ended {
-            true => ends_with(&"an example"),
-            false => {
-                CUES.iter().any(has)
-                    || (LAST_CUES.iter().any(ends_with) && !INTENTS.iter().any(has))
-            }
-        };
-        is_quoted || is_next_example || is_cued
+    pub fn announces_example(&self, is_marked: bool) -> bool {
+        let last_call = self.last_call.unwrap_or_default();
+        let lead = tail(&self.text[last_call.end..], REACH);
+        let sentence = Sentence::last_of(lead);
+        let is_quoted = self.line.is_some_and(|(first, _)| first == '>') || lead.ends_with(" \"");
+        let is_next_example = last_call.is_example && sentence.is_conjunction();
+        is_quoted || is_next_example || sentence.announces_example(is_marked)
     }
 }

@@ -1,11 +1,27 @@
 //! Sorts arriving text into prose, reasoning and calls.
 
+use std::ops::Range;
+
+use nom::{Err, Parser, combinator::opt};
+
 use crate::{
     Piece, Toolbox,
     call::{CallErrorKind, Draft},
-    format::{Cursor, FORMATS, Found, Miss, REASONING, Read, may_start},
+    format::{self, Cursor, Found, any_tag, may_start, sees},
     prose::Prose,
+    unread,
 };
+
+/// Up to this many bytes, a call that is not yet whole is read again with each chunk.
+const EAGER_BYTES: usize = 256;
+
+/// A call that was found in the text.
+struct Written {
+    draft: Draft,
+    source: String,
+    /// Its place in the prose, which is empty unless it stays there.
+    place: Range<usize>,
+}
 
 #[derive(Default)]
 pub struct Scanner {
@@ -24,8 +40,9 @@ pub struct Scanner {
     fenced_calls: usize,
     pub prose: Prose,
     pub reasoning: String,
-    /// Each call, with its text.
-    pub drafts: Vec<(Draft, String)>,
+    calls: Vec<Written>,
+    /// Whether what seemed to end the reasoning may have been part of a call's arguments.
+    may_be_in_call: bool,
 }
 
 impl Scanner {
@@ -35,73 +52,149 @@ impl Scanner {
             return;
         }
         while self.at < self.raw.len() && self.step(is_final, tools, pieces).is_ok() {}
-        // Prose after such a fence is about it.
-        if is_final && !self.prose.is_all_fenced() {
-            for (draft, _) in self.drafts.iter_mut().take(self.fenced_calls) {
+        // Waiting until the held text has grown by a share of itself keeps the work linear.
+        let held = self.raw.len() - self.at;
+        self.retry_at = if held > EAGER_BYTES { self.raw.len() + held / 4 } else { 0 };
+    }
+
+    /// Each call with its text, once the last of the text has been pushed.
+    pub fn take_calls(&mut self, tools: &Toolbox) -> Vec<(Draft, String)> {
+        // Prose after a fence that starts the text is about it.
+        if !self.prose.is_all_fenced() {
+            for Written { draft, .. } in self.calls.iter_mut().take(self.fenced_calls) {
                 *draft = Draft::unusable(draft.name.as_deref(), CallErrorKind::Illustration);
             }
         }
-        // Waiting until the held text has grown by a share of itself keeps the work linear.
-        let held = self.raw.len() - self.at;
-        self.retry_at = if held > 1024 { self.raw.len() + held / 4 } else { 0 };
+        let unread = self.unread(tools, None).map(|unread| {
+            // A call that stood just before it has the same place.
+            let is_before = |call: &Written| call.place.end <= unread.start && !unread.is_all;
+            let kept = self.calls.partition_point(is_before);
+            let dropped = self.calls.split_off(kept);
+            let name = unread.name.or_else(|| dropped.first()?.draft.name.as_deref());
+            let source = self.prose.text[unread.start..].to_owned();
+            (Draft::unusable(name, CallErrorKind::UnreadCall), source)
+        });
+        self.calls.drain(..).map(|call| (call.draft, call.source)).chain(unread).collect()
     }
 
-    fn step(&mut self, is_final: bool, tools: &Toolbox, pieces: &mut Vec<Piece>) -> Read<()> {
+    /// The first call that was not read, were there one more call at `next`.
+    fn unread<'a>(&self, tools: &'a Toolbox, next: Option<usize>) -> Option<unread::Unread<'a>> {
+        let places = self.calls.iter().map(|call| call.place.clone());
+        let places: Vec<_> = places.chain(next.map(|at| at..at)).collect();
+        unread::find(&self.prose.text, &places, tools)
+    }
+
+    /// Moves on by one piece of text, unless more must come first.
+    fn step(
+        &mut self,
+        is_final: bool,
+        tools: &Toolbox,
+        pieces: &mut Vec<Piece>,
+    ) -> Result<(), Err<()>> {
         let here = Cursor { rest: &self.raw[self.at..], is_final, tools, prose: &self.prose };
         if let Some(ends) = &self.reasoning_ends {
-            let starts_end = |byte: u8| ends.iter().any(|end| end.as_bytes()[0] == byte);
-            if here.sees_any(ends)?.is_some() {
-                (self.reasoning_ends, self.has_left_reasoning) = (None, true);
+            let starts_end = |_, byte| ends.iter().any(|end| end.as_bytes()[0] == byte);
+            if sees(any_tag(ends), here)? {
+                self.reasoning_ends = None;
+                self.has_left_reasoning = true;
             } else {
                 self.reason(run_length(here.rest, starts_end), pieces);
             }
             return Ok(());
         }
-        let is_edge = self.at == 0 || self.has_left_reasoning;
-        let found = if is_edge || may_start(here.rest.as_bytes()[0]) {
-            find(here, self.has_left_reasoning)?
-        } else {
-            None
-        };
-        let (found, length) =
-            found.unwrap_or_else(|| (Found::Text, run_length(here.rest, may_start)));
-        let (end, has_left_reasoning) =
-            (self.at + length, std::mem::take(&mut self.has_left_reasoning));
+        let (found, length) = self.find(here)?;
+        let end = self.at + length;
+        let has_left_reasoning = std::mem::take(&mut self.has_left_reasoning);
         match found {
             Found::Markup => {}
             Found::Text => self.say(end, pieces),
-            Found::Calls(drafts) => self.take_calls(drafts, end, pieces),
+            Found::Calls(drafts) => self.add(drafts, self.objection(true), end, pieces),
+            Found::BareCalls(drafts) => self.add(drafts, self.objection(false), end, pieces),
+            Found::Mention(drafts) => {
+                let objection = self.objection(false).unwrap_or(CallErrorKind::Illustration);
+                self.add(drafts, Some(objection), end, pieces);
+            }
             Found::Reasoning(ends) => self.reasoning_ends = Some(ends),
             Found::ReasoningEnd if has_left_reasoning => {}
-            Found::ReasoningEnd => {
-                // The opening tag was in the prompt.
-                self.reasoning.push_str(&self.raw[self.answer_start..self.at]);
-                (self.prose, self.drafts, self.fenced_calls) = Default::default();
-                pieces.push(Piece::Reclassified(self.raw[self.answer_start..self.at].to_owned()));
-                self.answer_start = end;
-            }
+            Found::ReasoningEnd => self.reclassify(end, tools, pieces),
         }
-        if has_left_reasoning && self.prose.is_blank() && self.drafts.is_empty() {
+        if has_left_reasoning && self.prose.is_blank() && self.calls.is_empty() {
             self.answer_start = end;
         }
         self.at = end;
         Ok(())
     }
 
-    fn take_calls(&mut self, drafts: Vec<Draft>, end: usize, pieces: &mut Vec<Piece>) {
-        let source = self.raw[self.at..end].to_owned();
-        if self.prose.announces_example() {
+    /// What stands here, and its length.
+    fn find(&self, here: Cursor) -> Result<(Found, usize), Err<()>> {
+        let previous = self.raw[..self.at].bytes().next_back().unwrap_or_default();
+        let is_edge = self.prose.is_blank() || self.has_left_reasoning;
+        if is_edge || may_start(previous, here.rest.as_bytes()[0]) {
+            let is_quoted = self.prose.is_code() && !self.has_left_reasoning;
+            let read = if is_quoted { format::read_in_code } else { format::read };
+            if let (after, Some(found)) = opt(read).parse(here)? {
+                return Ok((found, here.rest.len() - after.rest.len()));
+            }
+        }
+        // The answer starts after any white space, and a call may start there with any letter.
+        let blank = here.rest.chars().next().filter(|c| c.is_whitespace() && self.prose.is_blank());
+        Ok((Found::Text, blank.map_or_else(|| run_length(here.rest, may_start), char::len_utf8)))
+    }
+
+    /// Why a call at this place is not to be run, if there is a reason.
+    fn objection(&self, is_marked: bool) -> Option<CallErrorKind> {
+        if self.may_be_in_call || self.prose.is_in_string() {
+            return Some(CallErrorKind::UnreadCall);
+        }
+        self.prose.announces_example(is_marked).then_some(CallErrorKind::Illustration)
+    }
+
+    /// Takes the calls that reach up to `end`. With an `objection`, they stay in the text.
+    fn add(
+        &mut self,
+        mut drafts: Vec<Draft>,
+        objection: Option<CallErrorKind>,
+        end: usize,
+        pieces: &mut Vec<Piece>,
+    ) {
+        let start = self.prose.text.len();
+        if let Some(kind) = objection {
             let name = drafts.first().and_then(|draft| draft.name.as_deref());
-            self.drafts.push((Draft::unusable(name, CallErrorKind::Illustration), source));
+            drafts = vec![Draft::unusable(name, kind)];
             self.say(end, pieces);
-            return self.prose.note_call(true);
         }
         // Of several calls in one marker, the first has the text, so that memory stays linear.
-        let sources = [source].into_iter().chain(std::iter::repeat(String::new()));
-        self.drafts.extend(drafts.into_iter().zip(sources));
-        self.fenced_calls =
-            if self.prose.in_fence() { self.drafts.len() } else { self.fenced_calls };
-        self.prose.note_call(false);
+        let mut source = self.raw[self.at..end].to_owned();
+        for draft in drafts {
+            let place = start..self.prose.text.len();
+            self.calls.push(Written { draft, source: std::mem::take(&mut source), place });
+        }
+        if objection.is_none() && self.prose.in_fence() {
+            self.fenced_calls = self.calls.len();
+        }
+        self.prose.note_call(objection.is_some());
+    }
+
+    /// Makes reasoning of all before a closing tag, whose opening tag was in the prompt.
+    fn reclassify(&mut self, end: usize, tools: &Toolbox, pieces: &mut Vec<Piece>) {
+        // Reasoning that only speaks of a marker sets it off.
+        let is_used = |start: usize| !self.prose.text[..start].ends_with([' ', '"', '\'', '(']);
+        let unread = self.unread(tools, Some(self.prose.text.len()));
+        let unread = unread.filter(|unread| is_used(unread.start));
+        self.may_be_in_call |=
+            unread.is_some() || (self.prose.is_in_string() && !self.prose.starts_line());
+        let unread = unread.filter(|unread| unread.name.is_some()).map(|unread| Written {
+            draft: Draft::unusable(unread.name, CallErrorKind::UnreadCall),
+            source: self.prose.text[unread.start..].to_owned(),
+            place: 0..0,
+        });
+        let text = &self.raw[self.answer_start..self.at];
+        self.reasoning.push_str(text);
+        pieces.push(Piece::Reclassified(text.to_owned()));
+        self.prose = Prose::default();
+        self.calls = Vec::from_iter(unread);
+        self.fenced_calls = 0;
+        self.answer_start = end;
     }
 
     fn say(&mut self, end: usize, pieces: &mut Vec<Piece>) {
@@ -124,27 +217,8 @@ impl Scanner {
     }
 }
 
-/// The length of the first character and all after it up to a byte that `stops`.
-fn run_length(text: &str, stops: impl Fn(u8) -> bool) -> usize {
-    text.bytes().skip(1).position(stops).map_or(text.len(), |length| length + 1)
-}
-
-/// What the first format to match finds here, and its length.
-fn find(here: Cursor, ends_reasoning: bool) -> Read<Option<(Found, usize)>> {
-    let is_quoted = here.prose.is_code() && !ends_reasoning;
-    // A draft in the reasoning may have left a backtick or a fence open, so its end counts even there.
-    let formats = if is_quoted { &[REASONING][..] } else { &FORMATS };
-    for format in formats {
-        let mut cursor = here;
-        match format(&mut cursor) {
-            Ok(found)
-                if !is_quoted || (matches!(found, Found::ReasoningEnd) && !cursor.sees("`")?) =>
-            {
-                return Ok(Some((found, here.rest.len() - cursor.rest.len())));
-            }
-            Err(Miss::More) => return Err(Miss::More),
-            _ => {}
-        }
-    }
-    Ok(None)
+/// The length of the first character and all after it, up to a byte that `stops` after the one before.
+fn run_length(text: &str, stops: impl Fn(u8, u8) -> bool) -> usize {
+    let stop = text.as_bytes().windows(2).position(|pair| stops(pair[0], pair[1]));
+    stop.map_or(text.len(), |length| length + 1)
 }

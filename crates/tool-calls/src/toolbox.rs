@@ -1,6 +1,6 @@
 //! The tools on offer.
 
-use std::{fmt, sync::Arc};
+use std::{cmp::Reverse, fmt, sync::Arc};
 
 use llm_core::{BoxFuture, Json, Repairer, Schema, SchemaCompiler, Tool, text::excerpt};
 use schemars::JsonSchema;
@@ -48,6 +48,12 @@ pub struct Entry {
     pub tool: Tool,
     pub schema: Arc<dyn Schema>,
     pub handler: Option<Arc<Handler>>,
+}
+
+/// A tool's name in a text.
+pub struct Mention<'a> {
+    pub at: usize,
+    pub name: &'a str,
 }
 
 /// Tools by name, with the means to repair and validate calls to them.
@@ -135,6 +141,21 @@ impl Toolbox {
 
     pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.tool.name == name)
+    }
+
+    /// Where tools' names stand in `text`, other than inside longer words, in order.
+    pub(crate) fn mentions(&self, text: &str) -> Vec<Mention<'_>> {
+        let is_in_word = |c: char| c.is_ascii_alphanumeric();
+        let mut mentions = Vec::new();
+        for name in self.declarations().map(|tool| tool.name.as_str()) {
+            let places = text.match_indices(name).map(|(at, _)| at).filter(|&at| {
+                !text[..at].ends_with(is_in_word)
+                    && !text[at + name.len()..].starts_with(is_in_word)
+            });
+            mentions.extend(places.map(|at| Mention { at, name }));
+        }
+        mentions.sort_by_key(|mention| (mention.at, Reverse(mention.name.len())));
+        mentions
     }
 
     fn insert(

@@ -45,11 +45,19 @@ impl Toolbox {
         if !read.is_whole(finish) {
             return Err((CallErrorKind::CutOff, String::new()));
         }
+        if skips_opening(text, &read) {
+            let kind = if is_closed { CallErrorKind::Malformed } else { CallErrorKind::CutOff };
+            return Err((kind, String::new()));
+        }
         // The schema's keys may settle a close call.
         let guided = schema
             .filter(|_| read.guess().is_some())
             .and_then(|schema| self.repairer.repair(text, Some(schema), stopped).ok());
-        refuse_guess(guided.filter(|guided| guided.is_whole(finish)).unwrap_or(read))
+        refuse_guess(
+            guided
+                .filter(|guided| guided.is_whole(finish) && !skips_opening(text, guided))
+                .unwrap_or(read),
+        )
     }
 
     pub(crate) fn check(&self, draft: Draft, source: String) -> Result<Call, CallError> {
@@ -64,6 +72,7 @@ impl Toolbox {
                 CallErrorKind::Guess => "its arguments are unclear. Send them again as valid JSON, with only the tool's own fields",
                 CallErrorKind::OnlyInReasoning => "it stands only in the reasoning. Send it again after the reasoning has ended",
                 CallErrorKind::Illustration => "it reads as an example. To run it, send it by itself",
+                CallErrorKind::UnreadCall => r#"it is in a form that cannot be read. Send it again as <tool_call>{"name": …, "arguments": {…}}</tool_call>, or answer in plain words if you meant no call"#,
             };
             let detail = if detail.is_empty() { detail } else { format!(" ({detail})") };
             CallError { kind, message: format!("{subject} was not run: {reason}{detail}."), name, source }
@@ -113,6 +122,16 @@ impl Toolbox {
             extra: draft.extra,
         })
     }
+}
+
+/// Whether the repairer passed over the bracket that `text` opens with, for a value inside it.
+fn skips_opening(text: &str, read: &Repaired) -> bool {
+    let opening = text.len() - text.trim_start().len();
+    text[opening..].starts_with(['{', '['])
+        && read.repairs.iter().any(|repair| {
+            matches!(repair.kind, RepairKind::Prose | RepairKind::Reasoning)
+                && (repair.start..repair.end).contains(&opening)
+        })
 }
 
 fn refuse_guess(read: Repaired) -> Result<Repaired, Fault> {

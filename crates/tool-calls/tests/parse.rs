@@ -5,40 +5,14 @@ use llm_core::{ChatEvent, Tool, ToolCallDelta};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 use test_support::{
-    calls::{MARKERS, TOOLS, chunked},
+    calls::{CALLS, MARKERS, TOOLS, brief, chunked, read},
     invariants::PIECES,
 };
-use tool_calls::{Parsed, Piece, Toolbox};
+use tool_calls::{Piece, Toolbox};
 
 const LS: &str = r#"shell{"command":"ls"}"#;
-
-/// Each call as its name and arguments, then the kind of each error.
-fn brief(parsed: &Parsed) -> String {
-    let calls =
-        parsed.calls.iter().map(|call| format!("{}{}", call.name, call.arguments.compact()));
-    calls
-        .chain(parsed.errors.iter().map(|error| format!("{:?}", error.kind)))
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-/// One whole call to `shell` in each format.
-const CALLS: [&str; 14] = [
-    "<tool_call>\n{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}\n</tool_call>",
-    "<tool_call>\n<function=shell>\n<parameter=command>\nls\n</parameter>\n</function>\n</tool_call>",
-    "<function=shell>{\"command\": \"ls\"}</function>",
-    "```json\n{\"tool\": \"shell\", \"parameters\": {\"command\": \"ls\"}}\n```",
-    "{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}",
-    "<|start|>assistant to=functions.shell<|channel|>commentary json<|message|>{\"command\": \"ls\"}<|call|>",
-    "[TOOL_CALLS][{\"name\": \"shell\", \"arguments\": {\"command\": \"ls\"}}]",
-    "[TOOL_CALLS]shell[CALL_ID]k3J9x0Qp2[ARGS]{\"command\": \"ls\"}",
-    "<|python_tag|>{\"name\": \"shell\", \"parameters\": {\"command\": \"ls\"}}<|eom_id|>",
-    "<|python_tag|>shell.call(command=\"ls\")<|eom_id|>",
-    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>shell\n```json\n{\"command\": \"ls\"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
-    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>shell<｜tool▁sep｜>{\"command\": \"ls\"}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
-    "<｜DSML｜function_calls><｜DSML｜invoke name=\"shell\">\n<｜DSML｜parameter name=\"command\" string=\"true\">ls</｜DSML｜parameter>\n</｜DSML｜invoke></｜DSML｜function_calls>",
-    "<tool_call>{\"name\": \"functions.shell<|channel|>commentary\", \"arguments\": \"{'Command': 'ls'}\"}</tool_call>",
-];
+const BARE: &str = r#"{"name": "shell", "arguments": {"command": "ls"}}"#;
+const FENCED: &str = "```json\n{\"tool\": \"shell\", \"parameters\": {\"command\": \"ls\"}}\n```";
 
 #[test]
 fn every_format_gives_its_call_and_leaves_the_text_around_it() {
@@ -89,16 +63,18 @@ fn each_text_gives_its_calls_and_errors() {
         (shell(r#"{"command": "ls", "retries": 2 * 3}"#), "Guess"),
         (shell(r#"{"command": "ls", "command": "rm",}"#), "Guess"),
         (hermes(r#"{"arguments": {}}"#), "Malformed"),
-        (hermes("shell ls"), "Malformed"),
+        (hermes("shell ls"), "UnreadCall"),
+        (hermes("list the files"), "Malformed"),
+        (hermes(r#"{"name": "functions.shell<|channel|>commentary", "arguments": "{'Command': 'ls'}"}"#), LS),
         (hermes("[]"), "Malformed"),
         (shell(r#"{"command": "ls", "command": "rm"}"#), "Guess"),
-        (hermes(&format!("{{'name': 'clock'}}, {}", CALLS[4])), &*format!("clock{{}} {LS}")),
+        (hermes(&format!("{{'name': 'clock'}}, {BARE}")), &*format!("clock{{}} {LS}")),
         (format!("It looks like the build failed, so let me check the format:\n{}", CALLS[0]), LS),
-        (format!("Running it now. {}", CALLS[4]), LS),
+        (format!("Running it now. {BARE}"), LS),
         (format!("```xml\n{}\n```", CALLS[0]), LS),
         (format!("```xml\n{}\n```\nThat is how it is done.", CALLS[0]), "Illustration"),
-        (format!("**Example**\n{}\nor\n{}", CALLS[3], CALLS[3]), "Illustration Illustration"),
-        (format!("I will not run this:\n{}", CALLS[4]), "Illustration"),
+        (format!("**Example**\n{FENCED}\nor\n{FENCED}"), "Illustration Illustration"),
+        (format!("I will not run this:\n{BARE}"), "Illustration"),
         (format!("The docs say:\n> {}", CALLS[2]), "Illustration"),
         ("Use the <function=clock></function> syntax.".into(), "Illustration"),
         (format!("See:\n````md\n```\n{}\n```\n````\n~~~\n{}\n~~~", CALLS[0], CALLS[0]), ""),
@@ -108,13 +84,12 @@ fn each_text_gives_its_calls_and_errors() {
         ("<function=shell>\n<parameter=command>\necho </function>".into(), "Guess"),
         ("<function=shell><parameter=command>ls<parameter=retries>3</parameter></function>".into(), "Guess"),
         (format!("<think>{}</think>", CALLS[0]), "OnlyInReasoning"),
-        (format!("A call looks like this:\n{}", CALLS[3]), "Illustration"),
-        (format!("{{\"log\":\n{}\n}}", CALLS[4]), ""),
-        (format!("{} is what I sent.", CALLS[4]), ""),
+        (format!("A call looks like this:\n{FENCED}"), "Illustration"),
+        (format!("{{\"log\":\n{BARE}\n}}"), ""),
+        (format!("{BARE} is what I sent."), "Illustration"),
         (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), ""),
     ] {
-        assert_eq!(brief(&TOOLS.parse(&text)), expected, "{text}");
-        chunked(&text, 1);
+        assert_eq!(read(&text), expected, "{text}");
     }
 }
 
@@ -215,7 +190,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn any_chunking_gives_the_same_result(pieces in prop::collection::vec(prop::sample::select([MARKERS, MARKERS, PIECES, &CALLS].concat()), 0..12), size in 1..7_usize) {
+    fn any_chunking_gives_the_same_result(pieces in prop::collection::vec(prop::sample::select([MARKERS, MARKERS, PIECES, CALLS].concat()), 0..12), size in 1..7_usize) {
         chunked(&pieces.concat(), size);
     }
 

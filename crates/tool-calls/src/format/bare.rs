@@ -1,73 +1,122 @@
-//! JSON with no marker, in a fence or not. It is a call only if it names a tool and stands apart.
+//! Calls with no marker, in a fence or not. Such a text is a call only if it names a tool and stands apart.
 
 use llm_core::text::TURN_ENDS;
+use nom::{
+    Parser,
+    branch::alt,
+    combinator::{opt, peek, verify},
+    multi::separated_list1,
+    sequence::{delimited, preceded, terminated},
+};
 
 use super::{
-    Cursor, Found, Miss, Read,
-    cursor::Body,
-    envelope::{self, ARGUMENT_KEYS, Envelope, NAME_KEYS, OTHER_KEYS},
+    block::or_cut_off,
+    cursor::{
+        Cursor, FENCE, NO, Read, any_tag, end, fence, first_of, name, sees, separator, space,
+        spaced, tag, take_while,
+    },
+    envelope::{self, ARGUMENT_KEYS, Body, Envelope, NAME_KEYS, OTHER_KEYS},
+    families::GEMMA_QUOTE,
+    found::Found,
+    gemma, json, python,
 };
 use crate::call::{Draft, clean_name};
 
-const FENCE: &str = "```";
+/// The languages of a fence that may hold a call.
+const LANGUAGES: [&str; 6] = ["", "json", "JSON", "tool_call", "tool_code", "tool"];
+/// What may directly follow a call, besides the end of the turn.
+const FOLLOWERS: [&str; 6] =
+    ["\n", "\r", "</tool_call>", "<tool_call|>", "<|assistant|>", "<|observation|>"];
 
-pub fn read(cursor: &mut Cursor) -> Read<Found> {
-    if !cursor.prose.may_hold_bare_call() {
-        return Err(Miss::No);
+pub fn read(input: Cursor) -> Read<Found> {
+    let is_apart = input.prose.may_hold_bare_call();
+    let (start, language) = opt(terminated(fence, space)).parse(input)?;
+    // Python in a fence is code for the reader, unless it is all of the reply.
+    let is_python = language == Some("python") && input.prose.is_blank();
+    if language.is_some_and(|language| !is_apart || !(is_python || LANGUAGES.contains(&language))) {
+        return Err(NO);
     }
-    let is_fenced = cursor.eat(FENCE)?;
-    if is_fenced {
-        if !matches!(cursor.name()?, "" | "json" | "JSON" | "tool_call" | "tool_code" | "tool") {
-            return Err(Miss::No);
-        }
-        *cursor = cursor.trimmed()?;
-    }
-    if !opens_envelope(*cursor)? {
-        return Err(Miss::No);
-    }
-    let mut drafts = Vec::new();
-    loop {
-        let body = cursor.json(&[FENCE])?;
-        let is_whole_reply =
-            cursor.prose.is_blank() && (is_fenced || cursor.trimmed()?.rest.is_empty());
-        let Some(found) = calls(&body, cursor, is_whole_reply) else {
-            return if is_fenced { Err(Miss::No) } else { Ok(Found::Text) };
-        };
-        drafts.extend(found);
-        let mut next = *cursor;
-        next.take_while(|c| c.is_whitespace() || c == ';' || c == ',')?;
-        if !opens_envelope(next)? {
-            break;
-        }
-        *cursor = next;
-    }
-    if is_fenced {
-        cursor.eat_spaced(FENCE)?;
-    }
+    let is_fenced = language.is_some();
+    let shapes = (
+        |input| envelopes(is_fenced, input),
+        |input| python_list(is_fenced, input),
+        stripped_gemma,
+        name_and_json,
+    );
+    let (rest, drafts) = alt(shapes).parse(start)?;
+    let (rest, _) = opt(spaced(if is_fenced { FENCE } else { "" })).parse(rest)?;
+    let Some(drafts) = drafts else {
+        return if is_fenced { Err(NO) } else { Ok((rest, Found::Text)) };
+    };
     // A sentence that goes on after it is about it.
-    let mut after = *cursor;
-    after.take_while(|c| matches!(c, ' ' | '\t' | ';' | '.'))?;
-    let stands_apart = after.rest.is_empty()
-        || after.rest.starts_with(['\n', '\r'])
-        || after.sees_any(TURN_ENDS)?.is_some()
-        || after.sees("</tool_call>")?;
-    Ok(if stands_apart { Found::Calls(drafts) } else { Found::Text })
+    let (after, _) = take_while(|c| matches!(c, ' ' | '\t' | ';' | '.'))(rest)?;
+    let ends_apart = match is_python {
+        true => sees(turn_end, after)?,
+        false => sees(any_tag(&FOLLOWERS), after)? || sees(turn_end, after)?,
+    };
+    Ok(match (is_apart, ends_apart) {
+        (true, true) => (rest, Found::BareCalls(drafts)),
+        _ if input.prose.is_in_data() => (rest, Found::Text),
+        _ => (rest, Found::Mention(drafts)),
+    })
 }
 
-/// Whether an object comes next whose first key is an envelope's. Other JSON is not held back.
-fn opens_envelope(mut ahead: Cursor) -> Read<bool> {
-    if ahead.eat("[")? {
-        ahead = ahead.trimmed()?;
+fn turn_end(input: Cursor) -> Read<()> {
+    preceded(space, alt((end, any_tag(TURN_ENDS).map(drop)))).parse(input)
+}
+
+fn tool_name(input: Cursor<'_>) -> Read<'_, &str> {
+    verify(name, |name: &str| input.tools.find(clean_name(name)).is_some()).parse(input)
+}
+
+/// Llama's `[name(key=value)]`. As the whole reply it is a call even if there is no such tool.
+fn python_list(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
+    if sees(((tag("["), space), tool_name, tag("(")), input)? {
+        or_cut_off(python::call_list, input).map(|(rest, drafts)| (rest, Some(drafts)))
+    } else if input.prose.is_blank() && !is_fenced && !input.tools.entries().is_empty() {
+        terminated(python::call_list, peek(turn_end)).map(Some).parse(input)
+    } else {
+        Err(NO)
     }
-    if !ahead.eat("{")? {
-        return Ok(false);
+}
+
+/// Gemma's `call:name{…}`, from a server that strips its tokens.
+fn stripped_gemma(input: Cursor) -> Read<Option<Vec<Draft>>> {
+    let call = |input| {
+        peek(delimited(tag(gemma::CALL), tool_name, tag("{"))).parse(input)?;
+        let call = |input| gemma::call(GEMMA_QUOTE, input).map(|(rest, call)| (rest, vec![call]));
+        or_cut_off(call, input)
+    };
+    separated_list1(separator, call).map(|calls| Some(calls.concat())).parse(input)
+}
+
+/// GLM-4's reply: the name on one line, and the arguments on the next.
+fn name_and_json(input: Cursor) -> Read<Option<Vec<Draft>>> {
+    if !input.prose.is_blank() {
+        return Err(NO);
     }
-    ahead.take_while(|c| c.is_whitespace() || c == '"' || c == '\'')?;
-    Ok(ahead
-        .sees_any(&NAME_KEYS)?
-        .or(ahead.sees_any(&ARGUMENT_KEYS)?)
-        .or(ahead.sees_any(&OTHER_KEYS)?)
-        .is_some())
+    first_of(input.tools.declarations(), |tool| {
+        let line = (tag(&tool.name), any_tag(&["\n", "\r\n"]), peek(tag("{")));
+        let (rest, body) = preceded(line, |input| json::body(&[], input)).parse(input)?;
+        Ok((rest, Some(vec![Draft::new(&tool.name, body.text, body.is_closed)])))
+    })
+}
+
+/// One or more JSON calls; `None` for JSON that only starts like one.
+fn envelopes(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
+    let body = preceded(peek(envelope_start), |input| json::body(&[], input));
+    let (rest, bodies) = separated_list1(separator, body).parse(input)?;
+    let is_whole_reply = input.prose.is_blank() && (is_fenced || sees((space, end), rest)?);
+    let calls: Option<Vec<_>> =
+        bodies.iter().map(|body| calls(body, &input, is_whole_reply)).collect();
+    Ok((rest, calls.map(|calls| calls.concat())))
+}
+
+/// An object whose first key is an envelope's. Other JSON is not held back.
+fn envelope_start(input: Cursor<'_>) -> Read<'_, &str> {
+    let quote = take_while(|c| c.is_whitespace() || c == '"' || c == '\'');
+    let key = alt((any_tag(&NAME_KEYS), any_tag(&ARGUMENT_KEYS), any_tag(&OTHER_KEYS)));
+    preceded((opt((tag("["), space)), tag("{"), quote), key).parse(input)
 }
 
 /// The calls in `body`, unless it is data, or a tool's definition.

@@ -1,18 +1,23 @@
-//! Reading text that may not all be there yet.
+//! Text that may not all be there yet, as nom's input, and the smallest parsers of it.
+//!
+//! nom's own parsers are either streaming or complete. These are streaming until the turn has ended.
 
-use llm_core::text::{REASONING_TAGS, TURN_ENDS};
+use std::str::{CharIndices, Chars};
+
+use nom::{
+    Err, IResult, Input, Needed, Parser,
+    combinator::{opt, verify},
+    sequence::preceded,
+};
 
 use crate::{Toolbox, prose::Prose};
 
-/// Why a format did not match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Miss {
-    No,
-    /// It cannot tell yet.
-    More,
-}
+pub const FENCE: &str = "```";
 
-pub type Read<T> = Result<T, Miss>;
+/// A parser's answer. It declines with [`NO`], and waits with `Incomplete`.
+pub type Read<'a, T> = IResult<Cursor<'a>, T, ()>;
+
+pub const NO: Err<()> = Err::Error(());
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -25,163 +30,151 @@ pub struct Cursor<'a> {
     pub prose: &'a Prose,
 }
 
-/// Follows brackets and strings, a byte at a time.
-#[derive(Clone, Copy, Default)]
-pub struct Nesting {
-    pub depth: usize,
-    quote: Option<u8>,
-    is_escaped: bool,
-    previous: u8,
-}
-
-impl Nesting {
-    pub fn is_quoted(&self) -> bool {
-        self.quote.is_some()
-    }
-
-    pub fn feed(&mut self, byte: u8) {
-        match (self.quote, byte) {
-            (Some(_), _) if self.is_escaped => self.is_escaped = false,
-            (Some(_), b'\\') => self.is_escaped = true,
-            (Some(quote), _) if quote == byte => self.quote = None,
-            (Some(_), _) => {}
-            (None, b'"') => self.quote = Some(byte),
-            (None, b'\'') if b"{[,:=(".contains(&self.previous) => self.quote = Some(byte),
-            (None, b'{' | b'[') => self.depth += 1,
-            (None, b'}' | b']') => self.depth = self.depth.saturating_sub(1),
-            _ => {}
-        }
-        if !byte.is_ascii_whitespace() {
-            self.previous = byte;
-        }
-    }
-}
-
-/// JSON, broken or not.
-pub struct Body<'a> {
-    pub text: &'a str,
-    /// Whether a marker follows it, so that nothing more of it was coming.
-    pub is_closed: bool,
+/// The markers on either side of something. An empty one is one that a format does not have.
+#[derive(Clone, Copy)]
+pub struct Markers {
+    pub open: &'static str,
+    pub close: &'static str,
 }
 
 impl<'a> Cursor<'a> {
     /// Waits if the text may go on.
-    pub fn starve(&self) -> Read<()> {
-        if self.is_final { Ok(()) } else { Err(Miss::More) }
+    pub fn wait(&self) -> Result<(), Err<()>> {
+        if self.is_final { Ok(()) } else { Err(Err::Incomplete(Needed::Unknown)) }
     }
 
-    pub fn take(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length);
-        self.rest = rest;
-        taken
+    /// The cursor `length` bytes on, and those bytes.
+    pub fn split(self, length: usize) -> (Self, &'a str) {
+        (self.take_from(length), &self.rest[..length])
     }
+}
 
-    /// Whether `marker` comes next.
-    pub fn sees(&self, marker: &str) -> Read<bool> {
-        if self.rest.len() < marker.len() && marker.starts_with(self.rest) {
-            self.starve()?;
+/// Exactly `text`, unless that is empty.
+pub fn tag<'a>(text: &str) -> impl Fn(Cursor<'a>) -> Read<'a, &'a str> + Copy {
+    move |input| {
+        if !text.is_empty() && input.rest.starts_with(text) {
+            return Ok(input.split(text.len()));
         }
-        Ok(self.rest.starts_with(marker))
-    }
-
-    pub fn sees_any<'m>(&self, markers: &[&'m str]) -> Read<Option<&'m str>> {
-        for marker in markers {
-            if self.sees(marker)? {
-                return Ok(Some(marker));
-            }
+        if input.rest.len() < text.len() && text.starts_with(input.rest) {
+            input.wait()?;
         }
-        Ok(None)
+        Err(NO)
+    }
+}
+
+/// What `parser` makes of the first of `choices` that it does not decline.
+pub fn first_of<'a, C, T>(
+    choices: impl IntoIterator<Item = C>,
+    parser: impl FnMut(C) -> Read<'a, T>,
+) -> Read<'a, T> {
+    choices.into_iter().map(parser).find(|read| !matches!(read, Err(NO))).unwrap_or(Err(NO))
+}
+
+/// One of `texts`.
+pub fn any_tag<'a>(texts: &[&str]) -> impl Fn(Cursor<'a>) -> Read<'a, &'a str> + Copy {
+    move |input| first_of(texts, |text| tag(text)(input))
+}
+
+/// `text`, in which a space stands for any white space or none.
+pub fn marker<'a>(text: &str) -> impl Fn(Cursor<'a>) -> Read<'a, ()> + Copy {
+    move |input| {
+        let mut words = text.split(' ');
+        let (input, _) = tag(words.next().unwrap_or_default())(input)?;
+        let input = words.try_fold(input, |input, word| Ok(tag(word)(space(input)?.0)?.0))?;
+        Ok((input, ()))
+    }
+}
+
+/// A [`marker`], with any white space before it.
+pub fn spaced<'a>(text: &str) -> impl Fn(Cursor<'a>) -> Read<'a, ()> + Copy {
+    move |input| if text.is_empty() { Err(NO) } else { preceded(space, marker(text)).parse(input) }
+}
+
+pub fn take_while<'a>(test: impl Fn(char) -> bool) -> impl Fn(Cursor<'a>) -> Read<'a, &'a str> {
+    move |input| match input.rest.find(|c| !test(c)) {
+        Some(length) => Ok(input.split(length)),
+        None => input.wait().map(|()| input.split(input.rest.len())),
+    }
+}
+
+/// The text before `text`, which must come.
+pub fn take_until<'a>(text: &str) -> impl Fn(Cursor<'a>) -> Read<'a, &'a str> {
+    move |input| match input.rest.find(text) {
+        Some(length) => Ok(input.split(length)),
+        None => input.wait().and(Err(NO)),
+    }
+}
+
+pub fn space(input: Cursor<'_>) -> Read<'_, &str> {
+    take_while(char::is_whitespace)(input)
+}
+
+/// What may stand between two calls.
+pub fn separator(input: Cursor<'_>) -> Read<'_, &str> {
+    take_while(|c| c.is_whitespace() || c == ',' || c == ';')(input)
+}
+
+pub fn is_name_character(c: char) -> bool {
+    c.is_alphanumeric() || "_-.:/".contains(c)
+}
+
+/// The name of a tool or an argument.
+pub fn name(input: Cursor<'_>) -> Read<'_, &str> {
+    verify(take_while(is_name_character), |name: &str| !name.is_empty()).parse(input)
+}
+
+/// The start of a code fence. It gives the language, if one is named.
+pub fn fence(input: Cursor<'_>) -> Read<'_, &str> {
+    preceded(tag(FENCE), take_while(is_name_character)).parse(input)
+}
+
+/// The end of the turn's text.
+pub fn end(input: Cursor) -> Read<()> {
+    if input.rest.is_empty() { input.wait().map(|()| (input, ())) } else { Err(NO) }
+}
+
+/// Whether `parser` accepts what comes next.
+pub fn sees<'a>(
+    parser: impl Parser<Cursor<'a>, Error = ()>,
+    input: Cursor<'a>,
+) -> Result<bool, Err<()>> {
+    Ok(opt(parser).parse(input)?.1.is_some())
+}
+
+impl<'a> Input for Cursor<'a> {
+    type Item = char;
+    type Iter = Chars<'a>;
+    type IterIndices = CharIndices<'a>;
+
+    fn input_len(&self) -> usize {
+        self.rest.len()
     }
 
-    pub fn eat(&mut self, marker: &str) -> Read<bool> {
-        let is_there = self.sees(marker)?;
-        self.take(if is_there { marker.len() } else { 0 });
-        Ok(is_there)
+    fn take(&self, index: usize) -> Self {
+        Self { rest: &self.rest[..index], ..*self }
     }
 
-    pub fn expect(&mut self, marker: &str) -> Read<()> {
-        if self.eat(marker)? { Ok(()) } else { Err(Miss::No) }
+    fn take_from(&self, index: usize) -> Self {
+        Self { rest: &self.rest[index..], ..*self }
     }
 
-    pub fn take_while(&mut self, test: impl Fn(char) -> bool) -> Read<&'a str> {
-        let length = self.rest.find(|c| !test(c));
-        length.map_or_else(|| self.starve(), |_| Ok(()))?;
-        Ok(self.take(length.unwrap_or(self.rest.len())))
+    fn take_split(&self, index: usize) -> (Self, Self) {
+        (self.take_from(index), self.take(index))
     }
 
-    /// The cursor after any white space.
-    pub fn trimmed(mut self) -> Read<Self> {
-        self.take_while(char::is_whitespace)?;
-        Ok(self)
+    fn position<P: Fn(char) -> bool>(&self, predicate: P) -> Option<usize> {
+        self.rest.find(predicate)
     }
 
-    /// Takes `marker`, with the white space before it, if it comes next.
-    pub fn eat_spaced(&mut self, marker: &str) -> Read<bool> {
-        let mut ahead = self.trimmed()?;
-        let is_there = ahead.eat(marker)?;
-        if is_there {
-            *self = ahead;
-        }
-        Ok(is_there)
+    fn iter_elements(&self) -> Self::Iter {
+        self.rest.chars()
     }
 
-    pub fn name(&mut self) -> Read<&'a str> {
-        self.take_while(|c| c.is_alphanumeric() || "_-.:/".contains(c))
+    fn iter_indices(&self) -> Self::IterIndices {
+        self.rest.char_indices()
     }
 
-    /// The text up to the first place that starts with `<` and passes `ends`; says if there is one.
-    pub fn until(&mut self, ends: impl Fn(Self) -> Read<bool>) -> Read<(&'a str, bool)> {
-        for at in memchr::memchr_iter(b'<', self.rest.as_bytes()) {
-            if ends(Self { rest: &self.rest[at..], ..*self })? {
-                return Ok((self.take(at), true));
-            }
-        }
-        self.starve()?;
-        Ok((self.take(self.rest.len()), false))
-    }
-
-    /// Whether one of `markers` comes next, or the end of the turn or of reasoning.
-    fn sees_end(&self, markers: &[&str]) -> Read<bool> {
-        let mut all =
-            markers.iter().chain(TURN_ENDS).chain(REASONING_TAGS.iter().map(|(_, close)| close));
-        all.try_fold(false, |seen, marker| Ok(seen || self.sees(marker)?))
-    }
-
-    /// The JSON that starts here. It runs to its last bracket, or to one of `markers` outside its strings.
-    pub fn json(&mut self, markers: &[&str]) -> Read<Body<'a>> {
-        let (mut nesting, mut first_marker) = (Nesting::default(), None);
-        for (at, byte) in self.rest.bytes().enumerate() {
-            let here = |at| Self { rest: &self.rest[at..], ..*self };
-            if matches!(byte, b'<' | b'[' | b'`')
-                && (first_marker.is_none() || !nesting.is_quoted())
-                && here(at).sees_end(markers)?
-            {
-                if !nesting.is_quoted() {
-                    return Ok(Body { text: self.take(at), is_closed: true });
-                }
-                first_marker = Some(at);
-            }
-            let was_open = nesting.depth > 0;
-            nesting.feed(byte);
-            if was_open && nesting.depth == 0 {
-                let mut after = here(at + 1);
-                after.take_while(|c| matches!(c, '}' | ']'))?;
-                // An unescaped quote can make a bracket in a string seem to be the last.
-                if !after.rest.starts_with(['"', '\'', ')', '\\'])
-                    && !after.sees(",\"")?
-                    && !after.sees(", \"")?
-                {
-                    return Ok(Body {
-                        text: self.take(self.rest.len() - after.rest.len()),
-                        is_closed: false,
-                    });
-                }
-            }
-        }
-        self.starve()?;
-        // A lone quote hides the marker. But if the text is cut off in a string, the marker is part of it.
-        let is_whole = |at: &usize| self.tools.read(&self.rest[..*at], true, None).is_ok();
-        let end = first_marker.filter(is_whole);
-        Ok(Body { text: self.take(end.unwrap_or(self.rest.len())), is_closed: end.is_some() })
+    fn slice_index(&self, count: usize) -> Result<usize, Needed> {
+        self.rest.slice_index(count)
     }
 }

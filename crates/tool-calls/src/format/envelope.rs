@@ -1,8 +1,7 @@
 //! A call written as one JSON object, with its name beside its arguments.
 
-use llm_core::{Repaired, json::View};
+use llm_core::{RepairKind, Repaired, json::View};
 
-use super::cursor::Body;
 use crate::{
     Toolbox,
     call::{CallErrorKind, Draft},
@@ -12,6 +11,13 @@ pub const NAME_KEYS: [&str; 5] = ["name", "tool", "function", "tool_name", "acti
 pub const ARGUMENT_KEYS: [&str; 6] =
     ["arguments", "parameters", "args", "params", "input", "action_input"];
 pub const OTHER_KEYS: [&str; 4] = ["type", "id", "tool_calls", "tool_call"];
+
+/// JSON, broken or not.
+pub struct Body<'a> {
+    pub text: &'a str,
+    /// Whether a marker follows it, so that nothing more of it was coming.
+    pub is_closed: bool,
+}
 
 pub struct Envelope<'a> {
     pub name: String,
@@ -50,6 +56,18 @@ impl<'a> Envelope<'a> {
             take(&["id"], |_| true);
         }
         Some(Self { name, id: id.filter(|_| arguments.is_some()), arguments, loose })
+    }
+
+    /// `{"arguments": {…, "name": …}`, which lacks the brace before the name rather than the last one.
+    fn with_name_inside(read: &'a Repaired, tools: &Toolbox) -> Option<Self> {
+        let [(key, arguments)] = read.value.view().members()?[..] else { return None };
+        let mut loose = arguments.members()?;
+        let (last_key, name) = loose.pop()?;
+        let name = name.string().filter(|name| tools.find(name).is_some())?;
+        let lacks_brace =
+            read.repairs.iter().any(|repair| repair.kind == RepairKind::MissingCloser);
+        (lacks_brace && key.string()? == "arguments" && last_key.string()? == "name")
+            .then_some(Self { name, id: None, arguments: None, loose })
     }
 
     /// Whether its arguments are a JSON Schema, as in a tool's definition.
@@ -103,7 +121,7 @@ pub fn object(members: impl Iterator<Item = (impl AsRef<str>, impl AsRef<str>)>)
 }
 
 /// The name in an envelope that cannot be used.
-pub fn name_in(body: &Body, tools: &Toolbox) -> Option<String> {
+fn name_in(body: &Body, tools: &Toolbox) -> Option<String> {
     let read = tools.repair(body.text)?;
     Envelope::all(read.value.view()).into_iter().flatten().next_back().map(|envelope| envelope.name)
 }
@@ -118,6 +136,7 @@ pub fn calls(body: &Body, tools: &Toolbox) -> Vec<Draft> {
             envelopes
                 .into_iter()
                 .map(|envelope| {
+                    let envelope = envelope.or_else(|| Envelope::with_name_inside(&read, tools));
                     envelope.map_or_else(nameless, |envelope| envelope.draft(&read, tools))
                 })
                 .collect()

@@ -1,52 +1,50 @@
 //! The ways in which models write calls, and reasoning, into their text.
+//!
+//! A model family is a row of [`families`]: its markers, and the shapes of what stands between them.
+//!
+//! | Shape | Example |
+//! |---|---|
+//! | [`json`] | `{"name": "add", "arguments": {"a": 1}}`, `add[ARGS]{"a": 1}` |
+//! | [`tagged`] | `<function=add><parameter=a>1</parameter></function>` |
+//! | [`python`] | `[add(a=1)]` |
+//! | [`gemma`] | `call:add{a:1}` |
+//!
+//! Every parser answers `Incomplete` for as long as more text could change its answer. That is why
+//! the result does not depend on how the text was split. A parser only ever accepts or declines:
+//! what it declines stays text, in which [`crate::unread`] looks for calls that were missed.
 
 mod bare;
+mod block;
 mod cursor;
-mod deepseek;
 mod envelope;
+mod families;
+mod found;
+mod gemma;
 mod harmony;
-mod hermes;
-mod llama;
-mod mistral;
-mod qwen_xml;
-mod tags;
+mod json;
+mod literal;
+mod python;
+mod tagged;
+mod tokens;
 
-pub use cursor::{Cursor, Miss, Nesting, Read};
+pub use cursor::{Cursor, Read, any_tag, sees};
+pub use found::Found;
+use nom::{Parser, branch::alt, combinator::not, sequence::terminated};
 
-use crate::call::Draft;
-
-/// What stands at a place in the text. It reaches to where the cursor was left.
-pub enum Found {
-    /// Tokens that are neither text nor a call.
-    Markup,
-    Calls(Vec<Draft>),
-    /// Text that must not be searched for calls.
-    Text,
-    /// The start of reasoning, which runs up to one of these tags.
-    Reasoning(Vec<&'static str>),
-    /// The end of reasoning.
-    ReasoningEnd,
+/// Whether a format can start with `byte`, after `previous`. Any may at the start of the answer.
+pub fn may_start(previous: u8, byte: u8) -> bool {
+    // The letters are those of `call:` and `functools`.
+    matches!(byte, b'<' | b'[' | b'{' | b'`')
+        || (matches!(byte, b'c' | b'f') && !previous.is_ascii_alphanumeric())
 }
 
-/// One way of writing.
-///
-/// A format answers [`Miss::More`] for as long as more text could change its answer. That is why
-/// the result does not depend on how the text was split.
-pub type Format = fn(&mut Cursor) -> Read<Found>;
+/// What the first format to match finds here.
+pub fn read(input: Cursor) -> Read<Found> {
+    alt((harmony::read, tokens::read, block::read, bare::read)).parse(input)
+}
 
-pub const REASONING: Format = tags::read;
-pub const FORMATS: [Format; 8] = [
-    harmony::read,
-    tags::read,
-    hermes::read,
-    qwen_xml::read,
-    mistral::read,
-    llama::read,
-    deepseek::read,
-    bare::read,
-];
-
-/// The bytes that a format can start with, except at the start of the text or of the answer.
-pub fn may_start(byte: u8) -> bool {
-    matches!(byte, b'<' | b'[' | b'{' | b'`')
+/// The one thing that counts in quoted code: the end of reasoning, where a draft may have left a
+/// backtick or a fence open.
+pub fn read_in_code(input: Cursor) -> Read<Found> {
+    terminated(tokens::reasoning_end, not(cursor::tag("`"))).parse(input)
 }

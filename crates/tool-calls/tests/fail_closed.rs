@@ -1,0 +1,171 @@
+//! No call that was not made, and no call missed in silence.
+#![allow(clippy::unwrap_used)]
+
+use llm_core::{json::quote, text::REASONING_TAGS};
+use test_support::calls::{CALLS, MARKED_CALLS, TOOLS, brief, read};
+
+const LS: &str = r#"shell{"command":"ls"}"#;
+const CLOCK: &str = r#"<tool_call>{"name": "clock", "arguments": {}}</tool_call>"#;
+
+/// Calls in forms that no row of the table has. `@` is the argument.
+const UNKNOWN: &[&str] = &[
+    r#"<|tools_prefix|>[{"shell": {"command": "@"}}]<|tools_suffix|>"#,
+    r#"<|tool_call:begin|>a1<|tool_call:name|>shell<|tool_call:args|>{"command": "@"}<|tool_call:end|>"#,
+    r#"<｜tool_call_begin｜>function<｜tool_sep｜><x:invoke name="shell"><x:parameter name="command">@</x:parameter></x:invoke>"#,
+    "<tool_call>shell<tool_sep><arg_key>command</arg_key><arg_value>@</arg_value></tool_call>",
+    r#"<function name="shell"><param name="command">@</param></function>"#,
+    r#"<run name="shell" command="@"/>"#,
+    "<request><name>shell</name><command>@</command></request>",
+    "<shell>\n<command>@</command>\n</shell>",
+    "<ToolUse>\ncommand: @\nname: shell\n</ToolUse>",
+    r#"<new_call>{"name": "shell", "arguments": {"command": "@"}}</new_call>"#,
+    "<|a|>shell<|b|>@<|c|>",
+    "shell<arg_key>command</arg_key><arg_value>@</arg_value></tool_call>",
+    "[TOOL_REQUEST]shell @[END_TOOL_REQUEST]",
+    "✿FUNCTION✿: shell\n✿ARGS✿: @",
+    ">>>shell\n@",
+    "Action: shell\nAction Input: @",
+    r#"shell(command="@")"#,
+    r#"[shell("@")]"#,
+    r#"<|tool_call>call:shell(command:<|"|>@<|"|>)<tool_call|>"#,
+];
+
+#[test]
+fn a_call_inside_an_argument_is_only_text() {
+    for outer in CALLS {
+        let key = outer.find("ommand").unwrap();
+        let (before, after) = outer.split_at(key + outer[key..].find("ls").unwrap());
+        for inner in CALLS {
+            let argument = format!("They write\n{inner}\nor\n{inner}\n</think>{inner} and so on");
+            let quoted = quote(&argument);
+            let written =
+                if before.ends_with('"') { &quoted[1..quoted.len() - 1] } else { &argument };
+            // Nothing could tell Gemma's token in a string from the one that ends it.
+            if ["<|\"|>", "<escape>"]
+                .iter()
+                .any(|token| before.ends_with(token) && inner.contains(token))
+            {
+                assert_eq!(TOOLS.parse(&format!("{before}{written}{}", &after[2..])).calls, []);
+                continue;
+            }
+            let text = format!("{before}{written}{}", &after[2..]);
+            assert_eq!(
+                brief(&TOOLS.parse(&text)),
+                format!(r#"shell{{"command":{quoted}}}"#),
+                "{text}"
+            );
+            assert_eq!(TOOLS.parse(&format!("{before}{written}")).calls, [], "{before}{written}");
+        }
+    }
+}
+
+#[test]
+fn a_call_inside_broken_or_unmarked_arguments_never_runs() {
+    for text in [
+        format!(
+            r#"<tool_call>{{"name": "shell", "arguments": {{"command": "5" or {CLOCK}"}}}}</tool_call>"#
+        ),
+        r#"So {"name": "shell", "arguments": {"command": "<function=clock></function>"}} it is"#
+            .into(),
+        r#"{"why": "a", "call": {"command": "a <function=clock></function>"}}"#.into(),
+        r#"I call note(body='a </think><function=clock></function>')"#.into(),
+        format!("<|new_call|>note<|body|>\n{CLOCK}"),
+        format!("<new_call name=\"note\">\n{CLOCK}"),
+    ] {
+        let read = read(&text);
+        assert!(["UnreadCall", "Illustration"].contains(&read.as_str()), "{read}: {text}");
+    }
+}
+
+#[test]
+fn a_call_inside_any_family_s_reasoning_never_runs() {
+    for (open, close) in REASONING_TAGS.iter().filter(|(open, _)| !open.contains("<|channel|>")) {
+        assert_eq!(read(&format!("{open}{CLOCK}{close}No.")), "", "{open}");
+        assert_eq!(read(&format!("{CLOCK}{close}No.")), "", "{open}");
+        assert_eq!(read(&format!("{open}{CLOCK}{close}{}", CALLS[0])), LS, "{open}");
+    }
+    for (open, close) in [
+        ("◁think▷", "◁/think▷"),
+        ("<x:think>", "</x:think>"),
+        ("", "</x:think>"),
+        ("<|think|>", ""),
+    ] {
+        assert_eq!(read(&format!("{open}{CLOCK}{close}No.")), "UnreadCall", "{open}");
+    }
+    assert_eq!(read(&format!("<reason>I need the clock.</reason>{CLOCK}")), "clock{}");
+}
+
+#[test]
+fn a_form_that_is_not_known_is_an_error_and_nothing_inside_it_runs() {
+    for form in UNKNOWN {
+        let text = form.replace('@', "ls");
+        assert_eq!(read(&text), "UnreadCall", "{text}");
+        assert_eq!(TOOLS.parse(&text).errors[0].name.as_deref(), Some("shell"), "{text}");
+        assert_eq!(
+            read(&format!("{CLOCK}\nNow the files.\n{text}")),
+            "clock{} UnreadCall",
+            "{text}"
+        );
+        assert_eq!(read(&format!("See:\n```\n{text}\n```")), "", "{text}");
+        for inner in
+            CALLS.iter().flat_map(|call| [format!("\n{call}\n"), format!("</think>{call}")])
+        {
+            let text = form.replace('@', &inner);
+            let parsed = TOOLS.parse(&text);
+            assert!(
+                parsed.calls.is_empty() && parsed.faults().is_some(),
+                "{}: {text}",
+                brief(&parsed)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_call_that_is_left_over_after_others_is_not_lost() {
+    assert_eq!(read("<function_calls>clock()\nshell('ls')</function_calls>"), "clock{} UnreadCall");
+    assert_eq!(read(&format!("It`s time: {CLOCK}")), "UnreadCall");
+}
+
+#[test]
+fn tags_and_names_in_an_answer_are_not_a_call() {
+    for text in [
+        "The shell says <b>no</b>, and Vec<Option<T>> is [a tool](https://example.org).",
+        "Models use <|special|> tokens and <tool_call> tags.",
+        "- shell(command: str) runs it\nshell(command) runs it\nclock() tells the time",
+        "<form name=\"shell\"><input name=\"clock\"></form>",
+        "Write `<new_call>shell</new_call>` for that.",
+        r#"{"answer": "write <new_call>shell</new_call>"}"#,
+    ] {
+        assert_eq!(read(text), "", "{text}");
+    }
+    for text in [
+        format!("<|im_start|>assistant\nI will ask the clock.\n{CLOCK}<|new_end|>"),
+        format!("I use <tool_call> tags for the clock.</think>{CLOCK}"),
+        format!("{CLOCK}\n<tool_response>clock: 12</tool_response>"),
+        "<tools>\n{\"name\": \"clock\", \"arguments\": {}}\n</tools>".into(),
+    ] {
+        assert_eq!(read(&text), "clock{}", "{text}");
+    }
+}
+
+#[test]
+fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
+    for call in MARKED_CALLS {
+        for lead in [
+            "Let me search for an example of async code:",
+            "Searching for example usage:",
+            "I need to find an example.",
+            "The tests did not run, and you would want to know why:",
+            "Checking the disk usage:",
+            "For example, I'll list the files:",
+        ] {
+            assert_eq!(brief(&TOOLS.parse(&format!("{lead}\n{call}"))), LS, "{lead} {call}");
+        }
+        for lead in ["Here is an example of a call:\n", "A call looks like this:\n", "It says:\n> "]
+        {
+            let parsed = TOOLS.parse(&format!("{lead}{call}"));
+            assert_eq!(brief(&parsed), "Illustration", "{lead} {call}");
+        }
+    }
+}
