@@ -1,39 +1,36 @@
 //! `ladder chat`.
 
-use std::{
-    io::{BufRead, BufReader, IsTerminal},
-    num::NonZeroUsize,
-    path::PathBuf,
-    sync::Arc,
-    time::Duration,
-};
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
 use ladder::{
+    Ladder, RunningTools, Settings,
     llm_core::{ChatRequest, Message, text::excerpt},
-    tool_calls::{Conversation, Event, Piece},
+    tool_calls::{Conversation, Event, Piece, Toolbox},
 };
-use tokio::sync::{Mutex, mpsc};
 
 use crate::{
     failure::{Failure, Outcome},
     input,
+    interrupt::until_interrupted,
+    keyboard::Keyboard,
     options::ModelArgs,
     output,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The tools, as a JSON array in OpenAI's form, each with a "command": ["program", "argument", …]
+    /// The tools, as a JSON array in OpenAI's form, each with a "command": ["program", "argument", …];
+    /// or MCP servers, as {"mcpServers": …}
     #[arg(long, value_name = "FILE")]
-    tools: PathBuf,
+    tools: Option<PathBuf>,
     /// Run tools without asking
     #[arg(long)]
     yes: bool,
     /// Standing instructions for the model
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
-    /// The most replies for one of your lines
+    /// The most replies for one of your messages
     #[arg(long, value_name = "N", default_value = "5")]
     max_rounds: NonZeroUsize,
     /// The most time for one tool call
@@ -49,80 +46,61 @@ pub struct Args {
     models: ModelArgs,
 }
 
-/// The lines of stdin, which hold both the user's turns and their answers to our questions.
-#[derive(Clone)]
-struct Keyboard(Arc<Mutex<mpsc::Receiver<String>>>);
-
-impl Keyboard {
-    fn new() -> Self {
-        let (sender, receiver) = mpsc::channel(1);
-        let mut lines = BufReader::new(ladder::llm_core::file::transcode(std::io::stdin()))
-            .split(b'\n')
-            .map_while(Result::ok);
-        std::thread::spawn(move || {
-            lines.try_for_each(|line| {
-                sender.blocking_send(String::from_utf8_lossy(&line).trim().to_owned()).ok()
-            })
-        });
-        Self(Arc::new(Mutex::new(receiver)))
-    }
-
-    async fn line(&self) -> Option<String> {
-        self.0.lock().await.recv().await
-    }
-
-    async fn confirm(self) -> bool {
-        output::prompt("Run it? [y/N] ");
-        let answer = self.line().await.unwrap_or_default().to_lowercase();
-        if !std::io::stdin().is_terminal() {
-            output::note(&answer);
-        }
-        answer == "y" || answer == "yes"
-    }
+pub async fn run(args: &Args) -> Outcome {
+    let settings = args.models.settings()?;
+    let Some(path) = &args.tools else { return talk(args, &settings, ladder::toolbox()).await };
+    let file = input::json(path)?;
+    let start = async {
+        RunningTools::start(&file, &settings).await.map_err(|error| input::faulty(path, error))
+    };
+    let tools = until_interrupted(start).await?;
+    let outcome = talk(args, &settings, tools.toolbox()).await;
+    tools.stop().await;
+    outcome
 }
 
-pub async fn run(args: &Args) -> Outcome {
-    let tools = input::tools(&args.tools, true)?;
-    let ladder = args.models.ladder()?;
+async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
+    let ladder = Ladder::new(settings, args.models.stage())?;
     let mut template =
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));
-    (template.max_tokens, template.temperature) =
-        (args.max_tokens, ladder.router().policy().temperature);
+    template.max_tokens = args.max_tokens;
+    template.temperature = ladder.router().policy().temperature;
     let mut conversation = Conversation::new(ladder.router().clone(), tools)
         .with_request(template)
         .with_max_rounds(args.max_rounds.get())
         .with_timeout(Duration::from_millis(args.tool_timeout_ms))
         .with_history_tokens(args.history_tokens);
-    let (keyboard, is_interactive) = (Keyboard::new(), std::io::stdin().is_terminal());
+    let keyboard = Arc::new(Keyboard::new()?);
     if !args.yes {
         let keyboard = keyboard.clone();
-        conversation = conversation.with_approval(move |_| keyboard.clone().confirm());
+        conversation = conversation.with_approval(move |_| {
+            let keyboard = keyboard.clone();
+            async move { keyboard.confirm("Run it? [y/N] ").await }
+        });
     }
-    loop {
-        if is_interactive {
-            output::prompt("> ");
-        }
-        let Some(line) =
-            crate::interrupt::until_interrupted(async { Ok(keyboard.line().await) }).await?
-        else {
-            return Ok(());
-        };
-        if line.is_empty() {
+    while let Some(message) = until_interrupted(keyboard.message()).await? {
+        if message.is_empty() {
             continue;
         }
+        let outcome = tokio::select! {
+            outcome = until_interrupted(turn(&mut conversation, &message)) => outcome,
+            () = keyboard.cancellation() => Err(Failure::Interrupted),
+        };
         // At a terminal, a turn that fails or is cancelled does not end the conversation.
-        match crate::interrupt::until_interrupted(turn(&mut conversation, &line)).await {
-            Err(Failure::Interrupted) if is_interactive => output::note("\n[cancelled]"),
-            Err(Failure::NoResult(message)) if is_interactive => {
+        match outcome {
+            Err(Failure::Interrupted) if keyboard.is_terminal() => output::note("\n[cancelled]"),
+            Err(Failure::NoResult(message)) if keyboard.is_terminal() => {
                 output::note(&format!("error: {message}"))
             }
             outcome => outcome?,
         }
     }
+    Ok(())
 }
 
-async fn turn(conversation: &mut Conversation, line: &str) -> Outcome {
-    let (mut events, mut is_in_line) = (conversation.send(line), false);
+async fn turn(conversation: &mut Conversation, message: &str) -> Outcome {
+    let mut events = conversation.send(message);
+    let mut is_in_line = false;
     while let Some(event) = events.next().await {
         match &event {
             Ok(Event::Said(Piece::Text(text))) => {

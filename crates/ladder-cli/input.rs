@@ -10,7 +10,6 @@ use ladder::{
     Json,
     jsonfix::Options,
     llm_core::{file, text::excerpt},
-    tool_calls::Toolbox,
 };
 use serde::de::DeserializeOwned;
 
@@ -88,12 +87,14 @@ pub fn unreadable(name: &str, error: &io::Error) -> Failure {
     Failure::Usage(format!("cannot read {name}: {error}{remedy}"))
 }
 
-pub fn tools(path: &Path, must_run: bool) -> Outcome<Toolbox> {
-    let fault = |cause: String| Failure::Usage(format!("{}: {cause}", path.display()));
-    let list = Json::new(Input::open(Some(path))?.text()?)
-        .map_err(|error| fault(format!("it is not valid JSON ({error}); correct it")))?;
-    if must_run { ladder::program_tools(&list) } else { ladder::declared_tools(&list) }
-        .map_err(|error| fault(error.to_string()))
+/// A file's JSON, as text.
+pub fn json(path: &Path) -> Outcome<Json> {
+    Json::new(Input::open(Some(path))?.text()?)
+        .map_err(|error| faulty(path, format!("it is not valid JSON ({error}); correct it")))
+}
+
+pub fn faulty(path: &Path, cause: impl std::fmt::Display) -> Failure {
+    Failure::Usage(format!("{}: {cause}", path.display()))
 }
 
 /// The text of an argument. None, or `-`, is standard input.

@@ -15,6 +15,7 @@ mod failure;
 mod fix;
 mod input;
 mod interrupt;
+mod keyboard;
 mod options;
 mod output;
 mod schema;
@@ -57,7 +58,7 @@ enum Command {
     Extract(extract::Args),
     /// Find the tool calls in a model's reply, and validate them
     ToolCalls(tool_calls::Args),
-    /// Talk to a model that can run programs as its tools
+    /// Talk to a model, which can use programs and MCP servers as its tools
     Chat(chat::Args),
     /// Read whether a worker's output says that its task is done; exit 0 only if so
     Status(status::Args),

@@ -22,7 +22,7 @@ use crate::{
 pub struct Args {
     /// The reply's text [default: stdin]
     file: Option<PathBuf>,
-    /// The tools, as a JSON array in OpenAI's form
+    /// The tools, as a JSON array in OpenAI's, Anthropic's or MCP's form
     #[arg(long, value_name = "FILE", required_unless_present = "batch")]
     tools: Option<PathBuf>,
     /// Read JSON Lines of {"tools"?, "text" or "chunks", "id"?}, and print a report for each
@@ -55,7 +55,10 @@ struct Unread {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let tools = args.tools.as_deref().map(|path| input::tools(path, false)).transpose()?;
+    let declared = |path| {
+        ladder::declared_tools(&input::json(path)?).map_err(|error| input::faulty(path, error))
+    };
+    let tools = args.tools.as_deref().map(declared).transpose()?;
     let input = Input::open(args.file.as_deref())?;
     if let Some(tools) = tools.as_ref().filter(|_| !args.batch) {
         return output::line(&Report::<_, Unread>::new(Ok(Found::from(

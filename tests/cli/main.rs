@@ -10,10 +10,12 @@ mod doc;
 mod doctor;
 mod extract;
 mod fix;
+mod mcp;
 mod providers;
 mod release;
 mod serve;
 mod services;
+mod terminal;
 mod tools;
 mod verdicts;
 mod verify;
@@ -73,13 +75,18 @@ impl Shell {
         std::fs::read_to_string(self.folder.path().join(name)).unwrap()
     }
 
-    fn spawn(&self, arguments: &str) -> Child {
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ladder"));
         command
             .args(arguments.split(' '))
             .current_dir(&self.folder)
             .env_clear()
             .envs(self.env.iter().cloned());
+        command
+    }
+
+    fn spawn(&self, arguments: &str) -> Child {
+        let mut command = self.command(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 

@@ -1,6 +1,6 @@
 //! `ladder tool-calls` and `ladder chat`.
 
-use test_support::{calls::cases, score::same};
+use test_support::{Proxy, calls::cases, score::same};
 
 use super::*;
 
@@ -45,6 +45,57 @@ fn one_reply_gives_its_calls_text_and_errors() {
     );
     shell.run("chat --tools tools.json", "").fails(2, "has no \"command\"");
     shell.run("tool-calls --tools schema.json", "").fails(2, "not a JSON array");
+}
+
+#[test]
+fn a_schema_is_read_under_each_known_key_and_refused_under_any_other() {
+    let schema = json!({"type": "object", "required": ["path"], "properties": {"path": {}}});
+    let run = |mut tool: Value| {
+        tool["name"] = json!("note");
+        let file = json!({"tools": [tool]}).to_string();
+        Shell::new().file("tools.json", file).run("tool-calls --tools tools.json", CALL)
+    };
+    for key in ["parameters", "input_schema", "inputSchema"] {
+        let report = run(json!({key: schema, "outputSchema": {"properties": {}}})).lines(0);
+        assert_eq!(report[0]["errors"][0]["kind"], "invalid_arguments", "{key}");
+    }
+    for (tool, key) in [
+        (json!({"args_schema": schema}), "args_schema"),
+        (json!({"function": {"schema": schema.to_string()}}), "schema"),
+        (json!({"parameters": {}, "inputSchema": schema}), "inputSchema"),
+        (json!({"arguments": [{"name": "path"}]}), "arguments"),
+        (json!({"inputSchema": {"json": schema}}), "json"),
+        (json!({"parameters": {"path": {"type": "string"}}}), "path"),
+    ] {
+        run(tool).fails(2, &format!("\"{key}\""));
+    }
+    let plain = run(json!({"strict": true, "annotations": {"readOnlyHint": true}})).lines(0);
+    assert_eq!(plain[0]["calls"][0]["name"], "note");
+}
+
+const UNREAD: &str = "<|new_call|>note<|text|>hello";
+
+#[test]
+fn chat_asks_again_for_a_call_that_it_cannot_read() {
+    let server = Server::new([UNREAD, "Done."].map(|text| Response::stream(&[text], true)));
+    let shell = Shell::openrouter(&server).file("tools.json", tools(&["cat"]));
+    let ran = shell.run("chat --tools tools.json", "Note it.\n");
+    assert!(ran.code == 0 && ran.err.contains("[not run] The call to note"), "{}", ran.err);
+    assert!(server.requests()[1].text.contains("in a form that cannot be read"));
+}
+
+#[tokio::test]
+async fn the_proxy_asks_again_for_a_call_that_it_cannot_read() {
+    let server = Server::new([UNREAD, CALL].map(Response::chat));
+    let proxy = Proxy::start(env!("CARGO_BIN_EXE_ladder"), &server.url, &["--model", "any"]);
+    let messages = json!([{"role": "user", "content": "Note it."}]);
+    let body = format!(r#"{{"model": "any", "messages": {messages}, "tools": {}}}"#, tools(&[]));
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let request = client.post(format!("{}/chat/completions", proxy.url));
+    let reply = request.header("content-type", "application/json").body(body).send().await;
+    let reply: Value = serde_json::from_str(&reply.unwrap().text().await.unwrap()).unwrap();
+    assert_eq!(reply["choices"][0]["message"]["tool_calls"][0]["function"]["name"], "note");
+    assert!(server.requests()[1].text.contains("in a form that cannot be read"));
 }
 
 /// What the model is told when it calls `command`, and what the user sees.

@@ -3,6 +3,7 @@
 
 mod clients;
 mod doc;
+mod mcp;
 mod speakers;
 mod work;
 

@@ -1,4 +1,4 @@
-//! OpenAI's Python and Node packages, and the checkers for the scripts that use them.
+//! OpenAI's Python and Node packages, MCP's Python SDK, and the checkers for the scripts that use them.
 
 use std::{fs, path::PathBuf};
 
@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::shell::{self, command, run};
 
 const SOURCES: [&str; 4] = ["client.mjs", "eslint.config.mjs", "package.json", "requirements.txt"];
+const PYTHON_SCRIPTS: [&str; 2] = ["client.py", "mcp_server.py"];
 
 /// Installs them under `target/`, unless that has been done for these versions.
 pub async fn install() -> Result<PathBuf> {
@@ -21,7 +22,7 @@ pub async fn install() -> Result<PathBuf> {
         [fs::read(from.join("package.json"))?, fs::read(from.join("requirements.txt"))?].concat(),
     );
     if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
-        let needs = "the proxy's client tests need Python 3.10 or later with venv, and Node.js 20 or later with npm";
+        let needs = "the client tests need Python 3.10 or later with venv, and Node.js 20 or later with npm";
         run(command("python3").args(["-m", "venv", "--clear", "venv"]).current_dir(&home))
             .await
             .context(needs)?;
@@ -38,7 +39,8 @@ pub async fn install() -> Result<PathBuf> {
 }
 
 pub async fn lint() -> Result<()> {
-    let (home, script) = (install().await?, shell::root().join("tests/clients/client.py"));
+    let home = install().await?;
+    let scripts = PYTHON_SCRIPTS.map(|name| shell::root().join("tests/clients").join(name));
     for (program, arguments) in [
         ("ruff", "check --line-length 120"),
         ("ruff", "format --check --line-length 120"),
@@ -46,7 +48,7 @@ pub async fn lint() -> Result<()> {
     ] {
         run(command(home.join("venv/bin").join(program))
             .args(arguments.split(' '))
-            .arg(&script)
+            .args(&scripts)
             .current_dir(&home))
         .await?;
     }

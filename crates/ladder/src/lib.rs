@@ -14,11 +14,12 @@
 //! small model to repair, ask again, change model. It never passes off an invented or cut-off value.
 //!
 //! This crate is where the parts meet. Each is re-exported, and can also be used alone. These
-//! features, all on by default, add the parts that a [`Ladder`] does not need:
+//! features, all but `mcp` on by default, add the parts that a [`Ladder`] does not need:
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `tools` | `tool_calls`, `toolbox`, `declared_tools` and `program_tools` |
+//! | `mcp` | `RunningTools`, which also starts the MCP servers of a tools file |
 //! | `command` | `CommandCheck`, a program as the check of a value |
 //! | `extract` | `Extractor` and `grounding`, for values that are in a text |
 //! | `cache` | `answer_cache` and `Ladder::cached`, which build SQLite |
@@ -37,6 +38,8 @@ pub mod doctor;
 mod error;
 mod ladder;
 mod layers;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod presets;
 mod providers;
 mod settings;
@@ -64,6 +67,8 @@ pub use jsonfix::{self, Schema};
 pub use layers::{Origin, Setting};
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;
+#[cfg(feature = "mcp")]
+pub use mcp::RunningTools;
 #[cfg(feature = "ollama")]
 pub use ollama_service;
 pub use openai_compat;
@@ -76,7 +81,7 @@ pub use settled::Settled;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
-pub use tools::*;
+pub use tools::{declared_tools, program_tools, toolbox};
 pub use typed::{TypedQuestion, question_for};
 #[cfg(feature = "work")]
 pub use worker_audit;

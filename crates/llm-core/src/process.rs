@@ -123,15 +123,10 @@ impl Command {
         input: &str,
         progress: Option<&mpsc::Sender<String>>,
     ) -> io::Result<Finished> {
-        let mut command = tokio::process::Command::new(&self.program);
-        command.args(&self.arguments).kill_on_drop(true);
-        command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        for name in &self.hidden {
-            command.env_remove(name);
+        let mut command = self.prepare();
+        if input.is_empty() {
+            command.stdin(Stdio::null());
         }
-        #[cfg(unix)]
-        command.process_group(0);
         let mut written = Written::default();
         let attended = self.attend(command.spawn()?, input, progress, &mut written);
         let ended = timeout(self.timeout, attended).await;
@@ -141,6 +136,20 @@ impl Command {
             stderr: String::from_utf8_lossy(&written.stderr).into_owned(),
             fault: ended.unwrap_or(Err(Fault::Timeout(self.timeout))).err(),
         })
+    }
+
+    /// For a caller that talks to the program itself, and keeps its own limits: three pipes, no hidden
+    /// variable, and a [`Group`] of its own.
+    pub fn prepare(&self) -> tokio::process::Command {
+        let mut command = tokio::process::Command::new(&self.program);
+        command.args(&self.arguments).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        for name in &self.hidden {
+            command.env_remove(name);
+        }
+        #[cfg(unix)]
+        command.process_group(0);
+        command
     }
 
     async fn attend(
@@ -238,6 +247,14 @@ impl<'a, R: AsyncRead + Unpin> Pipe<'a, R> {
         }
         Ok(Some(&kept[start..]).filter(|line| !line.is_empty()))
     }
+}
+
+/// Reads a program's stderr until it closes, and gives the end of it.
+pub async fn stderr_tail(stderr: impl AsyncRead + Unpin) -> String {
+    let mut kept = Vec::new();
+    // What came before a failure to read is still worth showing.
+    let _ = relay(Pipe::new(stderr, &Notify::new()), None, &mut kept).await;
+    String::from_utf8_lossy(&kept).into_owned()
 }
 
 /// Passes on each line, and keeps the last ones in `kept`.

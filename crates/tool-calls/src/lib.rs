@@ -17,7 +17,8 @@
 //!
 //! A [`Toolbox`] holds the tools and validates calls to them. A [`Parser`] reads one reply, streamed
 //! or whole. A [`TurnJudge`] has a router ask until a turn is sound. A [`Conversation`] runs
-//! the loop of asking, calling and answering.
+//! the loop of asking, calling and answering. With the feature `mcp`, `Toolbox::add_mcp` adds the tools
+//! of an MCP server.
 //!
 //! A call that was cut off, that stands only in reasoning or as an illustration, or whose arguments
 //! would be a guess is never a [`Call`]. Nor is one inside another call's arguments. A call in a form
@@ -29,6 +30,8 @@ mod conversation;
 mod cues;
 mod defaults;
 mod format;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod nesting;
 mod parser;
 mod program;
@@ -41,6 +44,8 @@ mod validate;
 
 pub use call::{Call, CallError, CallErrorKind};
 pub use conversation::{Conversation, Event, Summary};
+#[cfg(feature = "mcp")]
+pub use mcp::{McpConnection, McpServer};
 pub use parser::{Metadata, Parsed, Parser, Piece};
 pub use program::Program;
 pub use toolbox::{Progress, ToolError, Toolbox};

@@ -25,6 +25,15 @@ pub enum ToolError {
         /// What is wrong with the schema.
         cause: String,
     },
+    /// An MCP server did not start, or its tools cannot be used.
+    #[error("the MCP server {name} {cause}")]
+    #[non_exhaustive]
+    Server {
+        /// The server's name.
+        name: String,
+        /// What went wrong, and what to do.
+        cause: String,
+    },
 }
 
 /// Lets a running tool say how it is getting on.
@@ -158,7 +167,7 @@ impl Toolbox {
         mentions
     }
 
-    fn insert(
+    pub(crate) fn insert(
         &mut self,
         tool: Tool,
         handler: Option<Arc<Handler>>,

@@ -1,0 +1,109 @@
+//! A tools file that may name MCP servers.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use futures_util::future::{join_all, try_join_all};
+use llm_core::{Json, json::View, text::excerpt};
+use serde::Deserialize;
+use tool_calls::{McpConnection, McpServer, ToolError, Toolbox};
+
+use crate::{
+    Error, Settings,
+    tools::{self, SERVERS},
+};
+
+/// The fields of a server that are read.
+const FIELDS: [&str; 6] = ["command", "args", "env", "cwd", "disabled", "type"];
+/// Other clients' fields that are safe to ignore. Any more might limit what a server may do.
+const IGNORED_FIELDS: [&str; 4] = ["alwaysAllow", "autoApprove", "description", "timeout"];
+
+#[derive(Deserialize)]
+struct Entry {
+    command: String,
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    cwd: Option<PathBuf>,
+}
+
+/// The tools of a file, with its MCP servers running. Dropping it kills them.
+#[derive(Debug)]
+pub struct RunningTools {
+    tools: Toolbox,
+    servers: Vec<McpConnection>,
+}
+
+impl RunningTools {
+    /// Reads a list as [`program_tools`](crate::program_tools) does, or `{"mcpServers": …}` with or
+    /// without such a list under `tools`. Nothing inherits the variables that hold the keys of `settings`.
+    pub async fn start(file: &Json, settings: &Settings) -> Result<Self, Error> {
+        let hidden: Vec<_> = settings.key_variables().collect();
+        let servers = file.view().get(SERVERS);
+        let mut tools = match (file.view().get("tools"), servers) {
+            (None, Some(_)) => tools::toolbox(),
+            (list, _) => tools::read(list.unwrap_or(file.view()), Some(&hidden))?,
+        };
+        let servers = servers.map(|servers| read(servers, &hidden)).transpose()?;
+        let fault = |error: ToolError| Error::Config(error.to_string());
+        let servers = try_join_all(servers.iter().flatten().map(McpServer::start)).await;
+        let servers = servers.map_err(fault)?;
+        for server in &servers {
+            tools.add_mcp(server).map_err(fault)?;
+        }
+        Ok(Self { tools, servers })
+    }
+
+    /// The tools, to which more can be added.
+    pub fn toolbox(&self) -> Toolbox {
+        self.tools.clone()
+    }
+
+    /// Ends the servers, giving each a moment to finish.
+    pub async fn stop(self) {
+        join_all(self.servers.into_iter().map(McpConnection::stop)).await;
+    }
+}
+
+fn read(servers: View, hidden: &[&str]) -> Result<Vec<McpServer>, Error> {
+    let servers = servers.members().ok_or_else(|| {
+        Error::Config(format!("\"{SERVERS}\" is not an object; put each server under its name"))
+    })?;
+    let is_disabled = |entry: View| entry.get("disabled").is_some_and(|it| it.as_str() != "false");
+    let enabled = servers.into_iter().filter(|(_, entry)| !is_disabled(*entry));
+    enabled
+        .map(|(name, entry)| {
+            let name = name.string().unwrap_or_default();
+            server(&name, entry, hidden).map_err(|cause| {
+                Error::Config(format!("the MCP server {} {cause}", excerpt(&name, 80)))
+            })
+        })
+        .collect()
+}
+
+fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String> {
+    let transport = entry.get("type").and_then(View::string);
+    if entry.get("url").is_some() || transport.is_some_and(|transport| transport != "stdio") {
+        return Err("is remote, and only stdio is supported; give it a \"command\"".into());
+    }
+    let mut keys = entry.members().into_iter().flatten().filter_map(|(key, _)| key.string());
+    if let Some(key) = keys.find(|key| !FIELDS.iter().chain(&IGNORED_FIELDS).any(|it| it == key)) {
+        return Err(format!("has \"{}\", which is not supported; remove it", excerpt(&key, 80)));
+    }
+    // The parser's own message would quote a value, which may be a key.
+    let entry: Entry = Json::from(entry).decode().map_err(|_| {
+        r#"is not in the usual form; write {"command": "…", "args": ["…"], "env": {"NAME": "…"}}"#
+    })?;
+    let mut server = McpServer::new(name, entry.command, entry.args);
+    server.hidden = hidden.iter().map(Into::into).collect();
+    server.directory = entry.cwd;
+    for (name, value) in entry.env {
+        let value = match value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
+            Some(variable) => std::env::var_os(variable)
+                .ok_or_else(|| format!("needs the variable {}; set it", excerpt(variable, 80)))?,
+            None => value.into(),
+        };
+        server.env.push((name.into(), value));
+    }
+    Ok(server)
+}
