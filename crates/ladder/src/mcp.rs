@@ -25,6 +25,9 @@ struct Entry {
     #[serde(default)]
     env: BTreeMap<String, String>,
     cwd: Option<PathBuf>,
+    /// Read only so that a value such as `"yes"` is refused.
+    #[serde(rename = "disabled")]
+    _disabled: Option<bool>,
 }
 
 /// The tools of a file, with its MCP servers running. Dropping it kills them.
@@ -69,7 +72,7 @@ fn read(servers: View, hidden: &[&str]) -> Result<Vec<McpServer>, Error> {
     let servers = servers.members().ok_or_else(|| {
         Error::Config(format!("\"{SERVERS}\" is not an object; put each server under its name"))
     })?;
-    let is_disabled = |entry: View| entry.get("disabled").is_some_and(|it| it.as_str() != "false");
+    let is_disabled = |entry: View| entry.get("disabled").is_some_and(|it| it.as_str() == "true");
     let enabled = servers.into_iter().filter(|(_, entry)| !is_disabled(*entry));
     enabled
         .map(|(name, entry)| {

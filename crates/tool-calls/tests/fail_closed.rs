@@ -26,6 +26,9 @@ const UNKNOWN: &[&str] = &[
     ">>>shell\n@",
     "Action: shell\nAction Input: @",
     r#"shell(command="@")"#,
+    "So I call it.shell\n{\"command\": \"@\"}",
+    r#"['shell(command="@")']"#,
+    "[\n  {\"shell\": {\"command\": \"@\"}}\n]",
     r#"[shell("@")]"#,
     r#"<|tool_call>call:shell(command:<|"|>@<|"|>)<tool_call|>"#,
 ];
@@ -124,6 +127,8 @@ fn a_form_that_is_not_known_is_an_error_and_nothing_inside_it_runs() {
 #[test]
 fn a_call_that_is_left_over_after_others_is_not_lost() {
     assert_eq!(read("<function_calls>clock()\nshell('ls')</function_calls>"), "clock{} UnreadCall");
+    let mixed = r#"[{"name": "clock", "arguments": {}}, {"name": "calendar", "arguments": {}}]"#;
+    assert_eq!(read(mixed), "clock{} UnknownTool");
     assert_eq!(read(&format!("It`s time: {CLOCK}")), "UnreadCall");
 }
 

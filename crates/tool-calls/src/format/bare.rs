@@ -20,10 +20,15 @@ use super::{
     found::Found,
     gemma, json, python,
 };
-use crate::call::{Draft, clean_name};
+use crate::{
+    Toolbox,
+    call::{Draft, clean_name},
+};
 
 /// The languages of a fence that may hold a call.
 const LANGUAGES: [&str; 6] = ["", "json", "JSON", "tool_call", "tool_code", "tool"];
+/// The keys that make an envelope a definition of a tool, or a record of a call.
+const DATA_KEYS: [&str; 4] = ["description", "result", "output", "response"];
 /// What may directly follow a call, besides the end of the turn.
 const FOLLOWERS: [&str; 6] =
     ["\n", "\r", "</tool_call>", "<tool_call|>", "<|assistant|>", "<|observation|>"];
@@ -108,7 +113,7 @@ fn envelopes(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
     let (rest, bodies) = separated_list1(separator, body).parse(input)?;
     let is_whole_reply = input.prose.is_blank() && (is_fenced || sees((space, end), rest)?);
     let calls: Option<Vec<_>> =
-        bodies.iter().map(|body| calls(body, &input, is_whole_reply)).collect();
+        bodies.iter().map(|body| calls(body, input.tools, is_whole_reply)).collect();
     Ok((rest, calls.map(|calls| calls.concat())))
 }
 
@@ -120,28 +125,20 @@ fn envelope_start(input: Cursor<'_>) -> Read<'_, &str> {
 }
 
 /// The calls in `body`, unless it is data, or a tool's definition.
-fn calls(body: &Body, cursor: &Cursor, is_whole_reply: bool) -> Option<Vec<Draft>> {
-    let read = cursor.tools.repair(body.text)?;
-    let is_call = |envelope: &Option<Envelope>| {
-        let Some((envelope, tool)) = envelope
-            .as_ref()
-            .and_then(|envelope| Some((envelope, cursor.tools.find(clean_name(&envelope.name))?)))
-        else {
-            return false;
-        };
+fn calls(body: &Body, tools: &Toolbox, is_whole_reply: bool) -> Option<Vec<Draft>> {
+    let read = tools.repair(body.text)?;
+    let envelopes: Vec<_> = Envelope::all(read.value.view()).into_iter().collect::<Option<_>>()?;
+    let tool_of = |envelope: &Envelope| tools.find(clean_name(&envelope.name));
+    let is_call = |envelope: &Envelope| {
         let mut loose = envelope.loose.iter().filter_map(|(key, _)| key.string());
-        match envelope.has_arguments() {
-            true => {
-                !envelope.defines_tool()
-                    && !loose.any(|key| {
-                        matches!(key.as_str(), "description" | "result" | "output" | "response")
-                    })
-            }
-            false if envelope.loose.is_empty() => is_whole_reply,
-            false => loose.all(|key| tool.schema.has_key(&key)),
+        match (envelope.has_arguments(), tool_of(envelope)) {
+            (true, _) => !envelope.defines_tool() && !loose.any(|key| DATA_KEYS.contains(&&*key)),
+            (false, None) => false,
+            (false, Some(_)) if envelope.loose.is_empty() => is_whole_reply,
+            (false, Some(tool)) => loose.all(|key| tool.schema.has_key(&key)),
         }
     };
-    let envelopes = Envelope::all(read.value.view());
-    (!envelopes.is_empty() && envelopes.iter().all(is_call))
-        .then(|| envelope::calls(body, cursor.tools))
+    // One known tool makes calls of them all, so that an unknown one is reported.
+    (envelopes.iter().any(|envelope| tool_of(envelope).is_some()) && envelopes.iter().all(is_call))
+        .then(|| envelope::calls(body, tools))
 }

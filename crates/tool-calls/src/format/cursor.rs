@@ -13,6 +13,8 @@ use nom::{
 use crate::{Toolbox, prose::Prose};
 
 pub const FENCE: &str = "```";
+/// Longer than any service allows. Without a limit, `call:call:…` is read again from each `call:`.
+const MAX_NAME: usize = 256;
 
 /// A parser's answer. It declines with [`NO`], and waits with `Incomplete`.
 pub type Read<'a, T> = IResult<Cursor<'a>, T, ()>;
@@ -120,6 +122,9 @@ pub fn is_name_character(c: char) -> bool {
 
 /// The name of a tool or an argument.
 pub fn name(input: Cursor<'_>) -> Read<'_, &str> {
+    if input.rest.chars().take_while(|&c| is_name_character(c)).nth(MAX_NAME).is_some() {
+        return Err(NO);
+    }
     verify(take_while(is_name_character), |name: &str| !name.is_empty()).parse(input)
 }
 

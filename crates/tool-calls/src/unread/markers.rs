@@ -1,0 +1,169 @@
+//! What looks like a call's marker, in a text that no format has read.
+
+use std::ops::Range;
+
+use llm_core::text::head;
+
+use crate::{Toolbox, prose::Prose};
+
+/// The brackets of tags and tokens.
+const BRACKETS: [(char, char); 5] = [('<', '>'), ('[', ']'), ('✿', '✿'), ('◁', '▷'), ('⟦', '⟧')];
+/// How many characters of a marker are looked at: enough for its name and a first attribute.
+const MAX_LABEL: usize = 120;
+
+/// Words in a marker's name, in the singular, that make it the start of a call.
+const CALL_WORDS: &[&str] = &[
+    "action", "call", "func", "function", "functioncall", "invocation", "invoke", "plugin", "tool",
+    "toolcall", "tooluse",
+];
+/// Words that make it a part of one.
+const ARGUMENT_WORDS: &[&str] = &["arg", "argument", "param", "parameter"];
+/// Words that make it a tool's answer, which models make up after a call.
+const RESULT_WORDS: &[&str] = &["output", "response", "result"];
+const REASONING_WORDS: &[&str] = &["inner", "reason", "reasoning", "think", "thinking", "thought"];
+/// Words of the tokens that start a turn, which leak before calls that are sound.
+const TURN_WORDS: &[&str] = &["assistant", "header", "im", "turn"];
+/// HTML's elements whose `name` may happen to be a tool's.
+const FORM_ELEMENTS: &[&str] = &["a", "button", "form", "input", "meta", "select", "textarea"];
+/// What agents' prompts have a model write before a tool's name, at the start of a line.
+const LINE_PREFIXES: &[&str] = &["Action: ", ">>>", "to=functions."];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It starts a call, unless it only wraps one that was read.
+    Opener { length: usize },
+    /// It is a special token, or part of a call.
+    Token,
+    /// It starts a turn.
+    Turn,
+    /// It starts or ends reasoning, in a way that is not on our list.
+    Reasoning { is_closer: bool },
+}
+
+/// Each marker that is not being quoted, with its place.
+pub fn markers<'a>(
+    text: &'a str,
+    calls: &'a [Range<usize>],
+    tools: &'a Toolbox,
+) -> impl Iterator<Item = (usize, Kind)> + 'a {
+    let last_code_mark = text.rfind(['`', '~']);
+    let mut before = Prose::default();
+    text.char_indices().filter_map(move |(at, c)| {
+        let previous = text[..at].chars().next_back().unwrap_or('\n');
+        let starts_line = previous == '\n';
+        let starts_word = c.is_alphabetic() && !previous.is_ascii_alphanumeric();
+        let kind = Label::at(&text[at..]).and_then(|label| label.kind(tools)).or_else(|| {
+            let is_call = (starts_line && is_call_line(&text[at..], tools))
+                || (starts_word && is_name_then_json(&text[at..], tools));
+            is_call.then_some(Kind::Opener { length: 0 })
+        })?;
+        before.push(&text[before.text.len()..at]);
+        let next = calls.get(calls.partition_point(|call| call.end <= at));
+        let is_shown = next.is_some_and(|call| call.contains(&at))
+            || (next.is_none() && before.announces_example(true))
+            // A backtick that is never closed quotes nothing.
+            || (before.is_code() && last_code_mark > Some(at))
+            || before.is_in_string();
+        (!is_shown).then_some((at, kind))
+    })
+}
+
+/// A tag or a token, taken apart.
+struct Label<'a> {
+    open: char,
+    name: &'a str,
+    /// What follows the name, from its space or `=` on.
+    attributes: &'a str,
+    /// What follows the closing bracket, if that is in sight.
+    after: Option<&'a str>,
+    length: usize,
+}
+
+impl<'a> Label<'a> {
+    /// The one that `text` starts with.
+    fn at(text: &'a str) -> Option<Self> {
+        let &(open, close) = BRACKETS.iter().find(|(open, _)| text.starts_with(*open))?;
+        let inside = head(&text[open.len_utf8()..], MAX_LABEL);
+        let label = inside.split([close, open, '\n']).next()?;
+        let after = inside[label.len()..].strip_prefix(close);
+        let (name, attributes) = label.split_at(label.find([' ', '=']).unwrap_or(label.len()));
+        // Links and notes in square brackets are written in plain words.
+        let is_prose =
+            open == '[' && name.contains(char::is_lowercase) && !name.contains(['_', ':']);
+        let length = open.len_utf8() + label.len() + close.len_utf8();
+        (!is_prose && !name.is_empty() && (after.is_some() || attributes.contains('=')))
+            .then_some(Self { open, name, attributes, after, length })
+    }
+
+    fn kind(&self, tools: &Toolbox) -> Option<Kind> {
+        let name = self.name.to_lowercase();
+        let has = |words: &[&str]| {
+            let mut own = name.split(|c: char| !c.is_alphabetic());
+            own.any(|word| words.contains(&word.strip_suffix('s').unwrap_or(word)))
+        };
+        let is_token = name.contains(['|', '｜']) || !self.open.is_ascii();
+        let is_closer = name.trim_start_matches('|').starts_with('/');
+        if has(REASONING_WORDS) && !self.names_tool(tools) {
+            Some(Kind::Reasoning { is_closer })
+        } else if has(RESULT_WORDS) && tools.find(self.name).is_none() {
+            is_token.then_some(Kind::Token)
+        } else if (has(CALL_WORDS) && !is_closer) || self.names_tool(tools) {
+            // A tag with attributes is more than a wrapper.
+            Some(Kind::Opener { length: if self.attributes.is_empty() { self.length } else { 0 } })
+        } else if is_token && has(TURN_WORDS) {
+            Some(Kind::Turn)
+        } else {
+            let is_part = has(CALL_WORDS) || (self.open == '<' && has(ARGUMENT_WORDS));
+            (is_token || is_part).then_some(Kind::Token)
+        }
+    }
+
+    /// Whether it is `<TOOL>`, `<name>TOOL`, `<tag=TOOL>` or `<tag name="TOOL">`.
+    fn names_tool(&self, tools: &Toolbox) -> bool {
+        let keys = ["=", " name=", " tool="];
+        let attribute = keys.iter().find_map(|key| self.attributes.strip_prefix(key));
+        let value = attribute.or(self.after.filter(|_| self.name == "name"));
+        let value = value.filter(|_| !FORM_ELEMENTS.contains(&self.name)).unwrap_or_default();
+        self.open == '<'
+            && (tools.find(self.name).is_some()
+                || after_names(value.trim_start_matches(['"', '\'']), tools).next().is_some())
+    }
+}
+
+/// What follows each tool's name that `text` starts with.
+fn after_names<'a>(text: &'a str, tools: &'a Toolbox) -> impl Iterator<Item = &'a str> {
+    let afters = tools.declarations().filter_map(|tool| text.strip_prefix(&tool.name));
+    afters.filter(|after| !after.starts_with(is_word_character))
+}
+
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// GLM-4 ends a sentence with a tool's name, and has the arguments on the next line.
+fn is_name_then_json(text: &str, tools: &Toolbox) -> bool {
+    after_names(text, tools).any(|after| after.starts_with("\n{"))
+}
+
+/// Whether the line that `text` starts with is a tool's name, put to use.
+fn is_call_line(text: &str, tools: &Toolbox) -> bool {
+    let text = head(text, MAX_LABEL).trim_start_matches(' ');
+    if let Some(named) = LINE_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix)) {
+        return after_names(named, tools).next().is_some();
+    }
+    let skip = |text, marks: &str| {
+        str::trim_start_matches(text, |c: char| c.is_whitespace() || marks.contains(c))
+    };
+    if let Some(list) = text.strip_prefix('[') {
+        return after_names(skip(list, "{(\"'"), tools)
+            .any(|after| after.starts_with('(') || skip(after, "\"':,").starts_with('{'));
+    }
+    // A signature, such as `name(key)` or `name(key: str)`, only describes the tool.
+    let has_values = |arguments: &str| {
+        let after_key = arguments.trim_start().trim_start_matches(is_word_character);
+        after_key.starts_with(['=', '"', '\'']) || arguments.lines().next() == Some(")")
+    };
+    after_names(text.strip_prefix("call:").unwrap_or(text), tools).any(|after| {
+        after.strip_prefix('(').is_some_and(has_values) || after.trim_start().starts_with('{')
+    })
+}
