@@ -111,7 +111,12 @@ impl Scanner {
             Found::Calls(drafts) => self.add(drafts, self.objection(true), end, pieces),
             Found::BareCalls(drafts) => self.add(drafts, self.objection(false), end, pieces),
             Found::Mention(drafts) => {
-                let objection = self.objection(false).unwrap_or(CallErrorKind::Illustration);
+                // Words after it may be about it, but only words before it show that plainly.
+                let doubt = match self.prose.is_blank() {
+                    true => CallErrorKind::UnreadCall,
+                    false => CallErrorKind::Illustration,
+                };
+                let objection = self.objection(false).unwrap_or(doubt);
                 self.add(drafts, Some(objection), end, pieces);
             }
             Found::Reasoning(ends) => self.reasoning_ends = Some(ends),

@@ -20,6 +20,8 @@ const UNKNOWN: &[&str] = &[
     "<ToolUse>\ncommand: @\nname: shell\n</ToolUse>",
     r#"<new_call>{"name": "shell", "arguments": {"command": "@"}}</new_call>"#,
     "<|a|>shell<|b|>@<|c|>",
+    "<unused42>shell<unused43>@",
+    r#"<execute>{"name": "shell", "arguments": {"command": "@"}}</execute>"#,
     "shell<arg_key>command</arg_key><arg_value>@</arg_value></tool_call>",
     "[TOOL_REQUEST]shell @[END_TOOL_REQUEST]",
     "✿FUNCTION✿: shell\n✿ARGS✿: @",
@@ -129,6 +131,7 @@ fn a_call_that_is_left_over_after_others_is_not_lost() {
     assert_eq!(read("<function_calls>clock()\nshell('ls')</function_calls>"), "clock{} UnreadCall");
     let mixed = r#"[{"name": "clock", "arguments": {}}, {"name": "calendar", "arguments": {}}]"#;
     assert_eq!(read(mixed), "clock{} UnknownTool");
+    assert_eq!(read("Sure.\n```tool_code\nprint(clock())\n```"), "UnreadCall");
     assert_eq!(read(&format!("It`s time: {CLOCK}")), "UnreadCall");
 }
 
@@ -147,6 +150,8 @@ fn tags_and_names_in_an_answer_are_not_a_call() {
     for text in [
         format!("<|im_start|>assistant\nI will ask the clock.\n{CLOCK}<|new_end|>"),
         format!("I use <tool_call> tags for the clock.</think>{CLOCK}"),
+        format!("<action>greet</action>\n{CLOCK}"),
+        format!("Usage: git <action> now.\n{CLOCK}"),
         format!("{CLOCK}\n<tool_response>clock: 12</tool_response>"),
         "<tools>\n{\"name\": \"clock\", \"arguments\": {}}\n</tools>".into(),
     ] {

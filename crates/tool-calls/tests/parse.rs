@@ -86,7 +86,8 @@ fn each_text_gives_its_calls_and_errors() {
         (format!("<think>{}</think>", CALLS[0]), "OnlyInReasoning"),
         (format!("A call looks like this:\n{FENCED}"), "Illustration"),
         (format!("{{\"log\":\n{BARE}\n}}"), ""),
-        (format!("{BARE} is what I sent."), "Illustration"),
+        (format!("{BARE} is what I sent."), "UnreadCall"),
+(format!("I sent {BARE}"), "Illustration"),
         (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), ""),
     ] {
         assert_eq!(read(&text), expected, "{text}");

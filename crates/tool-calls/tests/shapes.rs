@@ -119,7 +119,9 @@ fn each_family_s_other_forms_are_read() {
             r#"<tool_call>{"arguments": {"command": "ls", "name": "shell"}}</tool_call>"#,
             "Malformed",
         ),
-        ("```python\n[clock()]\n```\nThat lists the time.", "Illustration"),
+        ("```python\n[clock()]\n```\nThat lists the time.", "UnreadCall"),
+        ("[clock()], [shell(command='ls')]", BOTH),
+        ("<|python_tag|>print(1)", "Malformed"),
         ("clock\nis a word, as is functools[0], and call:me{x} is [not(a)] call.", ""),
     ] {
         assert_eq!(read(text), expected, "{text}");

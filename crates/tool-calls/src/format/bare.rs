@@ -76,8 +76,10 @@ fn tool_name(input: Cursor<'_>) -> Read<'_, &str> {
 
 /// Llama's `[name(key=value)]`. As the whole reply it is a call even if there is no such tool.
 fn python_list(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
-    if sees(((tag("["), space), tool_name, tag("(")), input)? {
-        or_cut_off(python::call_list, input).map(|(rest, drafts)| (rest, Some(drafts)))
+    let start = || (tag("["), space, tool_name, tag("("));
+    if sees(start(), input)? {
+        let list = preceded(peek(start()), |input| or_cut_off(python::call_list, input));
+        separated_list1(separator, list).map(|calls| Some(calls.concat())).parse(input)
     } else if input.prose.is_blank() && !is_fenced && !input.tools.entries().is_empty() {
         terminated(python::call_list, peek(turn_end)).map(Some).parse(input)
     } else {

@@ -10,7 +10,7 @@ use nom::{
 use super::{
     cursor::{
         Cursor, FENCE, Markers, NO, Read, fence, first_of, is_name_character, marker, separator,
-        space, spaced, tag, take_until,
+        space, spaced, tag,
     },
     families::{FAMILIES, Family, Shape},
     found::Found,
@@ -46,7 +46,7 @@ fn block<'a>(family: &Family, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
     let (input, ()) = marker(family.markers.open)(input)?;
     // A plain word is a marker only before a list.
     if family.markers.open.starts_with(char::is_alphabetic) {
-        peek(tag("[")).parse(input)?;
+        peek(spaced("[")).parse(input)?;
     }
     match calls(family.shapes, family.markers, input) {
         Err(NO) => junk(family.markers, input),
@@ -101,20 +101,24 @@ pub fn or_cut_off<'a>(
     }
 }
 
-/// Markers that start a line, around what is no call and names no tool.
+/// An opener that starts a line, before what is no call and names no tool.
 fn junk<'a>(around: Markers, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
-    if around.close.is_empty() || !input.prose.starts_line() {
+    // No one writes a special token in passing with no space after it, so that needs no closer.
+    let is_meant = around.open.contains(['|', '｜']) && !input.rest.starts_with(' ');
+    if !input.prose.starts_line() || (around.close.is_empty() && !is_meant) {
         return Err(NO);
     }
-    let before_next = match input.rest.find(around.open) {
-        Some(length) => Cursor { rest: &input.rest[..length], is_final: true, ..input },
-        None => input,
+    let next = input.rest.find(around.open).unwrap_or(input.rest.len());
+    let closer = input.rest[..next].find(around.close).filter(|_| !around.close.is_empty());
+    let length = match closer {
+        Some(at) => at + around.close.len(),
+        None if next < input.rest.len() => return Err(NO),
+        None => input.wait().and(if is_meant { Ok(next) } else { Err(NO) })?,
     };
-    let (_, text) = take_until(around.close)(before_next)?;
+    let (rest, text) = input.split(length);
     if !input.tools.mentions(text).is_empty() {
         return Err(NO);
     }
-    let (rest, _) = input.split(text.len() + around.close.len());
     Ok((rest, vec![Draft::unusable(None, CallErrorKind::Malformed)]))
 }
 

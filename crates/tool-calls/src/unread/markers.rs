@@ -23,15 +23,18 @@ const RESULT_WORDS: &[&str] = &["output", "response", "result"];
 const REASONING_WORDS: &[&str] = &["inner", "reason", "reasoning", "think", "thinking", "thought"];
 /// Words of the tokens that start a turn, which leak before calls that are sound.
 const TURN_WORDS: &[&str] = &["assistant", "header", "im", "turn"];
-/// HTML's elements whose `name` may happen to be a tool's.
-const FORM_ELEMENTS: &[&str] = &["a", "button", "form", "input", "meta", "select", "textarea"];
+/// The elements that show what they hold, or whose `name` may happen to be a tool's.
+const PAGE_ELEMENTS: &[&str] =
+    &["a", "button", "code", "example", "form", "input", "meta", "pre", "select", "textarea"];
 /// What agents' prompts have a model write before a tool's name, at the start of a line.
 const LINE_PREFIXES: &[&str] = &["Action: ", ">>>", "to=functions."];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// It starts a call, unless it only wraps one that was read.
-    Opener { length: usize },
+pub enum Kind<'a> {
+    /// It starts a call, or a list of calls.
+    Opener,
+    /// The same, in a tag with no attributes, which may only wrap a call that was read.
+    PlainOpener { name: &'a str, length: usize },
     /// It is a special token, or part of a call.
     Token,
     /// It starts a turn.
@@ -45,17 +48,18 @@ pub fn markers<'a>(
     text: &'a str,
     calls: &'a [Range<usize>],
     tools: &'a Toolbox,
-) -> impl Iterator<Item = (usize, Kind)> + 'a {
+) -> impl Iterator<Item = (usize, Kind<'a>)> + 'a {
     let last_code_mark = text.rfind(['`', '~']);
     let mut before = Prose::default();
     text.char_indices().filter_map(move |(at, c)| {
         let previous = text[..at].chars().next_back().unwrap_or('\n');
         let starts_line = previous == '\n';
         let starts_word = c.is_alphabetic() && !previous.is_ascii_alphanumeric();
-        let kind = Label::at(&text[at..]).and_then(|label| label.kind(tools)).or_else(|| {
+        let label = Label::at(&text[at..]);
+        let kind = label.and_then(|label| label.kind(previous, tools)).or_else(|| {
             let is_call = (starts_line && is_call_line(&text[at..], tools))
                 || (starts_word && is_name_then_json(&text[at..], tools));
-            is_call.then_some(Kind::Opener { length: 0 })
+            is_call.then_some(Kind::Opener)
         })?;
         before.push(&text[before.text.len()..at]);
         let next = calls.get(calls.partition_point(|call| call.end <= at));
@@ -95,21 +99,27 @@ impl<'a> Label<'a> {
             .then_some(Self { open, name, attributes, after, length })
     }
 
-    fn kind(&self, tools: &Toolbox) -> Option<Kind> {
+    fn kind(&self, previous: char, tools: &Toolbox) -> Option<Kind<'a>> {
         let name = self.name.to_lowercase();
         let has = |words: &[&str]| {
             let mut own = name.split(|c: char| !c.is_alphabetic());
             own.any(|word| words.contains(&word.strip_suffix('s').unwrap_or(word)))
         };
-        let is_token = name.contains(['|', '｜']) || !self.open.is_ascii();
+        // Tokenizers number their spare tokens, as in `<unused42>`.
+        let is_spare = self.open == '<' && name.matches(char::is_numeric).count() > 1;
+        let is_token = name.contains(['|', '｜']) || !self.open.is_ascii() || is_spare;
+        let is_word =
+            previous == ' ' && self.after.is_some_and(|after| after.starts_with([' ', '.', ',']));
         let is_closer = name.trim_start_matches('|').starts_with('/');
         if has(REASONING_WORDS) && !self.names_tool(tools) {
             Some(Kind::Reasoning { is_closer })
         } else if has(RESULT_WORDS) && tools.find(self.name).is_none() {
             is_token.then_some(Kind::Token)
-        } else if (has(CALL_WORDS) && !is_closer) || self.names_tool(tools) {
-            // A tag with attributes is more than a wrapper.
-            Some(Kind::Opener { length: if self.attributes.is_empty() { self.length } else { 0 } })
+        } else if self.names_tool(tools) {
+            Some(Kind::Opener)
+        } else if has(CALL_WORDS) && !is_closer && !is_word {
+            let plain = Kind::PlainOpener { name: self.name, length: self.length };
+            Some(if self.attributes.is_empty() { plain } else { Kind::Opener })
         } else if is_token && has(TURN_WORDS) {
             Some(Kind::Turn)
         } else {
@@ -118,16 +128,25 @@ impl<'a> Label<'a> {
         }
     }
 
-    /// Whether it is `<TOOL>`, `<name>TOOL`, `<tag=TOOL>` or `<tag name="TOOL">`.
+    /// Whether it is `<TOOL>`, `<tag=TOOL>`, `<tag name="TOOL">`, `<name>TOOL` or `<tag>{"name": "TOOL"`.
     fn names_tool(&self, tools: &Toolbox) -> bool {
         let keys = ["=", " name=", " tool="];
         let attribute = keys.iter().find_map(|key| self.attributes.strip_prefix(key));
-        let value = attribute.or(self.after.filter(|_| self.name == "name"));
-        let value = value.filter(|_| !FORM_ELEMENTS.contains(&self.name)).unwrap_or_default();
-        self.open == '<'
-            && (tools.find(self.name).is_some()
-                || after_names(value.trim_start_matches(['"', '\'']), tools).next().is_some())
+        let content = self.after.filter(|_| self.name == "name");
+        let member = self
+            .after
+            .filter(|after| after.starts_with(['{', '[']))
+            .and_then(|json| skip(json, "{[\"'").strip_prefix("name"));
+        let value =
+            attribute.or(content).or(member).filter(|_| !PAGE_ELEMENTS.contains(&self.name));
+        let is_tool = |value| after_names(skip(value, "\"':"), tools).next().is_some();
+        self.open == '<' && (tools.find(self.name).is_some() || value.is_some_and(is_tool))
     }
+}
+
+/// `text` after any white space and `marks`.
+fn skip<'a>(text: &'a str, marks: &str) -> &'a str {
+    text.trim_start_matches(|c: char| c.is_whitespace() || marks.contains(c))
 }
 
 /// What follows each tool's name that `text` starts with.
@@ -145,15 +164,16 @@ fn is_name_then_json(text: &str, tools: &Toolbox) -> bool {
     after_names(text, tools).any(|after| after.starts_with("\n{"))
 }
 
-/// Whether the line that `text` starts with is a tool's name, put to use.
+/// Whether the line that `text` starts with starts a call.
 fn is_call_line(text: &str, tools: &Toolbox) -> bool {
     let text = head(text, MAX_LABEL).trim_start_matches(' ');
+    // Gemma 3 marks a call with the fence's language, `tool_code`.
+    if text.starts_with("```tool") {
+        return true;
+    }
     if let Some(named) = LINE_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix)) {
         return after_names(named, tools).next().is_some();
     }
-    let skip = |text, marks: &str| {
-        str::trim_start_matches(text, |c: char| c.is_whitespace() || marks.contains(c))
-    };
     if let Some(list) = text.strip_prefix('[') {
         return after_names(skip(list, "{(\"'"), tools)
             .any(|after| after.starts_with('(') || skip(after, "\"':,").starts_with('{'));

@@ -42,14 +42,15 @@ pub fn find<'a>(text: &str, calls: &[Range<usize>], tools: &'a Toolbox) -> Optio
     for (start, kind) in markers {
         let next_call = call_after(start);
         let around = call_before(start).unwrap_or(0)..next_call.unwrap_or(text.len());
-        let name = name_in(start..around.end).or_else(|| name_in(around.clone()));
+        let name_after = name_in(start..around.end);
+        let name = name_after.or_else(|| name_in(around.clone()));
         match kind {
-            Kind::Opener { length } => {
-                let inside = next_call.and_then(|call| text.get(start + length..call));
-                let wraps_call = inside.is_some_and(|inside| inside.trim_start().is_empty());
-                let name = name_in(start..around.end);
-                if name.is_some() || (next_call.is_some() && !wraps_call) {
-                    return Unread::at(start, name);
+            Kind::PlainOpener { name, length }
+                if name_after.is_none()
+                    && is_no_call(name, text.get(start + length..around.end)) => {}
+            Kind::Opener | Kind::PlainOpener { .. } => {
+                if name_after.is_some() || next_call.is_some() {
+                    return Unread::at(start, name_after);
                 }
             }
             Kind::Turn if !made.is_empty() => {}
@@ -69,4 +70,13 @@ pub fn find<'a>(text: &str, calls: &[Range<usize>], tools: &'a Toolbox) -> Optio
     }
     let start = reasoning_start.filter(|&opener| call_after(opener).is_some())?;
     Unread::at(start, None)
+}
+
+/// Whether the element `name` is no call, given the text `between` its tag and the next call: there is
+/// none, or its last tag closes the element.
+fn is_no_call(name: &str, between: Option<&str>) -> bool {
+    between.is_some_and(|between| {
+        let last_tag = between.rfind('<').and_then(|at| between[at..].strip_prefix("</"));
+        between.trim_start().is_empty() || last_tag.is_some_and(|tag| tag.starts_with(name))
+    })
 }
