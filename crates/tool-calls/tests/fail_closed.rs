@@ -139,6 +139,7 @@ fn a_call_that_is_left_over_after_others_is_not_lost() {
 fn tags_and_names_in_an_answer_are_not_a_call() {
     for text in [
         "The shell says <b>no</b>, and Vec<Option<T>> is [a tool](https://example.org).",
+        "The clock is <<22-20=2>>2 hours off, so $a<-16$ and $c>4$.",
         "Models use <|special|> tokens and <tool_call> tags.",
         "- shell(command: str) runs it\nshell(command) runs it\nclock() tells the time",
         "<form name=\"shell\"><input name=\"clock\"></form>",

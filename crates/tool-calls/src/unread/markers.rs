@@ -23,6 +23,8 @@ const RESULT_WORDS: &[&str] = &["output", "response", "result"];
 const REASONING_WORDS: &[&str] = &["inner", "reason", "reasoning", "think", "thinking", "thought"];
 /// Words of the tokens that start a turn, which leak before calls that are sound.
 const TURN_WORDS: &[&str] = &["assistant", "header", "im", "turn"];
+/// How tokenizers name their spare tokens, before a number, as in `<unused42>`.
+const SPARE_STEMS: &[&str] = &["extra_id_", "reserved_", "special_", "unused"];
 /// The elements that show what they hold, or whose `name` may happen to be a tool's.
 const PAGE_ELEMENTS: &[&str] =
     &["a", "button", "code", "example", "form", "input", "meta", "pre", "select", "textarea"];
@@ -105,8 +107,8 @@ impl<'a> Label<'a> {
             let mut own = name.split(|c: char| !c.is_alphabetic());
             own.any(|word| words.contains(&word.strip_suffix('s').unwrap_or(word)))
         };
-        // Tokenizers number their spare tokens, as in `<unused42>`.
-        let is_spare = self.open == '<' && name.matches(char::is_numeric).count() > 1;
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_spare = self.open == '<' && stem.len() < name.len() && SPARE_STEMS.contains(&stem);
         let is_token = name.contains(['|', '｜']) || !self.open.is_ascii() || is_spare;
         let is_word =
             previous == ' ' && self.after.is_some_and(|after| after.starts_with([' ', '.', ',']));
