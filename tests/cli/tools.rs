@@ -86,16 +86,24 @@ fn chat_asks_again_for_a_call_that_it_cannot_read() {
 
 #[tokio::test]
 async fn the_proxy_asks_again_for_a_call_that_it_cannot_read() {
-    let server = Server::new([UNREAD, CALL].map(Response::chat));
-    let proxy = Proxy::start(env!("CARGO_BIN_EXE_ladder"), &server.url, &["--model", "any"]);
-    let messages = json!([{"role": "user", "content": "Note it."}]);
-    let body = format!(r#"{{"model": "any", "messages": {messages}, "tools": {}}}"#, tools(&[]));
-    let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let request = client.post(format!("{}/chat/completions", proxy.url));
-    let reply = request.header("content-type", "application/json").body(body).send().await;
-    let reply: Value = serde_json::from_str(&reply.unwrap().text().await.unwrap()).unwrap();
-    assert_eq!(reply["choices"][0]["message"]["tool_calls"][0]["function"]["name"], "note");
-    assert!(server.requests()[1].text.contains("in a form that cannot be read"));
+    for streams in [false, true] {
+        let reply =
+            |text| if streams { Response::stream(&[text], true) } else { Response::chat(text) };
+        let server = Server::new([UNREAD, CALL].map(reply));
+        let proxy = Proxy::start(env!("CARGO_BIN_EXE_ladder"), &server.url, &["--model", "any"]);
+        let body = json!({
+            "model": "any",
+            "messages": [{"role": "user", "content": "Note it."}],
+            "tools": serde_json::from_str::<Value>(&tools(&[])).unwrap(),
+            "stream": streams,
+        });
+        let client = reqwest::Client::builder().no_proxy().build().unwrap();
+        let request = client.post(format!("{}/chat/completions", proxy.url));
+        let request = request.header("content-type", "application/json").body(body.to_string());
+        let reply = request.send().await.unwrap().text().await.unwrap();
+        assert!(reply.contains(r#""name":"note""#) && !reply.contains("error"), "{reply}");
+        assert!(server.requests()[1].text.contains("in a form that cannot be read"));
+    }
 }
 
 /// What the model is told when it calls `command`, and what the user sees.
