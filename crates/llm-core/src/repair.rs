@@ -57,6 +57,9 @@ pub enum RepairError {
     /// The value is nested deeper than this many levels.
     #[error("the value is nested over the limit of {0} levels; flatten it or raise the limit")]
     TooDeep(usize),
+    /// The text takes more than this many values and repairs to hold.
+    #[error("the text is over the limit of {0} values and repairs; split it or raise the limit")]
+    TooManyParts(usize),
 }
 
 /// Reads a value while its text is arriving. All that it offers is provisional and unvalidated.

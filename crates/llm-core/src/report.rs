@@ -18,6 +18,10 @@ pub struct Repaired<T = Json> {
     pub ending: Ending,
     /// Every change, in order of position.
     pub repairs: Vec<Repair>,
+    /// Repairs that look due, but were not made because the text is valid as it stands.
+    /// They have no bearing on `certainty`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Repair>,
 }
 
 impl<T> Repaired<T> {
@@ -33,13 +37,13 @@ impl<T> Repaired<T> {
             false if repairs.is_empty() => Certainty::Exact,
             false => Certainty::Sure,
         };
-        Self { value, certainty, ending, repairs }
+        Self { value, certainty, ending, repairs, warnings: Vec::new() }
     }
 
     /// The same report on a converted value.
     pub fn try_map<U, E>(self, convert: impl FnOnce(T) -> Result<U, E>) -> Result<Repaired<U>, E> {
-        let Self { value, certainty, ending, repairs } = self;
-        Ok(Repaired { value: convert(value)?, certainty, ending, repairs })
+        let Self { value, certainty, ending, repairs, warnings } = self;
+        Ok(Repaired { value: convert(value)?, certainty, ending, repairs, warnings })
     }
 }
 
@@ -87,35 +91,37 @@ impl Repair {
 }
 
 macro_rules! repair_kinds {
-    (sure { $($sure:ident: $did:literal,)* } guess { $($guess:ident: $risked:literal,)* }) => {
+    ($($certainty:ident { $($kind:ident: $did:literal,)* })*) => {
         /// What a repair changed. `Display` gives the name used in reports.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum RepairKind {
-            $(#[doc = concat!("Sure: ", $did, ".")] $sure,)*
-            $(#[doc = concat!("A guess: ", $risked, ".")] $guess,)*
+            $($(#[doc = concat!(stringify!($certainty), ": ", $did, ".")] $kind,)*)*
         }
 
         impl RepairKind {
             /// What was done, for a person to read.
             pub fn describe(self) -> &'static str {
                 match self {
-                    $(Self::$sure => $did,)*
-                    $(Self::$guess => $risked,)*
+                    $($(Self::$kind => $did,)*)*
                 }
             }
 
             /// Whether a repair of this kind makes the value a guess.
+            #[inline]
             pub fn is_guess(self) -> bool {
-                matches!(self, $(Self::$guess)|*)
+                match self {
+                    $($(Self::$kind)|* => Certainty::$certainty == Certainty::Guess,)*
+                }
             }
         }
     };
 }
 
+// New kinds go last, so that the released ones keep their numbers.
 repair_kinds! {
-    sure {
+    Sure {
         Prose: "removed text around the value",
         Fence: "removed a code fence",
         Reasoning: "removed the model's reasoning",
@@ -153,7 +159,7 @@ repair_kinds! {
         NullOmitted: "left out a null that stood for an absent field",
         Restated: "had a model restate the text",
     }
-    guess {
+    Guess {
         Ambiguous: "chose between close readings",
         OtherAnswer: "passed over another possible answer",
         DuplicateKey: "found a repeated key, whose last value wins",
@@ -164,6 +170,13 @@ repair_kinds! {
         Junk: "dropped text that is not part of a value",
         UnknownKey: "dropped a field that the schema does not have",
         DrawnFromProse: "had a model draw the value from prose",
+    }
+    Sure {
+        BlockQuote: "removed the mark of a block quote",
+        StrayQuote: "removed a quote that belongs to no string",
+        MergedObjects: "joined the parts of an object",
+        NullAdded: "wrote null for an absent field that may be null",
+        LatexEscape: "kept the backslash of a LaTeX command as text",
     }
 }
 
