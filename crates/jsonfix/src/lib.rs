@@ -41,6 +41,7 @@ mod scan;
 mod schema;
 mod stack;
 mod strict;
+mod template;
 
 use std::borrow::Cow;
 
@@ -53,7 +54,7 @@ pub use llm_core::{
 pub use options::{Error, Options};
 pub use push::PushParser;
 #[cfg(feature = "schema")]
-pub use schema::{Schema, SchemaError};
+pub use schema::{Schema, SchemaError, SchemaOptions};
 use serde::de::DeserializeOwned;
 
 /// The JSON in `text`. Valid JSON is borrowed.

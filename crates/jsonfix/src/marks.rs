@@ -1,58 +1,60 @@
 //! The tags and special tokens that models put around an answer.
 
 use llm_core::text::{REASONING_TAGS, TURN_ENDS};
-use memchr::memmem;
+use nom::{
+    Parser,
+    branch::alt,
+    bytes::complete::{tag, tag_no_case, take_until, take_while, take_while_m_n},
+    character::complete::{alpha1, alphanumeric0, alphanumeric1, char, space0},
+    combinator::{not, opt, peek, recognize, verify},
+    sequence::{preceded, terminated},
+};
+
+use crate::scan::{Parsed, prefix};
 
 /// The longest mark, with room to spare.
 pub const LONGEST: usize = 64;
 
-/// A mark, and its length in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     /// Reasoning starts, and runs to the given closing tag.
-    Reasoning(usize, &'static str),
+    Reasoning(&'static str),
     /// Reasoning ends whose opening tag was in the prompt.
-    ReasoningEnd(usize),
+    ReasoningEnd,
     /// The turn ends.
-    TurnEnd(usize),
+    TurnEnd,
     /// Any other special token.
-    Token(usize),
+    Token,
 }
 
-/// The mark at the start of `rest`.
-pub fn mark(rest: &[u8]) -> Option<Mark> {
-    let has =
-        |tag: &str| rest.get(..tag.len()).is_some_and(|s| s.eq_ignore_ascii_case(tag.as_bytes()));
+/// The mark at the start of `rest`, and its length.
+#[inline]
+pub fn mark(rest: &[u8]) -> Option<(Mark, usize)> {
     if !matches!(rest, [b'<', ..] | [b'[', b'T' | b'/', ..]) {
         return None;
     }
-    for &(open, close) in REASONING_TAGS {
-        if has(open) {
-            return Some(Mark::Reasoning(open.len(), close));
-        } else if has(close) {
-            return Some(Mark::ReasoningEnd(close.len()));
-        }
-    }
-    if let Some(end) = TURN_ENDS.iter().find(|end| has(end)) {
-        return Some(Mark::TurnEnd(end.len()));
-    }
-    let near = &rest[..rest.len().min(LONGEST)];
-    if has("<|channel|>") || has("<|start|>") {
-        let header =
-            memmem::find(near, b"<|message|>").filter(|&at| !near[..at].ends_with(b"analysis"));
-        Some(Mark::Token(header.map_or(token_length(near)?, |at| at + "<|message|>".len())))
-    } else {
-        // `<s>` before a word is HTML.
-        let opens_text = has("<s>") && !rest.get(3).is_some_and(u8::is_ascii_alphanumeric);
-        opens_text.then_some(3).or_else(|| token_length(near)).map(Mark::Token)
-    }
+    prefix(&rest[..rest.len().min(LONGEST)], alt((known_tag, token.map(|_| Mark::Token))))
 }
 
-/// The length of a `<|name|>` token.
-fn token_length(near: &[u8]) -> Option<usize> {
-    let name = near.strip_prefix(b"<|")?;
-    let length = name.iter().position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
-    name[length..].starts_with(b"|>").then_some(length + 4)
+fn known_tag(input: &[u8]) -> Parsed<&[u8], Mark> {
+    let reasoning = REASONING_TAGS
+        .iter()
+        .flat_map(|&(open, close)| [(open, Mark::Reasoning(close)), (close, Mark::ReasoningEnd)]);
+    let mut tags = reasoning.chain(TURN_ENDS.iter().map(|&end| (end, Mark::TurnEnd)));
+    tags.find_map(|(name, mark)| tag_no_case::<_, _, ()>(name).map(|_| mark).parse(input).ok())
+        .ok_or(nom::Err::Error(()))
+}
+
+fn token(input: &[u8]) -> Parsed<&[u8], &[u8]> {
+    let header = (
+        alt((tag("<|channel|>"), tag("<|start|>"))),
+        verify(take_until("<|message|>"), |names: &[u8]| !names.ends_with(b"analysis")),
+        tag("<|message|>"),
+    );
+    let name = take_while(|byte: u8| byte.is_ascii_alphanumeric() || byte == b'_');
+    // `<s>` before a word is HTML.
+    let text_start = terminated(tag("<s>"), not(alphanumeric1));
+    alt((recognize(header), recognize((tag("<|"), name, tag("|>"))), text_start)).parse(input)
 }
 
 /// Where reasoning that is closed by `tag` ends, searching from `from`.
@@ -63,10 +65,18 @@ pub fn reasoning_end(bytes: &[u8], from: usize, tag: &str) -> Option<usize> {
     memchr::memchr_iter(*tag.first()?, rest).find(closes).map(|at| from + at + tag.len())
 }
 
-/// The length of the run of backticks or tildes at the start of `rest`, if it makes a fence.
-pub fn fence_length(rest: &[u8]) -> Option<usize> {
-    let first = rest.first().filter(|first| matches!(first, b'`' | b'~'))?;
-    Some(rest.iter().take_while(|byte| *byte == first).count()).filter(|&length| length >= 3)
+/// Whether a code fence starts `rest`.
+#[inline]
+pub fn is_fence(rest: &[u8]) -> bool {
+    alt((tag::<_, _, ()>("```"), tag("~~~"))).parse(rest).is_ok()
+}
+
+/// The language that the fence at the start of `rest` names, if any, and the length of both.
+pub fn fence(rest: &[u8]) -> Option<(Option<&[u8]>, usize)> {
+    let run = |mark| take_while_m_n(3, usize::MAX, move |byte| byte == mark);
+    let spaced = preceded(space0, terminated(tag("json"), peek(alt((char('\n'), char('\r'))))));
+    let language = alt((recognize((alpha1, alphanumeric0)), spaced));
+    prefix(rest, preceded(alt((run(b'`'), run(b'~'))), opt(language)))
 }
 
 /// Where gpt-oss's reasoning ends, when the server has stripped the tags from around it.

@@ -1,15 +1,20 @@
 //! Repair with a schema or with other limits.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
-use llm_core::{IncrementalParser, Json, RepairError, Repaired, Repairer, Schema, Stopped};
+use llm_core::{
+    IncrementalParser, Json, Repair, RepairError, RepairKind, Repaired, Repairer, Schema, Stopped,
+};
 use serde::de::DeserializeOwned;
 
 use crate::{
     PushParser, choose,
-    read::{Context, Source},
+    read::{Context, Source, backslash},
     strict,
 };
+
+/// The most warnings that are listed for one text.
+const MAX_WARNINGS: usize = 64;
 
 /// Why text gave no value of the type asked for.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +44,8 @@ pub struct Options<'s> {
     stopped: Stopped,
     pub(crate) max_bytes: usize,
     max_depth: usize,
+    max_parts: usize,
+    latex: bool,
 }
 
 impl Default for Options<'_> {
@@ -52,6 +59,8 @@ impl<'s> Options<'s> {
     pub const MAX_BYTES: usize = 64 << 20;
     /// The default limit on nesting.
     pub const MAX_DEPTH: usize = 128;
+    /// The default limit on values and repairs, which keeps any text within 2 GiB of memory.
+    pub const MAX_PARTS: usize = 8_000_000;
 
     /// No schema, and the default limits.
     pub const fn new() -> Self {
@@ -60,6 +69,8 @@ impl<'s> Options<'s> {
             stopped: Stopped::Unknown,
             max_bytes: Self::MAX_BYTES,
             max_depth: Self::MAX_DEPTH,
+            max_parts: Self::MAX_PARTS,
+            latex: false,
         }
     }
 
@@ -83,16 +94,45 @@ impl<'s> Options<'s> {
         Self { max_depth, ..self }
     }
 
+    /// Refuses text that needs more repairs, or has more values to check against a schema.
+    ///
+    /// A value that stands by itself in the text counts as four repairs.
+    pub fn with_max_parts(self, max_parts: usize) -> Self {
+        Self { max_parts, ..self }
+    }
+
+    /// Keeps the backslashes of LaTeX commands as text in valid JSON too, where they would
+    /// otherwise stay escapes, with a warning.
+    ///
+    /// ```
+    /// let reply = r#"["2 \times 3"]"#;
+    /// assert_eq!(jsonfix::repair(reply)?.warnings.len(), 1);
+    /// assert_eq!(jsonfix::Options::new().with_latex(true).repair(reply)?.value, r#"["2 \\times 3"]"#);
+    /// # Ok::<(), jsonfix::RepairError>(())
+    /// ```
+    pub fn with_latex(self, latex: bool) -> Self {
+        Self { latex, ..self }
+    }
+
     /// The JSON in `text`. Valid JSON that needs no fitting is borrowed.
     pub fn repair<'a>(&self, text: &'a str) -> Result<Repaired<Cow<'a, str>>, RepairError> {
         if text.len() > self.max_bytes {
             return Err(RepairError::TooLarge(self.max_bytes));
         }
-        match (strict::is_valid(text, self.max_depth), self.schema) {
-            (true, None) => Ok(Repaired::exact(text.into())),
-            (true, Some(schema)) => choose::valid(text, schema),
-            (false, schema) => choose::best(&Context::new(self.source(text), schema)),
+        let context = || Context::new(self.source(text), self.schema);
+        if !strict::is_valid(text, self.max_depth) {
+            return choose::best(&context());
         }
+        let commands = backslash::misread_commands(text);
+        if commands.is_empty() && self.schema.is_none() {
+            return Ok(Repaired::exact(text.into()));
+        }
+        let (doubled, suspected) = commands.split_at(if self.latex { commands.len() } else { 0 });
+        let mut fixed = choose::valid(&context(), doubled)?;
+        let warning =
+            |command: &Range<usize>| Repair::new(RepairKind::LatexEscape, command.clone());
+        fixed.warnings.extend(suspected.iter().take(MAX_WARNINGS).map(warning));
+        Ok(fixed)
     }
 
     /// The JSON in `text` as a `T`.
@@ -106,7 +146,13 @@ impl<'s> Options<'s> {
     }
 
     pub(crate) fn source<'a>(&self, text: &'a str) -> Source<'a> {
-        Source { text, growing: false, stopped: self.stopped, max_depth: self.max_depth }
+        Source {
+            text,
+            growing: false,
+            stopped: self.stopped,
+            max_depth: self.max_depth,
+            max_parts: self.max_parts,
+        }
     }
 }
 
@@ -124,11 +170,6 @@ impl Repairer for Options<'_> {
     }
 
     fn incremental(&self) -> Option<Box<dyn IncrementalParser>> {
-        Some(Box::new(
-            Options::new()
-                .with_max_bytes(self.max_bytes)
-                .with_max_depth(self.max_depth)
-                .push_parser(),
-        ))
+        Some(Box::new(Options { schema: None, stopped: Stopped::Unknown, ..*self }.push_parser()))
     }
 }

@@ -1,6 +1,26 @@
 //! Byte scanning that the strict and the lenient reader share.
 
 use memchr::{memchr2, memchr3};
+use nom::{
+    IResult, Input, Parser,
+    branch::alt,
+    bytes::complete::take_while_m_n,
+    character::complete::{char, satisfy},
+    combinator::value,
+};
+
+/// What a recogniser gives. Why it failed is of no use, as the next reading is simply tried.
+pub type Parsed<I, T> = IResult<I, T, ()>;
+
+/// What `parser` finds at the start of `input`, and its length in bytes.
+#[inline(always)]
+pub fn prefix<I: Input, T>(
+    input: I,
+    mut parser: impl Parser<I, Output = T, Error = ()>,
+) -> Option<(T, usize)> {
+    let length = input.input_len();
+    parser.parse(input).ok().map(|(rest, found)| (found, length - rest.input_len()))
+}
 
 const ONES: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = ONES << 7;
@@ -66,16 +86,38 @@ fn has_control(run: &[u8]) -> bool {
     }
 }
 
+/// The first position from `at` that `hits` marks, eight bytes at a time. It must not mark spaces.
+#[inline(always)]
+fn find(bytes: &[u8], mut at: usize, hits: impl Fn(u64) -> u64) -> Option<usize> {
+    let first = |at: usize, hits: u64| (hits != 0).then(|| at + hits.trailing_zeros() as usize / 8);
+    while let Some(word) = word_at(bytes, at) {
+        if let Some(found) = first(at, hits(word)) {
+            return Some(found);
+        }
+        at += 8;
+    }
+    let rest = bytes.get(at..)?;
+    let padded =
+        rest.iter().rfold(ONES * u64::from(b' '), |word, &byte| word << 8 | u64::from(byte));
+    first(at, hits(padded))
+}
+
 /// Where the next `"`, backslash or control character is.
 #[inline]
-pub fn next_special(bytes: &[u8], mut at: usize) -> Option<usize> {
-    while let Some(word) = word_at(bytes, at) {
-        match specials(word) {
-            0 => at += 8,
-            hits => return Some(at + hits.trailing_zeros() as usize / 8),
-        }
-    }
-    (at..bytes.len()).find(|&at| matches!(bytes[at], b'"' | b'\\' | ..b' '))
+pub fn next_special(bytes: &[u8], at: usize) -> Option<usize> {
+    find(bytes, at, specials)
+}
+
+/// Square and curly brackets, which differ in one bit.
+#[inline(always)]
+fn brackets(word: u64) -> u64 {
+    let curly = word | (ONES * u64::from(b'[' ^ b'{'));
+    equal(curly, b'{') | equal(curly, b'}')
+}
+
+/// Where the square and curly brackets are.
+pub fn bracket_positions(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    std::iter::successors(find(bytes, 0, brackets), |at| find(bytes, at + 1, brackets))
 }
 
 #[inline(always)]
@@ -119,6 +161,12 @@ pub fn indent_before(bytes: &[u8], at: usize) -> Option<usize> {
     (start == 0 || bytes[start - 1] == b'\n').then_some(at - start)
 }
 
+/// Whether only indentation and block quote marks stand before `at`, back to its line's start or `floor`.
+pub fn in_margin(bytes: &[u8], floor: usize, at: usize) -> bool {
+    let start = skip_back(bytes, floor, at, |byte| matches!(byte, b' ' | b'\t' | b'>'));
+    start <= floor || matches!(bytes[start - 1], b'\n' | b'\r')
+}
+
 /// Where the line that holds `at` ends.
 pub fn line_end(bytes: &[u8], at: usize) -> usize {
     memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |length| at + length)
@@ -133,11 +181,13 @@ pub fn is_wordy(byte: u8) -> bool {
 /// The length of the JSON escape whose backslash is at `at`, if it is one.
 #[inline]
 pub fn escape_length(bytes: &[u8], at: usize) -> Option<usize> {
-    match bytes.get(at + 1)? {
-        b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't' => Some(2),
-        b'u' => bytes.get(at + 2..at + 6)?.iter().all(u8::is_ascii_hexdigit).then_some(6),
-        _ => None,
-    }
+    let simple = satisfy(|c| matches!(c, '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't'));
+    let mut escape = alt((value(2, simple), (char('u'), hex_digits(4)).map(|_| 6)));
+    escape.parse(bytes.get(at + 1..)?).ok().map(|(_, length)| length)
+}
+
+pub fn hex_digits<'a>(count: usize) -> impl Parser<&'a [u8], Output = &'a [u8], Error = ()> {
+    take_while_m_n(count, count, |byte: u8| byte.is_ascii_hexdigit())
 }
 
 /// The end of the JSON number, `true`, `false` or `null` that starts at `at`.

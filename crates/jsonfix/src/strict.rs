@@ -67,8 +67,9 @@ fn key_end(bytes: &[u8], at: usize) -> Option<usize> {
     (*bytes.get(colon)? == b':').then_some(colon + 1)
 }
 
+/// The position after the string that opens at `opener`.
 #[inline(always)]
-fn string_end(bytes: &[u8], opener: usize) -> Option<usize> {
+pub fn string_end(bytes: &[u8], opener: usize) -> Option<usize> {
     let mut from = opener + 1;
     loop {
         let (at, false) = string_run(bytes, from, b'"') else { return None };

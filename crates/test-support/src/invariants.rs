@@ -6,12 +6,18 @@ use jsonfix::{Certainty, Json, Options, ParseEvent, PushParser, Repaired, Schema
 use llm_core::Schema as _;
 use serde_json::json;
 
+use crate::garble::Recursion;
+
+/// How many generated schemas there are to choose from.
+const GENERATED_SCHEMAS: u64 = 32;
+
 /// Pieces that steer the repairer down different paths.
 pub const PIECES: &[&str] = &[
     "{", "}", "[", "]", "(", ")", "\"", "'", ",", ":", " ", "\n", "\\", "\\\"", "\\n", "\\u00",
     "a", "key", "\"k\": ", "1", "-", ".", "e", "007", "true", "None", "NaN", "//", "/*", "*/", "#",
     "```", "```json\n", "...", "+", "=", ";", "“", "”", "‘", "，", "：", "é", "\u{feff}",
     "<think>", "</think>", "<|im_end|>", "</a>", "\"\"\"", "`", "{{", "}}", "C:\\", "Note", "\0",
+    "\n> ", "___", "1,200", "\\frac{", "$",
 ];
 
 static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
@@ -20,13 +26,20 @@ static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
             "k": {"type": "integer"}, "key": {"type": "array", "items": {"type": "string"}}, "a": {"enum": ["A", 1]},
         }}),
         json!({"anyOf": [{"type": "boolean"}, {"type": "number"}, {"type": "array", "items": {"$ref": "#"}}]}),
+        json!({"type": "array", "items": {"required": ["k", "a"], "properties": {
+            "k": {"type": "array", "items": {"type": "integer"}}, "a": {"type": ["string", "null"]},
+        }}}),
         json!({"properties": {"k": {"$ref": "#"}, "text": {"type": "string"}}, "type": "object"}),
     ];
     schemas.into_iter().map(|schema| Schema::new(schema).unwrap()).collect()
 });
 
+static GENERATED: LazyLock<Vec<Schema>> = LazyLock::new(|| {
+    (0..GENERATED_SCHEMAS).map(|seed| Schema::new(Recursion::new(seed).schema).unwrap()).collect()
+});
+
 fn check_report(text: &str, fixed: &Repaired<impl AsRef<str> + std::fmt::Debug>) -> Json {
-    for repair in &fixed.repairs {
+    for repair in fixed.repairs.iter().chain(&fixed.warnings) {
         assert!(
             text.get(repair.start..repair.end).is_some(),
             "{text:?}: {repair:?} is no range of it"
@@ -41,12 +54,16 @@ fn check_report(text: &str, fixed: &Repaired<impl AsRef<str> + std::fmt::Debug>)
 pub fn one_shot(text: &str) {
     let Ok(fixed) = jsonfix::repair(text) else { return };
     check_report(text, &fixed);
-    assert_eq!(jsonfix::repair(&fixed.value), Ok(Repaired::exact(fixed.value.clone())), "{text:?}");
+    let again = jsonfix::repair(&fixed.value).map(|again| (again.value, again.certainty));
+    assert_eq!(again, Ok((fixed.value.clone(), Certainty::Exact)), "{text:?}");
+    if !fixed.warnings.is_empty() {
+        check_report(text, &Options::new().with_latex(true).repair(text).unwrap());
+    }
 }
 
 /// With a schema, the output is also valid for it.
 pub fn with_schemas(text: &str) {
-    for schema in &*SCHEMAS {
+    for schema in SCHEMAS.iter().chain([&GENERATED[text.len() % GENERATED.len()]]) {
         let Ok(fixed) = Options::new().with_schema(schema).repair(text) else { continue };
         assert_eq!(schema.validate(&check_report(text, &fixed)), Ok(()), "{text:?}");
     }

@@ -2,10 +2,25 @@
 
 use std::ops::Range;
 
-use llm_core::{Ending, Json, Repair, RepairKind, Schema, json::quote};
+use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Schema, json::quote};
+use nom::{
+    Parser,
+    branch::alt,
+    bytes::complete::{is_not, tag, tag_no_case, take_while},
+    character::complete::{char, digit1, one_of},
+    combinator::{all_consuming, opt, recognize},
+    sequence::terminated,
+};
 
-use crate::read::{Anchors, Reading};
+use crate::{
+    read::{Anchors, Reading},
+    scan::Parsed,
+};
 
+/// What a line takes in memory, counted in repairs.
+const PARTS_PER_LINE: usize = 4;
+/// Longer text is a sentence, and not a choice.
+const MAX_CHOICE_LENGTH: usize = 64;
 /// Indentation that is deeper than this is not followed.
 const MAX_LEVELS: usize = 16;
 
@@ -18,29 +33,31 @@ struct Line<'a> {
     value: &'a str,
 }
 
+fn bullet(input: &str) -> Parsed<&str, &str> {
+    terminated(alt((recognize(one_of("-*•")), recognize((digit1, char('.'))))), char(' '))
+        .parse(input)
+}
+
+/// A name and its colon, without the Markdown around them.
+fn label(input: &str) -> Parsed<&str, &str> {
+    let (rest, written) = terminated(is_not(":：="), one_of(":：=")).parse(input)?;
+    // In `**Key:** value` the emphasis closes after the colon.
+    let is_open = written.starts_with("**") && !written.ends_with("**");
+    let name = written.trim_matches(['*', '`', '"', '#', ' ']);
+    take_while(move |c| is_open && c == '*').map(|_| name).parse(rest)
+}
+
 fn split<'a>(written: &'a str, start: usize, schema: &dyn Schema) -> Line<'a> {
     let trimmed = written.trim_start();
-    let numbered = trimmed.trim_start_matches(|c: char| c.is_ascii_digit());
-    let numbered = numbered.strip_prefix(". ").filter(|_| numbered.len() < trimmed.len());
-    let item =
-        ["- ", "* ", "• "].iter().find_map(|bullet| trimmed.strip_prefix(bullet)).or(numbered);
+    let item = bullet(trimmed).ok().map(|(rest, _)| rest);
     let content = item.unwrap_or(trimmed).trim();
-    let pair = content.split_once([':', '：', '=']).and_then(|(key, value)| {
-        let name = key.trim_matches(['*', '`', '"', '#', ' ']);
-        // In `**Key:** value` the emphasis closes after the colon.
-        let value = if key.starts_with("**") && !key.ends_with("**") {
-            value.trim_start_matches('*')
-        } else {
-            value
-        };
-        schema.has_key(name).then_some((name, value.trim()))
-    });
+    let pair = label(content).ok().filter(|(_, name)| schema.has_key(name));
     Line {
         range: start..start + written.trim_end().len(),
         indent: written.len() - trimmed.len(),
         is_bullet: item.is_some(),
-        key: pair.map(|(key, _)| key),
-        value: pair.map_or(content, |(_, value)| value),
+        key: pair.map(|(_, name)| name),
+        value: pair.map_or(content, |(value, _)| value.trim()),
     }
 }
 
@@ -49,13 +66,18 @@ pub fn key_values(
     text: &str,
     range: Range<usize>,
     schema: &dyn Schema,
-) -> Option<Reading<'static>> {
+    max_parts: usize,
+) -> Result<Option<Reading<'static>>, RepairError> {
     let mut start = range.start;
     let lines = text[range].split_inclusive('\n').map(|written| {
         start += written.len();
         split(written, start - written.len(), schema)
     });
-    let lines: Vec<_> = lines.skip_while(|line| line.key.is_none()).collect();
+    let max_lines = max_parts / PARTS_PER_LINE;
+    let lines: Vec<_> = lines.skip_while(|line| line.key.is_none()).take(max_lines + 1).collect();
+    if lines.len() > max_lines {
+        return Err(RepairError::TooManyParts(max_parts));
+    }
     let mut builder = Builder {
         lines: &lines,
         next: 0,
@@ -64,14 +86,20 @@ pub fn key_values(
         anchors: Vec::new(),
         repairs: Vec::new(),
     };
-    let start = lines.first()?.range.start;
+    let Some(start) = lines.first().map(|line| line.range.start) else { return Ok(None) };
     builder.object(0, 0);
     let Builder { end, out, anchors, mut repairs, .. } = builder;
     let opens_quote =
         |line: &Line| line.value.starts_with('"') && line.value.matches('"').count() == 1;
     let ending = if lines.last().is_some_and(opens_quote) { Ending::Cut } else { Ending::Complete };
     repairs.push(Repair::new(RepairKind::KeyValueLines, start..end));
-    Some(Reading { json: out.into(), span: start..end, ending, repairs, anchors: Anchors(anchors) })
+    Ok(Some(Reading {
+        json: out.into(),
+        span: start..end,
+        ending,
+        repairs,
+        anchors: Anchors(anchors),
+    }))
 }
 
 struct Builder<'a> {
@@ -163,26 +191,30 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// The text in `range` as a string, if it is a word or two and the schema takes only certain words.
+/// `Answer:` and its like.
+fn answer_label(input: &str) -> Parsed<&str, ()> {
+    let (rest, name) = label(input)?;
+    let noun = alt(["answer", "result", "verdict", "output"].map(tag_no_case));
+    all_consuming((opt(tag_no_case("the ")), opt(tag_no_case("final ")), noun, opt(tag(" is"))))
+        .parse(name)?;
+    Ok((rest, ()))
+}
+
+/// The word or two that are all of `range`, or that its last line gives as the answer, as a string;
+/// but only if the schema takes no other text.
 pub fn bare_choice(
     text: &str,
     range: Range<usize>,
     schema: &dyn Schema,
 ) -> Option<Reading<'static>> {
-    let word = text[range.clone()].trim_matches(['*', '`', '.']);
+    let passage = &text[range.clone()];
+    let last_line = passage.lines().next_back()?.trim_start();
+    let written = answer_label(last_line).map_or(passage, |(rest, ())| rest.trim_start());
+    let word = written.trim_matches(['*', '`', '.', '"']);
     let takes_any_text = || schema.fit(&serde_json::Value::from("I cannot answer").into()).is_ok();
-    if word.len() > 64 || word.contains('\n') || takes_any_text() {
+    if word.len() > MAX_CHOICE_LENGTH || word.contains('\n') || takes_any_text() {
         return None;
     }
-    let (repairs, anchors) = (
-        vec![Repair::new(RepairKind::UnquotedString, range.clone())],
-        Anchors(vec![(0, range.start)]),
-    );
-    Some(Reading {
-        json: quote(word).into(),
-        span: range,
-        ending: Ending::Complete,
-        repairs,
-        anchors,
-    })
+    let span = range.end - written.len()..range.end;
+    Some(Reading::rewritten(quote(word), RepairKind::UnquotedString, span))
 }

@@ -4,7 +4,7 @@ pub mod lines;
 pub mod opener;
 mod rank;
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use llm_core::{Ending, Repair, RepairError, RepairKind};
 pub use rank::{Candidate, Rank};
@@ -17,7 +17,7 @@ use crate::{
         token::{Quote, Token, comment_end, token},
         word,
     },
-    scan::{skip, skip_space},
+    scan::{in_margin, skip, skip_space},
 };
 
 /// The bytes that can start a value or a mark. 0xEF starts the full-width brackets.
@@ -30,21 +30,29 @@ const MAY_MATTER: [bool; 256] = {
     table
 };
 
+/// What a value that stands by itself takes in memory, counted in repairs.
+const PARTS_PER_VALUE: usize = 4;
+/// Beyond this many parts, values give back the memory that they have to spare.
+const FEW_PARTS: usize = 1024;
+
 /// What a reply holds.
 pub struct Survey<'a> {
     pub candidates: Vec<Candidate<'a>>,
     /// Its fences, reasoning, comments and special tokens, in order.
     pub marks: Vec<Repair>,
+    /// The first bracket that was left unread, to keep the work linear.
+    pub unread: Option<usize>,
 }
 
 pub fn survey<'a>(context: &Context<'a, '_>) -> Result<Survey<'a>, RepairError> {
-    let survey = Survey { candidates: Vec::new(), marks: Vec::new() };
+    let survey = Survey { candidates: Vec::new(), marks: Vec::new(), unread: None };
     let mut walk = Walk {
         context,
         text: context.source.text,
         at: 0,
         edge: 0,
         setting: Setting::Prose,
+        parts: 0,
         survey,
     };
     walk.run()?;
@@ -59,6 +67,8 @@ struct Walk<'a, 'c> {
     /// Where the last mark ends.
     edge: usize,
     setting: Setting,
+    /// How much the candidates hold, counted in repairs.
+    parts: usize,
     survey: Survey<'a>,
 }
 
@@ -71,6 +81,7 @@ impl<'a> Walk<'a, '_> {
         self.after_mark()?;
         loop {
             self.at = skip(bytes, self.at, |byte| !MAY_MATTER[usize::from(byte)]);
+            self.check_parts(0)?;
             if self.at >= bytes.len() {
                 return Ok(());
             }
@@ -82,8 +93,15 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
+    fn check_parts(&self, more: usize) -> Result<(), RepairError> {
+        let limit = self.context.source.max_parts;
+        let parts = self.parts + self.survey.marks.len() + more;
+        if parts > limit { Err(RepairError::TooManyParts(limit)) } else { Ok(()) }
+    }
+
     fn mark(&mut self, kind: RepairKind, range: Range<usize>) {
-        (self.at, self.edge) = (range.end, range.end);
+        self.at = range.end;
+        self.edge = range.end;
         self.survey.marks.push(Repair::new(kind, range));
     }
 
@@ -92,15 +110,15 @@ impl<'a> Walk<'a, '_> {
         // A tag in backticks is being talked about.
         let is_quoted = at > self.edge && bytes[at - 1] == b'`';
         match marks::mark(&bytes[at..]).filter(|_| !is_quoted) {
-            Some(Mark::Reasoning(length, closer)) => {
+            Some((Mark::Reasoning(closer), length)) => {
                 let end = marks::reasoning_end(bytes, at + length, closer);
                 self.mark(RepairKind::Reasoning, at..end.unwrap_or(bytes.len()));
             }
-            Some(Mark::ReasoningEnd(length)) => self.restart(at + length),
-            Some(Mark::TurnEnd(_)) if !self.survey.candidates.is_empty() => {
+            Some((Mark::ReasoningEnd, length)) => self.restart(at + length),
+            Some((Mark::TurnEnd, _)) if !self.survey.candidates.is_empty() => {
                 self.mark(RepairKind::SpecialToken, at..bytes.len());
             }
-            Some(Mark::TurnEnd(length) | Mark::Token(length)) => {
+            Some((Mark::TurnEnd | Mark::Token, length)) => {
                 self.mark(RepairKind::SpecialToken, at..at + length)
             }
             None => return false,
@@ -117,29 +135,23 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn take_fence(&mut self) -> bool {
-        let (bytes, at) = (self.text.as_bytes(), self.at);
-        let Some(length) = marks::fence_length(&bytes[at..]) else { return false };
-        let name_end = match bytes.get(at + length) {
-            Some(byte) if byte.is_ascii_alphabetic() => {
-                skip(bytes, at + length, |byte| byte.is_ascii_alphanumeric())
-            }
-            _ => at + length,
+        let at = self.at;
+        let Some((language, length)) = marks::fence(&self.text.as_bytes()[at..]) else {
+            return false;
         };
-        let language = &bytes[at + length..name_end];
+        let is_json =
+            |name: &[u8]| name.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"json"));
         self.setting = match language {
-            [] if self.setting != Setting::Prose => Setting::Prose,
-            [] => Setting::JsonFence,
-            _ if language.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"json")) => {
-                Setting::JsonFence
-            }
-            _ => Setting::CodeFence,
+            None if self.setting != Setting::Prose => Setting::Prose,
+            Some(name) if !is_json(name) => Setting::CodeFence,
+            _ => Setting::JsonFence,
         };
-        self.mark(RepairKind::Fence, at..name_end);
+        self.mark(RepairKind::Fence, at..at + length);
         true
     }
 
     fn take_comments(&mut self) {
-        loop {
+        while self.check_parts(0).is_ok() {
             let at = skip_space(self.text.as_bytes(), self.at);
             if matches!(self.text.as_bytes().get(at), None | Some(b'0'..=b'[' | b']'..=b'~')) {
                 return;
@@ -161,14 +173,16 @@ impl<'a> Walk<'a, '_> {
         self.take_comments();
         let start = skip_space(self.text.as_bytes(), self.at);
         match token(self.text, start).0 {
-            Token::Quote(_)
-                if look::key(self.text, start).is_some() && self.survey.candidates.is_empty() =>
+            Token::Quote(quote)
+                if quote != Quote::Backtick
+                    && look::key(self.text, start).is_some()
+                    && self.survey.candidates.is_empty() =>
             {
                 let reading = self.context.read(&Cursor::braceless(start))?;
                 self.found(reading);
             }
             Token::Quote(_) | Token::Word => {
-                for reading in self.scalars(start).unwrap_or_default() {
+                for reading in self.scalars(start)? {
                     self.found(reading);
                 }
             }
@@ -178,67 +192,108 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// The strings, numbers and literals from `at`, if nothing else stands before the next mark.
-    fn scalars(&self, mut at: usize) -> Option<Vec<Reading<'a>>> {
+    fn scalars(&self, mut at: usize) -> Result<Vec<Reading<'a>>, RepairError> {
+        let start = at;
         let mut readings = Vec::new();
-        loop {
-            let first = token(self.text, at).0;
-            match first {
-                Token::End | Token::Boundary => return Some(readings),
-                Token::Word if word::scalar(self.text, at, false).is_some() => {}
-                Token::Quote(quote) if quote != Quote::Backtick && self.context.spend(0) => {}
-                _ => return None,
-            }
-            let reading = self.context.read(&Cursor::at(at)).ok()?;
-            self.context.pass_over(&reading);
-            let has = |kind| reading.repairs.iter().any(|repair| repair.kind == kind);
-            let has_inner = has(RepairKind::InnerQuote);
-            let is_whole = reading.ending == Ending::Complete;
-            let wraps_json =
-                opener::starts_value(self.text, at + 1).is_some_and(|_| has_inner || !is_whole);
-            if wraps_json
-                || has(RepairKind::MissingQuote)
-                || (!is_whole && (has_inner || first != Token::Quote(Quote::Double)))
-            {
-                return None;
-            }
+        let mut parts = 0;
+        while !matches!(token(self.text, at).0, Token::End | Token::Boundary) {
+            let Some(mut reading) = self.scalar(at)? else {
+                self.context.pass_over(at - start);
+                return Ok(Vec::new());
+            };
+            parts += weigh(&mut reading, parts);
+            self.check_parts(parts)?;
             at = match look::peek(self.text, reading.span.end) {
                 (comma, Token::Comma, length) => look::peek(self.text, comma + length).0,
                 (next, ..) => next,
             };
             readings.push(reading);
         }
+        Ok(readings)
+    }
+
+    /// The string, number or literal at `at`, unless it is more likely the start of prose.
+    fn scalar(&self, at: usize) -> Result<Option<Reading<'a>>, RepairError> {
+        let first = token(self.text, at).0;
+        match first {
+            Token::Word if word::scalar(self.text, at, false).is_some() => {}
+            Token::Quote(quote) if quote != Quote::Backtick && self.context.may_reread() => {}
+            _ => return Ok(None),
+        }
+        let reading = self.context.read(&Cursor::at(at))?;
+        let has_inner = reading.has(RepairKind::InnerQuote);
+        let is_whole = reading.ending == Ending::Complete;
+        let wraps_json =
+            (has_inner || !is_whole) && opener::starts_value(self.text, at + 1).is_some();
+        if wraps_json
+            || reading.has(RepairKind::MissingQuote)
+            || (!is_whole && (has_inner || first != Token::Quote(Quote::Double)))
+        {
+            self.context.pass_over(reading.span.len());
+            return Ok(None);
+        }
+        Ok(Some(reading))
     }
 
     fn take_container(&mut self) -> Result<(), RepairError> {
-        let (start, source) = (self.at, &self.context.source);
-        self.at = opener::after_run(self.text, start, source.max_depth)?;
-        let is_alone = rank::starts_line(self.text, self.edge, start);
+        let start = self.at;
+        self.at = opener::after_run(self.text, start, self.context.source.max_depth)?;
         let Some(hint) = opener::starts_value(self.text, start) else { return Ok(()) };
+        let is_alone = in_margin(self.text.as_bytes(), self.edge, start);
         // A bracket that the text ends in says only that what came before it was not all.
         let follows_value = is_alone && !self.survey.candidates.is_empty();
         if (hint == Hint::End && !follows_value)
             || !opener::is_worth_reading(self.text, start, hint, is_alone)
-            || (hint.is_faint() && !self.context.spend(0))
         {
             return Ok(());
         }
+        if hint.is_faint() && !self.context.may_reread() {
+            self.survey.unread.get_or_insert(start);
+            return Ok(());
+        }
         let reading = self.context.read(&Cursor::at(start))?;
-        let is_shaky = reading.ending != Ending::Complete
-            || reading
-                .repairs
-                .iter()
-                .any(|repair| repair.kind.is_guess() || repair.kind == RepairKind::InnerQuote);
+        let is_shaky = || {
+            let is_doubtful = |kind: RepairKind| kind.is_guess() || kind == RepairKind::InnerQuote;
+            reading.ending != Ending::Complete
+                || reading.repairs.iter().any(|repair| is_doubtful(repair.kind))
+        };
         // A broken draft can run on through the tag that ends the reasoning around it.
-        if is_shaky && let Some(end) = self.reasoning_end_in(&reading) {
+        if is_shaky()
+            && let Some(end) = self.reasoning_end_in(&reading)
+        {
+            self.context.pass_over(reading.span.end.saturating_sub(end));
             self.restart(end);
             return self.after_mark();
         }
+        // So can a bracket in a sentence, through the fence of the answer.
+        if !is_alone
+            && self.setting == Setting::Prose
+            && !rank::is_announced(self.text, start)
+            && let Some(fence) = self.fenced_value_in(&reading)
+            && self.context.may_reread()
+        {
+            self.context.pass_over(reading.span.len());
+            self.at = fence;
+            return Ok(());
+        }
         if hint.is_faint() && !opener::proved_itself(self.text, &reading, hint, is_alone) {
-            self.context.pass_over(&reading);
+            self.context.pass_over(reading.span.len());
             return Ok(());
         }
         self.found(reading);
         Ok(())
+    }
+
+    /// The first fence in `reading` that starts a line and opens on a value.
+    fn fenced_value_in(&self, reading: &Reading) -> Option<usize> {
+        let bytes = self.text.as_bytes();
+        let lines = memchr::memchr_iter(b'\n', &bytes[reading.span.clone()]);
+        lines.map(|at| reading.span.start + at + 1).find(|&at| {
+            marks::fence(&bytes[at..]).is_some_and(|(_, length)| {
+                opener::starts_value(self.text, skip_space(bytes, at + length))
+                    == Some(Hint::Quoted)
+            })
+        })
     }
 
     /// The end of a closing reasoning tag in `reading` that ends a line or has a value after it.
@@ -247,16 +302,28 @@ impl<'a> Walk<'a, '_> {
         let tags = memchr::memchr_iter(b'<', &bytes[reading.span.clone()])
             .map(|at| reading.span.start + at);
         tags.rev().find_map(|at| {
-            let Mark::ReasoningEnd(length) = marks::mark(&bytes[at..])? else { return None };
+            let (Mark::ReasoningEnd, length) = marks::mark(&bytes[at..])? else { return None };
             let end = at + length;
             (look::ends_line(self.text, end) || opener::starts_value(self.text, end).is_some())
                 .then_some(end)
         })
     }
 
-    fn found(&mut self, reading: Reading<'a>) {
+    fn found(&mut self, mut reading: Reading<'a>) {
+        self.parts += weigh(&mut reading, self.parts);
         self.at = self.at.max(reading.span.end);
         rank::add(self.text, &mut self.survey.candidates, reading, self.setting, self.edge);
         self.take_comments();
     }
+}
+
+/// How many parts `reading` counts as, when this many are `held` already.
+fn weigh(reading: &mut Reading, held: usize) -> usize {
+    if held > FEW_PARTS {
+        reading.repairs.shrink_to_fit();
+        if let Cow::Owned(json) = &mut reading.json {
+            json.shrink_to_fit();
+        }
+    }
+    PARTS_PER_VALUE + reading.repairs.len()
 }

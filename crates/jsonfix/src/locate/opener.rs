@@ -11,6 +11,9 @@ use crate::{
     scan::{is_space, skip},
 };
 
+/// How far the first thing inside is looked for, past brackets and commas.
+const MAX_LEAD: usize = 256;
+
 /// The first thing inside the opening brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hint {
@@ -53,8 +56,9 @@ pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
     let (Token::Open(mut bracket @ (b'{' | b'[')), mut length) = token(text, at) else {
         return None;
     };
+    let limit = at + MAX_LEAD;
     let mut at = at;
-    loop {
+    while at < limit {
         let next;
         (at, next, length) = look::peek(text, at + length);
         return match (bracket, next) {
@@ -62,13 +66,16 @@ pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
                 bracket = inner;
                 continue;
             }
-            (b'[', Token::Open(_) | Token::Comma | Token::Ellipsis) => continue,
+            (b'[', Token::Open(_) | Token::Ellipsis) | (_, Token::Comma) => continue,
             (_, Token::Quote(_) | Token::Comment) => Some(Hint::Quoted),
             (b'{', Token::Close(b'}')) | (b'[', Token::Close(b']')) => Some(Hint::Empty),
             (_, Token::Word) if look::is_string_prefix(text, at) => Some(Hint::Quoted),
             (b'{', Token::Word) if look::key(text, at).is_some() => Some(Hint::BareKey),
             (b'[', Token::Word) if word::scalar(text, at, false).is_some() => Some(Hint::Scalar),
-            (b'[', Token::Word) if word::cut_scalar(text[at..].trim_end()).is_some() => {
+            (b'[', Token::Word)
+                if text.len() - at < MAX_LEAD
+                    && word::cut_scalar(text[at..].trim_end()).is_some() =>
+            {
                 Some(Hint::Scalar)
             }
             (b'[', Token::Word) => Some(Hint::Words),
@@ -76,6 +83,7 @@ pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
             _ => None,
         };
     }
+    Some(Hint::Scalar)
 }
 
 pub fn is_worth_reading(text: &str, at: usize, hint: Hint, starts_line: bool) -> bool {
@@ -93,7 +101,6 @@ pub fn is_worth_reading(text: &str, at: usize, hint: Hint, starts_line: bool) ->
 
 /// Whether a reading that started faintly turned out to be JSON.
 pub fn proved_itself(text: &str, reading: &Reading, hint: Hint, starts_line: bool) -> bool {
-    let has = |kind| reading.repairs.iter().any(|repair| repair.kind == kind);
     let written = &text[reading.span.clone()];
     let is_whole = reading.ending == Ending::Complete;
     let is_alone = starts_line && look::ends_line(text, reading.span.end);
@@ -102,14 +109,14 @@ pub fn proved_itself(text: &str, reading: &Reading, hint: Hint, starts_line: boo
         Hint::Words => {
             is_alone
                 && is_whole
-                && !has(RepairKind::Junk)
+                && !reading.has(RepairKind::Junk)
                 && !written.contains(": ")
-                && (written.contains(',') || has(RepairKind::MissingQuote))
+                && (written.contains(',') || reading.has(RepairKind::MissingQuote))
         }
         Hint::Scalar if !is_alone => {
-            !has(RepairKind::Junk)
-                && !has(RepairKind::UnquotedString)
-                && !has(RepairKind::WrongCloser)
+            !reading.has(RepairKind::Junk)
+                && !reading.has(RepairKind::UnquotedString)
+                && !reading.has(RepairKind::WrongCloser)
         }
         // `{ color: red; }` and `{ x = 1; }` are code.
         Hint::BareKey => {

@@ -61,7 +61,7 @@ struct Value {
 
 impl Value {
     fn read(&mut self, source: &Source) -> Halt {
-        let mut writer = Writer::resume(source.text, std::mem::take(&mut self.draft));
+        let mut writer = Writer::resume(source, std::mem::take(&mut self.draft));
         let halt = Reader::new(source, &mut self.cursor, &mut self.guide, &mut writer).run();
         self.draft = writer.draft;
         self.is_done = !matches!(halt, Halt::Starved | Halt::Fork(_));
@@ -204,8 +204,8 @@ impl<'s> PushParser<'s> {
             let is_near_end = bytes.len() - at < marks::LONGEST;
             self.scanned = at;
             match (marks::mark(&bytes[at..]), bytes.get(at)) {
-                (Some(Mark::Reasoning(_, closer)), _) => self.reasoning = Some(closer),
-                (Some(Mark::ReasoningEnd(_)), _) => {
+                (Some((Mark::Reasoning(closer), _)), _) => self.reasoning = Some(closer),
+                (Some((Mark::ReasoningEnd, _)), _) => {
                     self.items.restart(self.value.take().is_some());
                 }
                 (_, None) => return false,
@@ -215,7 +215,7 @@ impl<'s> PushParser<'s> {
                 {
                     return false;
                 }
-                (Some(Mark::Token(_)), _)
+                (Some((Mark::Token, _)), _)
                     if is_near_end
                         && bytes[at..].starts_with(b"<|channel|>")
                         && !bytes[at + 1..].contains(&b'<') =>

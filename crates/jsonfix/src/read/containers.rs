@@ -11,18 +11,22 @@ use super::{
     Choice, Fork, Guide, Sink, cost,
     cursor::Expect,
     grammar::{Flow, Halt, Reader},
-    leftover::stray_closer,
+    leftover::{stray_closer, stray_closer_among},
     look,
     token::Token,
     word,
 };
 use crate::{
-    scan::{indent_before, skip_space},
+    scan::{indent_before, is_space, skip, skip_space},
     stack::Frame,
 };
 
 /// How far to look for the bracket that shows an array was closed too early.
 const EARLY_CLOSER_REACH: usize = 1024;
+/// How far to look for the second object that shows a pair of braces to hold a list.
+const SECOND_OBJECT_REACH: usize = 4096;
+/// The same in brackets, each of which takes time.
+const SECOND_OBJECT_BRACKETS: usize = 48;
 
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline]
@@ -34,9 +38,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                 let next = skip_space(bytes, end);
                 self.need(next)?;
                 match bytes.get(next) {
-                    Some(b'{') if next == end => Frame::Doubled,
-                    // Objects directly inside braces are a list.
-                    Some(b'{') => Frame::Array,
+                    Some(b'{') if self.starts_list(next) => Frame::Array,
+                    Some(b'{') => Frame::Doubled,
                     _ if G::THOROUGH
                         && self.cursor.stack.depth() > 0
                         && look::is_set(self.text, end) =>
@@ -56,12 +59,28 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         };
         self.punctuation(range, if frame == Frame::Array { "[" } else { "{" });
         if frame == Frame::Doubled {
-            self.discard(RepairKind::DoubledBrace, end..end + 1);
+            let second = skip_space(bytes, end);
+            self.discard(RepairKind::DoubledBrace, second..second + 1);
         }
         self.enter(frame)
     }
 
-    #[inline]
+    /// Whether another object follows the one at `at`.
+    #[cold]
+    fn starts_list(&self, at: usize) -> bool {
+        let bytes = self.text.as_bytes();
+        let inside = &bytes[at + 1..bytes.len().min(at + SECOND_OBJECT_REACH)];
+        match stray_closer_among(inside, SECOND_OBJECT_BRACKETS) {
+            Some(length) => {
+                let next = skip(bytes, at + length + 2, |byte| is_space(byte) || byte == b',');
+                bytes.get(next) == Some(&b'{')
+            }
+            // A format string's braces touch.
+            None => at + inside.len() + 1 < bytes.len() && bytes[at - 1] != b'{',
+        }
+    }
+
+    #[inline(always)]
     fn enter(&mut self, frame: Frame) -> Flow {
         let cursor = &mut *self.cursor;
         if cursor.stack.depth() >= self.source.max_depth {
@@ -69,7 +88,10 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         }
         cursor.stack.push(frame);
         (cursor.tail, cursor.comma, cursor.empty) = (cursor.pos, 0..0, true);
-        (cursor.expect, cursor.indent) = (Expect::Member, None);
+        cursor.expect = Expect::Member;
+        if G::THOROUGH {
+            cursor.push_indent();
+        }
         self.sink.open(frame, cursor.pos);
         Continue(())
     }
@@ -102,13 +124,16 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             return self.extra_closer(range);
         } else {
             if frame == Frame::Doubled {
-                self.need(end)?;
+                self.need(skip_space(self.text.as_bytes(), end))?;
             }
             self.drop_trailing_comma();
             self.punctuation(range, frame.closer());
-            if frame == Frame::Doubled && self.text[end..].starts_with('}') {
-                self.discard(RepairKind::DoubledBrace, end..end + 1);
-                end += 1;
+            if frame == Frame::Doubled {
+                let second = skip_space(self.text.as_bytes(), end);
+                if self.text[second..].starts_with('}') {
+                    end = second + 1;
+                    self.discard(RepairKind::DoubledBrace, second..end);
+                }
             }
         }
         self.leave(frame);
@@ -118,27 +143,30 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline]
     fn leave(&mut self, frame: Frame) {
         self.cursor.stack.pop();
-        self.cursor.indent = None;
+        if G::THOROUGH {
+            self.cursor.pop_indent();
+        }
         self.sink.close(frame);
     }
 
     /// Whether members of `frame` go on after its closing bracket, as in `{"a": 1}, "b": 2}`.
     #[inline]
     fn closes_early(&self, frame: Frame, end: usize) -> bool {
-        let parent = self.cursor.stack.outer(1);
-        if parent.is_some()
-            || !matches!(
-                self.text.as_bytes().get(skip_space(self.text.as_bytes(), end)),
-                Some(b',')
-            )
-        {
+        if self.cursor.stack.depth() > 1 {
             return false;
         }
+        let next = skip_space(self.text.as_bytes(), end);
+        let has_comma = match self.text.as_bytes().get(next) {
+            Some(b',') => true,
+            Some(b'"') => false,
+            _ => return false,
+        };
         let rest = &self.text.as_bytes()[end..self.text.len().min(end + EARLY_CLOSER_REACH)];
         let closed_later =
             stray_closer(rest).is_some_and(|at| rest[at..].starts_with(frame.closer().as_bytes()));
         match frame {
-            Frame::Array => closed_later,
+            Frame::Array => has_comma && closed_later,
+            _ if !has_comma => closed_later && look::key(self.text, next).is_some(),
             _ => look::key_after_comma(self.text, end)
                 .is_some_and(|key| closed_later || key.end > key.name_end),
         }
@@ -235,8 +263,12 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             && skip_space(bytes, tail) == bytes.len()
             && matches!(bytes[..tail].last(), Some(b'0'..=b'9' | b'.'));
         // A last bracket on a line of its own, at the margin, was meant to close the root.
-        if whole && tail > 1 && bytes[tail - 2] == b'\n' && matches!(bytes[tail - 1], b'}' | b']') {
-            self.sink.strain(cost::UNCLOSED_BY_LAYOUT);
+        if whole
+            && matches!(bytes[..tail].last(), Some(b'}' | b']'))
+            && let Some(indent) = indent_before(bytes, tail - 1)
+        {
+            // An indented one may have been too, which only the search can tell.
+            self.sink.strain(if indent == 0 { cost::UNCLOSED_BY_LAYOUT } else { 0 });
         }
         self.forget_member();
         self.close_all(if whole && !in_number { Ending::Unclosed } else { Ending::Cut })

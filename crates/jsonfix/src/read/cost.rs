@@ -14,17 +14,28 @@ pub const CLOSE_CALL: Cost = 7;
 pub const BEAM: Cost = 90;
 /// The most readings followed at once.
 pub const WIDTH: usize = 32;
-/// The work allowed for each byte of text, where looking at a byte is one unit.
-pub const FUEL_PER_BYTE: usize = 1000;
-pub const FUEL_FLOOR: usize = 4_000_000;
+/// How far on each side of a place in doubt every reading of a quote is tried.
+pub const DOUBT_MARGIN: usize = 48;
+/// Outside the doubt, readings pause about once in this many bytes, so that they meet.
+pub const STRIDE: usize = 256;
+/// The work allowed for each byte of text, where a unit takes one to three nanoseconds.
+pub const FUEL_PER_BYTE: usize = 160;
+/// Enough to search any reply of ordinary length to its end.
+pub const FUEL_FLOOR: usize = 20_000_000;
 /// A few seconds' worth, so that no input holds its caller for long.
 pub const FUEL_CEILING: usize = 2_000_000_000;
 /// The most choices that are remembered at once.
 pub const MAX_TRAIL: usize = 1 << 21;
-/// The work that reading a byte, only to pass it over after all, counts as.
-pub const FUEL_PER_REREAD: usize = 100;
-/// The work that one step of one reading counts as.
-pub const FUEL_PER_STEP: usize = 40;
+/// The work of one step of one reading; and more for each other reading that it is compared with,
+/// each byte that it passes, each repair, and each byte of text that is no string.
+pub const FUEL_PER_STEP: usize = 100;
+pub const FUEL_PER_RIVAL: usize = 6;
+pub const FUEL_PER_SEARCHED_BYTE: usize = 4;
+pub const FUEL_PER_REPAIR: usize = 60;
+pub const FUEL_PER_REPAIRED_BYTE: usize = 25;
+/// How many times over the text may be read, only to be passed over after all; and at least this much.
+pub const REREADS: usize = 4;
+pub const REREAD_FLOOR: usize = 1 << 16;
 
 // Quotes inside strings.
 
@@ -94,13 +105,17 @@ pub const AGAINST_LAYOUT: Cost = 6;
 pub const COMMENT_TOUCHING: Cost = 16;
 /// A key has punctuation, a line break or the length of a sentence.
 pub const ODD_KEY: Cost = 10;
+pub const SENTENCE_LENGTH: usize = 48;
 pub const KEY_NOT_IN_SCHEMA: Cost = 4;
+/// A string ends in `"key": "value`, so it has run on into the member after it.
+pub const ENDS_IN_MEMBER: Cost = 28;
 /// A closing quote is missing from a string with no other quotes; from one that has some.
 pub const MISSING_CLOSING_QUOTE: Cost = 12;
 pub const MISSING_AFTER_INNER: Cost = 26;
 /// The quote that is then taken to open the next string looks like the end of this one.
 pub const REOPENS_AT_AN_END: Cost = 14;
 pub const MISSING_OPENING_QUOTE: Cost = 14;
+pub const STRAY_QUOTE: Cost = 16;
 pub const QUOTE_IN_BARE_TEXT: Cost = 10;
 pub const PATH_ENDS_IN_BACKSLASH: Cost = 6;
 
@@ -131,6 +146,8 @@ pub const STOP_AT_WORDS: Cost = 2;
 /// The rest has a closing bracket that closes nothing, so the value probably went on.
 pub const LEFTOVER: Cost = 20;
 pub const LEFTOVER_QUOTE: Cost = 5;
+/// The most that the quotes cost in prose that stands apart from the value.
+pub const QUOTES_IN_PROSE: Cost = 4;
 /// Text follows the root with no space between; and more for its length, up to this many bytes.
 pub const ATTACHED_REACH: usize = 120;
 pub const LEFTOVER_TOUCHING: Cost = 12;

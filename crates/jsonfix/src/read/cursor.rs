@@ -35,6 +35,8 @@ pub struct OpenString {
     pub plain: bool,
     /// Whether it has an unescaped quote.
     pub has_inner: bool,
+    /// Whether it has an odd number of them.
+    pub is_odd: bool,
     /// Whether one of those still waits for its partner.
     pub unpaired: bool,
 }
@@ -53,6 +55,8 @@ pub struct Cursor {
     pub(super) empty: bool,
     /// The indentation of that container's last member, if it began a line.
     pub(super) indent: Option<usize>,
+    /// The same for the containers around it, a byte each and the innermost lowest.
+    outer_indents: u128,
     /// Whether the brackets that end the text might be the text of a cut string instead.
     pub(super) unsure_end: bool,
 }
@@ -69,6 +73,7 @@ impl Cursor {
             comma: 0..0,
             empty: true,
             indent: None,
+            outer_indents: 0,
             unsure_end: false,
         }
     }
@@ -76,6 +81,33 @@ impl Cursor {
     /// Before the first key of an object that lacks its opening brace.
     pub fn braceless(pos: usize) -> Self {
         Self { expect: Expect::Braceless, ..Self::at(pos) }
+    }
+
+    /// Puts the indentation aside, as a container opens. Zero stands for none.
+    pub(super) fn push_indent(&mut self) {
+        let indent = self.indent.take().and_then(|indent| u8::try_from(indent + 1).ok());
+        self.outer_indents = self.outer_indents << 8 | u128::from(indent.unwrap_or(0));
+    }
+
+    pub(super) fn pop_indent(&mut self) {
+        self.indent = usize::from(self.outer_indents as u8).checked_sub(1);
+        self.outer_indents >>= 8;
+    }
+
+    /// Whether the quote here, of this length, is followed as the end of its string would be.
+    #[inline(always)]
+    pub(super) fn is_at_plain_end(&self, bytes: &[u8], length: usize) -> bool {
+        match bytes.get(self.pos + length) {
+            Some(b':') => self.string.is_key,
+            Some(b',' | b'\n' | b'\r' | b'}' | b']') => !self.string.is_key,
+            _ => false,
+        }
+    }
+
+    /// Whether the string so far ends as code does before a quote, as in `join(` or `class=`.
+    #[inline(always)]
+    pub(super) fn ends_open(&self, bytes: &[u8]) -> bool {
+        matches!(bytes[self.pos - 1], b'(' | b'[' | b'{' | b'=' | b' ')
     }
 
     /// Whether both would read the rest of the text alike.

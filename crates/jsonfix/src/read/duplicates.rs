@@ -14,18 +14,20 @@ struct Key {
 #[derive(Clone, Default)]
 pub struct Keys(Vec<Key>);
 
+/// Room for the keys of a short reply, so that most need one allocation.
+const FIRST_KEYS: usize = 24;
 const DIVIDER: Key = Key { sketch: usize::MAX, start: 0, end: 0 };
 
 impl Keys {
     #[inline]
     pub fn open(&mut self) {
         if self.0.capacity() == 0 {
-            self.0.reserve(24);
+            self.0 = Vec::with_capacity(FIRST_KEYS);
         }
         self.0.push(DIVIDER);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, text: &[u8], range: Range<usize>) {
         let name = &text[range.clone()];
         let outer = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));

@@ -27,6 +27,7 @@ pub struct Source<'a> {
     pub growing: bool,
     pub stopped: Stopped,
     pub max_depth: usize,
+    pub max_parts: usize,
 }
 
 /// Why the reader stopped. After `Fork` and `Starved` it can be run again.
@@ -79,6 +80,12 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     /// Asks the guide. Nothing may have been told to the sink since the cursor last moved.
     #[inline(always)]
     pub(super) fn choose(&mut self, fork: Fork) -> Flow<Choice> {
+        let from = if self.cursor.expect == Expect::String {
+            self.cursor.string.start
+        } else {
+            self.cursor.tail
+        };
+        self.sink.doubt(from..self.cursor.pos);
         match self.guide.choose(self.source, self.cursor, fork) {
             Some(choice) => Continue(choice),
             None => Break(Halt::Fork(fork)),
@@ -167,6 +174,9 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         self.need(range.end)?;
         match (next, expect) {
             (Token::End | Token::Boundary, _) => return self.stop(),
+            (Token::Blank, _) if self.text[at..].starts_with('>') => {
+                self.discard(RepairKind::BlockQuote, range)
+            }
             (Token::Blank, _) => self.discard(RepairKind::InvisibleCharacter, range),
             // `#fff` and `...` can be values.
             (Token::Comment, Expect::Value)
@@ -204,9 +214,26 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
                 self.sink.edit(RepairKind::MissingColon, at..at, ":");
                 self.cursor.expect = Expect::Value;
             }
+            _ if self.is_stray_quote() => {
+                self.need(skip_space(self.text.as_bytes(), range.end))?;
+                self.sink.strain(cost::STRAY_QUOTE);
+                if self.text.as_bytes()[at - 1].is_ascii_alphanumeric() {
+                    // It may as well close a string whose opening quote is missing.
+                    self.sink.note(RepairKind::Ambiguous, range.clone());
+                }
+                self.discard(RepairKind::StrayQuote, range);
+            }
             _ => return self.missing_comma(next),
         }
         Continue(())
+    }
+
+    /// Whether the cursor is at a quote that touches a value, and is not one more of its own.
+    fn is_stray_quote(&self) -> bool {
+        let before = &self.text.as_bytes()[..self.cursor.pos];
+        self.cursor.pos == self.cursor.tail
+            && (!before.ends_with(b"\"") || self.cursor.string.quote == Quote::Escaped)
+            && look::is_dangling_quote(self.text, self.cursor.pos)
     }
 
     fn missing_comma(&mut self, next: Token) -> Flow {
@@ -293,10 +320,22 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
             return self.value(next, range);
         }
         match next {
+            Token::Quote(Quote::Double) if self.is_doubled_quote(range.end) => {
+                self.sink.strain(cost::STRAY_QUOTE);
+                self.discard(RepairKind::StrayQuote, range);
+                Continue(())
+            }
             Token::Quote(quote) => self.open_string(quote, range, true),
             Token::Word => self.bare_key(),
             _ => self.opener_for_key(),
         }
+    }
+
+    /// Whether a whole quoted key starts at `at`, right after another quote.
+    #[inline(always)]
+    fn is_doubled_quote(&self, at: usize) -> bool {
+        matches!(self.text.as_bytes()[at..], [b'"', next, ..] if is_wordy(next))
+            && look::key(self.text, at).is_some()
     }
 
     #[inline(always)]

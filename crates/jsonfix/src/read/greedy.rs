@@ -4,7 +4,7 @@ use super::{
     Choice, Context, Fork, Guide, Reading, Source,
     backslash::Backslashes,
     cursor::Cursor,
-    leftover::{Sequel, sequel},
+    leftover::{Sequel, has_stray_closer, sequel},
     look,
     quotes::{self, Side},
     token::{Quote, Token, token},
@@ -36,13 +36,12 @@ impl Greedy {
         {
             return false;
         }
-        sequel(text, end, reading.ending) != Sequel::Apart || context.stray_closer(end)
+        sequel(text, end, reading.ending) != Sequel::Apart || has_stray_closer(context, end)
     }
 
     #[inline(always)]
     fn close(&mut self, bytes: &[u8], cursor: &Cursor) -> Choice {
-        self.open_end |= matches!(bytes[cursor.pos - 1], b'(' | b'[' | b'{' | b'=' | b' ');
-
+        self.open_end |= cursor.ends_open(bytes);
         Choice::Close
     }
 
@@ -174,20 +173,14 @@ impl Guide for Greedy {
 
     #[inline(always)]
     fn plainly_closes(&mut self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool {
-        let closes = match bytes.get(cursor.pos + length) {
-            Some(b':') => cursor.string.is_key,
-            Some(b',' | b'\n' | b'}' | b']') => !cursor.string.is_key,
-            _ => false,
-        };
-        closes && !cursor.string.unpaired && self.close(bytes, cursor) == Choice::Close
+        cursor.is_at_plain_end(bytes, length)
+            && !cursor.string.unpaired
+            && self.close(bytes, cursor) == Choice::Close
     }
 
     #[inline(always)]
     fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice> {
         match fork {
-            Fork::Quote(length) if self.plainly_closes(source.text.as_bytes(), cursor, length) => {
-                Some(Choice::Close)
-            }
             Fork::Quote(length) => self
                 .plainly_pairs(source, cursor, length)
                 .or_else(|| self.uncommon_quote(source, cursor, length)),

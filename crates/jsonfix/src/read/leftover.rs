@@ -1,5 +1,7 @@
 //! Whether the text after a reading is prose, or the rest of the value.
 
+use std::cell::Cell;
+
 use llm_core::Ending;
 
 use super::{
@@ -10,72 +12,97 @@ use super::{
 };
 use crate::{
     marks,
-    scan::{indent_before, is_space, skip, skip_back, skip_blanks},
+    scan::{bracket_positions, indent_before, is_space, skip, skip_back, skip_blanks},
 };
+
+/// How far after a value its real end is looked for.
+const STRAY_CLOSER_REACH: usize = 1 << 14;
 
 /// The first bracket in `bytes` that closes nothing.
 pub fn stray_closer(bytes: &[u8]) -> Option<usize> {
+    stray_closer_among(bytes, usize::MAX)
+}
+
+/// The same, if it is one of the first `count`.
+pub fn stray_closer_among(bytes: &[u8], count: usize) -> Option<usize> {
     let mut depth = 0_usize;
-    bytes.iter().position(|byte| {
-        let closes = matches!(byte, b'}' | b']');
+    bracket_positions(bytes).take(count).find(|&at| {
+        let closes = matches!(bytes[at], b'}' | b']');
         let is_stray = closes && depth == 0;
-        depth =
-            (depth + usize::from(matches!(byte, b'{' | b'['))).saturating_sub(usize::from(closes));
+        depth = if closes { depth.saturating_sub(1) } else { depth + 1 };
         is_stray
     })
 }
 
-/// Prices what readings leave over.
+/// What is known of the text after the places where readings end, which are near one another.
 #[derive(Default)]
 pub struct Leftovers {
-    /// A position, and the number of quotes after it. Readings end near one another.
-    counted: Option<(usize, usize)>,
+    /// A position, and the number of quotes after it.
+    counted: Cell<Option<(usize, usize)>>,
+    /// A position, and whether a stray closing bracket comes after it.
+    searched: Cell<Option<(usize, bool)>>,
 }
 
 impl Leftovers {
-    fn quotes_after(&mut self, bytes: &[u8], at: usize) -> Cost {
-        let count = |part: &[u8]| part.iter().filter(|&&byte| byte == b'"').count();
-        let (from, known) = self.counted.unwrap_or((bytes.len(), 0));
+    fn quotes_after(&self, context: &Context, at: usize) -> Cost {
+        let bytes = context.source.text.as_bytes();
+        let count = |part: &[u8]| memchr::memchr_iter(b'"', part).count();
+        let (from, known) = self.counted.get().unwrap_or((bytes.len(), 0));
         let quotes = if at < from {
             known + count(&bytes[at..from])
         } else {
             known - count(&bytes[from..at])
         };
-        self.counted = Some((at, quotes));
+        context.spend(at.abs_diff(from));
+        self.counted.set(Some((at, quotes)));
         quotes.try_into().unwrap_or(Cost::MAX)
     }
+}
 
-    /// The cost of the text from `end`, for a reading that ends there in this way.
-    /// It `is_tidy` if it needed no repair to get from its last string to there.
-    pub fn cost(&mut self, context: &Context, end: usize, ending: Ending, is_tidy: bool) -> Cost {
-        let (text, bytes) = (context.source.text, context.source.text.as_bytes());
-        let next = skip(bytes, end, |byte| is_space(byte) || byte == b',');
-        let is_value = matches!(token(text, next).0, Token::Open(b'{' | b'['));
-        // A closing bracket that is indented closes something inside the root.
-        let is_tidy =
-            is_tidy && indent_before(bytes, end.saturating_sub(1)).is_none_or(|indent| indent == 0);
-        if next == bytes.len() || (is_value && is_tidy && indent_before(bytes, next) == Some(0)) {
-            return 0;
-        }
-        let after_closers = skip(bytes, end, |byte| is_space(byte) || byte == b'}' || byte == b']');
-        let extra = Cost::from(matches!(bytes[next], b'}' | b']')) * cost::EXTRA_CLOSER;
-        let from = skip_back(bytes, end, after_closers, is_space);
-        let quotes = self.quotes_after(bytes, from);
-        let in_full = cost::LEFTOVER_QUOTE.saturating_mul(quotes);
-        let rest = match sequel(text, from, ending) {
-            Sequel::Attached => {
-                let length = (bytes.len() - from).min(cost::ATTACHED_REACH) as Cost;
-                in_full.saturating_add(cost::LEFTOVER_TOUCHING + length / 2)
-            }
-            Sequel::SameLine => in_full,
-            Sequel::Apart => match context.stray_closer(from) {
-                true => in_full.saturating_add(cost::LEFTOVER),
-                false if is_tidy => quotes.min(4),
-                false => in_full,
-            },
-        };
-        rest.saturating_add(extra)
+/// Whether a bracket soon after `from` closes nothing, so that a value may have gone on there.
+pub fn has_stray_closer(context: &Context, from: usize) -> bool {
+    if let Some((_, found)) = context.leftovers.searched.get().filter(|(at, _)| *at == from) {
+        return found;
     }
+    let rest = &context.source.text.as_bytes()[from..];
+    let near = &rest[..rest.len().min(STRAY_CLOSER_REACH)];
+    // Without fuel there is no telling, and so there is doubt.
+    let closer = if context.spend(0) { stray_closer(near) } else { Some(0) };
+    context.spend(cost::FUEL_PER_SEARCHED_BYTE * closer.unwrap_or(near.len()));
+    context.leftovers.searched.set(Some((from, closer.is_some())));
+    closer.is_some()
+}
+
+/// The cost of the text from `end`, for a reading that ends there in this way.
+/// It `is_tidy` if it needed no repair to get from its last string to there.
+pub fn cost(context: &Context, end: usize, ending: Ending, is_tidy: bool) -> Cost {
+    let text = context.source.text;
+    let bytes = text.as_bytes();
+    let next = skip(bytes, end, |byte| is_space(byte) || byte == b',');
+    let is_value = matches!(token(text, next).0, Token::Open(b'{' | b'['));
+    // A closing bracket that is indented closes something inside the root.
+    let is_tidy =
+        is_tidy && indent_before(bytes, end.saturating_sub(1)).is_none_or(|indent| indent == 0);
+    if next == bytes.len() || (is_value && is_tidy && indent_before(bytes, next) == Some(0)) {
+        return 0;
+    }
+    let after_closers = skip(bytes, end, |byte| is_space(byte) || byte == b'}' || byte == b']');
+    context.spend(next.max(after_closers) - end);
+    let extra = Cost::from(matches!(bytes[next], b'}' | b']')) * cost::EXTRA_CLOSER;
+    let from = skip_back(bytes, end, after_closers, is_space);
+    let quotes = context.leftovers.quotes_after(context, from);
+    let in_full = cost::LEFTOVER_QUOTE.saturating_mul(quotes);
+    let rest = match sequel(text, from, ending) {
+        Sequel::Attached => {
+            let length = (bytes.len() - from).min(cost::ATTACHED_REACH) as Cost;
+            in_full.saturating_add(cost::LEFTOVER_TOUCHING + length / 2)
+        }
+        Sequel::SameLine => in_full,
+        Sequel::Apart if has_stray_closer(context, from) => in_full.saturating_add(cost::LEFTOVER),
+        Sequel::Apart if is_tidy => quotes.min(cost::QUOTES_IN_PROSE),
+        Sequel::Apart => in_full,
+    };
+    rest.saturating_add(extra)
 }
 
 /// How the text that follows a value is joined to it.
@@ -92,8 +119,7 @@ pub fn sequel(text: &str, end: usize, ending: Ending) -> Sequel {
     let bytes = text.as_bytes();
     let next = skip_blanks(bytes, end);
     let is_whole = ending == Ending::Complete;
-    let is_mark =
-        marks::mark(&bytes[next..]).is_some() || marks::fence_length(&bytes[next..]).is_some();
+    let is_mark = marks::mark(&bytes[next..]).is_some() || marks::is_fence(&bytes[next..]);
     let ends_sentence = is_whole
         && matches!(bytes[end..], [b'.' | b'`', b' ' | b'\n' | b'.', ..] | [b'<', b'/', ..]);
     if is_mark || ends_sentence || look::ends_line(text, end) || look::starts_line(text, end) {

@@ -1,10 +1,29 @@
 //! Looking a bounded way ahead.
 
+use nom::{
+    Parser,
+    branch::alt,
+    bytes::complete::{take_while, take_while1},
+    character::complete::{char, satisfy},
+    combinator::{not, opt, recognize, verify},
+    multi::{fold_many_m_n, many0_count},
+    sequence::{preceded, terminated},
+};
+
 use super::token::{Quote, Token, comment_end, token};
-use crate::scan::{is_space, skip, skip_back, skip_blanks};
+use crate::scan::{Parsed, is_space, prefix, skip, skip_back, skip_blanks};
 
 /// How far any one look goes, so that looking from every position stays linear.
 const REACH: usize = 256;
+
+/// The most words in a key without quotes. More are a sentence.
+const MAX_KEY_WORDS: usize = 4;
+
+/// The text from `at` that is within reach.
+fn ahead(text: &str, at: usize) -> &str {
+    let mut ends = (at..=text.len().min(at + REACH)).rev();
+    ends.find_map(|end| text.get(at..end)).unwrap_or_default()
+}
 
 fn near(text: &str, at: usize) -> &[u8] {
     &text.as_bytes()[..text.len().min(at + REACH)]
@@ -53,20 +72,17 @@ pub fn key(text: &str, at: usize) -> Option<Key<'_>> {
 
 fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
     let bytes = near(text, at);
-    let (start, name_end, end) = match token(text, at) {
-        (Token::Quote(quote), length) => {
-            let start = at + length;
-            let mut line = (start..bytes.len()).take_while(|&at| bytes[at] != b'\n');
-            let (name_end, length) = line.find_map(|at| Some((at, quote.closer(&bytes[at..])?)))?;
-            (start, name_end, name_end + length)
+    let (start, (name, length)) = match token(text, at) {
+        (Token::Quote(quote), opener) => {
+            (at + opener, prefix(ahead(text, at + opener), rest_of_string(quote))?)
         }
         (Token::Word, _) => {
-            let name_end = bare_key_end(text, at);
-            let half_quoted = matches!(bytes.get(name_end), Some(b'"' | b'\''));
-            (at, name_end, name_end + usize::from(half_quoted))
+            (at, prefix(ahead(text, at), terminated(bare_key, opt(alt((char('"'), char('\''))))))?)
         }
         _ => return None,
     };
+    let name_end = start + name.len();
+    let end = start + length;
     let (colon, Token::Colon, _) = peek(text, end) else { return None };
     // Neither `https://` nor `12:30` is a key.
     let is_text = start == at
@@ -80,35 +96,31 @@ fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
             }
             _ => false,
         };
-    (name_end >= start + usize::from(start == at) && !is_text).then_some(Key {
-        name: text.get(start..name_end)?,
-        name_end,
-        end,
-    })
+    (!is_text).then_some(Key { name, name_end, end })
 }
 
-/// The end of up to four words that could be a key without quotes.
-#[inline]
-fn bare_key_end(text: &str, start: usize) -> usize {
-    let bytes = near(text, start);
-    let (mut at, mut end, mut gaps) = (start, start, 0);
-    loop {
-        at = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if at > end && bytes[at - 1] != b' ' {
-            end = at;
-        }
-        match bytes.get(at) {
-            Some(b' ') if gaps < 3 && bytes[at - 1] != b'.' => {
-                (at, gaps) = (skip(bytes, at, |byte| byte == b' '), gaps + 1)
-            }
-            Some(b'$' | b'-' | b'.' | b'@' | b'\\') => at += 1,
-            Some(0x80..) => match token(text, at) {
-                (Token::Word, length) if at + length <= bytes.len() => at += length,
-                _ => return end,
-            },
-            _ => return end,
-        }
-    }
+/// The text of a string that ends on its line, and then its closing quote.
+fn rest_of_string<'a>(quote: Quote) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
+    let closer = move |input: &'a str| {
+        let length = quote.closer(input.as_bytes()).ok_or(nom::Err::Error(()))?;
+        Ok((&input[length..], ()))
+    };
+    let words = take_while1(|c| matches!(c, ' '..='~') && !matches!(c, '"' | '\'' | '`' | '\\'));
+    let other = recognize(preceded(not(closer), satisfy(|c| c != '\n')));
+    terminated(recognize(many0_count(alt((words, other)))), closer)
+}
+
+fn bare_key(input: &str) -> Parsed<&str, &str> {
+    let is_in_word = |c: char| match c {
+        '_' | '$' | '-' | '.' | '@' | '\\' => true,
+        ..'\u{80}' => c.is_ascii_alphanumeric(),
+        _ => token(c.encode_utf8(&mut [0; 4]), 0).0 == Token::Word,
+    };
+    let word = || take_while1(is_in_word);
+    let next_word = (char(' '), take_while(|c| c == ' '), word());
+    let words =
+        recognize((word(), fold_many_m_n(0, MAX_KEY_WORDS - 1, next_word, || (), |(), _| ())));
+    verify(words, |name: &str| !name.contains(". ")).parse(input)
 }
 
 /// Whether `at` is the letter before a Python string, and not one whose opening quote is missing.
@@ -120,15 +132,20 @@ pub fn is_string_prefix(text: &str, at: usize) -> bool {
 pub fn is_set(text: &str, at: usize) -> bool {
     let after_string = |at| {
         let (start, Token::Quote(quote), length) = peek(text, at) else { return None };
-        let bytes = near(text, start);
-        let end =
-            (start + length..bytes.len()).find_map(|at| Some(at + quote.closer(&bytes[at..])?))?;
-        Some(peek(text, end))
+        let (_, rest) = prefix(ahead(text, start + length), rest_of_string(quote))?;
+        Some(peek(text, start + length + rest))
     };
     let second = after_string(at)
         .filter(|(_, next, _)| *next == Token::Comma)
         .and_then(|(comma, _, length)| after_string(comma + length));
     matches!(second, Some((_, Token::Comma | Token::Close(b'}'), _)))
+}
+
+/// Whether a lone quote at `at` is the last thing in its member, so that it can open nothing.
+pub fn is_dangling_quote(text: &str, at: usize) -> bool {
+    text.as_bytes().get(at) == Some(&b'"')
+        && (ends_line(text, at + 1)
+            || matches!(peek(text, at + 1).1, Token::Comma | Token::Close(b'}' | b']')))
 }
 
 /// The key after the comma that follows `at`.

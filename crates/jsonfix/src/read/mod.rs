@@ -5,10 +5,11 @@
 //! notices when that may not be enough; only then does [`search`] weigh whole readings by the
 //! table in [`cost`].
 
-mod backslash;
+pub mod backslash;
 mod containers;
 mod cost;
 mod cursor;
+mod doubts;
 mod duplicates;
 mod grammar;
 mod greedy;
@@ -31,7 +32,7 @@ pub use greedy::Greedy;
 use llm_core::{Ending, Repair, RepairError, RepairKind, Schema};
 pub use writer::{Anchors, Draft, Step, Writer};
 
-use self::{cost::Cost, token::Quote};
+use self::{cost::Cost, leftover::Leftovers, token::Quote};
 use crate::stack::Frame;
 
 /// A place where the text can be read in more than one way. The cursor stands at it.
@@ -78,9 +79,7 @@ pub trait Guide {
     const THOROUGH: bool;
 
     /// Whether the quote at the cursor, of this length, ends its string beyond question.
-    fn plainly_closes(&mut self, _bytes: &[u8], _cursor: &Cursor, _length: usize) -> bool {
-        false
-    }
+    fn plainly_closes(&mut self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool;
 
     /// The way on, or `None` to pause the reader at the fork.
     fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice>;
@@ -92,6 +91,8 @@ pub trait Sink {
     fn note(&mut self, kind: RepairKind, range: Range<usize>);
     /// Records that the text fits the grammar badly here.
     fn strain(&mut self, cost: Cost);
+    /// Records that there was a choice to make at the end of `place`.
+    fn doubt(&mut self, _place: Range<usize>) {}
     /// Takes a comment, which has been discarded.
     fn comment(&mut self, _text: &str, _ends_text: bool) {}
     /// Writes `with` in place of `range`.
@@ -114,7 +115,7 @@ pub trait Sink {
     fn roll_back(&mut self, _end: usize) {}
 
     /// Replaces `range`, and records it.
-    #[inline]
+    #[inline(always)]
     fn edit(&mut self, kind: RepairKind, range: Range<usize>, with: &str) {
         self.splice(range.clone(), with);
         self.note(kind, range);
@@ -134,56 +135,82 @@ pub struct Reading<'a> {
     pub anchors: Anchors,
 }
 
+impl<'a> Reading<'a> {
+    /// `json`, which all of `span` was turned into by one repair.
+    pub fn rewritten(json: String, kind: RepairKind, span: Range<usize>) -> Self {
+        let repairs = vec![Repair::new(kind, span.clone())];
+        let anchors = Anchors(vec![(0, span.start)]);
+        Self { json: json.into(), span, ending: Ending::Complete, repairs, anchors }
+    }
+
+    /// The position in `text` that `position` in the JSON comes from.
+    pub fn origin(&self, text: &str, position: usize) -> usize {
+        let near = self.anchors.origin(position).clamp(self.span.start, self.span.end);
+        (0..=near).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
+    }
+
+    pub fn has(&self, kind: RepairKind) -> bool {
+        self.repairs.iter().any(|repair| repair.kind == kind)
+    }
+}
+
 /// What all readings of one text share.
 pub struct Context<'a, 's> {
     pub source: Source<'a>,
     pub schema: Option<&'s dyn Schema>,
-    /// The work left for searching and reading again, which keeps the total linear.
+    /// The work left for searching. This and the next keep the total linear.
     fuel: Cell<usize>,
+    /// How many more bytes may be read only to be passed over.
+    rereads: Cell<usize>,
+    leftovers: Leftovers,
 }
 
 impl<'a, 's> Context<'a, 's> {
     pub fn new(source: Source<'a>, schema: Option<&'s dyn Schema>) -> Self {
-        let fuel = source
-            .text
-            .len()
-            .saturating_mul(cost::FUEL_PER_BYTE)
-            .clamp(cost::FUEL_FLOOR, cost::FUEL_CEILING);
-        Self { source, schema, fuel: Cell::new(fuel) }
+        let length = source.text.len();
+        let fuel =
+            length.saturating_mul(cost::FUEL_PER_BYTE).clamp(cost::FUEL_FLOOR, cost::FUEL_CEILING);
+        let rereads = length.saturating_mul(cost::REREADS).max(cost::REREAD_FLOOR);
+        Self {
+            source,
+            schema,
+            fuel: fuel.into(),
+            rereads: rereads.into(),
+            leftovers: Leftovers::default(),
+        }
     }
 
     /// Uses up `work`, and says whether any fuel is left.
-    pub fn spend(&self, work: usize) -> bool {
+    fn spend(&self, work: usize) -> bool {
         self.fuel.set(self.fuel.get().saturating_sub(work));
         self.fuel.get() > 0
     }
 
-    /// Pays for a reading whose text may be read again.
-    pub fn pass_over(&self, reading: &Reading) {
-        self.spend(reading.span.len().saturating_mul(cost::FUEL_PER_REREAD));
+    /// Pays for `length` bytes that were read, and may be read again.
+    pub fn pass_over(&self, length: usize) {
+        self.rereads.set(self.rereads.get().saturating_sub(length));
     }
 
-    /// Whether a bracket after `from` closes nothing, so that a value may have gone on there.
-    fn stray_closer(&self, from: usize) -> bool {
-        let rest = &self.source.text.as_bytes()[from..];
-        let closer = self.spend(0).then(|| leftover::stray_closer(rest)).flatten();
-        self.spend(closer.unwrap_or(rest.len()));
-        closer.is_some()
+    /// Whether text may still be read on the chance that it is a value.
+    pub fn may_reread(&self) -> bool {
+        self.rereads.get() > 0
     }
 
     /// Reads the value that `start` stands at.
     pub fn read(&self, start: &Cursor) -> Result<Reading<'a>, RepairError> {
-        let (mut reading, greedy, strained) = self.write(start, Greedy::default())?;
-        if strained || greedy.has_doubts(self, &reading) {
+        let mut greedy = Greedy::default();
+        let mut writer = self.writer(start, false);
+        let mut reading = self.write(start, &mut greedy, &mut writer)?;
+        if writer.is_strained() || greedy.has_doubts(self, &reading) {
+            let mut doubts = writer.take_doubts();
+            doubts.add_rest(reading.span.end);
             let mut close_call = Some(reading.span.clone());
-            if let Some(found) = search::best(self, start) {
+            if self.may_reread()
+                && let Some(mut found) = search::best(self, start, &doubts)
+            {
                 let greedy_end = reading.span.end;
-                reading = self.write(start, found.replay)?.0;
-                self.spend(
-                    greedy_end
-                        .saturating_sub(reading.span.end)
-                        .saturating_mul(cost::FUEL_PER_REREAD),
-                );
+                reading = self.write(start, &mut found.replay, &mut self.writer(start, false))?;
+                self.pass_over(greedy_end.saturating_sub(reading.span.end));
                 close_call = found.close_call.map(|at| at..at);
             }
             reading.repairs.extend(close_call.map(|at| Repair::new(RepairKind::Ambiguous, at)));
@@ -191,31 +218,39 @@ impl<'a, 's> Context<'a, 's> {
         Ok(reading)
     }
 
+    #[inline(always)]
+    fn writer(&self, start: &Cursor, lone_backslashes: bool) -> Writer<'a> {
+        let mut writer = Writer::new(&self.source, start.pos, lone_backslashes);
+        if self.schema.is_some() {
+            writer.keep_anchors();
+        }
+        writer
+    }
+
+    #[inline(always)]
     fn write<G: Guide + Clone>(
         &self,
         start: &Cursor,
-        guide: G,
-    ) -> Result<(Reading<'a>, G, bool), RepairError> {
-        let mut lone_backslashes = false;
+        guide: &mut G,
+        writer: &mut Writer<'a>,
+    ) -> Result<Reading<'a>, RepairError> {
+        let unused_guide = guide.clone();
         loop {
-            let (mut cursor, mut guide) = (start.clone(), guide.clone());
-            let mut writer = Writer::new(self.source.text, start.pos, lone_backslashes);
-            if self.schema.is_some() {
-                writer.keep_anchors();
-            }
-            let ending = match Reader::new(&self.source, &mut cursor, &mut guide, &mut writer).run()
-            {
+            let mut cursor = start.clone();
+            let ending = match Reader::new(&self.source, &mut cursor, guide, writer).run() {
+                _ if writer.is_full() => {
+                    return Err(RepairError::TooManyParts(self.source.max_parts));
+                }
                 Halt::Done(ending) => ending,
                 Halt::TooDeep => return Err(RepairError::TooDeep(self.source.max_depth)),
                 Halt::Fork(_) | Halt::Starved => return Err(RepairError::NoAnswer),
             };
-            // One lone backslash changes how the escapes before it should have been read.
-            if !lone_backslashes && writer.misjudged_backslashes() {
-                lone_backslashes = true;
-                continue;
+            if !writer.misjudged_backslashes() {
+                return Ok(writer.finish(cursor.pos, ending));
             }
-            let strained = writer.is_strained();
-            return Ok((writer.finish(cursor.pos, ending), guide, strained));
+            // One lone backslash changes how the escapes before it should have been read.
+            *guide = unused_guide.clone();
+            *writer = self.writer(start, true);
         }
     }
 }

@@ -2,13 +2,22 @@
 
 use std::ops::Range;
 
-use memchr::{memmem, memrchr};
+use memchr::{memchr, memmem, memrchr};
 
 use super::{cursor::Cursor, look, token::Token};
 use crate::{
     marks::{self, Mark},
     scan::{is_space, is_wordy, skip_back},
 };
+
+/// How far into a key its colon is looked for.
+const KEY_REACH: usize = 64;
+/// The longest run of brackets and white space that is looked for between two strings.
+const GAP_REACH: usize = 128;
+/// How far back into a string, or on after it, a missing quote is looked into.
+const VALUE_REACH: usize = 1024;
+/// The longest name of a folder.
+const FOLDER_REACH: usize = 128;
 
 /// What stands on one side of a quote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +76,7 @@ pub fn after(bytes: &[u8], at: usize) -> Side {
 
 /// Whether the backslash at `at` ends something like `C:\Exports\`.
 pub fn may_end_path(bytes: &[u8], body: usize, at: usize) -> bool {
-    let floor = body.max(at.saturating_sub(128));
+    let floor = body.max(at.saturating_sub(FOLDER_REACH));
     let name = skip_back(bytes, floor, at, |byte| is_wordy(byte) || b" .-()$".contains(&byte));
     match bytes[body..name] {
         [.., b'\\'] => name < at,
@@ -78,7 +87,8 @@ pub fn may_end_path(bytes: &[u8], body: usize, at: usize) -> bool {
 
 /// The length of a quote of another kind that ends `inside` and pairs with nothing in it.
 pub fn wrong_closer(inside: &str) -> usize {
-    let mut chars = inside.chars();
+    let near = (inside.len().saturating_sub(VALUE_REACH)..).find_map(|start| inside.get(start..));
+    let mut chars = near.unwrap_or_default().chars();
     let (last, rest) = (chars.next_back(), chars.as_str());
     match last {
         Some('”' | '“') if rest.matches(['“', '”']).count() % 2 == 0 => 3,
@@ -88,33 +98,48 @@ pub fn wrong_closer(inside: &str) -> usize {
     }
 }
 
-/// Where the string at the cursor would have ended, if the quote there opens the next one.
-pub fn end_before_next(text: &str, cursor: &Cursor) -> Option<usize> {
-    let (body, at) = (cursor.string.body, cursor.pos);
-    if cursor.string.is_key {
-        let key = &text.as_bytes()[body..at.min(body + 64)];
-        let colon = key
-            .iter()
-            .position(|&byte| byte == b':')
-            .or_else(|| memmem::find(key, "：".as_bytes()));
-        return colon.map(|length| body + length);
-    }
-    let floor = body.max(at.saturating_sub(128));
+/// Where the key at the cursor would have ended, if its colon is not part of it.
+pub fn end_at_colon(text: &str, cursor: &Cursor) -> Option<usize> {
+    let body = cursor.string.body;
+    let key = &text.as_bytes()[body..cursor.pos.min(body + KEY_REACH)];
+    let colon = memchr(b':', key).or_else(|| memmem::find(key, "：".as_bytes()));
+    colon.map(|length| body + length)
+}
+
+/// Where the value at the cursor would have ended, if the quote there opens the next string and
+/// only commas, white space and any of `brackets` stand between the two.
+pub fn end_before_next(text: &str, cursor: &Cursor, brackets: &[u8]) -> Option<usize> {
+    let body = cursor.string.body;
+    let at = cursor.pos;
+    let is_between = |byte| is_space(byte) || byte == b',' || brackets.contains(&byte);
     let mut end =
-        skip_back(text.as_bytes(), floor, at, |byte| is_space(byte) || b",{}[]".contains(&byte));
+        skip_back(text.as_bytes(), body.max(at.saturating_sub(GAP_REACH)), at, is_between);
     if text[body..end].ends_with('，') {
         end -= '，'.len_utf8();
     }
-    let separated = text[end..at].contains([',', '\n', '，']);
-    let opens_first = matches!(look::peek(text, end).1, Token::Open(_));
-    (separated && !opens_first && end > body).then_some(end)
+    let separated = end < at
+        && (text[end..at].contains([',', '\n', '，'])
+            || (cursor.stack.in_object() && look::key(text, at).is_some()));
+    (separated && end > body && !matches!(look::peek(text, end).1, Token::Open(_))).then_some(end)
+}
+
+/// What stands before the colon, if the text of a string ends as a member does, in `: "value`.
+pub fn before_last_member(inside: &[u8]) -> Option<&[u8]> {
+    let near = &inside[inside.len().saturating_sub(VALUE_REACH)..];
+    let before = &near[..memrchr(b'"', near)?];
+    // A quotation may end in a colon too, but then no space follows it.
+    before
+        .strip_suffix(b": ")
+        .or_else(|| before.strip_suffix(b":").filter(|key| key.ends_with(b"\"")))
 }
 
 /// Where the string at the cursor would have ended, if the brackets that end the text are not in it.
 pub fn end_before_closers(text: &str, cursor: &Cursor) -> Option<usize> {
     let (bytes, body) = (text.as_bytes(), cursor.string.body);
     if cursor.string.is_key {
-        return end_before_next(text, cursor).filter(|_| text[body..].contains('}'));
+        // All that follows is read again, so there must be little of it.
+        let rest = Some(&text[body..]).filter(|rest| rest.len() <= VALUE_REACH)?;
+        return end_at_colon(text, cursor).filter(|_| rest.contains('}'));
     }
     let limit = text_end(text, body);
     let end = skip_back(bytes, body, limit, |byte| is_space(byte) || b",}]".contains(&byte));
@@ -141,9 +166,7 @@ pub fn text_end(text: &str, body: usize) -> usize {
         };
         let Some(start) = memrchr(b'<', &bytes[near..trimmed]).map(|at| near + at) else { break };
         match marks::mark(&bytes[start..]) {
-            Some(Mark::TurnEnd(length) | Mark::Token(length)) if start + length == trimmed => {
-                end = start
-            }
+            Some((Mark::TurnEnd | Mark::Token, length)) if start + length == trimmed => end = start,
             _ => break,
         }
     }

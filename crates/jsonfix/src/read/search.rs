@@ -2,6 +2,7 @@
 //!
 //! The reading that is furthest behind always moves next, so readings that reach the same state
 //! meet, and only the cheaper goes on. With the beam's width bounded, time is linear.
+//! Readings of a quote branch only in the stretches that the fast reading had doubts about.
 
 use llm_core::{Ending, RepairKind};
 
@@ -9,26 +10,36 @@ use super::{
     Choice, Context, Fork, Guide, Halt, Reader, Sink, Source,
     cost::{self, Cost},
     cursor::{Cursor, Expect},
-    leftover::Leftovers,
-    weigh::{Scales, Tally},
+    doubts::Doubts,
+    leftover,
+    weigh::{Tally, Weigher},
 };
 
 /// The cheapest reading.
-pub struct Found {
-    pub replay: Replay,
+pub struct Found<'a> {
+    pub replay: Replay<'a>,
     /// Where it parts from another reading that came close.
     pub close_call: Option<usize>,
 }
 
 /// A guide that makes given choices, last first, and then pauses.
 #[derive(Clone)]
-pub struct Replay(Vec<Choice>);
+pub struct Replay<'a> {
+    choices: Vec<Choice>,
+    doubts: &'a Doubts,
+}
 
-impl Guide for Replay {
+impl Guide for Replay<'_> {
     const THOROUGH: bool = true;
 
+    #[inline]
+    fn plainly_closes(&mut self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool {
+        cursor.tail / cost::STRIDE == cursor.pos / cost::STRIDE
+            && self.doubts.is_settled(bytes, cursor, length)
+    }
+
     fn choose(&mut self, _: &Source, _: &Cursor, _: Fork) -> Option<Choice> {
-        self.0.pop()
+        self.choices.pop()
     }
 }
 
@@ -42,14 +53,23 @@ struct Path {
     last: Option<usize>,
     /// How much dearer the nearest different reading is that it has absorbed, and that one's last choice.
     rival: (Cost, Option<usize>),
+    /// Where it made a choice that is never sure.
+    risk: Option<usize>,
 }
 
 impl Path {
-    fn meets(&self, other: &Self) -> bool {
-        self.fork == other.fork
-            && self.cursor.same_state(&other.cursor)
-            && self.tally.habits == other.tally.habits
+    /// Whether both would read on alike, though perhaps at different costs.
+    fn is_level_with(&self, other: &Self) -> bool {
+        self.cursor.same_state(&other.cursor)
+            && self.fork == other.fork
             && (self.tally.brackets > 0) == (other.tally.brackets > 0)
+    }
+
+    /// Whether `other`, which is level with it, could not come close even if its habits all paid off.
+    fn outdoes(&self, other: &Self) -> bool {
+        let has_own_habits = other.tally.habits & !self.tally.habits != 0;
+        let saving = if has_own_habits { other.tally.paid_for_habits } else { 0 };
+        self.tally.cost.saturating_add(saving + cost::CLOSE_CALL) <= other.tally.cost
     }
 
     /// Becomes the cheaper of the two, and remembers how near the other came.
@@ -73,32 +93,27 @@ struct Link {
     at: usize,
 }
 
-struct Search<'a> {
+struct Search<'a, 'd> {
     context: &'a Context<'a, 'a>,
     live: Vec<Path>,
     best: Option<Path>,
     trail: Vec<Link>,
     /// The length of the trail when it was last rid of dead readings' links.
     swept: usize,
-    guide: Replay,
-    leftovers: Leftovers,
+    guide: Replay<'d>,
 }
 
 /// The cheapest reading from `start`, unless the fuel runs out first.
-pub fn best(context: &Context, start: &Cursor) -> Option<Found> {
-    let guide = Replay(Vec::new());
-    let mut search = Search {
-        context,
-        live: Vec::new(),
-        best: None,
-        trail: Vec::new(),
-        swept: 0,
-        guide,
-        leftovers: Leftovers::default(),
-    };
+pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option<Found<'d>> {
+    if !context.spend(0) {
+        return None;
+    }
+    let guide = Replay { choices: Vec::new(), doubts };
+    let mut search =
+        Search { context, live: Vec::new(), best: None, trail: Vec::new(), swept: 0, guide };
     let (cursor, tally) = (start.clone(), Tally::default());
     search.advance(
-        Path { cursor, tally, fork: None, last: None, rival: (Cost::MAX, None) },
+        Path { cursor, tally, fork: None, last: None, rival: (Cost::MAX, None), risk: None },
         None,
         0,
     );
@@ -107,28 +122,35 @@ pub fn best(context: &Context, start: &Cursor) -> Option<Found> {
         if !context.spend(0) || search.trail.len() > cost::MAX_TRAIL {
             return None;
         }
-        let scales = Scales { context, cursor: &path.cursor, brackets: path.tally.brackets };
-        scales.choices(fork, |choice, cost| choices.push((choice, cost)));
+        let bytes = context.source.text.as_bytes();
+        if matches!(fork, Fork::Quote(length) if doubts.is_settled(bytes, &path.cursor, length)) {
+            search.advance(path, Some(Choice::Close), 0);
+            continue;
+        }
+        let weigher = Weigher { context, cursor: &path.cursor, tally: &path.tally };
+        weigher.choices(fork, |choice, cost| choices.push((choice, cost)));
         for (choice, cost) in choices.drain(..) {
             let mut next = path.clone();
+            next.risk =
+                path.risk.or_else(|| weigher.is_risky(fork, choice).then_some(path.cursor.pos));
             if matches!((fork, choice), (Fork::Quote(_), Choice::Pair | Choice::Stay)) {
                 next.tally.note(RepairKind::InnerQuote, 0..0);
             }
             search.advance(next, Some(choice), cost);
         }
-        search.sweep();
     }
     let best = search.best.take()?;
-    let close_call =
-        (best.rival.0 < cost::CLOSE_CALL).then(|| search.parting(best.last, best.rival.1));
+    let close_call = (best.rival.0 < cost::CLOSE_CALL)
+        .then(|| search.parting(best.last, best.rival.1))
+        .or(best.risk);
     let links = std::iter::successors(best.last, |&link| search.trail[link].previous);
     Some(Found {
-        replay: Replay(links.map(|link| search.trail[link].choice).collect()),
+        replay: Replay { choices: links.map(|link| search.trail[link].choice).collect(), doubts },
         close_call,
     })
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
     /// Whether `path` may yet win, or come close.
     fn is_in_reach(&self, path: &Path) -> bool {
         // A reading that has leapt ahead has not yet paid for all that it passed over.
@@ -146,6 +168,7 @@ impl Search<'_> {
 
     /// Takes out the reading that is furthest behind and still worth following.
     fn hindmost(&mut self) -> Option<(Path, Fork)> {
+        self.sweep();
         loop {
             let (index, _) =
                 self.live.iter().enumerate().min_by_key(|(_, path)| path.cursor.pos)?;
@@ -161,9 +184,15 @@ impl Search<'_> {
         let spent = path.tally.cost;
         path.tally.strain(cost);
         let (source, from) = (&self.context.source, path.cursor.pos);
-        self.guide.0.extend(choice);
+        self.guide.choices.extend(choice);
         let halt = Reader::new(source, &mut path.cursor, &mut self.guide, &mut path.tally).run();
-        self.context.spend(cost::FUEL_PER_STEP + path.cursor.pos.abs_diff(from));
+        let resumed = if let Some(Choice::EndedAt(end)) = choice { end } else { from };
+        self.context.spend(
+            cost::FUEL_PER_STEP
+                + cost::FUEL_PER_RIVAL * self.live.len()
+                + cost::FUEL_PER_SEARCHED_BYTE * path.cursor.pos.abs_diff(resumed)
+                + std::mem::take(&mut path.tally.work),
+        );
         match halt {
             Halt::Fork(fork) => {
                 path.fork = Some(fork);
@@ -187,8 +216,11 @@ impl Search<'_> {
                 if !self.is_in_reach(&path) {
                     return;
                 }
-                path.tally
-                    .strain(self.leftovers.cost(self.context, path.cursor.pos, ending, is_tidy));
+                // A reading that met no fork has no rival.
+                if choice.is_some() {
+                    path.tally
+                        .strain(leftover::cost(self.context, path.cursor.pos, ending, is_tidy));
+                }
             }
             Halt::Starved | Halt::TooDeep => return,
         }
@@ -200,8 +232,15 @@ impl Search<'_> {
     }
 
     fn admit(&mut self, path: Path) {
+        if self.live.iter().any(|other| other.outdoes(&path) && other.is_level_with(&path)) {
+            return;
+        }
+        self.live.retain(|other| !(path.outdoes(other) && path.is_level_with(other)));
+        let meets = |other: &&mut Path| {
+            other.tally.habits == path.tally.habits && other.is_level_with(&path)
+        };
         let peer = match path.fork {
-            Some(_) => self.live.iter_mut().find(|other| other.meets(&path)),
+            Some(_) => self.live.iter_mut().find(meets),
             None => self.best.as_mut(),
         };
         match peer {

@@ -28,6 +28,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             is_key,
             plain: true,
             has_inner: false,
+            is_odd: false,
             unpaired: false,
         };
         (self.cursor.pos, self.cursor.expect) = (body, Expect::String);
@@ -58,13 +59,18 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                 }
                 return Continue(());
             };
+            if self.guide.plainly_closes(bytes, self.cursor, length) {
+                return self.close_string(quote, at..at + length);
+            }
             match self.choose(Fork::Quote(length))? {
                 Choice::Close => return self.close_string(quote, at..at + length),
                 Choice::EndedAt(end) => return self.close_unquoted(end),
                 Choice::Join(next) => self.join(at, next),
                 choice => {
                     let string = &mut self.cursor.string;
-                    (string.plain, string.has_inner) = (false, true);
+                    string.plain = false;
+                    string.has_inner = true;
+                    string.is_odd ^= true;
                     string.unpaired ^= choice == Choice::Pair;
                     self.cursor.pos = at + length;
                 }
@@ -86,8 +92,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             [b'\\', ..]
                 if G::THOROUGH
                     && quote != Quote::Escaped
-                    && quotes::may_end_path(bytes, body, at)
-                    && let Some(length) = quote.closer(&bytes[at + 1..]) =>
+                    && let Some(length) = quote.closer(&bytes[at + 1..])
+                    && quotes::may_end_path(bytes, body, at) =>
             {
                 if self.choose(Fork::EscapedQuote)? == Choice::Close {
                     self.close_string(quote, at + 1..at + 1 + length)?;

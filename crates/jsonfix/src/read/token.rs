@@ -1,16 +1,24 @@
 //! The tokens that can stand between strings.
 
-use memchr::memmem;
+use memchr::memchr_iter;
 use nom::{
-    IResult, Parser,
+    Parser,
     branch::alt,
-    bytes::complete::{tag, take_while_m_n},
-    character::complete::{char, one_of, satisfy},
-    combinator::value,
+    bytes::complete::{tag, take_till, take_until, take_while_m_n},
+    character::complete::{anychar, char, satisfy},
+    combinator::{peek, recognize, rest, value, verify},
     sequence::preceded,
 };
 
-use crate::{marks, scan::line_end};
+use crate::{
+    marks,
+    scan::{Parsed, in_margin, prefix},
+};
+
+/// How far a triple quote's partner may be.
+const TRIPLE_QUOTE_REACH: usize = 1 << 16;
+/// The widest margin of indentation and marks that a block quote may have.
+const BLOCK_QUOTE_REACH: usize = 16;
 
 /// How a string is quoted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,7 +91,7 @@ pub enum Token {
     Quote(Quote),
     /// The start of a comment; [`comment_end`] finds the rest.
     Comment,
-    /// White space that JSON does not allow.
+    /// White space that JSON does not allow, or the `>` of a block quote.
     Blank,
     Ellipsis,
     /// A fence, a closing tag or a special token: the value cannot go on.
@@ -104,38 +112,43 @@ pub fn token(text: &str, at: usize) -> (Token, usize) {
         Some(b':') => Token::Colon,
         Some(&byte @ (b'{' | b'[' | b'(')) => Token::Open(byte),
         Some(&byte @ (b'}' | b']' | b')')) => Token::Close(byte),
-        Some(b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'-') => Token::Word,
+        Some(b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z') => Token::Word,
+        Some(b'-' | b'+' | b'*' | b'_' | b'$' | b'%' | b'^' | b'&' | b'@' | b'!' | b'?' | b'|') => {
+            Token::Word
+        }
+        Some(b'.') if bytes.get(at + 1) != Some(&b'.') => Token::Word,
+        Some(b'\n' | b'\r' | b'\t' | b' ') => Token::Blank,
+        Some(b'>') if is_block_quote(bytes, at) => Token::Blank,
         Some(_) => return uncommon(text.get(at..).unwrap_or_default()),
         None => return (Token::End, 0),
     };
     (token, 1)
 }
 
-fn uncommon(rest: &str) -> (Token, usize) {
-    let bytes = rest.as_bytes();
-    if marks::fence_length(&bytes[..bytes.len().min(3)]).is_some()
-        || rest.starts_with("</")
-        || (rest.starts_with('<') && marks::mark(bytes).is_some())
-    {
-        return (Token::Boundary, 0);
-    }
-    match alt((quote.map(Token::Quote), punctuation, filler)).parse(rest) {
-        Ok((after, token)) => (token, rest.len() - after.len()),
-        Err(_) => (Token::Word, rest.chars().next().map_or(1, char::len_utf8)),
-    }
+fn is_block_quote(bytes: &[u8], at: usize) -> bool {
+    let floor = at.saturating_sub(BLOCK_QUOTE_REACH);
+    in_margin(bytes, floor, at) && (floor == 0 || bytes[floor..at].contains(&b'\n'))
 }
 
-fn quote(input: &str) -> IResult<&str, Quote, ()> {
+fn uncommon(rest: &str) -> (Token, usize) {
+    let bytes = rest.as_bytes();
+    if marks::is_fence(bytes) || rest.starts_with("</") || marks::mark(bytes).is_some() {
+        return (Token::Boundary, 0);
+    }
+    prefix(rest, alt((escaped, quote.map(Token::Quote), punctuation, filler)))
+        .unwrap_or_else(|| (Token::Word, rest.chars().next().map_or(1, char::len_utf8)))
+}
+
+fn quote(input: &str) -> Parsed<&str, Quote> {
     // `"""` also starts a string whose text starts with an empty pair; a triple has its partner.
     let triple = |mark: &'static str| {
-        let closed = input.strip_prefix(mark).is_some_and(|rest| {
-            let near = &rest.as_bytes()[..rest.len().min(1 << 16)];
-            !rest.starts_with(&mark[..1]) && memmem::find(near, mark.as_bytes()).is_some()
-        });
-        value(
-            Quote::Triple(mark.as_bytes()[0]),
-            nom::combinator::verify(tag(mark), move |_: &str| closed),
-        )
+        let partner = move |rest: &str| {
+            let near = &rest.as_bytes()[..rest.len().min(TRIPLE_QUOTE_REACH)];
+            let mut quotes = memchr_iter(mark.as_bytes()[0], near);
+            !rest.starts_with(&mark[..1])
+                && quotes.any(|at| near[at..].starts_with(mark.as_bytes()))
+        };
+        value(Quote::Triple(mark.as_bytes()[0]), (tag(mark), peek(verify(rest, partner))))
     };
     alt((
         triple("\"\"\""),
@@ -143,21 +156,29 @@ fn quote(input: &str) -> IResult<&str, Quote, ()> {
         value(Quote::Double, char('"')),
         value(Quote::Single, char('\'')),
         value(Quote::Backtick, char('`')),
-        value(Quote::Escaped, tag("\\\"")),
-        value(Quote::Curly, one_of("“”„")),
+        value(Quote::Curly, satisfy(|c| matches!(c, '“' | '”' | '„'))),
         value(Quote::Corner, char('「')),
-        value(Quote::CurlySingle, one_of("‘’")),
+        value(Quote::CurlySingle, satisfy(|c| matches!(c, '‘' | '’'))),
     ))
     .parse(input)
 }
 
-fn punctuation(input: &str) -> IResult<&str, Token, ()> {
+/// What JSON that was escaped once too often, or for Markdown, has between its strings.
+fn escaped(input: &str) -> Parsed<&str, Token> {
+    let meaning = |c| match c {
+        '"' => Some(Token::Quote(Quote::Escaped)),
+        '[' | '{' => Some(Token::Open(c as u8)),
+        ']' | '}' => Some(Token::Close(c as u8)),
+        'n' | 'r' | 't' => Some(Token::Blank),
+        _ => None,
+    };
+    preceded(char('\\'), anychar.map_opt(meaning)).parse(input)
+}
+
+fn punctuation(input: &str) -> Parsed<&str, Token> {
     alt((
-        value(Token::Comma, one_of("，、;；")),
+        value(Token::Comma, satisfy(|c| matches!(c, '，' | '、' | ';' | '；'))),
         value(Token::Colon, alt((tag("："), tag("=>"), tag("=")))),
-        // Markdown escapes brackets.
-        preceded(char('\\'), one_of("[{")).map(|bracket| Token::Open(bracket as u8)),
-        preceded(char('\\'), one_of("]}")).map(|bracket| Token::Close(bracket as u8)),
         value(Token::Open(b'{'), char('｛')),
         value(Token::Open(b'['), char('［')),
         value(Token::Close(b'}'), char('｝')),
@@ -166,7 +187,7 @@ fn punctuation(input: &str) -> IResult<&str, Token, ()> {
     .parse(input)
 }
 
-fn filler(input: &str) -> IResult<&str, Token, ()> {
+fn filler(input: &str) -> Parsed<&str, Token> {
     let invisible = |c: char| {
         c.is_whitespace()
             || c.is_control()
@@ -175,18 +196,17 @@ fn filler(input: &str) -> IResult<&str, Token, ()> {
     alt((
         value(Token::Comment, alt((tag("//"), tag("/*"), tag("#"), tag("<!--")))),
         value(Token::Ellipsis, alt((take_while_m_n(3, 6, |c| c == '.'), tag("…")))),
-        value(Token::Blank, alt((satisfy(invisible), preceded(char('\\'), one_of("nrt"))))),
+        value(Token::Blank, satisfy(invisible)),
     ))
     .parse(input)
 }
 
 /// Where the comment at `at` ends; the end of `bytes` if it is still open there.
 pub fn comment_end(bytes: &[u8], at: usize) -> usize {
-    let (inside, closer): (_, &[u8]) = match bytes[at..] {
-        [b'/', b'*', ..] => (at + 2, b"*/"),
-        [b'<', ..] => (at + 1, b"-->"),
-        _ => return line_end(bytes, at),
+    let block = |opener, closer| {
+        recognize((tag(opener), alt((preceded(take_until(closer), tag(closer)), rest))))
     };
-    memmem::find(&bytes[inside..], closer)
-        .map_or(bytes.len(), |length| inside + length + closer.len())
+    let line = take_till(|byte| byte == b'\n' || byte == b'\r');
+    let comment = prefix(&bytes[at..], alt((block("/*", "*/"), block("<!", "-->"), line)));
+    comment.map_or(bytes.len(), |(_, length)| at + length)
 }

@@ -93,7 +93,13 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     pub(super) fn bare_value(&mut self) -> Flow {
         let (text, at) = (self.text, self.cursor.pos);
-        let end = word::bare_end(text, at, self.cursor.stack.in_object());
+        let mut end = word::bare_end(text, at, self.cursor.stack.in_object());
+        // A quote has ended the value.
+        if self.cursor.stack.in_object() && !text[..end].ends_with('"') {
+            let (last_end, looked_to) = word::paragraphs_end(text, end);
+            self.need(looked_to)?;
+            end = last_end;
+        }
         let after = skip_space(text.as_bytes(), end);
         self.need(after + 1)?;
         let written = &text[at..end];

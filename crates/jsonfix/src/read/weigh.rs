@@ -14,6 +14,22 @@ use super::{
 };
 use crate::{scan::indent_before, stack::Frame};
 
+/// How far back a quote's partner of another kind is looked for, in characters.
+const CURLY_REACH: usize = 80;
+/// A longer key is not looked up in the schema.
+const MAX_KEY_LENGTH: usize = 256;
+
+/// The bytes in a string that bear on its cost.
+const COSTLY: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'"' | b'(' | b'[' | b'{' | b')' | b']' | b'}' | b'\n');
+        byte += 1;
+    }
+    table
+};
+
 /// A sink that writes nothing, and adds up what a reading costs.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -26,6 +42,10 @@ pub struct Tally {
     pub closed_own: bool,
     /// The kinds of repair made so far that have a price for the first time, one bit each.
     pub habits: u64,
+    /// What those first times cost beyond a later time.
+    pub paid_for_habits: Cost,
+    /// The fuel that its repairs have used since it was last paid for.
+    pub work: usize,
     /// How the last string was quoted.
     quote: Option<Quote>,
 }
@@ -41,7 +61,7 @@ impl Tally {
         if self.quote.replace(quote).is_some_and(|last| last != quote) {
             self.strain(cost::QUOTE_SWITCH);
         }
-        for (at, byte) in text.iter().enumerate() {
+        for (at, byte) in text.iter().enumerate().filter(|(_, byte)| COSTLY[usize::from(**byte)]) {
             match byte {
                 b'"' if quote != Quote::Double && !text[..at].ends_with(b"\\") => {
                     self.strain(cost::OTHER_QUOTE)
@@ -60,10 +80,17 @@ impl Tally {
 }
 
 impl Sink for Tally {
-    fn note(&mut self, kind: RepairKind, _: Range<usize>) {
-        let ((first, later), bit) = (cost::habit(kind), 1_u64.wrapping_shl(kind as u32));
-        self.strain(if self.habits & bit == 0 { first } else { later });
-        self.habits |= if first > later { bit } else { 0 };
+    fn note(&mut self, kind: RepairKind, range: Range<usize>) {
+        let slow_bytes = if kind == RepairKind::QuoteStyle { 0 } else { range.len() };
+        self.work += cost::FUEL_PER_REPAIR + cost::FUEL_PER_REPAIRED_BYTE * slow_bytes;
+        let (first, later) = cost::habit(kind);
+        let bit = 1_u64.wrapping_shl(kind as u32);
+        if first > later && self.habits & bit == 0 {
+            self.habits |= bit;
+            self.paid_for_habits += first - later;
+            self.strain(first - later);
+        }
+        self.strain(later);
     }
 
     fn strain(&mut self, cost: Cost) {
@@ -94,13 +121,13 @@ impl Sink for Tally {
 }
 
 /// A fork, with all that bears on it.
-pub struct Scales<'a> {
+pub struct Weigher<'a> {
     pub context: &'a Context<'a, 'a>,
     pub cursor: &'a Cursor,
-    pub brackets: u8,
+    pub tally: &'a Tally,
 }
 
-impl Scales<'_> {
+impl Weigher<'_> {
     /// Offers each way on from `fork`, with the cost that the grammar will not charge for it.
     pub fn choices(&self, fork: Fork, mut offer: impl FnMut(Choice, Cost)) {
         let (text, cursor) = (self.context.source.text, self.cursor);
@@ -142,6 +169,30 @@ impl Scales<'_> {
         }
     }
 
+    /// Whether `choice` has a string swallow what looks like a member, which is never sure.
+    pub fn is_risky(&self, fork: Fork, choice: Choice) -> bool {
+        let text = self.context.source.text;
+        let at = self.cursor.pos;
+        match (fork, choice) {
+            _ if !self.cursor.stack.in_object() || self.tally.brackets > 0 => false,
+            (Fork::Quote(_), Choice::Close) => {
+                self.cursor.string.is_odd && self.before_last_member().is_some()
+            }
+            (Fork::Quote(length), Choice::Pair | Choice::Stay) => {
+                text[at + length..].starts_with(",\n")
+                    && look::key_after_comma(text, at + length)
+                        .is_some_and(|key| key.end > key.name_end)
+            }
+            _ => false,
+        }
+    }
+
+    fn before_last_member(&self) -> Option<&[u8]> {
+        let OpenString { body, has_inner, .. } = self.cursor.string;
+        let inside = &self.context.source.text.as_bytes()[body..self.cursor.pos];
+        has_inner.then(|| quotes::before_last_member(inside))?
+    }
+
     /// The ways on from a quote that ends at `end`.
     fn quote(&self, end: usize, mut offer: impl FnMut(Choice, Cost)) {
         let (text, at) = (self.context.source.text, self.cursor.pos);
@@ -155,11 +206,20 @@ impl Scales<'_> {
                 if unpaired { cost::UNPAIRED } else { 0 } + self.open_brackets(),
             );
         }
-        if let Some(earlier) = quotes::end_before_next(text, self.cursor) {
-            let starts_ragged =
-                !is_key && matches!(after, Side::Space | Side::Separator | Side::Closing);
-            let ragged = Cost::from(starts_ragged) * cost::REOPENS_AT_AN_END;
-            offer(Choice::EndedAt(earlier), self.missing_quote() + self.key_ends(earlier) + ragged);
+        if is_key {
+            if let Some(colon) = quotes::end_at_colon(text, self.cursor) {
+                offer(Choice::EndedAt(colon), self.missing_quote() + self.key_ends(colon));
+            }
+            // A key that went on past its colon would swallow its value.
+            if self.cursor.is_at_plain_end(bytes, end - at)
+                && !self.cursor.string.unpaired
+                && at > body
+                && quotes::end_at_colon(text, self.cursor).is_none()
+            {
+                return;
+            }
+        } else {
+            self.earlier_ends(after, &mut offer);
         }
         let inner =
             cost::INNER_QUOTE + if is_key { cost::QUOTE_IN_KEY } else { self.like_an_end(end) };
@@ -172,7 +232,7 @@ impl Scales<'_> {
             // The partner is of another kind, as in „Möwe".
             () if self.follows_curly_opener() => 0,
             () => {
-                Cost::from(self.brackets > 0) * cost::UNPAIRED_IN_BRACKET
+                Cost::from(self.tally.brackets > 0) * cost::UNPAIRED_IN_BRACKET
                     + cost::UNPAIRED
                     + cost::opening(before, after).min(cost::closing(before, after))
             }
@@ -181,14 +241,40 @@ impl Scales<'_> {
         offer(Choice::Stay, inner + alone);
     }
 
+    /// The places where a value may have ended unquoted, if the quote at the cursor opens a string.
+    fn earlier_ends(&self, after: Side, offer: &mut impl FnMut(Choice, Cost)) {
+        let text = self.context.source.text;
+        let starts_ragged = matches!(after, Side::Space | Side::Separator | Side::Closing);
+        let base = self.missing_quote() + Cost::from(starts_ragged) * cost::REOPENS_AT_AN_END;
+        let before_brackets = quotes::end_before_next(text, self.cursor, b"{}[]");
+        if let Some(end) = before_brackets {
+            let takes_own =
+                self.tally.closed_own && text[end..self.cursor.pos].contains([']', '}']);
+            offer(Choice::EndedAt(end), base + Cost::from(takes_own) * cost::RAGGED_EDGE);
+        }
+        let after_brackets = quotes::end_before_next(text, self.cursor, b"");
+        if let Some(end) = after_brackets.filter(|_| after_brackets != before_brackets) {
+            offer(
+                Choice::EndedAt(end),
+                base + Cost::from(!self.tally.closed_own) * cost::RAGGED_EDGE,
+            );
+        }
+    }
+
     fn follows_curly_opener(&self) -> bool {
         let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
-        let last_quote = inside.chars().rev().take(80).find(|c| matches!(c, '"' | '„' | '“' | '”'));
+        let last_quote =
+            inside.chars().rev().take(CURLY_REACH).find(|c| matches!(c, '"' | '„' | '“' | '”'));
         self.cursor.string.quote == Quote::Double && matches!(last_quote, Some('„' | '“'))
     }
 
     fn missing_quote(&self) -> Cost {
-        let base = if self.cursor.string.has_inner {
+        let OpenString { has_inner, unpaired, .. } = self.cursor.string;
+        let text = self.context.source.text;
+        let key_starts_line = || {
+            look::starts_line(text, self.cursor.pos) && look::key(text, self.cursor.pos).is_some()
+        };
+        let base = if has_inner && (unpaired || self.tally.brackets > 0 || !key_starts_line()) {
             cost::MISSING_AFTER_INNER
         } else {
             cost::MISSING_CLOSING_QUOTE
@@ -197,7 +283,7 @@ impl Scales<'_> {
     }
 
     fn open_brackets(&self) -> Cost {
-        if self.brackets > 0 { cost::OPEN_BRACKET } else { 0 }
+        if self.tally.brackets > 0 { cost::OPEN_BRACKET } else { 0 }
     }
 
     /// The cost of ending the string with the quote that ends at `end`.
@@ -206,9 +292,12 @@ impl Scales<'_> {
         let OpenString { body, is_key, unpaired, .. } = self.cursor.string;
         let bytes = text.as_bytes();
         let mut total = self.open_brackets() + if unpaired { cost::UNPAIRED } else { 0 };
-        total += Cost::from(unpaired && self.brackets > 0) * cost::UNPAIRED_IN_BRACKET;
+        total += Cost::from(unpaired && self.tally.brackets > 0) * cost::UNPAIRED_IN_BRACKET;
         if is_key {
             return total + self.key_ends(at);
+        }
+        if self.before_last_member().is_some_and(|key| key.ends_with(b"\"")) {
+            total += cost::ENDS_IN_MEMBER;
         }
         if at > body {
             let starts_closed = matches!(
@@ -246,11 +335,11 @@ impl Scales<'_> {
             return 0;
         }
         let name = &self.context.source.text[self.cursor.string.body..end];
-        let odd = name.len() > 48
+        let odd = name.len() > cost::SENTENCE_LENGTH
             || name.contains(|c| "\n{}()[]<>=;,".contains(c))
             || name.starts_with(' ');
         match self.context.schema {
-            Some(schema) if name.len() <= 256 && schema.has_key(name) => 0,
+            Some(schema) if name.len() <= MAX_KEY_LENGTH && schema.has_key(name) => 0,
             Some(_) => cost::KEY_NOT_IN_SCHEMA + Cost::from(odd) * cost::ODD_KEY,
             None => Cost::from(odd) * cost::ODD_KEY,
         }
@@ -283,7 +372,7 @@ impl Scales<'_> {
         let across_lines = Cost::from(look::starts_line(text, at)) * cost::LIKE_LINE_END;
         match string.unpaired {
             // Inside brackets of the string's own, JSON is likely to be its text.
-            true if self.brackets > 0 => 0,
+            true if self.tally.brackets > 0 => 0,
             // As in `join(", ")`, where the string could hardly end.
             false if self.ends_open() && across_lines == 0 => 0,
             true => shape + across_lines,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use llm_core::RepairKind;
 use nom::{
-    IResult, Parser,
+    Parser,
     branch::alt,
     bytes::complete::{tag, tag_no_case, take_while, take_while_m_n, take_while1},
     character::complete::{char, digit1, hex_digit1, one_of, satisfy, space0},
@@ -17,9 +17,10 @@ use super::{
     look,
     token::{Token, token},
 };
-use crate::scan::{is_space, skip_back, skip_blanks};
+use crate::scan::{Parsed, is_space, skip, skip_back, skip_blanks, skip_space};
 
-type Parsed<'a, T> = IResult<&'a str, T, ()>;
+/// From this many digits, a run with one quote is taken for a code, such as a postcode, not an amount.
+const CODE_DIGITS: usize = 5;
 
 /// A scalar's JSON text, and the repair that a change of spelling counts as.
 type Spelling<'a> = (Cow<'a, str>, RepairKind);
@@ -47,7 +48,11 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
     let mut readings = grouped.into_iter().chain(alt((wrapped, literal, number)).parse(rest).ok());
     readings.find_map(|(after, spelling)| {
         let end = text.len() - after.len();
-        stands_alone(text, end, in_object).then_some((spelling, end))
+        let written = &text[at..end];
+        let is_code =
+            || written.len() >= CODE_DIGITS && written.bytes().all(|byte| byte.is_ascii_digit());
+        let has_stray_quote = || look::is_dangling_quote(text, end) && !is_code();
+        (stands_alone(text, end, in_object) || has_stray_quote()).then_some((spelling, end))
     })
 }
 
@@ -59,6 +64,9 @@ fn stands_alone(text: &str, end: usize, in_object: bool) -> bool {
         Token::Quote(_) | Token::Word if in_object => {
             (next > end || text.as_bytes()[next] == b'"') && look::key(text, next).is_some()
         }
+        Token::Open(b'{') if look::key(text, skip_space(text.as_bytes(), next + 1)).is_some() => {
+            true
+        }
         Token::Quote(_) | Token::Open(_) => next > end,
         Token::Word => {
             next > end
@@ -68,7 +76,7 @@ fn stands_alone(text: &str, end: usize, in_object: bool) -> bool {
     }
 }
 
-fn literal(input: &str) -> Parsed<'_, Spelling<'_>> {
+fn literal(input: &str) -> Parsed<&str, Spelling<'_>> {
     let spelled = |json: &'static str| (Cow::Borrowed(json), RepairKind::Literal);
     let infinite =
         preceded(opt(one_of("+-")), alt((tag("Infinity"), tag("inf"), tag("NaN"), tag("nan"))));
@@ -84,13 +92,13 @@ fn literal(input: &str) -> Parsed<'_, Spelling<'_>> {
     .parse(input)
 }
 
-fn sign(input: &str) -> Parsed<'_, &'static str> {
+fn sign(input: &str) -> Parsed<&str, &'static str> {
     opt(one_of("+-−"))
         .map(|sign| if matches!(sign, None | Some('+')) { "" } else { "-" })
         .parse(input)
 }
 
-fn number(input: &str) -> Parsed<'_, Spelling<'_>> {
+fn number(input: &str) -> Parsed<&str, Spelling<'_>> {
     let hex = (sign, preceded(tag_no_case("0x"), hex_digit1)).map_opt(|(sign, digits)| {
         Some(format!("{sign}{}", u128::from_str_radix(digits, 16).ok()?))
     });
@@ -110,7 +118,7 @@ fn number(input: &str) -> Parsed<'_, Spelling<'_>> {
     alt((hex, decimal)).map(|json| (json.into(), RepairKind::Number)).parse(input)
 }
 
-fn thousands(input: &str) -> Parsed<'_, Spelling<'_>> {
+fn thousands(input: &str) -> Parsed<&str, Spelling<'_>> {
     let digits = |least, most| take_while_m_n(least, most, |c: char| c.is_ascii_digit());
     let group = || (char(','), digits(3, 3), not(satisfy(|c| c.is_ascii_digit())));
     let first = (one_of("123456789"), digits(0, 2));
@@ -122,7 +130,7 @@ fn thousands(input: &str) -> Parsed<'_, Spelling<'_>> {
 }
 
 /// `ObjectId("…")`, `new Date("…")`, `NumberLong(2)` and their like.
-fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
+fn wrapped(input: &str) -> Parsed<&str, Spelling<'_>> {
     let name =
         (satisfy(|c| c.is_ascii_alphabetic()), take_while1(|c: char| c.is_ascii_alphanumeric()));
     let string = |quote| {
@@ -153,17 +161,17 @@ fn wrapped(input: &str) -> Parsed<'_, Spelling<'_>> {
 /// Where text without quotes that starts at `start` ends.
 pub fn bare_end(text: &str, start: usize, in_object: bool) -> usize {
     let bytes = text.as_bytes();
-    let (mut at, mut depth) = (start, 0_usize);
+    let mut at = start;
+    let mut depth = 0_usize;
+    let mut has_tag = false;
     loop {
-        let (next, length) =
-            if bytes.get(at) == Some(&b' ') { (Token::Word, 1) } else { token(text, at) };
+        at = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
+        let (next, length) = token(text, at);
         let spaced = at > start && bytes[at - 1] == b' ';
         let ends = match next {
             Token::End => true,
             Token::Boundary => {
-                !bytes[at..].starts_with(b"</")
-                    || look::ends_line(text, start.max(at))
-                    || !bytes[start..at].contains(&b'<')
+                !bytes[at..].starts_with(b"</") || look::ends_line(text, start.max(at)) || !has_tag
             }
             Token::Blank => matches!(bytes[at], b'\n' | b'\r'),
             Token::Comment => spaced,
@@ -186,8 +194,40 @@ pub fn bare_end(text: &str, start: usize, in_object: bool) -> usize {
             Token::Close(_) => depth = depth.saturating_sub(1),
             _ => {}
         }
+        has_tag |= bytes[at] == b'<';
         at += length.max(1);
     }
+}
+
+/// Where a member's value without quotes ends, whose first line ends at `first_end`.
+///
+/// It takes in further lines of words only if a key or a closing bracket comes after them. Otherwise
+/// they are prose, after an object that was left unclosed. The second position is how far it looked.
+pub fn paragraphs_end(text: &str, first_end: usize) -> (usize, usize) {
+    let bytes = text.as_bytes();
+    let mut end = first_end;
+    loop {
+        let after_comma = end + usize::from(bytes.get(end) == Some(&b','));
+        let next = skip_space(bytes, after_comma);
+        match token(text, next).0 {
+            Token::End | Token::Boundary => return (first_end, next),
+            Token::Word | Token::Open(b'(')
+                if look::starts_line(text, next) && look::key(text, next).is_none() =>
+            {
+                end = bare_end(text, next, true);
+                // Another object may start there, and would look over the same lines again.
+                if text[next..end].contains('{') {
+                    return (first_end, end);
+                }
+            }
+            _ => return (end, next),
+        }
+    }
+}
+
+/// Whether all of `text` is one number with commas between its thousands.
+pub fn is_grouped_number(text: &str) -> bool {
+    matches!(thousands(text), Ok(("", _)))
 }
 
 /// Whether `word` is arithmetic, which a reader might take for its result.

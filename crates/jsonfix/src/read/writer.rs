@@ -1,17 +1,24 @@
 //! The sink that writes JSON: the text itself, copied in long runs, with the edits between.
 
-use std::{borrow::Cow, fmt::Write, ops::Range};
+use std::{borrow::Cow, fmt::Write, mem::take, ops::Range};
 
 use llm_core::{Ending, Repair, RepairKind};
 
 use super::{
-    Reading, Sink,
+    Reading, Sink, Source,
     backslash::{Backslashes, Meaning},
     cost::Cost,
+    doubts::Doubts,
     duplicates::Keys,
     token::Quote,
 };
-use crate::{scan::next_special, stack::Frame};
+use crate::{
+    scan::{next_special, skip},
+    stack::Frame,
+};
+
+/// Room for the repairs of a short reply, so that most need one allocation.
+const FIRST_REPAIRS: usize = 24;
 
 /// Pairs of positions, in the output and in the input, from which the two run alike.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +54,10 @@ pub struct Draft {
     repairs: Vec<Repair>,
     keys: Keys,
     strained: bool,
+    doubts: Doubts,
+    /// Where the text of the last string starts in the input.
+    last_string: usize,
+    in_block_quote: bool,
     lone_backslashes: bool,
     /// Whether an escape was read before any lone backslash had shown.
     trusted_escapes: bool,
@@ -56,6 +67,7 @@ pub struct Draft {
 
 pub struct Writer<'a> {
     text: &'a str,
+    max_repairs: usize,
     pub draft: Draft,
 }
 
@@ -74,7 +86,7 @@ impl Draft {
         // The value may be one of many in a long text, unless it is near the start.
         let expected =
             (text.len() - self.start).min(if self.start < 1024 { usize::MAX } else { 512 });
-        self.out.reserve(expected + expected / 8 + 16);
+        self.out = String::with_capacity(expected + expected / 8 + 16);
     }
 
     /// The output in `range`, which must not lie beyond the last value.
@@ -94,12 +106,35 @@ impl Draft {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(text: &'a str, start: usize, lone_backslashes: bool) -> Self {
-        Self::resume(text, Draft { lone_backslashes, ..Draft::new(start) })
+    pub fn new(source: &Source<'a>, start: usize, lone_backslashes: bool) -> Self {
+        Self::resume(source, Draft { lone_backslashes, ..Draft::new(start) })
     }
 
-    pub fn resume(text: &'a str, draft: Draft) -> Self {
-        Self { text, draft }
+    pub fn resume(source: &Source<'a>, draft: Draft) -> Self {
+        Self { text: source.text, max_repairs: source.max_parts, draft }
+    }
+
+    /// Whether it has given up recording repairs.
+    pub fn is_full(&self) -> bool {
+        self.draft.repairs.len() > self.max_repairs
+    }
+
+    pub fn take_doubts(&mut self) -> Doubts {
+        take(&mut self.draft.doubts)
+    }
+
+    /// Makes room for another repair, unless there are too many.
+    #[cold]
+    fn make_room(&mut self) -> bool {
+        match self.draft.repairs.capacity() {
+            0 => self.draft.repairs = Vec::with_capacity(FIRST_REPAIRS),
+            _ if self.is_full() => {
+                self.draft.anchors = None;
+                return false;
+            }
+            _ => {}
+        }
+        true
     }
 
     pub fn keep_anchors(&mut self) {
@@ -114,7 +149,8 @@ impl<'a> Writer<'a> {
         self.draft.lone_backslashes && self.draft.trusted_escapes
     }
 
-    pub fn finish(mut self, end: usize, ending: Ending) -> Reading<'a> {
+    #[inline(always)]
+    pub fn finish(&mut self, end: usize, ending: Ending) -> Reading<'a> {
         let span = self.draft.start..end;
         let json = if self.draft.copied == span.start && self.draft.out.is_empty() {
             Cow::Borrowed(&self.text[span.clone()])
@@ -124,10 +160,10 @@ impl<'a> Writer<'a> {
                 self.draft.out.shrink_to_fit();
                 self.draft.repairs.shrink_to_fit();
             }
-            Cow::Owned(self.draft.out)
+            Cow::Owned(take(&mut self.draft.out))
         };
-        let anchors = Anchors(self.draft.anchors.unwrap_or_default());
-        Reading { json, span, ending, repairs: self.draft.repairs, anchors }
+        let anchors = Anchors(self.draft.anchors.take().unwrap_or_default());
+        Reading { json, span, ending, repairs: take(&mut self.draft.repairs), anchors }
     }
 
     #[inline(always)]
@@ -164,7 +200,14 @@ impl<'a> Writer<'a> {
                     self.draft.trusted_escapes |= !self.draft.lone_backslashes;
                     from = self.backslash(at, judge.meaning(at - range.start), range.end);
                 }
-                b'\n' => self.edit(RepairKind::ControlCharacter, at..from, "\\n"),
+                b'\n' => {
+                    self.edit(RepairKind::ControlCharacter, at..from, "\\n");
+                    if self.draft.in_block_quote && bytes.get(from) == Some(&b'>') {
+                        let marks_end = skip(bytes, from, |byte| byte == b'>');
+                        from = marks_end + usize::from(bytes.get(marks_end) == Some(&b' '));
+                        self.edit(RepairKind::BlockQuote, at + 1..from, "");
+                    }
+                }
                 b'\r' => self.edit(RepairKind::ControlCharacter, at..from, "\\r"),
                 b'\t' => self.edit(RepairKind::ControlCharacter, at..from, "\\t"),
                 control => {
@@ -225,14 +268,20 @@ impl<'a> Writer<'a> {
 impl Sink for Writer<'_> {
     #[inline(always)]
     fn note(&mut self, kind: RepairKind, range: Range<usize>) {
-        if self.draft.repairs.capacity() == 0 {
-            self.draft.repairs.reserve(24);
+        self.draft.in_block_quote |= kind == RepairKind::BlockQuote;
+        if self.draft.repairs.len() < self.draft.repairs.capacity() || self.make_room() {
+            self.draft.repairs.push(Repair::new(kind, range));
         }
-        self.draft.repairs.push(Repair::new(kind, range));
     }
 
     fn strain(&mut self, _: Cost) {
         self.draft.strained = true;
+        self.doubt(self.draft.last_string..self.draft.mark.0);
+    }
+
+    #[inline(always)]
+    fn doubt(&mut self, place: Range<usize>) {
+        self.draft.doubts.add(place);
     }
 
     #[inline(always)]
@@ -251,6 +300,7 @@ impl Sink for Writer<'_> {
 
     #[inline(always)]
     fn body(&mut self, range: Range<usize>, quote: Quote, plain: bool) {
+        self.draft.last_string = range.start;
         if !plain {
             self.escape(range, quote);
         }
@@ -275,7 +325,8 @@ impl Sink for Writer<'_> {
         if frame != Frame::Array {
             let Draft { keys, repairs, .. } = &mut self.draft;
             keys.close(self.text.as_bytes(), |key| {
-                repairs.push(Repair::new(RepairKind::DuplicateKey, key))
+                let has_room = repairs.len() <= self.max_repairs;
+                repairs.extend(has_room.then(|| Repair::new(RepairKind::DuplicateKey, key)));
             });
         }
         self.step(Step::Close);

@@ -1,19 +1,19 @@
 //! Converts a scalar to the type or choice that a schema wants, where nothing is lost by it.
 
-use llm_core::{
-    Json, RepairKind,
-    json::{View, quote},
-};
+use llm_core::{Json, RepairKind, json::quote};
 
-use super::model::{Node, Type};
-use super::spelling::fold;
+use super::{
+    model::{Node, Type},
+    spelling::Names,
+    tree::Value,
+};
 use crate::read::word;
 
 /// A repair, and the JSON that it gives.
 type Change = (RepairKind, String);
 
 /// `None` if `value` cannot be made to fit; otherwise the change that it needs, if any.
-pub fn scalar(node: &Node, value: View) -> Option<Option<Change>> {
+pub fn scalar(node: &Node, value: Value) -> Option<Option<Change>> {
     let written = value.as_str();
     if let Some(choices) = &node.choices {
         return choice(choices, value);
@@ -70,21 +70,15 @@ fn boolean(text: &str) -> Option<String> {
 }
 
 /// A choice matches by its whole spelling, never by a part: "not compatible" is not "compatible".
-fn choice(choices: &[Json], value: View) -> Option<Option<Change>> {
-    let decoded = |view: View| serde_json::from_str::<serde_json::Value>(view.as_str()).ok();
-    let is_same = |choice: &Json| choice.as_str() == value.as_str();
-    if choices.iter().any(is_same)
-        || choices.iter().any(|choice| decoded(choice.view()) == decoded(value))
+fn choice(choices: &Names<Json>, value: Value) -> Option<Option<Change>> {
+    let written = value.text();
+    let is_string = |json: &str| json.starts_with('"');
+    if choices
+        .all_named(&written)
+        .any(|choice| is_string(choice.as_str()) == is_string(value.as_str()))
     {
         return Some(None);
     }
-    let text = |view: View| view.string().unwrap_or_else(|| view.as_str().to_owned());
-    let written = Some(text(value)).filter(|_| value.as_str() != "null")?;
-    let only = |spell: fn(&str) -> String| {
-        let wanted = spell(&written);
-        let mut alike = choices.iter().filter(|choice| spell(&text(choice.view())) == wanted);
-        alike.next().filter(|_| alike.next().is_none())
-    };
-    let choice = only(|text| text.trim().to_lowercase()).or_else(|| only(fold))?;
+    let choice = choices.only_alike(&written).filter(|_| value.as_str() != "null")?;
     Some(Some((RepairKind::EnumSpelling, choice.to_string())))
 }

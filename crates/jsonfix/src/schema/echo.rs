@@ -1,100 +1,150 @@
 //! Recognises a reply that says the schema, or its shape, back.
 
-use llm_core::{Json, Violation, json::pointer_step};
-use serde_json::Value;
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
-use super::model::{Model, Type};
+use llm_core::{
+    Violation,
+    json::{pointer_step, quote},
+};
 
-/// The keywords that models copy from a schema.
-pub const KEYWORDS: [&str; 13] = [
-    "$schema",
-    "$defs",
-    "$ref",
-    "type",
-    "title",
-    "description",
-    "properties",
-    "required",
-    "additionalProperties",
-    "items",
-    "minItems",
-    "maxItems",
-    "enum",
-];
+use super::{
+    model::{Model, Type},
+    spelling::Named,
+    tree::Value,
+};
+use crate::template;
 
-pub fn find(model: &Model, value: &Json) -> Option<Violation> {
-    // Most answers can be cleared without being decoded.
-    let text = value.as_str();
-    let has = |needle: &str| memchr::memmem::find(text.as_bytes(), needle.as_bytes()).is_some();
-    let descriptions = || {
-        model
-            .nodes
-            .iter()
-            .filter_map(|node| node.description.as_deref())
-            .filter(|text| text.len() > 15)
-    };
-    if !["\"<", "\"string\"", "\"properties\""].into_iter().chain(descriptions()).any(has) {
-        return None;
-    }
-    let value: Value = value.decode().ok()?;
-    if value["type"] == "object"
-        && value["properties"].is_object()
-        && !model.has_key("properties")
-        && !model.nodes[Model::ROOT].properties.is_empty()
-    {
-        return Some(Violation::new("", "this is the schema itself, not data that fits it"));
-    }
-    let mut strings = Vec::new();
-    collect(&value, String::new(), &mut strings);
-    let choices = || model.nodes.iter().flat_map(|node| node.choices.iter().flatten());
-    let is_choice = |text: &str| {
-        choices().any(|choice| choice.view().string().is_some_and(|choice| choice == text))
-    };
-    strings.retain(|(_, text)| !is_choice(text));
-    let only_type_names = strings
-        .iter()
-        .all(|(path, text)| *text == "string" && !path.to_lowercase().contains("type"));
-    let is_placeholder = |path: &str, text: &str| {
-        let inside = text
-            .strip_prefix('<')
-            .and_then(|text| text.strip_suffix('>'))
-            .filter(|inside| !inside.contains('<'));
-        let names_type = inside
-            .and_then(|inside| Type::named(inside.split([' ', ':', ',']).next()?))
-            .is_some_and(|kind| kind != Type::Object);
-        let names_key = inside.is_some_and(|inside| {
-            inside.len() > 3 && path.strip_suffix(inside).is_some_and(|rest| rest.ends_with('/'))
-        });
-        let names_itself = inside.is_some_and(|inside| {
-            matches!(inside, "placeholder" | "value" | "any value" | "key")
-                || inside.starts_with("your ")
-                || is_numbered(inside)
-        });
-        only_type_names
-            || names_itself
-            || names_type
-            || names_key
-            || descriptions().any(|description| description == text)
-    };
-    let (path, text) = strings.iter().find(|(path, text)| is_placeholder(path, text))?;
-    Some(Violation::new(
-        path,
-        format!("{} is a placeholder from the format, not an answer", Value::from(*text)),
-    ))
+/// A description no longer than this, or of one word, may well be a value too.
+const SHORT_DESCRIPTION: usize = 15;
+/// How deep placeholders are looked for, which the validator's own limit on nesting stays below.
+const MAX_DEPTH: usize = 128;
+
+/// The texts of a schema that a reply may say back.
+pub struct Echoes {
+    /// Each description, and the keys of the fields that it describes. The root's key is empty.
+    descriptions: HashMap<String, HashSet<String>>,
+    /// The strings that the schema asks for, whatever they look like.
+    choices: HashSet<String>,
+    may_look_like_schema: bool,
 }
 
-fn collect<'a>(value: &'a Value, path: String, strings: &mut Vec<(String, &'a str)>) {
-    match value {
-        Value::String(text) => strings.push((path, text)),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| collect(item, format!("{path}/{index}"), strings)),
-        Value::Object(members) => members
-            .iter()
-            .for_each(|(key, member)| collect(member, path.clone() + &pointer_step(key), strings)),
-        _ => {}
+/// The steps to a value.
+struct Path<'a> {
+    steps: Vec<Step<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Key(Value<'a>),
+    Index(usize),
+}
+
+impl Path<'_> {
+    fn keys(&self) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Key(key) => Some(key.text()),
+            Step::Index(_) => None,
+        })
     }
+
+    fn pointer(&self) -> String {
+        let written = |step: &Step| match step {
+            Step::Key(key) => pointer_step(&key.text()),
+            Step::Index(index) => format!("/{index}"),
+        };
+        self.steps.iter().map(written).collect()
+    }
+}
+
+impl Echoes {
+    pub fn new(model: &Model) -> Self {
+        let mut seen = HashSet::new();
+        let lists = model.nodes.iter().map(|node| &node.properties);
+        let fields = lists.filter(|list| seen.insert(list.as_ptr())).flatten();
+        let mut descriptions = HashMap::<_, HashSet<_>>::new();
+        for (key, id) in fields.map(|field| (&*field.name, field.node)).chain([("", Model::ROOT)]) {
+            let node = &model.nodes[id];
+            let inner = node.items.iter().chain(&node.branches).map(|&id| &model.nodes[id]);
+            for text in inner.chain([node]).filter_map(|node| node.description.as_ref()) {
+                if text.len() > SHORT_DESCRIPTION && (text.contains(' ') || !text.is_ascii()) {
+                    descriptions.entry(text.clone()).or_default().insert(key.to_owned());
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        let lists = model.nodes.iter().filter_map(|node| node.choices.as_ref());
+        let choices = lists.filter(|list| seen.insert(list.as_ptr())).flatten();
+        Self {
+            descriptions,
+            choices: choices.map(|choice| choice.name().into_owned()).collect(),
+            may_look_like_schema: model.has_key("properties")
+                || model.nodes[Model::ROOT].properties.is_empty(),
+        }
+    }
+
+    pub fn find(&self, value: Value) -> Option<Violation> {
+        if !self.may_look_like_schema
+            && value.get("type").is_some_and(|kind| kind.text() == "object")
+            && value.get("properties").is_some_and(Value::is_object)
+        {
+            return Some(Violation::new("", "this is the schema itself, not data that fits it"));
+        }
+        let first = |is_wanted: &dyn Fn(&Path, &str) -> bool| {
+            let is_wanted =
+                |path: &Path, text: &str| is_wanted(path, text) && !self.choices.contains(text);
+            first_string(value, &mut Path { steps: Vec::new() }, &is_wanted)
+        };
+        let is_type_name = |path: &Path, text: &str| {
+            text == "string" && !path.keys().any(|key| key.to_lowercase().contains("type"))
+        };
+        let is_form = template::has_only_blanks(value.as_str())
+            || first(&|path, text| !is_type_name(path, text)).is_none();
+        let (pointer, text) = first(&|path, text| is_form || self.is_placeholder(path, text))?;
+        Some(Violation::new(
+            pointer,
+            format!("{text} is a placeholder from the format, not an answer"),
+        ))
+    }
+
+    fn is_placeholder(&self, path: &Path, text: &str) -> bool {
+        let key = || path.keys().next_back().unwrap_or_default();
+        let tag = text.strip_prefix('<').and_then(|text| text.strip_suffix('>'));
+        let Some(inside) = tag.filter(|inside| !inside.contains('<')) else {
+            return self.descriptions.get(text).is_some_and(|keys| keys.contains(&*key()));
+        };
+        let first_word = inside.split([' ', ':', ',']).next().unwrap_or_default();
+        Type::named(first_word).is_some_and(|kind| kind != Type::Object)
+            || (inside.len() > 3 && key() == inside)
+            || matches!(inside, "placeholder" | "value" | "any value" | "key")
+            || inside.starts_with("your ")
+            || is_numbered(inside)
+    }
+}
+
+/// The pointer to the first string in `value` that `is_wanted`, and its JSON.
+fn first_string<'a>(
+    value: Value<'a>,
+    path: &mut Path<'a>,
+    is_wanted: &dyn Fn(&Path, &str) -> bool,
+) -> Option<(String, String)> {
+    if let Some(text) = value.string() {
+        return is_wanted(path, &text).then(|| (path.pointer(), quote(&text)));
+    }
+    if path.steps.len() >= MAX_DEPTH {
+        return None;
+    }
+    let items = value.items().enumerate().map(|(index, item)| (Step::Index(index), item));
+    value.members().map(|(key, member)| (Step::Key(key), member)).chain(items).find_map(
+        |(step, inner)| {
+            path.steps.push(step);
+            let found = first_string(inner, path, is_wanted);
+            path.steps.pop();
+            found
+        },
+    )
 }
 
 /// `table1` or `item2`, but not HTML's `h1`.

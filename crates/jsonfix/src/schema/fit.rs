@@ -1,361 +1,339 @@
 //! Makes a value fit a schema by edits that invent nothing.
+//!
+//! There may be several ways to fit each value. Each is first tried for its cost alone, and only
+//! the cheapest is written. Trials that took much work are remembered, so that branches within
+//! branches take linear time.
 
-use std::{cell::Cell, ops::Range};
+use std::{collections::HashMap, ops::Range};
 
-use llm_core::{
-    Certainty, Ending, Json, Repair, RepairKind,
-    json::{View, quote},
-};
+use llm_core::{Certainty, Ending, Json, Repair, RepairKind, json::quote};
 
-use super::spelling::fold;
 use super::{
     coerce,
-    echo::KEYWORDS,
     model::{Id, Model, Node, Type},
+    tree::{Tree, Value},
+    wrapper,
 };
 
 /// The most changes of structure, one upon another, that are tried for one value.
 const MAX_RESHAPES: u8 = 3;
+/// The most strings, one within another, whose JSON is decoded.
+const MAX_DECODES: u8 = 2;
 /// How deep fitting recurses, which the validator's own limit on nesting stays below.
 const MAX_DEPTH: usize = 300;
+/// A trial that visited fewer values is made again, rather than remembered.
+const WORTH_REMEMBERING: usize = 32;
 
 /// `value` with what could be fitted, unless nothing was changed. It may still be invalid.
-pub fn fit(model: &Model, value: &Json) -> (Option<Json>, Vec<Repair>) {
-    // Branches within branches could take exponential time.
-    let fuel = Cell::new(value.as_str().len().saturating_mul(200) + 1_000_000);
-    let mut fitter =
-        Fitter { model, text: value.as_str(), edits: Vec::new(), fuel: &fuel, depth: 0 };
-    fitter.fit(Model::ROOT, value.view(), Place { is_root: true, ..Place::INSIDE });
-    if fitter.edits.is_empty() {
-        return (None, Vec::new());
+pub fn fit(model: &Model, value: Value) -> Option<(Json, Vec<Repair>)> {
+    let mut fitter = Fitter::new(model, value.as_str());
+    fitter.fit(Model::ROOT, value, Place { is_root: true, ..Place::INSIDE });
+    if fitter.repairs.is_empty() {
+        return None;
     }
     let (text, repairs) = fitter.finish();
-    (Json::new(text).ok(), repairs)
-}
-
-struct Edit {
-    range: Range<usize>,
-    with: String,
-    /// Absent for the second half of a change that has two.
-    repair: Option<Repair>,
+    Some((Json::new(text).ok()?, repairs))
 }
 
 /// How a value was reached.
-#[derive(Clone, Copy)]
-struct Place {
-    is_root: bool,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub is_root: bool,
     reshapes: u8,
     /// Whether it was taken out of a wrapper, so that it must not be put into another.
     is_unwrapped: bool,
 }
 
 impl Place {
-    const INSIDE: Self = Self { is_root: false, reshapes: 0, is_unwrapped: false };
+    pub const INSIDE: Self = Self { is_root: false, reshapes: 0, is_unwrapped: false };
 }
 
-struct Fitter<'a> {
-    model: &'a Model,
+/// One way to fit a value to a node.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Branch(Id),
+    /// With edits only inside it.
+    AsItIs,
+    /// By the JSON that the string holds.
+    Decode,
+    Unwrap,
+    Wrap,
+    /// It is left alone.
+    None,
+}
+
+#[derive(Clone, Copy)]
+struct Plan {
+    way: Way,
+    verdict: Verdict,
+    cost: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Verdict {
+    pub fits: bool,
+    /// Whether the value is of the kind asked for, and so no wrapper.
+    pub is_recognised: bool,
+}
+
+impl From<bool> for Verdict {
+    fn from(fits: bool) -> Self {
+        Self { fits, is_recognised: true }
+    }
+}
+
+pub struct Fitter<'a> {
+    pub model: &'a Model,
     text: &'a str,
-    /// In order of position.
-    edits: Vec<Edit>,
-    fuel: &'a Cell<usize>,
+    out: String,
+    /// The text before this is in `out`, or was dropped.
+    copied: usize,
+    repairs: Vec<Repair>,
+    /// During a trial, what its edits have cost. They are not written.
+    trial_cost: Option<usize>,
+    plans: HashMap<(Id, u32, Place), Plan>,
+    visits: usize,
     depth: usize,
+    decodes: u8,
 }
 
-impl Fitter<'_> {
-    fn finish(self) -> (String, Vec<Repair>) {
-        let (mut out, mut copied) = (String::new(), 0);
-        for edit in &self.edits {
-            out.push_str(self.text.get(copied..edit.range.start).unwrap_or_default());
-            out.push_str(&edit.with);
-            copied = copied.max(edit.range.end);
+/// How far an edit takes a value from what was written.
+fn weight(kind: RepairKind) -> usize {
+    match kind {
+        _ if kind.is_guess() => 100,
+        RepairKind::NullAdded => 10,
+        RepairKind::KeySpelling | RepairKind::EnumSpelling | RepairKind::Number => 1,
+        _ => 3,
+    }
+}
+
+impl<'a> Fitter<'a> {
+    fn new(model: &'a Model, text: &'a str) -> Self {
+        let (out, repairs, plans) = Default::default();
+        Self {
+            model,
+            text,
+            out,
+            copied: 0,
+            repairs,
+            trial_cost: None,
+            plans,
+            visits: 0,
+            depth: 0,
+            decodes: 0,
         }
-        out.push_str(&self.text[copied..]);
-        (out, self.edits.into_iter().filter_map(|edit| edit.repair).collect())
     }
 
-    fn span(&self, value: View) -> Range<usize> {
-        let start = value.as_str().as_ptr().addr() - self.text.as_ptr().addr();
-        start..start + value.as_str().len()
+    fn finish(self) -> (String, Vec<Repair>) {
+        (self.out + &self.text[self.copied..], self.repairs)
     }
 
-    fn replace(&mut self, kind: RepairKind, range: Range<usize>, with: impl Into<String>) {
-        self.edits.push(Edit {
-            range: range.clone(),
-            with: with.into(),
-            repair: Some(Repair::new(kind, range)),
-        });
+    /// Writes `with` in place of `range`. Ranges come in order.
+    pub fn splice(&mut self, range: Range<usize>, with: &str) {
+        if self.trial_cost.is_none() {
+            self.out.extend([self.text.get(self.copied..range.start).unwrap_or_default(), with]);
+            self.copied = self.copied.max(range.end);
+        }
     }
 
-    /// Keeps the edits of `attempt` only if it succeeds.
-    fn attempt(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> bool {
-        let before = self.edits.len();
-        let fits = attempt(self);
-        self.edits.truncate(if fits { usize::MAX } else { before });
-        fits
+    pub fn note(&mut self, kind: RepairKind, range: Range<usize>) {
+        match &mut self.trial_cost {
+            Some(cost) => *cost += weight(kind),
+            None => self.repairs.push(Repair::new(kind, range)),
+        }
+    }
+
+    pub fn replace(&mut self, kind: RepairKind, range: Range<usize>, with: &str) {
+        self.splice(range.clone(), with);
+        self.note(kind, range);
     }
 
     /// Says whether `value` now fits. If not, the edits that helped in part remain.
-    fn fit(&mut self, id: Id, value: View, place: Place) -> bool {
-        self.fuel.set(self.fuel.get().saturating_sub(value.as_str().len() + 16));
-        if self.fuel.get() == 0 || self.depth >= MAX_DEPTH {
+    pub fn fit(&mut self, id: Id, value: Value, place: Place) -> bool {
+        if self.depth >= MAX_DEPTH {
             return false;
         }
         self.depth += 1;
-        let node = &self.model.nodes[id];
-        let fits = if node.branches.is_empty() {
-            self.single(node, id, value, place)
-        } else {
-            self.cheapest(node, value, place)
-        };
+        let plan = self.plan(id, value, place);
+        match &mut self.trial_cost {
+            Some(cost) => *cost += plan.cost,
+            None if plan.cost > 0 => _ = self.follow(plan.way, id, value, place),
+            None => {}
+        }
         self.depth -= 1;
-        fits
+        plan.verdict.fits
     }
 
-    fn cheapest(&mut self, node: &Node, value: View, place: Place) -> bool {
-        let before = self.edits.len();
-        let weight = |edit: &Edit| match edit.repair.map(|repair| repair.kind) {
-            Some(kind) if kind.is_guess() => 100,
-            Some(RepairKind::KeySpelling | RepairKind::EnumSpelling | RepairKind::Number) => 1,
-            _ => 3,
+    /// Whether `value` could be made to fit.
+    pub fn could_fit(&mut self, id: Id, value: Value) -> bool {
+        self.plan(id, value, Place::INSIDE).verdict.fits
+    }
+
+    fn plan(&mut self, id: Id, value: Value, place: Place) -> Plan {
+        self.visits += 1;
+        let key = (id, value.index, place);
+        let node = &self.model.nodes[id];
+        let may_be_known = value.is_container() || !node.branches.is_empty();
+        if may_be_known && let Some(plan) = self.plans.get(&key) {
+            return *plan;
+        }
+        let before = self.visits;
+        let plan = match node.branches.is_empty() {
+            true => self.first_way(id, value, place),
+            false => self.cheapest_branch(id, value, place),
         };
-        let mut best: Option<(usize, Vec<Edit>)> = None;
-        for &branch in &node.branches {
-            if self.attempt(|this| this.fit(branch, value, place)) {
-                let edits = self.edits.split_off(before);
-                let cost = edits.iter().map(weight).sum();
-                if best.as_ref().is_none_or(|(least, _)| cost < *least) {
-                    best = Some((cost, edits));
-                }
-                if cost == 0 {
-                    break;
-                }
+        if may_be_known && self.visits - before >= WORTH_REMEMBERING {
+            self.plans.insert(key, plan);
+        }
+        plan
+    }
+
+    fn try_way(&mut self, way: Way, id: Id, value: Value, place: Place) -> Plan {
+        let outer_cost = self.trial_cost.replace(0);
+        let verdict = self.follow(way, id, value, place);
+        let cost = std::mem::replace(&mut self.trial_cost, outer_cost).unwrap_or(0);
+        Plan { way, verdict, cost }
+    }
+
+    fn cheapest_branch(&mut self, id: Id, value: Value, place: Place) -> Plan {
+        let mut best = Plan { way: Way::None, verdict: false.into(), cost: 0 };
+        for &branch in &self.model.nodes[id].branches {
+            let plan = self.try_way(Way::Branch(branch), id, value, place);
+            if plan.verdict.fits && (!best.verdict.fits || plan.cost < best.cost) {
+                best = plan;
+            }
+            if best.verdict.fits && best.cost == 0 {
+                break;
             }
         }
-        best.map(|(_, edits)| self.edits.extend(edits)).is_some()
+        best
     }
 
-    fn single(&mut self, node: &Node, id: Id, value: View, place: Place) -> bool {
-        let before = self.edits.len();
-        let (fits, is_recognised) = match value.as_str().as_bytes()[0] {
-            b'{' if node.allows(Type::Object) => self.object(node, value),
-            b'[' if node.allows(Type::Array) => (self.array(node, value), true),
-            b'{' | b'[' => (false, false),
-            _ => (self.scalar(node, value), true),
-        };
+    fn first_way(&mut self, id: Id, value: Value, place: Place) -> Plan {
+        let as_it_is = self.try_way(Way::AsItIs, id, value, place);
+        let Verdict { fits, is_recognised } = as_it_is.verdict;
         if fits && is_recognised {
-            return true;
+            return as_it_is;
         }
-        let partial = self.edits.split_off(before);
+        let holds_json =
+            value.string().is_some_and(|text| text.trim_start().starts_with(['{', '[']));
+        let reshapes: &[Way] = match holds_json {
+            _ if place.reshapes >= MAX_RESHAPES => &[],
+            true => &[Way::Decode],
+            false => &[Way::Unwrap, Way::Wrap],
+        };
+        let mut plans = reshapes.iter().map(|&way| self.try_way(way, id, value, place));
+        plans.find(|plan| plan.verdict.fits).unwrap_or(match is_recognised {
+            true => as_it_is,
+            // An object with none of the schema's keys is not what a wrapper held.
+            false => {
+                Plan { way: Way::None, verdict: (fits && place.reshapes == 0).into(), cost: 0 }
+            }
+        })
+    }
+
+    fn follow(&mut self, way: Way, id: Id, value: Value, place: Place) -> Verdict {
+        let node = &self.model.nodes[id];
         let reshaped = Place { reshapes: place.reshapes + 1, ..place };
-        if place.reshapes < MAX_RESHAPES && self.reshape(node, id, value, reshaped) {
-            return true;
+        match way {
+            Way::AsItIs => self.as_it_is(node, value, place),
+            Way::Branch(branch) => self.fit(branch, value, place).into(),
+            Way::Decode => self.decode(id, value, reshaped).is_some().into(),
+            Way::Unwrap => self.unwrap(id, value, reshaped).into(),
+            Way::Wrap => self.wrap(node, value, reshaped).into(),
+            Way::None => false.into(),
         }
-        // An object with none of the schema's keys is not what a wrapper held.
-        let fits = fits && place.reshapes == 0;
-        self.edits.extend(partial.into_iter().filter(|_| is_recognised));
-        fits
     }
 
-    fn scalar(&mut self, node: &Node, value: View) -> bool {
-        match coerce::scalar(node, value) {
-            Some(Some((kind, json))) => self.replace(kind, self.span(value), json),
-            Some(None) => {}
-            None => return false,
+    fn as_it_is(&mut self, node: &Node, value: Value, place: Place) -> Verdict {
+        let kind = match value.as_str().as_bytes()[0] {
+            b'{' => Type::Object,
+            b'[' => Type::Array,
+            _ => Type::String,
+        };
+        let is_other_kind = (place.reshapes > 0 && !node.describes(kind))
+            || (value.is_container() && !node.allows(kind));
+        match kind {
+            _ if is_other_kind => Verdict { fits: false, is_recognised: false },
+            Type::Object => self.object(node, value),
+            Type::Array => self.array(node, value).into(),
+            _ => self.scalar(node, value).into(),
         }
-        true
     }
 
-    fn array(&mut self, node: &Node, value: View) -> bool {
-        let items = value.items().unwrap_or_default().into_iter().enumerate();
-        items.fold(true, |fits, (index, item)| {
+    fn scalar(&mut self, node: &Node, value: Value) -> bool {
+        let change = coerce::scalar(node, value);
+        if let Some(Some((kind, json))) = &change {
+            self.replace(*kind, value.span(), json);
+        }
+        change.is_some()
+    }
+
+    fn array(&mut self, node: &Node, value: Value) -> bool {
+        value.items().enumerate().fold(true, |fits, (index, item)| {
             let id = node.prefix_items.get(index).copied().or(node.items);
             fits & id.is_none_or(|id| self.fit(id, item, Place::INSIDE))
         })
     }
 
-    /// Says whether the object fits, and whether it has any of the keys that the schema names.
-    fn object(&mut self, node: &Node, value: View) -> (bool, bool) {
-        let members = value.members().unwrap_or_default();
-        let mut names: Vec<_> =
-            members.iter().map(|(key, _)| key.string().unwrap_or_default()).collect();
-        let (mut fits, mut known, mut kept_end) = (true, 0, None);
-        for (index, &(key, member)) in members.iter().enumerate() {
-            let property = node.property(&names[index]).or_else(|| {
-                let folded = fold(&names[index]);
-                let mut alike = node.properties.iter().filter(|property| property.folded == folded);
-                let only = alike.next().filter(|_| alike.next().is_none())?;
-                // In a map, other spellings are other keys.
-                (!names.contains(&only.name)
-                    && (node.others.is_none() || node.requires(&only.name)))
-                .then_some(only)
-            });
-            let is_kept = match property {
-                Some(property) => {
-                    known += 1;
-                    let is_absent = member.as_str() == "null"
-                        && !node.requires(&property.name)
-                        && !self.attempt(|this| this.fit(property.node, member, Place::INSIDE));
-                    if !is_absent {
-                        if property.name != names[index] {
-                            self.replace(
-                                RepairKind::KeySpelling,
-                                self.span(key),
-                                quote(&property.name),
-                            );
-                            names[index].clone_from(&property.name);
-                        }
-                        fits &= self.fit(property.node, member, Place::INSIDE);
-                    }
-                    !is_absent
-                }
-                None => {
-                    fits &= node.others.is_none_or(|id| self.fit(id, member, Place::INSIDE));
-                    !node.closed
-                }
-            };
-            let range = self.span(key).start..self.span(member).end;
-            if is_kept {
-                kept_end = Some(range.end);
-                continue;
-            }
-            // A member goes with the comma before it, or else with the one after.
-            let with_comma = match (kept_end, members.get(index + 1)) {
-                (Some(_), _) => self.span(members[index - 1].1).end..range.end,
-                (None, Some((next, _))) => range.start..self.span(*next).start,
-                (None, None) => range.clone(),
-            };
-            let kind =
-                if property.is_some() { RepairKind::NullOmitted } else { RepairKind::UnknownKey };
-            self.edits.push(Edit {
-                range: with_comma,
-                with: String::new(),
-                repair: Some(Repair::new(kind, range)),
-            });
-        }
-        let is_recognised =
-            known > 0 || members.is_empty() || node.properties.is_empty() || node.others.is_some();
-        fits &= node.required.iter().all(|name| names.contains(name))
-            && (is_recognised || !node.closed);
-        (fits, is_recognised)
+    fn unwrap(&mut self, id: Id, value: Value, place: Place) -> bool {
+        let Some((inner, kind)) = wrapper::inside(&self.model.nodes[id], value, place.is_root)
+        else {
+            return false;
+        };
+        self.replace(kind, value.span().start..inner.span().start, "");
+        let fits = self.fit(id, inner, Place { is_unwrapped: true, ..place });
+        self.replace(kind, inner.span().end..value.span().end, "");
+        fits
     }
 
-    /// Tries the value inside, outside or decoded from the one given.
-    fn reshape(&mut self, node: &Node, id: Id, value: View, place: Place) -> bool {
-        let holds_structure = node.allows(Type::Object) || node.allows(Type::Array);
-        if let Some(text) = value
-            .string()
-            .filter(|text| holds_structure && text.trim_start().starts_with(['{', '[']))
-        {
-            return self.decode(id, value, &text, place);
-        }
-        if let Some((inner, kind)) = wrapped(node, value, place) {
-            let (outer, span) = (self.span(value), self.span(inner));
-            let unwrapped = self.attempt(|this| {
-                this.replace(kind, outer.start..span.start, "");
-                let fits = this.fit(id, inner, Place { is_unwrapped: true, ..place });
-                this.replace(kind, span.end..outer.end, "");
-                fits
-            });
-            if unwrapped {
-                return true;
-            }
-        }
+    /// Puts one item in a list, or a list in the object that has no other field.
+    fn wrap(&mut self, node: &Node, value: Value, place: Place) -> bool {
+        let is_list = |node: &Node| node.types.contains(&Type::Array);
         let (opener, inner, closer) = match (&node.properties[..], node.items) {
             _ if place.is_unwrapped || matches!(value.as_str(), "null" | "\"\"" | "{}") => {
                 return false;
             }
-            (_, Some(item)) if node.types.contains(&Type::Array) && value.items().is_none() => {
-                ("[".to_owned(), item, "]")
-            }
-            ([only], _)
-                if value.items().is_some()
-                    && self.model.nodes[only.node].types.contains(&Type::Array) =>
-            {
+            (_, Some(item)) if is_list(node) && !value.is_array() => ("[".to_owned(), item, "]"),
+            ([only], _) if value.is_array() && is_list(&self.model.nodes[only.node]) => {
                 (format!("{{{}: ", quote(&only.name)), only.node, "}")
             }
             _ => return false,
         };
         // "salt, pepper" may be one item or two.
         let may_be_list = value.string().is_some_and(|text| text.contains([',', ';', '\n']));
-        let (span, kind) = (
-            self.span(value),
+        let span = value.span();
+        self.note(
             if may_be_list { RepairKind::Ambiguous } else { RepairKind::Coercion },
+            span.clone(),
         );
-        self.attempt(|this| {
-            this.edits.push(Edit {
-                range: span.start..span.start,
-                with: opener,
-                repair: Some(Repair::new(kind, span.clone())),
-            });
-            let fits = this.fit(inner, value, Place { is_root: false, ..place });
-            this.edits.push(Edit { range: span.end..span.end, with: closer.into(), repair: None });
-            fits
-        })
+        self.splice(span.start..span.start, &opener);
+        let fits = self.fit(inner, value, Place { is_root: false, ..place });
+        self.splice(span.end..span.end, closer);
+        fits
     }
 
     /// Fits the JSON that the string `value` holds.
-    fn decode(&mut self, id: Id, value: View, text: &str, place: Place) -> bool {
-        let Ok(read) = crate::repair(text) else { return false };
-        let Ok(json) = Json::new(read.value) else { return false };
-        let mut inner = Fitter { text: json.as_str(), edits: Vec::new(), ..*self };
-        if read.ending != Ending::Complete || !inner.fit(id, json.view(), place) {
-            return false;
-        }
+    fn decode(&mut self, id: Id, value: Value, place: Place) -> Option<()> {
+        let node = &self.model.nodes[id];
+        let holds_structure = node.allows(Type::Object) || node.allows(Type::Array);
+        let text = value.string().filter(|_| holds_structure && self.decodes < MAX_DECODES)?;
+        self.visits += WORTH_REMEMBERING;
+        let read = crate::repair(&text).ok().filter(|read| read.ending == Ending::Complete)?;
+        let json = Json::new(read.value).ok()?;
+        let tree = Tree::new(&json)?;
+        let mut inner = Fitter {
+            depth: self.depth,
+            decodes: self.decodes + 1,
+            ..Fitter::new(self.model, json.as_str())
+        };
+        inner.fit(id, tree.root(), place).then_some(())?;
         let (text, repairs) = inner.finish();
-        let drops_text = read.repairs.iter().any(|repair| repair.kind == RepairKind::Prose);
-        let is_guess = drops_text
-            || read.certainty == Certainty::Guess
+        let is_guess = read.certainty == Certainty::Guess
+            || read.repairs.iter().any(|repair| repair.kind == RepairKind::Prose)
             || repairs.iter().any(|repair| repair.kind.is_guess());
-        self.replace(
-            if is_guess { RepairKind::Ambiguous } else { RepairKind::Coercion },
-            self.span(value),
-            text,
-        );
-        true
-    }
-}
-
-/// The value that `value` may be a mere wrapper around, and the repair that unwrapping counts as.
-fn wrapped<'a>(node: &Node, value: View<'a>, place: Place) -> Option<(View<'a>, RepairKind)> {
-    if let Some(items) = value.items() {
-        return (items.len() == 1).then(|| (items[0], RepairKind::Wrapper));
-    }
-    let members: Vec<_> = value
-        .members()?
-        .into_iter()
-        .map(|(key, inner)| (key.string().unwrap_or_default(), inner))
-        .collect();
-    let is_structure = |inner: &View| inner.as_str().starts_with(['{', '[']);
-    let is_keyword = |name: &str| KEYWORDS.contains(&name);
-    // Small models pour their answer into the schema that they were shown.
-    let poured =
-        members.iter().find(|(name, _)| matches!(name.as_str(), "properties" | "items" | "value"));
-    if let Some((_, inner)) =
-        poured.filter(|_| members.iter().all(|(name, _)| is_keyword(name) || name == "value"))
-    {
-        return Some((*inner, RepairKind::Wrapper));
-    }
-    if members.iter().any(|(name, _)| name == "error") {
-        return None;
-    }
-    match &members[..] {
-        [(_, inner)] if is_structure(inner) => Some((*inner, RepairKind::Wrapper)),
-        // A scalar's key may be part of its meaning, as in `{"not": "spam"}`.
-        [(name, inner)] if place.is_root && !is_keyword(name) => {
-            let is_plain = matches!(
-                name.to_lowercase().as_str(),
-                "answer" | "result" | "response" | "output" | "data"
-            );
-            Some((*inner, if is_plain { RepairKind::Wrapper } else { RepairKind::Ambiguous }))
-        }
-        _ if members.iter().any(|(name, _)| node.property(name).is_some()) => None,
-        _ => {
-            let mut structures = members.iter().map(|(_, inner)| *inner).filter(is_structure);
-            structures
-                .next()
-                .filter(|_| structures.next().is_none())
-                .map(|inner| (inner, RepairKind::UnknownKey))
-        }
+        let kind = if is_guess { RepairKind::Ambiguous } else { RepairKind::Coercion };
+        self.replace(kind, value.span(), &text);
+        Some(())
     }
 }

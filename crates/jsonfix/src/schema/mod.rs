@@ -1,21 +1,29 @@
 //! JSON Schemas: validation, fitting, and the shape that a model is shown.
 
 mod coerce;
+mod dialect;
 mod echo;
+mod envelope;
 mod fit;
+mod formats;
+mod members;
 mod model;
 mod shape;
 mod spelling;
+mod tree;
+mod validator;
+mod wrapper;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
-use llm_core::{Ending, Json, RepairKind, Repaired, Violation, Violations, text::excerpt};
-use serde_json::Value;
+use llm_core::{Ending, Json, RepairKind, Repaired, Violation, Violations};
 
-use self::model::Model;
-
-/// The most violations that are listed for one value.
-const MAX_VIOLATIONS: usize = 64;
+use self::{
+    echo::Echoes,
+    model::Model,
+    tree::{Tree, Value},
+    validator::Validator,
+};
 
 /// Why a schema cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +39,9 @@ pub enum SchemaError {
 
 /// A compiled JSON Schema, cheap to clone. Only `$ref`s within the schema are followed.
 ///
+/// It may be given bare, or inside a `response_format` or a tool's definition, and in any of the
+/// common dialects. An object that would allow every value only because its keys are unknown is refused.
+///
 /// ```
 /// let schema: jsonfix::Schema = r#"{"properties": {"guests": {"type": "integer"}}}"#.parse()?;
 /// let fixed = jsonfix::Options::new().with_schema(&schema).repair("Booked: {Guests: '4'}")?;
@@ -42,63 +53,88 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     source: Json,
-    validator: jsonschema::Validator,
+    validator: Validator,
     model: Model,
+    echoes: Echoes,
     shape: String,
 }
 
-impl Schema {
+/// How to compile a [`Schema`].
+///
+/// ```
+/// use llm_core::Schema as _;
+///
+/// let source = serde_json::json!({"type": "string", "format": "date"});
+/// let value = serde_json::json!("next Tuesday").into();
+/// assert!(jsonfix::Schema::new(source.clone())?.validate(&value).is_err());
+/// assert!(jsonfix::SchemaOptions::new().with_formats(false).compile(source)?.validate(&value).is_ok());
+/// # Ok::<(), jsonfix::SchemaError>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct SchemaOptions {
+    formats: bool,
+}
+
+impl Default for SchemaOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SchemaOptions {
+    /// Formats are checked.
+    pub const fn new() -> Self {
+        Self { formats: true }
+    }
+
+    /// Says whether to check the formats `date`, `time`, `date-time`, `email`, `uuid` and `uri`.
+    pub fn with_formats(self, formats: bool) -> Self {
+        Self { formats }
+    }
+
     /// Compiles a schema.
-    pub fn new(source: impl Into<Json>) -> Result<Self, SchemaError> {
-        let source = source.into().compact();
-        let value: Value =
-            source.decode().map_err(|error| SchemaError::Syntax(error.to_string()))?;
-        let validator =
-            jsonschema::options().with_retriever(Offline).build(&value).map_err(|error| {
-                SchemaError::Invalid(
-                    Violation::new(error.instance_path().to_string(), error.to_string())
-                        .to_string(),
-                )
-            })?;
-        let model = Model::new(source.view()).map_err(SchemaError::Invalid)?;
+    pub fn compile(&self, source: impl Into<Json>) -> Result<Schema, SchemaError> {
+        let syntax = |error: serde_json::Error| SchemaError::Syntax(error.to_string());
+        let too_large = || SchemaError::Invalid(TOO_LARGE.into());
+        let given = source.into().compact();
+        // This bounds the nesting, for all that recurses below.
+        given.decode::<serde_json::Value>().map_err(syntax)?;
+        let tree = Tree::new(&given).ok_or_else(too_large)?;
+        let schema = envelope::open(tree.root()).map_err(|why| SchemaError::Invalid(why.into()))?;
+        let source = Json::new(dialect::standardise(schema)).map_err(syntax)?;
+        let validator = Validator::new(&source.decode().map_err(syntax)?, self.formats)
+            .map_err(|violation| SchemaError::Invalid(violation.to_string()))?;
+        let model = Model::new(Tree::new(&source).ok_or_else(too_large)?.root())
+            .map_err(SchemaError::Invalid)?;
+        let echoes = Echoes::new(&model);
         let shape = shape::show(&model);
-        Ok(Self(Arc::new(Compiled { source, validator, model, shape })))
-    }
-
-    fn check(&self, value: &Value) -> Result<(), Violations> {
-        if self.0.validator.is_valid(value) {
-            return Ok(());
-        }
-        let violations = self.0.validator.iter_errors(value).take(MAX_VIOLATIONS).map(|error| {
-            let shown = excerpt(&error.instance().to_string(), 60);
-            Violation::new(error.instance_path().to_string(), error.masked_with(shown).to_string())
-        });
-        Err(Violations(violations.collect()))
+        Ok(Schema(Arc::new(Compiled { source, validator, model, echoes, shape })))
     }
 }
 
-fn decode(value: &Json) -> Result<Value, Violation> {
-    value.decode().map_err(|error| Violation::new("", error.to_string()))
+const TOO_LARGE: &str = "it is over the limit of 4 GiB; split it";
+
+fn index(value: &Json) -> Result<Tree<'_>, Violations> {
+    Tree::new(value).ok_or_else(|| Violation::new("", TOO_LARGE).into())
 }
 
-fn has_whole_float(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_whole_float),
-        Value::Object(members) => members.values().any(has_whole_float),
-        _ => value.is_f64() && value.as_f64().is_some_and(|number| number.fract() == 0.0),
+impl Schema {
+    /// Compiles a schema, with the default [`SchemaOptions`].
+    pub fn new(source: impl Into<Json>) -> Result<Self, SchemaError> {
+        SchemaOptions::new().compile(source)
+    }
+
+    fn explain(&self, value: &Json) -> Violations {
+        self.0.validator.explain(&self.0.source, value)
     }
 }
 
-/// Keeps other documents out even when another crate turns on jsonschema's own retrievers.
-struct Offline;
-
-impl jsonschema::Retrieve for Offline {
-    fn retrieve(
-        &self,
-        _: &jsonschema::Uri<String>,
-    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
-        Err("other documents are never fetched; copy the definition into $defs".into())
-    }
+fn is_whole_float(value: Value) -> bool {
+    let text = value.as_str();
+    text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        && text.contains(['.', 'e', 'E'])
+        && text.parse().is_ok_and(|number: f64| number.fract() == 0.0)
 }
 
 impl llm_core::SchemaCompiler for crate::Options<'_> {
@@ -134,32 +170,38 @@ impl llm_core::Schema for Schema {
     }
 
     fn validate(&self, value: &Json) -> Result<(), Violations> {
-        self.check(&decode(value)?)
+        if self.0.validator.is_valid(value) { Ok(()) } else { Err(self.explain(value)) }
     }
 
     fn fit(&self, value: &Json) -> Result<Repaired, Violations> {
-        let decoded = decode(value)?;
-        let as_it_stands = self.check(&decoded);
-        // Then none of the changes that a valid value can get applies.
-        if as_it_stands.is_ok() && !self.0.model.has_optional && !has_whole_float(&decoded) {
-            return Ok(Repaired::exact(value.clone()));
-        }
-        let (fitted, repairs) = fit::fit(&self.0.model, value);
-        // A valid value changes only where data would otherwise be overlooked, or `3.0` refused.
-        let rescues = |kind| {
-            matches!(kind, RepairKind::KeySpelling | RepairKind::Wrapper | RepairKind::Number)
+        let is_valid = self.0.validator.is_valid(value);
+        let fitted = {
+            let tree = index(value)?;
+            // A valid value changes only where data would otherwise be overlooked, or `3.0` refused.
+            let may_change = !is_valid
+                || self.0.model.has_optional
+                || tree.root().descendants().any(is_whole_float);
+            let rescues = |kind| {
+                matches!(kind, RepairKind::KeySpelling | RepairKind::Wrapper | RepairKind::Number)
+            };
+            let fitted = may_change.then(|| fit::fit(&self.0.model, tree.root())).flatten();
+            fitted.filter(|(_, repairs)| {
+                !is_valid || repairs.iter().any(|repair| rescues(repair.kind))
+            })
         };
-        let is_wanted = as_it_stands.is_err() || repairs.iter().any(|repair| rescues(repair.kind));
-        match fitted.filter(|_| is_wanted).map(|fitted| (self.validate(&fitted), fitted)) {
-            Some((Ok(()), fitted)) => Ok(Repaired::new(fitted, Ending::Complete, repairs)),
+        match fitted {
+            Some((fitted, repairs)) if self.0.validator.is_valid(&fitted) => {
+                Ok(Repaired::new(fitted, Ending::Complete, repairs))
+            }
+            _ if is_valid => Ok(Repaired::exact(value.clone())),
             // What is still wrong after fitting is what the model needs to hear.
-            Some((Err(violations), _)) if as_it_stands.is_err() => Err(violations),
-            _ => as_it_stands.map(|()| Repaired::exact(value.clone())),
+            Some((fitted, _)) => Err(self.explain(&fitted)),
+            None => Err(self.explain(value)),
         }
     }
 
     fn reject_echo(&self, value: &Json) -> Result<(), Violations> {
-        echo::find(&self.0.model, value).map_or(Ok(()), |violation| Err(violation.into()))
+        self.0.echoes.find(index(value)?.root()).map_or(Ok(()), |violation| Err(violation.into()))
     }
 
     fn has_key(&self, key: &str) -> bool {

@@ -15,6 +15,21 @@ pub const SURE: &[(&str, &str)] = &[
     (r#"["red", green", "blue"]"#, r#"["red", "green", "blue"]"#),
     (r#"{"a: "x", "b": 2}"#, r#"{"a": "x", "b": 2}"#),
     (r#"{"a": "x', "b": 2}"#, r#"{"a": "x", "b": 2}"#),
+    ("{\n\"why\": \"Two (or three.\n\"n\": 3\n}", r#"{"why": "Two (or three.", "n": 3}"#),
+    (
+        "{\n  \"why\": \"So it is six.\n\nAnswer: \"n\": \"6\"\n}",
+        r#"{"why": "So it is six.\n\nAnswer:", "n": "6"}"#,
+    ),
+    (
+        "{\n \"a\": \"see f(x)[0]\n \"b\": \"y\",\n \"c\": \"z\"\n}",
+        r#"{"a": "see f(x)[0]", "b": "y", "c": "z"}"#,
+    ),
+    ("{a: one\ntwo,\nthree\n\n(four)\n, b: 1}", r#"{"a": "one\ntwo,\nthree\n\n(four)", "b": 1}"#),
+    // Quotes that are too many.
+    (r#"{"a": [1]", "b": 2}"#, r#"{"a": [1], "b": 2}"#),
+    (r#"{"a": 1, ""b": 2}"#, r#"{"a": 1, "b": 2}"#),
+    // LaTeX.
+    ("[\"$\\sqrt{2}$\\n\\nthen\n$a \\\\ b$\"]", r#"["$\\sqrt{2}$\n\nthen\n$a \\\\ b$"]"#),
     // Quotes inside strings.
     (r#"["He said "yes", then "no".", "b"]"#, r#"["He said \"yes\", then \"no\".", "b"]"#),
     (r#"{"a": "5" nail", "b": "6" bolt"}"#, r#"{"a": "5\" nail", "b": "6\" bolt"}"#),
@@ -69,6 +84,23 @@ pub const SURE: &[(&str, &str)] = &[
     (r#"[{"a": 1}, "a": 2}]"#, r#"[{"a": 1}, {"a": 2}]"#),
     (r#"{"a": [{"b": 1]}}"#, r#"{"a": [{"b": 1}]}"#),
     ("{\n  \"a\": {\n    \"x\": 1,\n  \"b\": 2\n}", r#"{"a": {"x": 1}, "b": 2}"#),
+    (
+        "{\n  \"a\": {\n    \"b\": {\n      \"c\": 1\n  },\n  \"d\": 2\n}",
+        r#"{"a": {"b": {"c": 1}}, "d": 2}"#,
+    ),
+    (
+        "  {\n    \"a\": {\n      \"b\": [1],\n    \"d\": 2\n  }\nDone.",
+        r#"{"a": {"b": [1]}, "d": 2}"#,
+    ),
+    ("{\n{\n\"a\": 1\n}\n}", r#"{"a": 1}"#),
+    (r#"{{"a": {"b": 1}}"#, r#"{"a": {"b": 1}}"#),
+    (r#"{{"a": 1}, {"a": 2}}"#, r#"[{"a": 1}, {"a": 2}]"#),
+    ("{\n, \"a\": 1\n, \"b\": 2\n}", r#"{"a": 1, "b": 2}"#),
+    ("{\"a\": 1}\n\"b\": 2\n}", r#"{"a": 1, "b": 2}"#),
+    // Block quotes.
+    ("> [\n>   1,\n>   \"a\n> b\"\n> ]", r#"[1, "a\nb"]"#),
+    ("> > {\"a\": 1}\n> > {\"a\": 2}", r#"[{"a": 1}, {"a": 2}]"#),
+    ("{\"a\": \"x\n> y\"}", r#"{"a": "x\n> y"}"#),
     // Numbers keep their digits, and keys their order.
     (
         "{z: 1.50, a: 12345678901234567890123, e: 1E+2,}",
@@ -76,6 +108,13 @@ pub const SURE: &[(&str, &str)] = &[
     ),
     // Where the answer stands.
     ("The primes are [2, 3, 5].", "[2, 3, 5]"),
+    ("Here is the list: ['a', 'b']. Enjoy!", r#"["a", "b"]"#),
+    (
+        "{\"a\": 7}\n\nUse this form:\n```json\n{\"a\": \"<number>\", \"b\": [\"...\"]}\n```",
+        r#"{"a": 7}"#,
+    ),
+    ("```json\n{\"a\": \"___\"}\n```\nFilled in: {\"a\": \"x\"}", r#"{"a": "x"}"#),
+    ("Take f([('a', 1)]) first.\n```json\n{\"a\": \"[1]\"}\n```", r#"{"a": "[1]"}"#),
     ("See [1]\n{\"a\": 1}", r#"{"a": 1}"#),
     ("Try {\"a\": \"x\n</think>\n{\"a\": \"y\"}", r#"{"a": "y"}"#),
     ("I used `<think>` tags: {\"a\": 1}", r#"{"a": 1}"#),
@@ -90,6 +129,10 @@ pub const GUESS: &[(&str, &str)] = &[
     (r#"{"a": NaN, "b": -Infinity}"#, r#"{"a": null, "b": null}"#),
     (r#"{"a": , "b": 1}"#, r#"{"b": 1}"#),
     (r#"{"a": 1, "b": }"#, r#"{"a": 1}"#),
+    (r#"{"a": 15", "b": true"}"#, r#"{"a": 15, "b": true}"#),
+    ("48,250", "[48, 250]"),
+    (r#"I tried ["a", "b"] and gave up."#, r#"["a", "b"]"#),
+    ("{\n\"a\": \"Nine.\n\n**b**: \"9\"\n}", r#"{"a": "Nine.\n\n**b**: \"9"}"#),
     ("[1, 2, ...]", "[1, 2]"),
     ("{\"t\": 21}\nFor example, on error:\n{\"error\": 1}", r#"{"t": 21}"#),
     (r#"{"a": "hello}"#, r#"{"a": "hello"}"#),
@@ -139,6 +182,9 @@ pub const NOTHING: &[&str] = &[
     "The route /users/{id:int} was not found.",
     "The format is {key: value} but I have no data.",
     "Style it with p { color: red; } please.",
+    "Sorting [3, 1, 2, 9] takes three swaps.",
+    "Now the list is [5, 6, 7, 8], and so we go on to add up its items, one after the other, which gives 26.",
+    "`why`: it is so, since x = 1.",
     "[1] A study of marshes.",
     "See [the guide](https://example.org/a).",
     "analysisThe user wants {\"a\": 1}, or",

@@ -4,10 +4,12 @@
 //! model's bad habits. The only outputs left out are those that happen to be valid JSON.
 
 mod document;
+mod growing;
 mod habits;
 
 pub use document::Corpus;
 use fastrand::Rng;
+pub use growing::{Pattern, Recursion};
 pub use habits::Habit;
 use serde_json::Value;
 

@@ -1,0 +1,168 @@
+//! Picks the answer among a reply's values, fits it, and completes its report.
+
+mod fitting;
+mod regroup;
+mod trial;
+
+use std::{borrow::Cow, ops::Range};
+
+use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Repaired};
+
+use self::fitting::Fitting;
+use crate::{
+    locate::{self, Candidate, Rank, Survey},
+    read::{Anchors, Context, Reading, look, word},
+    scan::{is_space, skip, skip_back},
+};
+
+type Outcome<'a> = Result<Repaired<Cow<'a, str>>, RepairError>;
+
+/// Fits text that is valid JSON, after doubling the backslashes of these LaTeX `commands`.
+pub fn valid<'a>(context: &Context<'a, '_>, commands: &[Range<usize>]) -> Outcome<'a> {
+    let text = context.source.text;
+    if commands.len() > context.source.max_parts {
+        return Err(RepairError::TooManyParts(context.source.max_parts));
+    }
+    let start = text.len() - text.trim_start().len();
+    let mut reading = Reading {
+        json: text.into(),
+        span: 0..text.len(),
+        ending: Ending::Complete,
+        repairs: Vec::new(),
+        anchors: Anchors(vec![(0, start)]),
+    };
+    if !commands.is_empty() {
+        let mut json = String::new();
+        let mut copied = start;
+        for command in commands {
+            json.extend([&text[copied..command.start], "\\"]);
+            copied = command.start;
+            reading.anchors.0.push((json.len(), copied));
+            reading.repairs.push(Repair::new(RepairKind::LatexEscape, command.clone()));
+        }
+        reading.json = (json + &text[copied..]).into();
+    }
+    if let Some(schema) = context.schema {
+        reading = Fitting::new(context, schema).fit(reading)?;
+    }
+    Ok(report(text, reading, &[]))
+}
+
+/// The answer in text that is not valid JSON.
+pub fn best<'a>(context: &Context<'a, '_>) -> Outcome<'a> {
+    let text = context.source.text;
+    let Survey { mut candidates, marks, unread } = locate::survey(context)?;
+    // A model that runs on often starts its answer again, and is cut off in it.
+    if let [.., earlier, last] = &candidates[..]
+        && last.first.ending == Ending::Cut
+        && last.first.span.len() > 2
+        && text[earlier.first.span.clone()].starts_with(&text[last.first.span.clone()])
+    {
+        candidates.pop();
+    }
+    // Best last: a later value corrects an earlier one.
+    candidates.sort_by_key(|candidate| (candidate.rank, !candidate.is_aside));
+    let mut reading = match context.schema {
+        Some(schema) => trial::best(Fitting::new(context, schema), candidates, &marks)?,
+        None => by_place(text, candidates)?,
+    };
+    if reading.json.is_empty() {
+        return Err(RepairError::NoAnswer);
+    }
+    reading.repairs.extend(unread.map(|at| Repair::new(RepairKind::OtherAnswer, at..at)));
+    let is_sequence =
+        reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence);
+    if is_sequence && text[reading.span.end..].trim() == "," {
+        reading.ending = reading.ending.max(Ending::Unclosed);
+    }
+    // A sequence is one level deeper than its values.
+    let max_depth = context.source.max_depth;
+    if is_sequence && !crate::strict::is_valid(&reading.json, max_depth) {
+        return Err(RepairError::TooDeep(max_depth));
+    }
+    Ok(report(text, reading, &marks))
+}
+
+fn by_place<'a>(
+    text: &str,
+    mut candidates: Vec<Candidate<'a>>,
+) -> Result<Reading<'a>, RepairError> {
+    let best =
+        candidates.pop().filter(|best| best.rank > Rank::Mention).ok_or(RepairError::NoAnswer)?;
+    let rank = best.rank;
+    let mut chosen = gather(best.first, best.rest);
+    let rival = candidates.iter().rev().find(|other| {
+        let alike = other.rank >= Rank::InSentence
+            && first_key(&other.first).is_some_and(|key| Some(key) == first_key(&chosen));
+        // One list in a sentence is little likelier than another.
+        let is_near = rank == Rank::InSentence
+            && other.rank == Rank::InPassing
+            && other.first.span.start > chosen.span.start;
+        (other.rank == rank || alike || is_near) && !same_value(&other.first, &chosen)
+    });
+    let doubted = rival
+        .map(|rival| rival.first.span.clone())
+        .or((rank <= Rank::InPassing).then(|| chosen.span.clone()));
+    chosen.repairs.extend(doubted.map(|span| Repair::new(RepairKind::OtherAnswer, span)));
+    // `48,250` may be one number.
+    if word::is_grouped_number(&text[chosen.span.clone()]) {
+        chosen.repairs.push(Repair::new(RepairKind::Ambiguous, chosen.span.clone()));
+    }
+    Ok(chosen)
+}
+
+fn first_key<'a>(reading: &'a Reading) -> Option<&'a str> {
+    let start =
+        skip(reading.json.as_bytes(), 0, |byte| is_space(byte) || byte == b'[' || byte == b'{');
+    look::key(&reading.json, start).map(|key| key.name)
+}
+
+fn same_value(one: &Reading, other: &Reading) -> bool {
+    let [left, right] =
+        [one, other].map(|reading| reading.json.bytes().filter(|&byte| !is_space(byte)));
+    left.eq(right) && Json::new(&*one.json).ok() == Json::new(&*other.json).ok()
+}
+
+/// `first`, or with the `rest` an array of them all.
+#[inline]
+fn gather<'a>(first: Reading<'a>, rest: Vec<Reading<'a>>) -> Reading<'a> {
+    if rest.is_empty() { first } else { regroup::array([&first].into_iter().chain(&rest)) }
+}
+
+/// The stretches of `range` between `marks` that hold more than white space.
+fn gaps(text: &str, range: Range<usize>, marks: &[Repair]) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut from) = (text.as_bytes(), range.start);
+    let inside =
+        marks.iter().filter(move |mark| mark.start >= range.start && mark.end <= range.end);
+    inside.map(|mark| (mark.start, mark.end)).chain([(range.end, range.end)]).filter_map(
+        move |(until, next)| {
+            let start = skip(&bytes[..until], std::mem::replace(&mut from, next), is_space);
+            (start < until).then(|| start..skip_back(bytes, start, until, is_space))
+        },
+    )
+}
+
+/// Adds the removal of all that surrounds the value to its repairs.
+fn report<'a>(text: &str, reading: Reading<'a>, marks: &[Repair]) -> Repaired<Cow<'a, str>> {
+    let Reading { json, span, ending, mut repairs, .. } = reading;
+    let around = |range: Range<usize>, repairs: &mut Vec<Repair>| {
+        let first = repairs.len();
+        repairs
+            .extend(marks.iter().filter(|mark| mark.start >= range.start && mark.end <= range.end));
+        repairs.extend(gaps(text, range, marks).map(|gap| {
+            let is_closers = text[gap.clone()]
+                .bytes()
+                .all(|byte| is_space(byte) || byte == b'}' || byte == b']');
+            Repair::new(if is_closers { RepairKind::ExtraCloser } else { RepairKind::Prose }, gap)
+        }));
+        repairs[first..].sort_by_key(|repair| repair.start);
+        repairs.len() - first
+    };
+    let before = around(0..span.start, &mut repairs);
+    repairs.rotate_right(before);
+    around(span.end..text.len(), &mut repairs);
+    if !repairs.is_sorted_by_key(|repair| repair.start) {
+        repairs.sort_by_key(|repair| repair.start);
+    }
+    Repaired::new(json, ending, repairs)
+}

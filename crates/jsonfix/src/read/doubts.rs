@@ -1,0 +1,55 @@
+//! The stretches of a text that the fast reading was not sure of.
+
+use std::ops::Range;
+
+use super::{cost::DOUBT_MARGIN, cursor::Cursor};
+use crate::scan::is_wordy;
+
+/// In order, and apart from one another.
+#[derive(Clone, Debug, Default)]
+pub struct Doubts {
+    earlier: Vec<Range<usize>>,
+    /// Most texts have one at most, which needs no allocation.
+    last: Range<usize>,
+}
+
+impl Doubts {
+    /// Adds `place` and what lies around it. Places come in order.
+    #[inline]
+    pub fn add(&mut self, place: Range<usize>) {
+        let around = place.start.saturating_sub(DOUBT_MARGIN)..place.end + DOUBT_MARGIN;
+        if self.last.is_empty() {
+            self.last = around;
+        } else if around.start <= self.last.end {
+            self.last.end = self.last.end.max(around.end);
+        } else {
+            self.earlier.push(std::mem::replace(&mut self.last, around));
+        }
+    }
+
+    /// Adds all from `end` on, which the fast reading did not see.
+    pub fn add_rest(&mut self, end: usize) {
+        self.add(end..end);
+        self.last.end = usize::MAX;
+    }
+
+    /// Whether the quote at the cursor, of this length, ends its string beyond question.
+    #[inline]
+    pub fn is_settled(&self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool {
+        let string = &cursor.string;
+        if string.has_inner || !cursor.is_at_plain_end(bytes, length) || cursor.ends_open(bytes) {
+            return false;
+        }
+        // A string's first inner quote opens a quotation, and so does not end a line.
+        let ends_line =
+            matches!(bytes[cursor.pos + length..], [b'\n' | b'\r', ..] | [b',', b'\n' | b'\r', ..]);
+        let is_name = || bytes[string.body..cursor.pos].iter().all(|&byte| is_wordy(byte));
+        (cursor.indent.is_some() && if string.is_key { is_name() } else { ends_line })
+            || !self.covers(cursor.pos)
+    }
+
+    fn covers(&self, at: usize) -> bool {
+        let next = self.earlier.get(self.earlier.partition_point(|stretch| stretch.end <= at));
+        next.unwrap_or(&self.last).contains(&at)
+    }
+}
