@@ -19,7 +19,20 @@ pub fn show(name: &str, text: &str, fixed: &Repaired) {
     repairs.truncate(MAX_SHOWN);
     repairs.sort_by_key(|repair| repair.start);
     for repair in repairs {
-        output::note(&render(name, text, repair));
+        let level = if repair.kind.is_guess() { "guess" } else { "repair" };
+        output::note(&format!(
+            "{level}[{}]: {}\n{}",
+            repair.kind,
+            repair.kind.describe(),
+            excerpt(name, text, repair)
+        ));
+    }
+    for warning in &fixed.warnings {
+        output::note(&format!(
+            "warning[{}]: left as it is\n{}",
+            warning.kind,
+            excerpt(name, text, warning)
+        ));
     }
     output::note(&match fixed.repairs.len() {
         0 => "The text is valid JSON as it stands.".to_owned(),
@@ -30,7 +43,8 @@ pub fn show(name: &str, text: &str, fixed: &Repaired) {
     });
 }
 
-fn render(name: &str, text: &str, repair: &Repair) -> String {
+/// The line that `repair` is in, with its place marked.
+fn excerpt(name: &str, text: &str, repair: &Repair) -> String {
     let (before, rest) = text.split_at(repair.start);
     let (inside, after) = rest.split_at(repair.end - repair.start);
     let lead = before.rsplit('\n').next().unwrap_or_default();
@@ -50,12 +64,9 @@ fn render(name: &str, text: &str, repair: &Repair) -> String {
     let marked = first_line(inside);
     let trail = if inside.contains('\n') { String::new() } else { first_line(after) };
 
-    let level = if repair.kind.is_guess() { "guess" } else { "repair" };
     let gutter = " ".repeat(line.to_string().len());
     format!(
-        "{level}[{}]: {}\n{gutter}--> {name}:{line}:{column}\n{line} | {lead}{marked}{trail}\n{gutter} | {}{}\n",
-        repair.kind,
-        repair.kind.describe(),
+        "{gutter}--> {name}:{line}:{column}\n{line} | {lead}{marked}{trail}\n{gutter} | {}{}\n",
         " ".repeat(lead.width()),
         "^".repeat(marked.width().max(1)),
     )

@@ -35,12 +35,18 @@ pub struct Args {
     /// The model said that it had finished, so a number at the very end is whole
     #[arg(long)]
     stopped: bool,
+    /// Keep the backslashes of LaTeX commands such as \frac as text, even in valid JSON
+    #[arg(long)]
+    latex: bool,
     /// Refuse longer input
     #[arg(long, value_name = "N", default_value_t = Options::MAX_BYTES)]
     max_bytes: usize,
     /// Refuse deeper nesting
     #[arg(long, value_name = "N", default_value_t = Options::MAX_DEPTH)]
     max_depth: usize,
+    /// Refuse input with more values and repairs
+    #[arg(long, value_name = "N", default_value_t = Options::MAX_PARTS)]
+    max_parts: usize,
 }
 
 #[derive(Serialize)]
@@ -63,6 +69,7 @@ impl From<RepairError> for Unfixed {
                 ("; ask the model again", Some(violations.clone()))
             }
             RepairError::TooDeep(_) => (" with --max-depth", None),
+            RepairError::TooManyParts(_) => (" with --max-parts", None),
             RepairError::TooLarge(_) => (" with --max-bytes", None),
             _ => ("; ask the model again", None),
         };
@@ -72,7 +79,11 @@ impl From<RepairError> for Unfixed {
 
 impl Args {
     fn repair(&self, text: &str, schema: Option<&Schema>) -> Result<Repaired, RepairError> {
-        let options = Options::new().with_max_bytes(self.max_bytes).with_max_depth(self.max_depth);
+        let options = Options::new()
+            .with_max_bytes(self.max_bytes)
+            .with_max_depth(self.max_depth)
+            .with_max_parts(self.max_parts)
+            .with_latex(self.latex);
         let stopped = if self.stopped { Stopped::ByItself } else { Stopped::Unknown };
         Repairer::repair(&options, text, schema.map(|schema| schema as _), stopped)
     }
@@ -91,7 +102,8 @@ pub fn run(args: &Args) -> Outcome {
     let name = input.name.clone();
     let text = input.text_within(args.max_bytes, "raise it with --max-bytes")?;
     let result = args.repair(&text, schema.as_ref());
-    let is_over_limit = matches!(result, Err(RepairError::TooDeep(_)));
+    let is_over_limit =
+        matches!(result, Err(RepairError::TooDeep(_) | RepairError::TooManyParts(_)));
     let result = result.map_err(Unfixed::from);
     if args.report {
         output::line(&Report::new(result.as_ref()))?;
@@ -102,17 +114,23 @@ pub fn run(args: &Args) -> Outcome {
     if args.explain {
         explain::show(&name, &text, &fixed);
     }
-    warn(&fixed, args.explain);
+    warn(&text, &fixed, args.explain);
     if args.report { Ok(()) } else { output::json(fixed.value.as_str()) }
 }
 
-fn warn(fixed: &Repaired, is_explained: bool) {
+fn warn(text: &str, fixed: &Repaired, is_explained: bool) {
     match fixed.ending {
         Ending::Complete => {}
         Ending::Unclosed => {
             output::warn("the value is unclosed, so more may have been meant to follow")
         }
         Ending::Cut => output::warn("the text is cut off, so the value is incomplete"),
+    }
+    if let Some(command) = fixed.warnings.first().and_then(|first| text.get(first.start..first.end))
+    {
+        output::warn(&format!(
+            "{command} looks like LaTeX, but JSON reads its start as a control character; --latex keeps it as text"
+        ));
     }
     if let Some(guess) = fixed.guess() {
         let hint = if is_explained { "" } else { "; --explain shows where" };

@@ -76,6 +76,9 @@ fn each_refusal_says_what_to_do() {
         .fails(2, "bad.json: the schema is not a usable JSON Schema");
     shell.run("fix", b"[\"caf\xe9\"]").fails(2, "save it as UTF-8");
     shell.run("fix", "[".repeat(100_000)).fails(2, "--max-depth");
+    shell.run("fix --max-parts 3", "[a, b, c, d]").fails(2, "--max-parts");
+    shell.run(r#"fix --schema {"name":"string"}"#, "{}").fails(2, "names with their types");
+    shell.run("fix --schema {type:object}", "{}").fails(2, "not valid JSON");
     shell.run("fix --max-bytes 3", "[1, 2]").fails(2, "--max-bytes");
 }
 
@@ -103,4 +106,31 @@ fn a_batch_goes_on_after_bad_lines_and_keeps_its_order() {
             json!([null, true, [2], false])
         ]
     );
+}
+
+#[test]
+fn a_schema_may_have_comments_and_its_formats_may_be_turned_off() {
+    let schema = "// A day.\n{\"type\": \"string\", /* ISO */ \"format\": \"date\",}";
+    let shell = Shell::new().file("day.jsonc", schema);
+    assert_eq!(shell.run("fix --schema day.jsonc", "'2031-02-28'").lines(0), [json!("2031-02-28")]);
+    shell.run("fix --schema day.jsonc", "'soon'").fails(1, "is not a \"date\"");
+    assert_eq!(
+        shell.run("fix --schema day.jsonc --no-formats", "'soon'").lines(0),
+        [json!("soon")]
+    );
+    let line = r#"{"input": "'soon'", "schema": {"type": "string", "format": "date"}}"#;
+    assert_eq!(shell.run("fix --batch", line).lines(1)[0]["ok"], false);
+    assert_eq!(shell.run("fix --batch --no-formats", line).lines(0)[0]["value"], "soon");
+}
+
+#[test]
+fn latex_in_valid_json_is_warned_of_and_read_on_request() {
+    let text = r#"["\frac{1}{2}"]"#;
+    let ran = Shell::new().run("fix --report", text);
+    let report = ran.lines(0).remove(0);
+    assert_eq!(report["certainty"], "exact");
+    assert_eq!(report["warnings"], json!([{"kind": "latex_escape", "start": 2, "end": 7}]));
+    assert!(ran.err.contains(r"\frac looks like LaTeX"), "{}", ran.err);
+    let ran = Shell::new().run("fix --latex", text);
+    assert_eq!((ran.lines(0), ran.err.as_str()), (vec![json!([r"\frac{1}{2}"])], ""));
 }
