@@ -6,7 +6,7 @@ use serde_json::Value;
 pub const CLASSES: [&str; 5] = ["valid", "fenced", "jsish", "quotes", "trunc"];
 
 /// Texts that are made to be slow, as a start and a piece to repeat.
-pub const HOSTILE: [(&str, &str, &str); 10] = [
+pub const HOSTILE: [(&str, &str, &str); 12] = [
     ("hard-quotes", "[", r#"{"part": "3/4" elbow", "say": "a "b", "c" d"},"#),
     ("only-quotes", "[", "\""),
     ("stray-braces", "", "a { b [ c "),
@@ -17,6 +17,8 @@ pub const HOSTILE: [(&str, &str, &str); 10] = [
     ("bare-words", "{a: ", "word, "),
     ("fences", "", "```\n\"a "),
     ("keys", "{", "k: 1, "),
+    ("log", "", "worker {id=3} ok\n"),
+    ("open-strings", "{", r#""k": "v, "#),
 ];
 
 /// A text of this class, and its value. `size` is `300B`, `4KB`, or a number of megabytes.

@@ -1,21 +1,19 @@
 //! The speed of repair, beside two other repairers and serde_json. `cargo xtask bench` gives the ratios.
-#![allow(missing_docs, clippy::unwrap_used)]
+#![allow(missing_docs, clippy::print_stdout, clippy::unwrap_used)]
 
+mod growth;
 mod inputs;
+mod peers;
+mod replies;
 
 use std::{hint::black_box, time::Duration};
 
-use criterion::{Criterion, criterion_group, criterion_main};
+use criterion::{Criterion, criterion_group};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use test_support::score::same;
 
-type Repairer = fn(&str) -> Option<String>;
-
-const PEERS: [(&str, Repairer); 2] = [
-    ("jsonrepair-rs", |text| jsonrepair_rs::jsonrepair(text).ok()),
-    ("llm_json", |text| llm_json::repair_json(text, &Default::default()).ok()),
-];
+use self::peers::PEERS;
 
 fn classes(criterion: &mut Criterion) {
     for size in ["300B", "4KB", "1MB"] {
@@ -105,4 +103,14 @@ criterion_group! {
     config = Criterion::default().sample_size(20).nresamples(2000).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400));
     targets = classes, growth, incremental, status
 }
-criterion_main!(benches);
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut arguments = std::env::args_os().skip(1);
+    match arguments.next().as_ref().and_then(|first| first.to_str()) {
+        Some("--replies") => return replies::run(arguments.next().unwrap_or_default().as_ref()),
+        Some("--growth") => return growth::run(),
+        Some("--growth-work") => growth::work(),
+        _ => benches(),
+    }
+    Ok(())
+}

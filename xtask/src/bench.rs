@@ -1,6 +1,6 @@
 //! `cargo xtask bench`: runs the benchmarks, and prints ratios from that one run.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -14,9 +14,21 @@ const PROGRAMS: [&str; 4] = ["overhead", "memory", "speakers", "proxy"];
 pub struct Args {
     /// Only the benchmarks whose names match this pattern
     filter: Option<String>,
+    /// Time only the repair of these replies, beside the peers: JSON Lines of {"input"}
+    #[arg(long, value_name = "FILE", conflicts_with = "filter")]
+    replies: Option<PathBuf>,
+    /// Only look for input whose work grows faster than its size; needs Valgrind
+    #[arg(long, conflicts_with_all = ["filter", "replies"])]
+    growth: bool,
 }
 
 pub async fn run(args: &Args) -> Result<()> {
+    let mut repair = cargo("bench --locked --quiet --bench repair --");
+    if let Some(replies) = &args.replies {
+        return shell::run(repair.arg("--replies").arg(std::path::absolute(replies)?)).await;
+    } else if args.growth {
+        return shell::run(repair.arg("--growth")).await;
+    }
     let filter = args.filter.as_deref();
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
         ratios(filter).await?;

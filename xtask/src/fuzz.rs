@@ -21,6 +21,9 @@ pub struct Args {
     /// How long to run each target
     #[arg(long, default_value_t = 600)]
     seconds: u32,
+    /// The longest input; the default passes the reach of most looks ahead
+    #[arg(long, default_value_t = 8192)]
+    max_bytes: usize,
 }
 
 pub async fn run(args: &Args) -> Result<()> {
@@ -55,8 +58,8 @@ pub async fn run(args: &Args) -> Result<()> {
         }
         // With no `unsafe` of our own a sanitizer finds little, and without one stable Rust will do.
         let limits = format!(
-            "-max_total_time={} -max_len=400 -timeout=10 -dict=xtask/fuzz/corpus/dictionary",
-            args.seconds
+            "-max_total_time={} -max_len={} -len_control=20 -timeout=10 -dict=xtask/fuzz/corpus/dictionary",
+            args.seconds, args.max_bytes
         );
         shell::run(&mut cargo(&format!("fuzz run --fuzz-dir xtask/fuzz --sanitizer none --codegen-units 16 {target} -- {limits}"))).await?;
     }
