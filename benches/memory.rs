@@ -1,11 +1,10 @@
 //! The peak memory of repair, and of a long conversation. It is a program of its own, since counting allocations slows them.
 #![allow(clippy::print_stdout)]
 
-mod inputs;
-
 use futures_util::StreamExt;
 use ladder::tool_calls::{Conversation, Event};
 use llm_core::{BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest, Role};
+use repair_bench::inputs;
 
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;

@@ -23,11 +23,11 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args) -> Result<()> {
-    let mut repair = cargo("bench --locked --quiet --bench repair --");
+    let repair = |rest| cargo(&format!("bench --locked --quiet --package repair-bench {rest}"));
     if let Some(replies) = &args.replies {
-        return shell::run(repair.arg("--replies").arg(std::path::absolute(replies)?)).await;
+        return shell::run(repair("--bench replies --").arg(std::path::absolute(replies)?)).await;
     } else if args.growth {
-        return shell::run(repair.arg("--growth")).await;
+        return shell::run(&mut repair("--features growth --bench growth")).await;
     }
     let filter = args.filter.as_deref();
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
@@ -45,8 +45,12 @@ pub async fn run(args: &Args) -> Result<()> {
 async fn ratios(filter: Option<&str>) -> Result<()> {
     let results = shell::target().join("criterion");
     let _ = fs::remove_dir_all(&results);
-    shell::run(cargo("bench --locked --bench repair --bench tool_calls -- --quiet").args(filter))
-        .await?;
+    // The tool calls' benchmark needs the whole workspace built, so it runs only if it may match.
+    let may_be_calls = filter.is_none_or(|filter| filter.contains("tool"));
+    let calls = may_be_calls.then_some("--bench tool_calls");
+    for bench in ["--package repair-bench --bench repair"].into_iter().chain(calls) {
+        shell::run(cargo(&format!("bench --locked {bench} -- --quiet")).args(filter)).await?;
+    }
     // Other work on the machine only ever adds time, so the fastest sample is the truest.
     let time = |group: &str, name: &str| {
         let sample: Value = serde_json::from_slice(

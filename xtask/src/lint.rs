@@ -8,7 +8,7 @@ use crate::shell::{self, cargo, output};
 /// The workspace crates that `name` may depend on; `None` for those where the parts meet.
 fn allowed(name: &str) -> Option<&'static [&'static str]> {
     match name {
-        "ladder" | "xtask" | "test-support" => None,
+        "ladder" | "xtask" | "test-support" | "repair-bench" => None,
         "ladder-cli" => Some(&["ladder", "ladder-serve"]),
         "ladder-serve" => Some(&["ladder"]),
         "llm-core" | "perplexity" => Some(&[]),

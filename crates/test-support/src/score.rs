@@ -1,28 +1,10 @@
 //! Comparing results with labelled cases.
 
-use std::{fs, path::Path};
-
 use serde_json::Value;
 
 /// The model-labelled repair cases.
 pub fn repair_cases() -> Vec<Value> {
     parse_lines(include_str!("../../../tests/cases/repair.jsonl"))
-}
-
-/// The lines of a file of replies, each of which has a string `input`.
-pub fn read_replies(path: &Path) -> Result<Vec<Value>, String> {
-    let name = path.display();
-    let text = fs::read_to_string(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let reply = |(index, line): (usize, &str)| {
-        let reply =
-            serde_json::from_str::<Value>(line).ok().filter(|reply| reply["input"].is_string());
-        reply.ok_or_else(|| {
-            format!("line {} of {name} is not an object with a string \"input\"", index + 1)
-        })
-    };
-    let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-    let replies: Vec<_> = lines.map(reply).collect::<Result<_, _>>()?;
-    if replies.is_empty() { Err(format!("{name} has no replies")) } else { Ok(replies) }
 }
 
 /// The values in JSON Lines.

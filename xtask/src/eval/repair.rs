@@ -1,8 +1,5 @@
 //! The repairer's accuracy, beside that of its peers.
 
-#[path = "../../../benches/peers.rs"]
-mod peers;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
@@ -10,13 +7,13 @@ use ladder::{
     Schema,
     jsonfix::{Certainty, Ending, Options},
 };
+use repair_bench::{PEERS, read_replies};
 use serde_json::{Value, json};
 use test_support::{
     garble::{Corpus, Set, cases},
-    score::{read_replies, repair_cases, same},
+    score::{repair_cases, same},
 };
 
-use self::peers::PEERS;
 use super::percent;
 
 #[derive(clap::Args)]

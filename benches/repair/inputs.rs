@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+/// The kinds of damage that there are texts of.
 pub const CLASSES: [&str; 5] = ["valid", "fenced", "jsish", "quotes", "trunc"];
 
 /// Texts that are made to be slow, as a start and a piece to repeat.
@@ -24,7 +25,7 @@ pub const HOSTILE: [(&str, &str, &str); 12] = [
 /// A text of this class, and its value. `size` is `300B`, `4KB`, or a number of megabytes.
 pub fn load(class: &str, size: &str) -> (String, Value) {
     let read = |size: &str, suffix: &str| {
-        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/inputs");
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../inputs");
         std::fs::read_to_string(format!("{folder}/{size}.{class}.{suffix}")).unwrap()
     };
     let Some(megabytes) = size.strip_suffix("MB") else {
@@ -32,7 +33,8 @@ pub fn load(class: &str, size: &str) -> (String, Value) {
     };
     let (text, mut value) = load(class, "4KB");
     // Every item but the last, which may be cut, is repeated.
-    let (first, last) = (text.find("\n    {").unwrap(), text.rfind("\n    {").unwrap());
+    let first = text.find("\n    {").unwrap();
+    let last = text.rfind("\n    {").unwrap();
     let times = (megabytes.parse::<f64>().unwrap() * 1e6) as usize / (last - first);
     let items = value["items"].as_array_mut().unwrap();
     let (end, rest) = items.split_last().unwrap();

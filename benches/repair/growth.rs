@@ -1,6 +1,7 @@
 //! Looks for input whose work grows faster than its size, among generated texts and recursive schemas.
 //!
 //! It runs itself under Valgrind and counts instructions, so a busy machine changes nothing.
+#![allow(clippy::print_stdout, clippy::unwrap_used)]
 
 use std::{env, fs, hint::black_box, process::Command};
 
@@ -36,7 +37,7 @@ fn counted(options: &Options, text: &str) {
 }
 
 /// What Valgrind runs.
-pub fn work() {
+fn work() {
     for (_, schema, texts) in inputs() {
         let schema = schema.map(|schema| Schema::new(schema).unwrap());
         let options =
@@ -47,7 +48,11 @@ pub fn work() {
     }
 }
 
-pub fn run() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    if env::args().any(|argument| argument == "--work") {
+        work();
+        return Ok(());
+    }
     let counts = concat!(env!("CARGO_TARGET_TMPDIR"), "/growth.callgrind");
     let _ = fs::remove_file(counts);
     let status = Command::new("valgrind")
@@ -55,10 +60,10 @@ pub fn run() -> Result<(), Box<dyn std::error::Error>> {
             "--quiet",
             "--tool=callgrind",
             "--combine-dumps=yes",
-            "--zero-before=repair::growth::counted",
+            "--zero-before=growth::counted",
         ])
-        .args(["--dump-after=repair::growth::counted", &format!("--callgrind-out-file={counts}")])
-        .args([env::current_exe()?, "--growth-work".into()])
+        .args(["--dump-after=growth::counted", &format!("--callgrind-out-file={counts}")])
+        .args([env::current_exe()?, "--work".into()])
         .status()
         .map_err(|error| format!("cannot run valgrind ({error}); install it"))?;
     let dumps = fs::read_to_string(counts)?;

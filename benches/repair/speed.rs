@@ -1,26 +1,19 @@
 //! The speed of repair, beside two other repairers and serde_json. `cargo xtask bench` gives the ratios.
 #![allow(missing_docs, clippy::print_stdout, clippy::unwrap_used)]
 
-mod growth;
-mod inputs;
-mod peers;
-mod replies;
-
 use std::{hint::black_box, time::Duration};
 
-use criterion::{Criterion, criterion_group};
+use criterion::{Criterion, criterion_group, criterion_main};
+use repair_bench::{PEERS, inputs};
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use test_support::score::same;
-
-use self::peers::PEERS;
 
 fn classes(criterion: &mut Criterion) {
     for size in ["300B", "4KB", "1MB"] {
         for class in inputs::CLASSES {
             let (text, value) = inputs::load(class, size);
             let is_right =
-                |json: &str| serde_json::from_str(json).is_ok_and(|got| same(&got, &value));
+                |json: &str| serde_json::from_str::<Value>(json).is_ok_and(|got| got == value);
             let twin = jsonfix::repair(&text).unwrap().value.into_owned();
             assert!(is_right(&twin), "{size} {class}");
             let text = text.as_str();
@@ -74,7 +67,7 @@ fn incremental(criterion: &mut Criterion) {
         };
         let (early, (_, result)) = in_chunks(&text);
         assert_eq!(early, value["items"].as_array().unwrap().len());
-        assert!(same(&serde_json::from_str(&result.unwrap().value).unwrap(), &value));
+        assert_eq!(serde_json::from_str::<Value>(&result.unwrap().value).unwrap(), value);
 
         let mut group = criterion.benchmark_group(format!("push-{class}"));
         group.bench_function("whole", |b| b.iter(|| jsonfix::repair(black_box(&text))));
@@ -103,14 +96,4 @@ criterion_group! {
     config = Criterion::default().sample_size(20).nresamples(2000).warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(400));
     targets = classes, growth, incremental, status
 }
-
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut arguments = std::env::args_os().skip(1);
-    match arguments.next().as_ref().and_then(|first| first.to_str()) {
-        Some("--replies") => return replies::run(arguments.next().unwrap_or_default().as_ref()),
-        Some("--growth") => return growth::run(),
-        Some("--growth-work") => growth::work(),
-        _ => benches(),
-    }
-    Ok(())
-}
+criterion_main!(benches);

@@ -1,22 +1,26 @@
 //! The time for each reply in a file, beside the peers'.
+#![allow(clippy::print_stdout)]
 
 use std::{
     hint::black_box,
-    path::Path,
     time::{Duration, Instant},
 };
 
-use test_support::score::read_replies;
-
-use crate::peers::PEERS;
+use repair_bench::{PEERS, read_replies};
 
 /// Other work on the machine only ever adds time, so each reply's fastest round counts.
 const ROUNDS: usize = 9;
 
-pub fn run(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
-    let replies = read_replies(path)?;
+type Timed<'a> = (&'a str, &'a dyn Fn(&str));
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let Some(path) = std::env::args_os().skip(1).find(|argument| argument != "--bench") else {
+        println!("To time real replies, run `cargo xtask bench --replies FILE`.");
+        return Ok(());
+    };
+    let replies = read_replies(path.as_ref())?;
     let texts: Vec<_> = replies.iter().filter_map(|reply| reply["input"].as_str()).collect();
-    let repairers: [(&str, &dyn Fn(&str)); 3] = [
+    let repairers: [Timed; 3] = [
         ("jsonfix", &|text| drop(black_box(jsonfix::repair(text)))),
         (PEERS[0].0, &|text| drop(black_box(PEERS[0].1(text)))),
         (PEERS[1].0, &|text| drop(black_box(PEERS[1].1(text)))),
