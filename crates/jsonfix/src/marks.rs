@@ -15,6 +15,31 @@ use crate::scan::{Parsed, prefix};
 /// The longest mark, with room to spare.
 pub const LONGEST: usize = 64;
 
+/// The bytes that a mark can start with, and those that can follow, in lower case.
+pub const STARTS: [bool; 256] = bytes_at(0);
+const SECOND_BYTES: [bool; 256] = bytes_at(1);
+
+const fn bytes_at(place: usize) -> [bool; 256] {
+    const fn add(table: &mut [bool; 256], tag: &str, place: usize) {
+        table[tag.as_bytes()[place].to_ascii_lowercase() as usize] = true;
+    }
+    let mut table = [false; 256];
+    add(&mut table, "<|", place);
+    add(&mut table, "<s>", place);
+    let mut pairs = REASONING_TAGS;
+    while let [(open, close), rest @ ..] = pairs {
+        add(&mut table, open, place);
+        add(&mut table, close, place);
+        pairs = rest;
+    }
+    let mut ends = TURN_ENDS;
+    while let [end, rest @ ..] = ends {
+        add(&mut table, end, place);
+        ends = rest;
+    }
+    table
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     /// Reasoning starts, and runs to the given closing tag.
@@ -30,7 +55,8 @@ pub enum Mark {
 /// The mark at the start of `rest`, and its length.
 #[inline]
 pub fn mark(rest: &[u8]) -> Option<(Mark, usize)> {
-    if !matches!(rest, [b'<', ..] | [b'[', b'T' | b'/', ..]) {
+    let [first, second, ..] = *rest else { return None };
+    if !STARTS[usize::from(first)] || !SECOND_BYTES[usize::from(second.to_ascii_lowercase())] {
         return None;
     }
     prefix(&rest[..rest.len().min(LONGEST)], alt((known_tag, token.map(|_| Mark::Token))))

@@ -37,6 +37,8 @@ fn envelopes_are_opened() {
         json!({"type": "function", "function": function}),
         json!({"name": "count", "input_schema": inner}),
         json!({"name": "count", "inputSchema": inner, "outputSchema": {"type": "string"}}),
+        json!({"type": "json_object", "schema": inner}),
+        json!({"toolSpec": {"name": "count", "inputSchema": {"json": inner}}}),
         named,
         format,
         function,
@@ -56,6 +58,8 @@ fn what_would_allow_anything_by_mistake_is_refused() {
         (json!({"name": {"type": "string"}}), "the fields of one"),
         (json!({"text": {"type": "string"}}), "the fields of one"),
         (json!({"name": "person", "schema": {"name": "string"}}), "names with their types"),
+        (json!({"items": [{"name": "string"}], "total": "number"}), "names with their types"),
+        (json!({"name": "Ada", "required": true}), "an example"),
         (json!({"$defs": {"a": {"type": "string"}}}), "only defines"),
         (json!([{"type": "string"}]), "a list"),
     ] {
@@ -101,9 +105,39 @@ fn dialects_mean_what_their_writers_meant() {
 }
 
 #[test]
-fn a_standard_schema_is_passed_on_as_it_is() {
-    let source = r#"{"properties":{"type":{"const":{"type":"float"}},"nullable":{"pattern":"[a-z\\-]"}},"default":{"required":true}}"#;
-    assert_eq!(source.parse::<Schema>().unwrap().source().as_str(), source);
+fn a_valid_schema_is_passed_on_as_it_was_written_and_any_other_as_the_standard_has_it() {
+    let source = |text: &str| text.parse::<Schema>().unwrap().source().to_string();
+    for valid in [
+        r#"{"properties":{"type":{"const":{"type":"float"}}},"default":{"required":true}}"#,
+        r#"{"properties":{"caf\u00e9":{"type":"string","nullable":true,"pattern":"a\/b"}}}"#,
+        r#"{"$schema":"http://json-schema.org/draft-04/schema#","minimum":1.0,"exclusiveMinimum":true}"#,
+    ] {
+        assert_eq!(source(valid), valid);
+    }
+    assert_eq!(source(r#"{"type": "float"}"#), r#"{"type":"number"}"#);
+}
+
+#[test]
+fn a_violation_names_the_rule_and_says_whether_it_is_of_form() {
+    let optional = json!({"anyOf": [{"type": "integer", "minimum": 0}, {"type": "null"}]});
+    let either = json!({"anyOf": [{"const": "a"}, {"const": "b"}]});
+    for draft in [4, 7] {
+        let schema = Schema::new(json!({
+            "$schema": format!("http://json-schema.org/draft-0{draft}/schema#"),
+            "properties": {"n": optional, "e": either},
+            "required": ["n"],
+        }));
+        for (value, words, is_of_form) in [
+            (json!({}), "is a required property", true),
+            (json!({"n": "15 minutes"}), "is not of type", true),
+            (json!({"n": -1}), "less than the minimum", false),
+            (json!({"n": null, "e": "c"}), "anyOf", false),
+        ] {
+            let found = schema.as_ref().unwrap().validate(&value.into()).unwrap_err().0;
+            assert!(found[0].message.contains(words), "{found:?}");
+            assert_eq!((found.len(), found[0].is_of_form), (1, is_of_form), "{found:?}");
+        }
+    }
 }
 
 #[test]

@@ -55,12 +55,16 @@ pub struct Violation {
     pub path: String,
     /// What is wrong there.
     pub message: String,
+    /// Whether it is about a type or a key, so that the same data in another form could be valid.
+    /// A bound, an enum, a pattern or a format needs other data.
+    #[serde(skip)]
+    pub is_of_form: bool,
 }
 
 impl Violation {
     /// Something wrong at `path`.
     pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { path: path.into(), message: message.into() }
+        Self { path: path.into(), message: message.into(), is_of_form: false }
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use llm_core::{
     Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Fallback, Flaw, Json, Judge,
-    Question, Remedy, RepairError, RepairKind, Repaired, Rung, Schema, Stopped,
+    Question, Remedy, RepairError, Repaired, Rung, Schema, Stopped,
     text::after_reasoning,
 };
 
@@ -137,9 +137,6 @@ impl<'a> ValueJudge<'a> {
         let Err(violations) = schema.fit(&outline.value) else {
             return self.repair(reply).is_ok();
         };
-        // A field that the JSON lacks may stand in the words around it.
-        let has_prose = outline.repairs.iter().any(|repair| repair.kind == RepairKind::Prose);
-        outline.guess().is_some()
-            || (has_prose && violations.0.iter().all(|violation| violation.path.is_empty()))
+        outline.guess().is_some() || violations.0.iter().all(|violation| violation.is_of_form)
     }
 }

@@ -22,9 +22,10 @@ use crate::{
 
 /// The bytes that can start a value or a mark. 0xEF starts the full-width brackets.
 const MAY_MATTER: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
+    let mut table = marks::STARTS;
+    let mut byte = 0;
     while byte < 256 {
-        table[byte] = matches!(byte as u8, b'{' | b'[' | b'<' | b'`' | b'~' | 0xEF);
+        table[byte] |= matches!(byte as u8, b'{' | b'[' | b'`' | b'~' | 0xEF);
         byte += 1;
     }
     table

@@ -200,7 +200,8 @@ impl<'s> PushParser<'s> {
                 };
                 (self.scanned, self.reasoning) = (end, None);
             }
-            let at = skip(bytes, self.scanned, |byte| !matches!(byte, b'{' | b'[' | b'<'));
+            let matters = |byte| matches!(byte, b'{' | b'[') || marks::STARTS[usize::from(byte)];
+            let at = skip(bytes, self.scanned, |byte| !matters(byte));
             let is_near_end = bytes.len() - at < marks::LONGEST;
             self.scanned = at;
             match (marks::mark(&bytes[at..]), bytes.get(at)) {

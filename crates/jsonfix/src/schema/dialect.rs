@@ -17,6 +17,8 @@ use nom::{
 use super::tree::Value;
 use crate::scan::Parsed;
 
+const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+
 /// Where a keyword's value has further schemas.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holds {
@@ -61,7 +63,7 @@ pub fn standard_type(name: &str) -> Option<&'static str> {
         "number" | "float" | "double" => "number",
         "boolean" | "bool" => "boolean",
         "array" | "list" | "tuple" => "array",
-        "object" | "dict" | "json_object" => "object",
+        "object" | "dict" => "object",
         "null" | "none" => "null",
         _ => return None,
     })
@@ -115,24 +117,29 @@ impl Dialect {
 
     fn member<'a>(&self, schema: Value, keyword: Cow<'a, str>, value: Value) -> Option<Member<'a>> {
         let is_flag = |value: Value| matches!(value.as_str(), "true" | "false");
-        let has_flags = self.draft != Some(Draft::Draft4);
         let is_tuple = || {
             matches!(self.draft, None | Some(Draft::Draft202012))
                 && schema.get("items").is_some_and(Value::is_array)
         };
         let json = match &*keyword {
             "$schema" if draft_of(&value.text()).is_none() => return None,
+            // Errors are listed by way of `if`, which came with draft 7.
+            "$schema" if draft_of(&value.text()) < Some(Draft::Draft7) => quote(DRAFT_7),
+            "id" if self.draft == Some(Draft::Draft4) && value.string().is_some() => {
+                return Some(("$id".into(), value.as_str().into()));
+            }
             "nullable" | "required" if is_flag(value) => return None,
-            "exclusiveMinimum" | "exclusiveMaximum" if has_flags && is_flag(value) => return None,
-            "minimum" if has_flags && is_true(schema.get("exclusiveMinimum")) => {
+            "exclusiveMinimum" | "exclusiveMaximum" if is_flag(value) => return None,
+            "minimum" if is_true(schema.get("exclusiveMinimum")) => {
                 return Some(("exclusiveMinimum".into(), value.as_str().into()));
             }
-            "maximum" if has_flags && is_true(schema.get("exclusiveMaximum")) => {
+            "maximum" if is_true(schema.get("exclusiveMaximum")) => {
                 return Some(("exclusiveMaximum".into(), value.as_str().into()));
             }
             "items" if is_tuple() => return Some(("prefixItems".into(), self.schema(value))),
             "additionalItems" if is_tuple() => return Some(("items".into(), self.schema(value))),
             "type" if value.text().eq_ignore_ascii_case("any") => return None,
+            "type" if value.text() == "json_object" => quote("object"),
             "type" if value.is_array() => list(value.items().map(type_name)),
             "type" => type_name(value),
             "pattern" => {

@@ -5,9 +5,9 @@
 use super::{dialect::standard_type, tree::Value};
 
 /// The keys under which providers keep a schema, or something that holds one.
-const HOLDERS: [&str; 10] = [
+const HOLDERS: [&str; 12] = [
     "schema", "json_schema", "response_format", "parameters", "input_schema", "inputSchema",
-    "function", "format", "text", "responseSchema",
+    "function", "format", "text", "responseSchema", "toolSpec", "json",
 ];
 
 /// The values of `type` that name an envelope, and not a kind of value.
@@ -65,15 +65,9 @@ pub fn open(document: Value<'_>) -> Result<Value<'_>, &'static str> {
     if document.is_array() {
         return Err("it is a list; give one schema, or one tool's definition");
     }
-    let is_envelope_type = |kind: Value| ENVELOPE_TYPES.contains(&&*kind.text());
-    let asserts = |(key, value): (Value, Value)| match &*key.text() {
-        "type" => !is_envelope_type(value),
-        keyword => ASSERTIONS.contains(&keyword),
-    };
-    if document.members().any(asserts) {
+    if is_schema(document) {
         return Ok(document);
     }
-    let is_schema = |value: Value| value.members().any(asserts);
     let has_field_schemas = document.members().filter(|(_, value)| is_schema(*value)).count() > 1
         && document.get("name").is_none_or(Value::is_object);
     let inner = HOLDERS.iter().find_map(|key| {
@@ -86,6 +80,19 @@ pub fn open(document: Value<'_>) -> Result<Value<'_>, &'static str> {
         Some(inner) => open(inner),
         None => what_else(document).map_or(Ok(document), Err),
     }
+}
+
+/// Whether any keyword of `object` can make a value invalid.
+fn is_schema(object: Value) -> bool {
+    object.members().any(|(key, value)| match &*key.text() {
+        // Some servers take a schema beside this type.
+        "type" if value.text() == "json_object" => object.get("schema").is_none(),
+        "type" => !ENVELOPE_TYPES.contains(&&*value.text()),
+        // These two are common keys of examples too.
+        "items" => value.as_str() == "false" || value.items().chain([value]).any(is_schema),
+        "required" => value.is_array(),
+        keyword => ASSERTIONS.contains(&keyword),
+    })
 }
 
 /// What an object that asserts nothing looks like, unless it is meant to allow any value.

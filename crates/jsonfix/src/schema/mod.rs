@@ -4,6 +4,7 @@ mod coerce;
 mod dialect;
 mod echo;
 mod envelope;
+mod explainer;
 mod fit;
 mod formats;
 mod members;
@@ -102,11 +103,15 @@ impl SchemaOptions {
         given.decode::<serde_json::Value>().map_err(syntax)?;
         let tree = Tree::new(&given).ok_or_else(too_large)?;
         let schema = envelope::open(tree.root()).map_err(|why| SchemaError::Invalid(why.into()))?;
-        let source = Json::new(dialect::standardise(schema)).map_err(syntax)?;
-        let validator = Validator::new(&source.decode().map_err(syntax)?, self.formats)
+        let written = Json::new(schema.as_str()).map_err(syntax)?;
+        let standard = Json::new(dialect::standardise(schema)).map_err(syntax)?;
+        let validator = Validator::new(standard.clone(), self.formats)
             .map_err(|violation| SchemaError::Invalid(violation.to_string()))?;
-        let model = Model::new(Tree::new(&source).ok_or_else(too_large)?.root())
+        let model = Model::new(Tree::new(&standard).ok_or_else(too_large)?.root())
             .map_err(SchemaError::Invalid)?;
+        // Servers and stored fingerprints get a valid schema as it was written.
+        let is_valid = written == standard || Validator::new(written.clone(), false).is_ok();
+        let source = if is_valid { written } else { standard };
         let echoes = Echoes::new(&model);
         let shape = shape::show(&model);
         Ok(Schema(Arc::new(Compiled { source, validator, model, echoes, shape })))
@@ -123,10 +128,6 @@ impl Schema {
     /// Compiles a schema, with the default [`SchemaOptions`].
     pub fn new(source: impl Into<Json>) -> Result<Self, SchemaError> {
         SchemaOptions::new().compile(source)
-    }
-
-    fn explain(&self, value: &Json) -> Violations {
-        self.0.validator.explain(&self.0.source, value)
     }
 }
 
@@ -170,7 +171,7 @@ impl llm_core::Schema for Schema {
     }
 
     fn validate(&self, value: &Json) -> Result<(), Violations> {
-        if self.0.validator.is_valid(value) { Ok(()) } else { Err(self.explain(value)) }
+        if self.0.validator.is_valid(value) { Ok(()) } else { Err(self.0.validator.explain(value)) }
     }
 
     fn fit(&self, value: &Json) -> Result<Repaired, Violations> {
@@ -195,8 +196,8 @@ impl llm_core::Schema for Schema {
             }
             _ if is_valid => Ok(Repaired::exact(value.clone())),
             // What is still wrong after fitting is what the model needs to hear.
-            Some((fitted, _)) => Err(self.explain(&fitted)),
-            None => Err(self.explain(value)),
+            Some((fitted, _)) => Err(self.0.validator.explain(&fitted)),
+            None => Err(self.0.validator.explain(value)),
         }
     }
 

@@ -1,12 +1,8 @@
 //! Validation by the jsonschema crate, kept linear in time and memory.
-//!
-//! Its verdict is linear. Its list of errors is not: for an `anyOf` that fails it lists the errors of
-//! every branch, and of the branches within those. So errors come from a second form of the schema,
-//! in which each branch only passes or fails.
 
 use std::sync::OnceLock;
 
-use jsonschema::{Draft, ValidationError, json::JsonText};
+use jsonschema::{Draft, ValidationError, error::ValidationErrorKind, json::JsonText};
 use llm_core::{
     Json, Violation, Violations,
     json::quote,
@@ -14,11 +10,7 @@ use llm_core::{
 };
 use serde_json::{Value, json};
 
-use super::{
-    dialect::{Holds, holds},
-    formats,
-    tree::Tree,
-};
+use super::{explainer, formats, tree::Tree};
 
 /// The most violations that are listed for one value.
 const MAX_VIOLATIONS: usize = 64;
@@ -30,6 +22,7 @@ const SHOWN: usize = 60;
 type Compiled = jsonschema::Validator<JsonText>;
 
 pub struct Validator {
+    schema: Json,
     compiled: Compiled,
     checks_formats: bool,
     explainer: OnceLock<Option<Explainer>>,
@@ -61,11 +54,12 @@ fn compile(schema: &Value, checks_formats: bool) -> Result<Compiled, ValidationE
 }
 
 impl Validator {
-    pub fn new(schema: &Value, checks_formats: bool) -> Result<Self, Violation> {
-        let compiled = compile(schema, checks_formats).map_err(|error| {
+    pub fn new(schema: Json, checks_formats: bool) -> Result<Self, Violation> {
+        let decoded = schema.decode().map_err(|error| Violation::new("", error.to_string()))?;
+        let compiled = compile(&decoded, checks_formats).map_err(|error| {
             Violation::new(error.instance_path().to_string(), error.to_string())
         })?;
-        Ok(Self { compiled, checks_formats, explainer: OnceLock::new() })
+        Ok(Self { schema, compiled, checks_formats, explainer: OnceLock::new() })
     }
 
     pub fn is_valid(&self, value: &Json) -> bool {
@@ -73,15 +67,14 @@ impl Validator {
             .is_ok_and(|document| self.compiled.is_valid(document.root()))
     }
 
-    /// What is wrong with `value`, which is not valid for `schema`.
-    pub fn explain(&self, schema: &Json, value: &Json) -> Violations {
+    /// What is wrong with `value`, which is not valid.
+    pub fn explain(&self, value: &Json) -> Violations {
         let document = match JsonText::parse(value.as_str().as_bytes()) {
             Ok(document) => document,
             Err(error) => return Violation::new("", error.to_string()).into(),
         };
         let explainer = self.explainer.get_or_init(|| {
-            let mut schema = schema.decode().ok()?;
-            let has_many_routes = flatten(&mut schema).has_many_routes;
+            let (schema, has_many_routes) = explainer::schema(&self.schema)?;
             Some(Explainer {
                 compiled: compile(&schema, self.checks_formats).ok()?,
                 has_many_routes,
@@ -107,9 +100,26 @@ impl Validator {
             // Asking the error for its value would build all of it.
             let found = tree.as_ref().and_then(|tree| tree.root().pointer(&path));
             let shown = found.map_or("the value".into(), |found| show(found.as_str()));
-            Violation::new(path, error.masked_with(shown).to_string())
+            let is_container = found.is_some_and(|found| found.is_container());
+            let mut violation = Violation::new(path, error.masked_with(shown).to_string());
+            violation.is_of_form = is_of_form(error.kind(), is_container);
+            violation
         };
         Violations(errors.iter().map(violation).collect())
+    }
+}
+
+/// Whether an error is about types and keys, and not about what a value says.
+fn is_of_form(kind: &ValidationErrorKind, is_container: bool) -> bool {
+    use ValidationErrorKind::*;
+    match kind {
+        Type { .. }
+        | Required { .. }
+        | AdditionalProperties { .. }
+        | UnevaluatedProperties { .. } => true,
+        // Which rule failed is not known. The branches for a scalar are mostly a list of choices.
+        AnyOf { .. } | OneOfNotValid { .. } => is_container,
+        _ => false,
     }
 }
 
@@ -120,58 +130,6 @@ fn show(json: &str) -> String {
         Json::new(start).map(|whole| whole.compact()).as_ref().map_or(start, Json::as_str),
         SHOWN,
     )
-}
-
-#[derive(Clone, Copy, Default)]
-struct Reach {
-    has_reference: bool,
-    has_many_routes: bool,
-}
-
-/// Puts each branch of an `anyOf` or `oneOf` under an `if`, which reports nothing of what is inside.
-fn flatten(schema: &mut Value) -> Reach {
-    let mut reach = Reach::default();
-    // The ways that lead from one place in a value to a reference: its own keywords are one.
-    let mut routes = 0;
-    let mut descends = false;
-    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        let mut inner: Vec<_> = match (holds(keyword), value) {
-            (_, Value::String(reference)) if keyword.ends_with("Ref") || keyword == "$ref" => {
-                *reference = through_branches(reference);
-                routes += 1;
-                continue;
-            }
-            (Holds::Data, _) => continue,
-            (Holds::NamedSchemas, Value::Object(schemas)) => schemas.values_mut().collect(),
-            (_, Value::Array(schemas)) => schemas.iter_mut().collect(),
-            (_, schema) => vec![schema],
-        };
-        let reaches: Vec<_> = inner.iter_mut().map(|schema| flatten(schema)).collect();
-        reach.has_many_routes |= reaches.iter().any(|inner| inner.has_many_routes);
-        let referring = reaches.iter().filter(|inner| inner.has_reference).count();
-        match keyword.as_str() {
-            "anyOf" | "oneOf" => inner
-                .into_iter()
-                .for_each(|branch| *branch = json!({"if": branch.take(), "else": false})),
-            "$defs" | "definitions" | "not" | "if" => {}
-            "allOf" | "then" | "else" | "dependentSchemas" | "dependencies"
-            | "patternProperties" => routes += referring,
-            _ => descends |= referring > 0,
-        }
-    }
-    routes += usize::from(descends);
-    Reach { has_reference: routes > 0, has_many_routes: reach.has_many_routes || routes > 1 }
-}
-
-/// `reference`, with a step into the `if` of each branch that it passes.
-fn through_branches(reference: &str) -> String {
-    let mut previous = "";
-    let steps = reference.split('/').map(|step| {
-        let is_branch = matches!(std::mem::replace(&mut previous, step), "anyOf" | "oneOf")
-            && step.parse::<usize>().is_ok();
-        if is_branch { format!("{step}/if") } else { step.to_owned() }
-    });
-    steps.collect::<Vec<_>>().join("/")
 }
 
 /// A regular expression of a schema.

@@ -43,7 +43,10 @@ async fn each_reply_stops_at_the_cheapest_rung_that_works() {
         (vec![say(PROSE), say("no"), good()], Rung::AskAgain, "a r1 a"),
         // A repair model may not change or add a value.
         (vec![say(r#"{"bird": "<string>", "count": 3}"#), good()], Rung::AskAgain, "a a"),
-        (vec![say(r#"{"bird": "wren"}"#), good()], Rung::AskAgain, "a a"),
+        (vec![say(r#"{"bird": "wren"}"#), good(), good()], Rung::AskAgain, "a r1 a"),
+        // It may change a value's type or its key.
+        (vec![say(r#"{"bird": "wren", "count": "3 birds"}"#), good()], Rung::RepairModel, "a r1"),
+        (vec![say(r#"{"bird": "wren", "seen": 3}"#), good()], Rung::RepairModel, "a r1"),
         (vec![say(r#"Of 3: {"bird": "wren"}"#), good()], Rung::RepairModel, "a r1"),
         // Nothing can restore what is empty or cut off.
         (vec![say(" "), good()], Rung::AskAgain, "a a"),
@@ -106,7 +109,7 @@ async fn the_request_demands_json_and_shows_a_shape() {
 async fn asking_again_gives_the_errors_and_after_a_cut_more_tokens() {
     let model = Scripted::new([
         Act::ending("{", Some(FinishReason::Length)),
-        Act::say(r#"{"bird": "wren"}"#),
+        Act::say(r#"{"bird": "<string>", "count": 3}"#),
         Act::say(GOOD),
     ]);
     let mut question = question();
@@ -120,7 +123,7 @@ async fn asking_again_gives_the_errors_and_after_a_cut_more_tokens() {
     let [system, last] = texts(third)[..] else { panic!("{third:?}") };
     assert!(system == texts(first)[0] && last.starts_with(texts(first)[1]), "{third:?}");
     assert!(
-        last.contains(r#"{"bird": "wren"}"#) && last.contains("\"count\" is a required property")
+        last.contains(r#"{"bird": "<string>", "count": 3}"#) && last.contains("is a placeholder")
     );
 
     let record: Vec<_> =
@@ -163,6 +166,8 @@ async fn a_value_that_breaks_a_rule_is_asked_for_again_at_once() {
         (r#"{"enum": ["wren"]}"#, r#""rook""#, r#""wren""#),
         (r#"{"pattern": "^[A-Z]+$"}"#, r#""ab-12""#, r#""AB""#),
         (r#"{"minItems": 2}"#, "[1]", "[1, 2]"),
+        (r#"{"format": "date"}"#, r#""next Tuesday""#, r#""2031-02-28""#),
+        (r#"{"anyOf": [{"items": {"maximum": 10}}, {"type": "null"}]}"#, "[42]", "[4]"),
     ] {
         for wrapping in ["", "Here you are: "] {
             let schema = format!(r#"{{"type": "object", "properties": {{"n": {rule}}}}}"#);
