@@ -12,7 +12,7 @@ const PROGRAMS: [&str; 4] = ["overhead", "memory", "speakers", "proxy"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only the benchmarks whose names match this pattern
+    /// Only the benchmarks whose names match this pattern; for those of tool calls it must have "tool"
     filter: Option<String>,
     /// Time only the repair of these replies, beside the peers: JSON Lines of {"input"}
     #[arg(long, value_name = "FILE", conflicts_with = "filter")]

@@ -85,7 +85,8 @@ fn token(input: &[u8]) -> Parsed<&[u8], &[u8]> {
 
 /// Where reasoning that is closed by `tag` ends, searching from `from`.
 pub fn reasoning_end(bytes: &[u8], from: usize, tag: &str) -> Option<usize> {
-    let (tag, rest) = (tag.as_bytes(), bytes.get(from..)?);
+    let tag = tag.as_bytes();
+    let rest = bytes.get(from..)?;
     let closes =
         |&at: &usize| rest.get(at..at + tag.len()).is_some_and(|s| s.eq_ignore_ascii_case(tag));
     memchr::memchr_iter(*tag.first()?, rest).find(closes).map(|at| from + at + tag.len())

@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use llm_core::{
     Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Fallback, Flaw, Json, Judge,
-    Question, Remedy, RepairError, Repaired, Rung, Schema, Stopped,
-    text::after_reasoning,
+    Question, Remedy, RepairError, Repaired, Rung, Schema, Stopped, text::after_reasoning,
 };
 
 use crate::{Router, lock};

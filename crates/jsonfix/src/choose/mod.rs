@@ -131,7 +131,8 @@ fn gather<'a>(first: Reading<'a>, rest: Vec<Reading<'a>>) -> Reading<'a> {
 
 /// The stretches of `range` between `marks` that hold more than white space.
 fn gaps(text: &str, range: Range<usize>, marks: &[Repair]) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut from) = (text.as_bytes(), range.start);
+    let bytes = text.as_bytes();
+    let mut from = range.start;
     let inside =
         marks.iter().filter(move |mark| mark.start >= range.start && mark.end <= range.end);
     inside.map(|mark| (mark.start, mark.end)).chain([(range.end, range.end)]).filter_map(

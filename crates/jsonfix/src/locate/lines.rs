@@ -115,7 +115,8 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn take(&mut self, line: &Line) {
         self.anchors.push((self.out.len(), line.range.start));
-        (self.next, self.end) = (self.next + 1, line.range.end);
+        self.next = self.next + 1;
+        self.end = line.range.end;
     }
 
     fn separate(&mut self) {
@@ -125,7 +126,8 @@ impl<'a> Builder<'a> {
     /// Writes the members from the next line on that are indented by at least `indent`.
     fn object(&mut self, indent: usize, level: usize) {
         self.out.push('{');
-        let (first, mut seen) = (self.next, std::collections::HashSet::new());
+        let first = self.next;
+        let mut seen = std::collections::HashSet::new();
         while let Some(line) = self.lines.get(self.next) {
             let is_blank = line.key.is_none() && line.value.is_empty();
             if self.next > first && !is_blank && line.indent < indent {

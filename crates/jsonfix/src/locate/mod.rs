@@ -107,7 +107,8 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn take_mark(&mut self) -> bool {
-        let (bytes, at) = (self.text.as_bytes(), self.at);
+        let bytes = self.text.as_bytes();
+        let at = self.at;
         // A tag in backticks is being talked about.
         let is_quoted = at > self.edge && bytes[at - 1] == b'`';
         match marks::mark(&bytes[at..]).filter(|_| !is_quoted) {

@@ -63,8 +63,9 @@ impl Items {
                     self.paths.push(
                         self.paths.last().cloned().unwrap_or_default() + &step.unwrap_or_default(),
                     );
-                    (self.depth, self.index, self.from) =
-                        (usize::from(frame == Frame::Array), 0, at);
+                    self.depth = usize::from(frame == Frame::Array);
+                    self.index = 0;
+                    self.from = at;
                 }
                 (Step::Open(..), _) => self.depth += 1,
                 (Step::Close, 0 | 1) => (_, self.depth) = (self.paths.pop(), 0),
@@ -81,9 +82,11 @@ impl Items {
                             value,
                         );
                         self.events.push(ParseEvent::Item(item));
-                        (self.given_end, self.given) = (at, self.given + 1);
+                        self.given_end = at;
+                        self.given = self.given + 1;
                     }
-                    (self.index, self.from) = (self.index + 1, at);
+                    self.index = self.index + 1;
+                    self.from = at;
                 }
                 (Step::Value(_), _) => {}
             }
@@ -138,7 +141,9 @@ fn final_items(result: &Repaired<String>) -> Vec<ParseEvent> {
 
 /// The items in the start of some valid JSON, but for a last value that `is_cut`.
 fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
-    let (bytes, mut steps, mut at) = (text.as_bytes(), Vec::new(), 0);
+    let bytes = text.as_bytes();
+    let mut steps = Vec::new();
+    let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         at += 1;
         match byte {
@@ -159,7 +164,8 @@ fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
         }
     }
     steps.pop_if(|last| is_cut && matches!(last, Step::Value(at) if *at == text.len()));
-    let (mut items, mut draft) = (Items::default(), Draft::with_steps(0));
+    let mut items = Items::default();
+    let mut draft = Draft::with_steps(0);
     draft.steps = Some(steps);
     items.collect(&mut draft, text);
     items.events

@@ -88,15 +88,14 @@ impl<'s> PushParser<'s> {
     }
 
     pub(crate) fn with(options: Options<'s>) -> Self {
-        let (text, pending, items) = Default::default();
         Self {
             options,
-            text,
-            pending,
+            text: String::new(),
+            pending: Vec::new(),
             scanned: 0,
             reasoning: None,
             value: None,
-            items,
+            items: Items::default(),
             retry_at: 0,
         }
     }
@@ -191,14 +190,16 @@ impl<'s> PushParser<'s> {
 
     /// Searches the text outside the value for marks; says whether a value has begun.
     fn seek(&mut self) -> bool {
-        let (text, bytes) = (self.text.as_str(), self.text.as_bytes());
+        let text = self.text.as_str();
+        let bytes = self.text.as_bytes();
         while self.scanned < bytes.len() {
             if let Some(tag) = self.reasoning {
                 let Some(end) = marks::reasoning_end(bytes, self.scanned, tag) else {
                     self.scanned = self.scanned.max(bytes.len().saturating_sub(tag.len()));
                     return false;
                 };
-                (self.scanned, self.reasoning) = (end, None);
+                self.scanned = end;
+                self.reasoning = None;
             }
             let matters = |byte| matches!(byte, b'{' | b'[') || marks::STARTS[usize::from(byte)];
             let at = skip(bytes, self.scanned, |byte| !matters(byte));

@@ -229,8 +229,10 @@ impl<'a> Backslashes<'a> {
     fn in_path(&self, at: usize) -> bool {
         let text = self.text;
         let part = |byte: u8| is_wordy(byte) || b"\\.-$%~".contains(&byte);
-        let (floor, ceiling) = (at.saturating_sub(PATH_REACH), text.len().min(at + PATH_REACH));
-        let (mut start, end) = (skip_back(text, floor, at, part), skip(&text[..ceiling], at, part));
+        let floor = at.saturating_sub(PATH_REACH);
+        let ceiling = text.len().min(at + PATH_REACH);
+        let mut start = skip_back(text, floor, at, part);
+        let end = skip(&text[..ceiling], at, part);
         // A folder's name may have a space in it, and then goes on with a capital.
         while start > floor && text[start - 1] == b' ' && text[start].is_ascii_uppercase() {
             start = skip_back(text, floor, start - 1, part);

@@ -31,7 +31,8 @@ const SECOND_OBJECT_BRACKETS: usize = 48;
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline]
     pub(super) fn open(&mut self, bracket: u8, range: Range<usize>) -> Flow {
-        let (bytes, end) = (self.text.as_bytes(), range.end);
+        let bytes = self.text.as_bytes();
+        let end = range.end;
         let frame = match bracket {
             b'[' => Frame::Array,
             b'{' => {
@@ -87,7 +88,9 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             return Break(Halt::TooDeep);
         }
         cursor.stack.push(frame);
-        (cursor.tail, cursor.comma, cursor.empty) = (cursor.pos, 0..0, true);
+        cursor.tail = cursor.pos;
+        cursor.comma = 0..0;
+        cursor.empty = true;
         cursor.expect = Expect::Member;
         if G::THOROUGH {
             cursor.push_indent();
@@ -221,7 +224,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     /// Closes or opens a container if the member at the cursor belongs to another; says if it did.
     pub(super) fn mend_nesting(&mut self, next: Token) -> Flow<bool> {
-        let (text, at) = (self.text, self.cursor.pos);
+        let text = self.text;
+        let at = self.cursor.pos;
         let indent = indent_before(text.as_bytes(), at);
         let stack = &self.cursor.stack;
         let fork = if !stack.in_object()
@@ -253,7 +257,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     /// Ends the document at the cursor, where the text gives out.
     pub(super) fn stop(&mut self) -> Flow {
-        let (bytes, tail) = (self.text.as_bytes(), self.cursor.tail);
+        let bytes = self.text.as_bytes();
+        let tail = self.cursor.tail;
         let at_end = self.cursor.pos == bytes.len();
         let whole = self.cursor.expect == Expect::Separator;
         // `12` may be the start of `125`.
@@ -277,12 +282,14 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     /// Keeps the value that the text breaks off in, which ends at `end`.
     pub(super) fn end_cut_value(&mut self, end: usize) -> Flow {
         self.sink.value(end);
-        (self.cursor.pos, self.cursor.tail) = (end, end);
+        self.cursor.pos = end;
+        self.cursor.tail = end;
         self.close_all(Ending::Cut)
     }
 
     fn close_all(&mut self, ending: Ending) -> Flow {
-        let (tail, end) = (self.cursor.tail, self.cursor.pos);
+        let tail = self.cursor.tail;
+        let end = self.cursor.pos;
         if ending == Ending::Cut {
             self.sink.note(RepairKind::Truncation, tail..end);
         }

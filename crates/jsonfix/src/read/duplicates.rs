@@ -44,14 +44,17 @@ impl Keys {
     #[inline]
     pub fn close(&mut self, text: &[u8], mut repeated: impl FnMut(Range<usize>)) {
         // One bit for each sketch clears most objects without comparing any keys.
-        let (mut divider, mut seen, mut may_repeat) = (self.0.len(), 0_u128, false);
+        let mut divider = self.0.len();
+        let mut seen = 0_u128;
+        let mut may_repeat = false;
         for key in self.0.iter().rev() {
             divider -= 1;
             if key.sketch == DIVIDER.sketch {
                 break;
             }
             let bit = 1 << ((key.sketch as u32).wrapping_mul(0x9E37_79B9) >> 25);
-            (may_repeat, seen) = (may_repeat | (seen & bit != 0), seen | bit);
+            may_repeat = may_repeat | (seen & bit != 0);
+            seen = seen | bit;
         }
         let keys = self.0.get_mut(divider + 1..).filter(|_| may_repeat).unwrap_or_default();
         let name = |key: &Key| (key.sketch, &text[key.start..key.end]);

@@ -132,7 +132,8 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         match (next, self.cursor.expect) {
             (Token::Comma, Expect::Separator) => {
                 self.punctuation(range.clone(), ",");
-                (self.cursor.comma, self.cursor.expect) = (range, Expect::Member);
+                self.cursor.comma = range;
+                self.cursor.expect = Expect::Member;
             }
             (Token::Colon, Expect::Colon) => {
                 self.punctuation(range, ":");
@@ -170,7 +171,8 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     /// A token that valid JSON does not have here.
     #[cold]
     fn out_of_place(&mut self, next: Token, range: Range<usize>) -> Flow {
-        let (at, expect) = (range.start, self.cursor.expect);
+        let at = range.start;
+        let expect = self.cursor.expect;
         self.need(range.end)?;
         match (next, expect) {
             (Token::End | Token::Boundary, _) => return self.stop(),
@@ -237,7 +239,9 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     }
 
     fn missing_comma(&mut self, next: Token) -> Flow {
-        let (text, at, tail) = (self.text, self.cursor.pos, self.cursor.tail);
+        let text = self.text;
+        let at = self.cursor.pos;
+        let tail = self.cursor.tail;
         let in_object = self.cursor.stack.in_object();
         let is_member = match next {
             Token::Word if in_object => look::key(text, at).is_some(),
@@ -263,13 +267,15 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         }
         self.sink.append(",");
         self.sink.note(RepairKind::MissingComma, tail..tail);
-        (self.cursor.comma, self.cursor.expect) = (0..0, Expect::Member);
+        self.cursor.comma = 0..0;
+        self.cursor.expect = Expect::Member;
         Continue(())
     }
 
     /// Whether the word at the cursor starts an unindented line as a sentence would.
     pub(super) fn may_be_prose(&self) -> bool {
-        let (bytes, at) = (self.text.as_bytes(), self.cursor.pos);
+        let bytes = self.text.as_bytes();
+        let at = self.cursor.pos;
         at > 0 && bytes[at - 1] == b'\n' && bytes[at].is_ascii_uppercase()
     }
 
@@ -368,8 +374,11 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     pub(super) fn end_value(&mut self, end: usize) -> Flow {
         self.sink.value(end);
         let cursor = &mut *self.cursor;
-        (cursor.pos, cursor.tail, cursor.empty) = (end, end, false);
-        (cursor.comma, cursor.expect) = (0..0, Expect::Separator);
+        cursor.pos = end;
+        cursor.tail = end;
+        cursor.empty = false;
+        cursor.comma = 0..0;
+        cursor.expect = Expect::Separator;
         match cursor.stack.depth() {
             0 if cursor.unsure_end => Break(Halt::Done(Ending::Unclosed)),
             0 => Break(Halt::Done(Ending::Complete)),

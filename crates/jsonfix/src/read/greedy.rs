@@ -30,7 +30,8 @@ impl Greedy {
         if self.doubt || (self.inner_quotes && (self.open_end || context.schema.is_some())) {
             return true;
         }
-        let (text, end) = (context.source.text, reading.span.end);
+        let text = context.source.text;
+        let end = reading.span.end;
         if !(self.inner_quotes || self.open_end)
             || matches!(look::peek(text, end).1, Token::End | Token::Open(_))
         {
@@ -65,8 +66,10 @@ impl Greedy {
         cursor: &Cursor,
         length: usize,
     ) -> Option<Choice> {
-        let (text, string) = (source.text, &cursor.string);
-        let (bytes, end) = (text.as_bytes(), cursor.pos + length);
+        let text = source.text;
+        let string = &cursor.string;
+        let bytes = text.as_bytes();
+        let end = cursor.pos + length;
         let next_at = skip_blanks(bytes, end);
         let (next, next_length) = token(text, next_at);
         let beyond = if next == Token::Comma {
@@ -77,8 +80,8 @@ impl Greedy {
         if source.growing && beyond >= bytes.len() {
             return None;
         }
-        let (before, after) =
-            (quotes::before(bytes, string.body, cursor.pos), quotes::after(bytes, end));
+        let before = quotes::before(bytes, string.body, cursor.pos);
+        let after = quotes::after(bytes, end);
         if matches!(string.quote, Quote::Triple(_)) {
             return Some(Choice::Close);
         }

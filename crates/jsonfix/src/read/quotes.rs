@@ -89,7 +89,8 @@ pub fn may_end_path(bytes: &[u8], body: usize, at: usize) -> bool {
 pub fn wrong_closer(inside: &str) -> usize {
     let near = (inside.len().saturating_sub(VALUE_REACH)..).find_map(|start| inside.get(start..));
     let mut chars = near.unwrap_or_default().chars();
-    let (last, rest) = (chars.next_back(), chars.as_str());
+    let last = chars.next_back();
+    let rest = chars.as_str();
     match last {
         Some('”' | '“') if rest.matches(['“', '”']).count() % 2 == 0 => 3,
         Some('’') if !rest.contains('‘') => 3,
@@ -135,7 +136,8 @@ pub fn before_last_member(inside: &[u8]) -> Option<&[u8]> {
 
 /// Where the string at the cursor would have ended, if the brackets that end the text are not in it.
 pub fn end_before_closers(text: &str, cursor: &Cursor) -> Option<usize> {
-    let (bytes, body) = (text.as_bytes(), cursor.string.body);
+    let bytes = text.as_bytes();
+    let body = cursor.string.body;
     if cursor.string.is_key {
         // All that follows is read again, so there must be little of it.
         let rest = Some(&text[body..]).filter(|rest| rest.len() <= VALUE_REACH)?;
@@ -184,7 +186,8 @@ pub fn text_end(text: &str, body: usize) -> usize {
 
 /// The end of `range` without an escape, or half a surrogate pair, that it breaks off in.
 pub fn before_cut_escape(text: &str, range: Range<usize>) -> usize {
-    let (bytes, mut end) = (text.as_bytes(), range.end);
+    let bytes = text.as_bytes();
+    let mut end = range.end;
     loop {
         let near = range.start.max(end.saturating_sub(6));
         let Some(at) = memrchr(b'\\', &bytes[near..end]).map(|at| near + at) else { return end };

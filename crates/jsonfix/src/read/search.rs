@@ -111,7 +111,8 @@ pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option
     let guide = Replay { choices: Vec::new(), doubts };
     let mut search =
         Search { context, live: Vec::new(), best: None, trail: Vec::new(), swept: 0, guide };
-    let (cursor, tally) = (start.clone(), Tally::default());
+    let cursor = start.clone();
+    let tally = Tally::default();
     search.advance(
         Path { cursor, tally, fork: None, last: None, rival: (Cost::MAX, None), risk: None },
         None,
@@ -183,7 +184,8 @@ impl Search<'_, '_> {
     fn advance(&mut self, mut path: Path, choice: Option<Choice>, cost: Cost) {
         let spent = path.tally.cost;
         path.tally.strain(cost);
-        let (source, from) = (&self.context.source, path.cursor.pos);
+        let source = &self.context.source;
+        let from = path.cursor.pos;
         self.guide.choices.extend(choice);
         let halt = Reader::new(source, &mut path.cursor, &mut self.guide, &mut path.tally).run();
         let resumed = if let Some(Choice::EndedAt(end)) = choice { end } else { from };
@@ -267,14 +269,17 @@ impl Search<'_, '_> {
         for end in &ends {
             let mut link = **end;
             while let Some(index) = link.filter(|&index| moved[index].is_none()) {
-                (moved[index], link) = (Some(0), self.trail[index].previous);
+                moved[index] = Some(0);
+                link = self.trail[index].previous;
             }
         }
-        let (mut index, mut kept) = (0, 0);
+        let mut index = 0;
+        let mut kept = 0;
         self.trail.retain_mut(|link| {
             let keep = moved[index].is_some();
             if keep {
-                (moved[index], kept) = (Some(kept), kept + 1);
+                moved[index] = Some(kept);
+                kept = kept + 1;
                 link.previous = link.previous.and_then(|previous| moved[previous]);
             }
             index += 1;
@@ -292,7 +297,8 @@ impl Search<'_, '_> {
         while one != other {
             let later = if one > other { &mut one } else { &mut other };
             let Some(link) = later.map(|link| &self.trail[link]) else { break };
-            (at, *later) = (link.at, link.previous);
+            at = link.at;
+            *later = link.previous;
         }
         at
     }

@@ -17,7 +17,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline(always)]
     pub(super) fn open_string(&mut self, quote: Quote, range: Range<usize>, is_key: bool) -> Flow {
         self.need(range.end + 1)?;
-        let (start, body) = (range.start, range.end);
+        let start = range.start;
+        let body = range.end;
         if quote != Quote::Double {
             self.sink.splice(range, "\"");
         }
@@ -31,11 +32,13 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             is_odd: false,
             unpaired: false,
         };
-        (self.cursor.pos, self.cursor.expect) = (body, Expect::String);
+        self.cursor.pos = body;
+        self.cursor.expect = Expect::String;
         // Most strings end at the first quote that could end them.
         let bytes = self.text.as_bytes();
         let (at, has_control) = string_run(bytes, body, quote.first_byte());
-        (self.cursor.pos, self.cursor.string.plain) = (at, !has_control);
+        self.cursor.pos = at;
+        self.cursor.string.plain = !has_control;
         match quote.closer(&bytes[at..]) {
             Some(length) if self.guide.plainly_closes(bytes, self.cursor, length) => {
                 self.close_string(quote, at..at + length)
@@ -80,10 +83,12 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     /// Passes an escape, another kind of quote or the text's end; says if the string goes on.
     fn inside_string(&mut self) -> Flow<bool> {
-        let (bytes, at) = (self.text.as_bytes(), self.cursor.pos);
+        let bytes = self.text.as_bytes();
+        let at = self.cursor.pos;
         self.need(at + 2)?;
         self.cursor.string.plain = false;
-        let (quote, body) = (self.cursor.string.quote, self.cursor.string.body);
+        let quote = self.cursor.string.quote;
+        let body = self.cursor.string.body;
         self.cursor.pos = match bytes[at..] {
             [] => {
                 self.run_out()?;
@@ -110,7 +115,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline(always)]
     fn close_string(&mut self, quote: Quote, closer: Range<usize>) -> Flow {
         let OpenString { start, body, is_key, plain, .. } = self.cursor.string;
-        let (inside, end) = (body..closer.start, closer.end);
+        let inside = body..closer.start;
+        let end = closer.end;
         if quote != Quote::Double {
             self.sink.note(RepairKind::QuoteStyle, start..end);
         }
@@ -138,7 +144,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let body = next + token(self.text, next).1;
         self.sink.body(string.body..closer, string.quote, string.plain);
         self.sink.edit(RepairKind::Concatenation, closer..body, "");
-        (string.body, self.cursor.pos) = (body, body);
+        string.body = body;
+        self.cursor.pos = body;
     }
 
     #[cold]
@@ -152,7 +159,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let OpenString { start, body, quote, is_key, .. } = self.cursor.string;
         let end = quotes::text_end(self.text, body);
         if is_key {
-            (self.cursor.pos, self.cursor.expect) = (end, Expect::Colon);
+            self.cursor.pos = end;
+            self.cursor.expect = Expect::Colon;
             return self.stop();
         }
         if quote != Quote::Double {

@@ -28,7 +28,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             }
             // The text ends inside the key.
             self.need(self.text.len())?;
-            (self.cursor.pos, self.cursor.expect) = (end, Expect::Colon);
+            self.cursor.pos = end;
+            self.cursor.expect = Expect::Colon;
             return self.stop();
         };
         if self.may_be_prose() && !self.cursor.comma.is_empty() {
@@ -67,7 +68,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     }
 
     pub(super) fn uncommon_scalar(&mut self) -> Flow {
-        let (text, at) = (self.text, self.cursor.pos);
+        let text = self.text;
+        let at = self.cursor.pos;
         let in_object = self.cursor.stack.in_object();
         if self.string_prefix() {
             return Continue(());
@@ -92,7 +94,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     }
 
     pub(super) fn bare_value(&mut self) -> Flow {
-        let (text, at) = (self.text, self.cursor.pos);
+        let text = self.text;
+        let at = self.cursor.pos;
         let mut end = word::bare_end(text, at, self.cursor.stack.in_object());
         // A quote has ended the value.
         if self.cursor.stack.in_object() && !text[..end].ends_with('"') {
@@ -109,7 +112,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             && self.source.stopped != Stopped::ByItself;
         match word::cut_scalar(written).filter(|_| after == text.len()) {
             Some("") => {
-                (self.cursor.pos, self.cursor.expect) = (end, Expect::Value);
+                self.cursor.pos = end;
+                self.cursor.expect = Expect::Value;
                 return self.stop();
             }
             Some(kept) => {

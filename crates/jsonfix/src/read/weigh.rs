@@ -130,7 +130,8 @@ pub struct Weigher<'a> {
 impl Weigher<'_> {
     /// Offers each way on from `fork`, with the cost that the grammar will not charge for it.
     pub fn choices(&self, fork: Fork, mut offer: impl FnMut(Choice, Cost)) {
-        let (text, cursor) = (self.context.source.text, self.cursor);
+        let text = self.context.source.text;
+        let cursor = self.cursor;
         match fork {
             Fork::Quote(length) => self.quote(cursor.pos + length, offer),
             Fork::EscapedQuote => {
@@ -195,10 +196,12 @@ impl Weigher<'_> {
 
     /// The ways on from a quote that ends at `end`.
     fn quote(&self, end: usize, mut offer: impl FnMut(Choice, Cost)) {
-        let (text, at) = (self.context.source.text, self.cursor.pos);
+        let text = self.context.source.text;
+        let at = self.cursor.pos;
         let OpenString { body, quote, is_key, unpaired, .. } = self.cursor.string;
         let bytes = text.as_bytes();
-        let (before, after) = (quotes::before(bytes, body, at), quotes::after(bytes, end));
+        let before = quotes::before(bytes, body, at);
+        let after = quotes::after(bytes, end);
         offer(Choice::Close, self.close(end));
         if let Some(next) = look::concatenation(text, end, quote) {
             offer(
@@ -288,7 +291,8 @@ impl Weigher<'_> {
 
     /// The cost of ending the string with the quote that ends at `end`.
     fn close(&self, end: usize) -> Cost {
-        let (text, at) = (self.context.source.text, self.cursor.pos);
+        let text = self.context.source.text;
+        let at = self.cursor.pos;
         let OpenString { body, is_key, unpaired, .. } = self.cursor.string;
         let bytes = text.as_bytes();
         let mut total = self.open_brackets() + if unpaired { cost::UNPAIRED } else { 0 };
@@ -347,7 +351,8 @@ impl Weigher<'_> {
 
     /// The cost of passing over a quote that is followed, from `end`, by what follows a real end.
     fn like_an_end(&self, end: usize) -> Cost {
-        let (text, string) = (self.context.source.text, &self.cursor.string);
+        let text = self.context.source.text;
+        let string = &self.cursor.string;
         let (mut at, mut next, length) = look::peek(text, end);
         let has_comma = next == Token::Comma;
         if has_comma {

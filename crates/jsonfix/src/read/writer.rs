@@ -183,7 +183,8 @@ impl<'a> Writer<'a> {
     /// Escapes what JSON does not allow in a string.
     fn escape(&mut self, range: Range<usize>, quote: Quote) {
         let bytes = &self.text.as_bytes()[..range.end];
-        let (mut from, mut backslashes) = (range.start, None);
+        let mut from = range.start;
+        let mut backslashes = None;
         while let Some(at) = next_special(bytes, from) {
             from = at + 1;
             match bytes[at] {
@@ -364,7 +365,8 @@ impl Sink for Writer<'_> {
             return self.splice(range, "");
         }
         // Blanking it keeps the positions that have been recorded since.
-        let (out, from) = (&mut self.draft.out, self.draft.mark.1);
+        let out = &mut self.draft.out;
+        let from = self.draft.mark.1;
         if let Some(comma) = out.get(from..).and_then(|since| since.find(',')) {
             out.replace_range(from + comma..=from + comma, " ");
         }
@@ -377,7 +379,8 @@ impl Sink for Writer<'_> {
         }
         let draft = &mut self.draft;
         draft.out.truncate(position);
-        (draft.copied, draft.mark.0) = (end, end);
+        draft.copied = end;
+        draft.mark.0 = end;
         draft.keys.forget_from(at);
         if let Some(anchors) = &mut draft.anchors {
             anchors.truncate(anchors.partition_point(|&(output, _)| output <= position));

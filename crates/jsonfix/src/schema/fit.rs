@@ -109,15 +109,14 @@ fn weight(kind: RepairKind) -> usize {
 
 impl<'a> Fitter<'a> {
     fn new(model: &'a Model, text: &'a str) -> Self {
-        let (out, repairs, plans) = Default::default();
         Self {
             model,
             text,
-            out,
+            out: String::new(),
             copied: 0,
-            repairs,
+            repairs: Vec::new(),
             trial_cost: None,
-            plans,
+            plans: HashMap::new(),
             visits: 0,
             depth: 0,
             decodes: 0,
