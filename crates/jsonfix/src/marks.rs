@@ -16,28 +16,40 @@ use crate::scan::{Parsed, prefix};
 pub const LONGEST: usize = 64;
 
 /// The bytes that a mark can start with, and those that can follow, in lower case.
-pub const STARTS: [bool; 256] = bytes_at(0);
-const SECOND_BYTES: [bool; 256] = bytes_at(1);
+const FIRST_BYTES: [u8; 4] = bytes_at(0);
+const SECOND_BYTES: [u8; 32] = bytes_at(1);
 
-const fn bytes_at(place: usize) -> [bool; 256] {
-    const fn add(table: &mut [bool; 256], tag: &str, place: usize) {
-        table[tag.as_bytes()[place].to_ascii_lowercase() as usize] = true;
+/// The different bytes at this place in the marks, and zeros to fill the room that is left.
+const fn bytes_at<const ROOM: usize>(place: usize) -> [u8; ROOM] {
+    const fn add(found: &mut [u8], tag: &str, place: usize) {
+        let byte = tag.as_bytes()[place].to_ascii_lowercase();
+        let mut slot = 0;
+        while found[slot] != 0 && found[slot] != byte {
+            slot += 1;
+        }
+        found[slot] = byte;
     }
-    let mut table = [false; 256];
-    add(&mut table, "<|", place);
-    add(&mut table, "<s>", place);
+    let mut found = [0; ROOM];
+    add(&mut found, "<|", place);
+    add(&mut found, "<s>", place);
     let mut pairs = REASONING_TAGS;
     while let [(open, close), rest @ ..] = pairs {
-        add(&mut table, open, place);
-        add(&mut table, close, place);
+        add(&mut found, open, place);
+        add(&mut found, close, place);
         pairs = rest;
     }
     let mut ends = TURN_ENDS;
     while let [end, rest @ ..] = ends {
-        add(&mut table, end, place);
+        add(&mut found, end, place);
         ends = rest;
     }
-    table
+    found
+}
+
+/// Whether a mark can start with `byte`.
+#[inline(always)]
+pub fn may_start(byte: u8) -> bool {
+    FIRST_BYTES.iter().fold(false, |any, &first| any | ((first != 0) & (first == byte)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +68,7 @@ pub enum Mark {
 #[inline]
 pub fn mark(rest: &[u8]) -> Option<(Mark, usize)> {
     let [first, second, ..] = *rest else { return None };
-    if !STARTS[usize::from(first)] || !SECOND_BYTES[usize::from(second.to_ascii_lowercase())] {
+    if !may_start(first) || !SECOND_BYTES.contains(&second.to_ascii_lowercase()) {
         return None;
     }
     prefix(&rest[..rest.len().min(LONGEST)], alt((known_tag, token.map(|_| Mark::Token))))

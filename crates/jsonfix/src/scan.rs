@@ -1,13 +1,7 @@
 //! Byte scanning that the strict and the lenient reader share.
 
 use memchr::{memchr2, memchr3};
-use nom::{
-    IResult, Input, Parser,
-    branch::alt,
-    bytes::complete::take_while_m_n,
-    character::complete::{char, satisfy},
-    combinator::value,
-};
+use nom::{IResult, Input, Parser, bytes::complete::take_while_m_n};
 
 /// What a recogniser gives. Why it failed is of no use, as the next reading is simply tried.
 pub type Parsed<I, T> = IResult<I, T, ()>;
@@ -20,6 +14,32 @@ pub fn prefix<I: Input, T>(
 ) -> Option<(T, usize)> {
     let length = input.input_len();
     parser.parse(input).ok().map(|(rest, found)| (found, length - rest.input_len()))
+}
+
+/// As many bytes as one vector instruction compares on any processor.
+const BLOCK: usize = 16;
+
+/// One set bit, at its own place, for each byte of `block` that `is_hit`. The compiler makes vector code of this,
+/// provided that `is_hit` joins its comparisons with `|`, which does not branch.
+#[inline(always)]
+fn hits(block: &[u8; BLOCK], is_hit: impl Fn(u8) -> bool) -> u128 {
+    let mut marks = [0; BLOCK];
+    for (mark, &byte) in marks.iter_mut().zip(block) {
+        *mark = u8::from(is_hit(byte));
+    }
+    u128::from_le_bytes(marks)
+}
+
+/// The first position from `at` whose byte `is_hit`, for more kinds of byte than memchr takes.
+#[inline(always)]
+pub fn find(bytes: &[u8], mut at: usize, is_hit: impl Fn(u8) -> bool) -> Option<usize> {
+    while let Some(block) = bytes.get(at..)?.first_chunk() {
+        match hits(block, &is_hit) {
+            0 => at += BLOCK,
+            found => return Some(at + found.trailing_zeros() as usize / 8),
+        }
+    }
+    bytes[at..].iter().position(|&byte| is_hit(byte)).map(|length| at + length)
 }
 
 const ONES: u64 = u64::MAX / 255;
@@ -86,38 +106,36 @@ fn has_control(run: &[u8]) -> bool {
     }
 }
 
-/// The first position from `at` that `hits` marks, eight bytes at a time. It must not mark spaces.
-#[inline(always)]
-fn find(bytes: &[u8], mut at: usize, hits: impl Fn(u64) -> u64) -> Option<usize> {
-    let first = |at: usize, hits: u64| (hits != 0).then(|| at + hits.trailing_zeros() as usize / 8);
-    while let Some(word) = word_at(bytes, at) {
-        if let Some(found) = first(at, hits(word)) {
-            return Some(found);
-        }
-        at += 8;
-    }
-    let rest = bytes.get(at..)?;
-    let padded =
-        rest.iter().rfold(ONES * u64::from(b' '), |word, &byte| word << 8 | u64::from(byte));
-    first(at, hits(padded))
-}
-
 /// Where the next `"`, backslash or control character is.
 #[inline]
 pub fn next_special(bytes: &[u8], at: usize) -> Option<usize> {
-    find(bytes, at, specials)
+    find(bytes, at, |byte| (byte == b'"') | (byte == b'\\') | (byte < b' '))
 }
 
-/// Square and curly brackets, which differ in one bit.
+/// Whether `byte` is a square or a curly bracket, which differ in one bit.
 #[inline(always)]
-fn brackets(word: u64) -> u64 {
-    let curly = word | (ONES * u64::from(b'[' ^ b'{'));
-    equal(curly, b'{') | equal(curly, b'}')
+pub fn is_bracket(byte: u8) -> bool {
+    let curly = byte | (b'[' ^ b'{');
+    (curly == b'{') | (curly == b'}')
 }
 
-/// Where the square and curly brackets are.
-pub fn bracket_positions(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    std::iter::successors(find(bytes, 0, brackets), |at| find(bytes, at + 1, brackets))
+/// Where the bytes are that `is_hit`, which must not hold for a space.
+#[inline(always)]
+pub fn positions(bytes: &[u8], is_hit: impl Fn(u8) -> bool + Copy) -> impl Iterator<Item = usize> {
+    let (blocks, rest) = bytes.as_chunks();
+    let mut last = [b' '; BLOCK];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut read = 0;
+    let mut found = 0_u128;
+    std::iter::from_fn(move || {
+        while found == 0 && read <= blocks.len() {
+            found = hits(blocks.get(read).unwrap_or(&last), is_hit);
+            read += 1;
+        }
+        let offset = (found != 0).then(|| found.trailing_zeros() as usize / 8)?;
+        found &= found - 1;
+        Some((read - 1) * BLOCK + offset)
+    })
 }
 
 #[inline(always)]
@@ -179,11 +197,13 @@ pub fn is_wordy(byte: u8) -> bool {
 }
 
 /// The length of the JSON escape whose backslash is at `at`, if it is one.
-#[inline]
+#[inline(always)]
 pub fn escape_length(bytes: &[u8], at: usize) -> Option<usize> {
-    let simple = satisfy(|c| matches!(c, '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't'));
-    let mut escape = alt((value(2, simple), (char('u'), hex_digits(4)).map(|_| 6)));
-    escape.parse(bytes.get(at + 1..)?).ok().map(|(_, length)| length)
+    match bytes.get(at + 1..)? {
+        [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Some(2),
+        [b'u', digits @ ..] => hex_digits(4).parse(digits).is_ok().then_some(6),
+        _ => None,
+    }
 }
 
 pub fn hex_digits<'a>(count: usize) -> impl Parser<&'a [u8], Output = &'a [u8], Error = ()> {

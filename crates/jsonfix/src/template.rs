@@ -3,7 +3,7 @@
 use nom::{
     Parser,
     branch::alt,
-    bytes::complete::{is_not, take_till, take_while_m_n},
+    bytes::complete::{is_not, take_till, take_till1, take_while_m_n},
     character::complete::{char, multispace0},
     combinator::{all_consuming, recognize},
     multi::{many0_count, many1_count},
@@ -32,7 +32,8 @@ pub fn has_only_blanks(json: &str) -> bool {
 
 fn is_all<'a>(json: &'a str, text: impl Parser<&'a str, Output = &'a str, Error = ()>) -> bool {
     let punctuation = || take_till(|c: char| c == '"' || c.is_ascii_alphanumeric());
-    let key = (punctuation(), char('"'), is_not("\""), char('"'), multispace0, char(':'));
+    let key =
+        (punctuation(), char('"'), take_till1(|c| c == '"'), char('"'), multispace0, char(':'));
     let value = (many0_count(key), punctuation(), delimited(char('"'), text, char('"')));
     all_consuming((many1_count(value), punctuation())).parse(json).is_ok()
 }

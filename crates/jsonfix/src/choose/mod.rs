@@ -70,6 +70,13 @@ pub fn best<'a>(context: &Context<'a, '_>) -> Outcome<'a> {
         return Err(RepairError::NoAnswer);
     }
     reading.repairs.extend(unread.map(|at| Repair::new(RepairKind::OtherAnswer, at..at)));
+    // A member after the last brace was meant to be part of the value.
+    let next = skip(text.as_bytes(), reading.span.end, |byte| is_space(byte) || byte == b',');
+    if text[next..].starts_with('"')
+        && let Some(key) = look::key(text, next)
+    {
+        reading.repairs.push(Repair::new(RepairKind::Junk, next..key.end));
+    }
     let is_sequence =
         reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence);
     if is_sequence && text[reading.span.end..].trim() == "," {
@@ -126,7 +133,16 @@ fn same_value(one: &Reading, other: &Reading) -> bool {
 /// `first`, or with the `rest` an array of them all.
 #[inline]
 fn gather<'a>(first: Reading<'a>, rest: Vec<Reading<'a>>) -> Reading<'a> {
-    if rest.is_empty() { first } else { regroup::array([&first].into_iter().chain(&rest)) }
+    if rest.is_empty() {
+        return first;
+    }
+    let parts = || [&first].into_iter().chain(&rest);
+    let mut array = regroup::array(parts());
+    // They may be the parts of one object.
+    if regroup::share_no_key(parts()) {
+        array.repairs.push(Repair::new(RepairKind::Ambiguous, array.span.clone()));
+    }
+    array
 }
 
 /// The stretches of `range` between `marks` that hold more than white space.

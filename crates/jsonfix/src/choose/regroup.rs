@@ -19,13 +19,17 @@ pub fn array<'r>(parts: impl IntoIterator<Item = &'r Reading<'r>>) -> Reading<'s
 
 /// The `parts` as one object, if all are objects and no two have a key in common.
 pub fn object(parts: &[Reading]) -> Option<Reading<'static>> {
+    share_no_key(parts).then(|| join(parts, RepairKind::MergedObjects, ['{', '}'], 1))
+}
+
+/// Whether the `parts` are objects with keys, of which no two have one in common.
+pub fn share_no_key<'r>(parts: impl IntoIterator<Item = &'r Reading<'r>>) -> bool {
     let mut keys = HashSet::new();
-    let are_apart = parts.iter().all(|part| {
+    parts.into_iter().all(|part| {
         let members =
             serde_json::from_str(&part.json).ok().and_then(View::members).unwrap_or_default();
         !members.is_empty() && members.iter().all(|(key, _)| keys.insert(key.as_str()))
-    });
-    are_apart.then(|| join(parts, RepairKind::MergedObjects, ['{', '}'], 1))
+    })
 }
 
 /// The `parts`, each less `peel` bytes at both ends, between `brackets`.

@@ -17,19 +17,13 @@ use crate::{
         token::{Quote, Token, comment_end, token},
         word,
     },
-    scan::{in_margin, skip, skip_space},
+    scan::{find, in_margin, skip_space},
 };
 
-/// The bytes that can start a value or a mark. 0xEF starts the full-width brackets.
-const MAY_MATTER: [bool; 256] = {
-    let mut table = marks::STARTS;
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] |= matches!(byte as u8, b'{' | b'[' | b'`' | b'~' | 0xEF);
-        byte += 1;
-    }
-    table
-};
+/// Whether `byte` can start a value, a fence or a mark. 0xEF starts the full-width brackets.
+fn may_matter(byte: u8) -> bool {
+    b"{[`~\xEF".iter().fold(marks::may_start(byte), |any, &start| any | (start == byte))
+}
 
 /// What a value that stands by itself takes in memory, counted in repairs.
 const PARTS_PER_VALUE: usize = 4;
@@ -81,7 +75,7 @@ impl<'a> Walk<'a, '_> {
         }
         self.after_mark()?;
         loop {
-            self.at = skip(bytes, self.at, |byte| !MAY_MATTER[usize::from(byte)]);
+            self.at = find(bytes, self.at, may_matter).unwrap_or(bytes.len());
             self.check_parts(0)?;
             if self.at >= bytes.len() {
                 return Ok(());

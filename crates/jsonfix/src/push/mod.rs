@@ -15,6 +15,9 @@ use crate::{
 
 mod items;
 
+/// An unfinished token of up to this many bytes is cheap enough to read again after each chunk.
+const SHORT_TOKEN: usize = 256;
+
 /// Takes a reply in chunks, and offers its array items as they complete and its value so far.
 ///
 /// What it offers is provisional, since later text can overturn it. The items since the last
@@ -160,7 +163,7 @@ impl<'s> PushParser<'s> {
                 let halt = value.read(&Source { growing: true, ..self.options.source(&self.text) });
                 self.items.collect(&mut value.draft, &self.text);
                 self.scanned = value.cursor.pos;
-                if halt == Halt::TooDeep {
+                if halt == Halt::OverLimit {
                     self.scanned = usize::MAX;
                 }
                 if !value.is_done {
@@ -173,7 +176,7 @@ impl<'s> PushParser<'s> {
         }
         // Waiting until the unread part has grown by a share of itself keeps the work linear.
         let unread = self.text.len().saturating_sub(self.scanned);
-        self.retry_at = if unread > 256 { self.text.len() + unread / 4 } else { 0 };
+        self.retry_at = if unread > SHORT_TOKEN { self.text.len() + unread / 4 } else { 0 };
     }
 
     /// Moves the whole characters of `pending` to `text`.
@@ -201,7 +204,7 @@ impl<'s> PushParser<'s> {
                 self.scanned = end;
                 self.reasoning = None;
             }
-            let matters = |byte| matches!(byte, b'{' | b'[') || marks::STARTS[usize::from(byte)];
+            let matters = |byte| matches!(byte, b'{' | b'[') || marks::may_start(byte);
             let at = skip(bytes, self.scanned, |byte| !matters(byte));
             let is_near_end = bytes.len() - at < marks::LONGEST;
             self.scanned = at;

@@ -12,7 +12,7 @@ use nom::{
     branch::alt,
     bytes::complete::tag,
     character::complete::{char, satisfy},
-    combinator::value,
+    combinator::{peek, value},
     sequence::preceded,
 };
 
@@ -60,7 +60,9 @@ pub fn misread_commands(json: &str) -> Vec<Range<usize>> {
 }
 
 /// The meaning of what follows a backslash, if another language has it as an escape.
+#[inline(always)]
 fn foreign_escape(input: &[u8]) -> Parsed<&[u8], Meaning> {
+    peek(satisfy(|c| matches!(c, '\'' | '`' | '_' | 'U' | 'x'))).parse(input)?;
     // Markdown escapes the underscores in names.
     let underscore =
         preceded(char('_'), satisfy(|c| c.is_ascii_alphanumeric() || c == '\\' || c == '_'));
@@ -198,6 +200,7 @@ impl<'a> Backslashes<'a> {
     }
 
     /// The meaning of a backslash that starts no JSON escape.
+    #[inline(always)]
     fn foreign(&self, at: usize) -> Option<Meaning> {
         if escape_length(self.text, at).is_some() {
             return None;

@@ -85,7 +85,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     fn enter(&mut self, frame: Frame) -> Flow {
         let cursor = &mut *self.cursor;
         if cursor.stack.depth() >= self.source.max_depth {
-            return Break(Halt::TooDeep);
+            return Break(Halt::OverLimit);
         }
         cursor.stack.push(frame);
         cursor.tail = cursor.pos;

@@ -10,10 +10,12 @@ pub type Cost = u32;
 
 /// A second reading that comes closer than this makes the result a guess.
 pub const CLOSE_CALL: Cost = 7;
-/// A reading this far behind the best is given up.
-pub const BEAM: Cost = 90;
+/// A reading this far behind the best is given up. At 60, real replies start to be misread.
+pub const BEAM: Cost = 80;
+/// It may be behind by one more for each so many bytes that the best has leapt ahead.
+pub const BYTES_PER_LEAD: usize = 2;
 /// The most readings followed at once.
-pub const WIDTH: usize = 32;
+pub const WIDTH: usize = 16;
 /// How far on each side of a place in doubt every reading of a quote is tried.
 pub const DOUBT_MARGIN: usize = 48;
 /// Outside the doubt, readings pause about once in this many bytes, so that they meet.
@@ -165,20 +167,37 @@ pub fn ending(ending: Ending) -> Cost {
     }
 }
 
-/// A repair: the first time, and each later time. A model that has a habit keeps to it.
-pub fn habit(kind: RepairKind) -> (Cost, Cost) {
-    match kind {
-        RepairKind::UnquotedString | RepairKind::Expression => (18, 8),
-        RepairKind::UnquotedKey => (12, 0),
-        RepairKind::Comment | RepairKind::Concatenation | RepairKind::DoubledBrace => (12, 2),
-        RepairKind::ExtraComma => (14, 8),
-        RepairKind::InvisibleCharacter => (16, 2),
-        RepairKind::MissingComma => (12, 1),
-        RepairKind::InnerQuote => (6, 0),
-        RepairKind::TrailingComma | RepairKind::Punctuation | RepairKind::ControlCharacter => {
-            (4, 0)
-        }
-        RepairKind::MissingCloser => (6, 4),
-        _ => (0, 0),
+/// What a repair costs the first time, and each later time. A model that has a habit keeps to it.
+#[derive(Clone, Copy)]
+pub struct Habit {
+    pub kind: RepairKind,
+    pub first: Cost,
+    pub later: Cost,
+}
+
+pub const HABITS: [Habit; 14] = [
+    Habit { kind: RepairKind::ControlCharacter, first: 4, later: 0 },
+    Habit { kind: RepairKind::InnerQuote, first: 6, later: 0 },
+    Habit { kind: RepairKind::MissingComma, first: 12, later: 1 },
+    Habit { kind: RepairKind::UnquotedString, first: 18, later: 8 },
+    Habit { kind: RepairKind::Expression, first: 18, later: 8 },
+    Habit { kind: RepairKind::UnquotedKey, first: 12, later: 0 },
+    Habit { kind: RepairKind::Comment, first: 12, later: 2 },
+    Habit { kind: RepairKind::Concatenation, first: 12, later: 2 },
+    Habit { kind: RepairKind::DoubledBrace, first: 12, later: 2 },
+    Habit { kind: RepairKind::ExtraComma, first: 14, later: 8 },
+    Habit { kind: RepairKind::InvisibleCharacter, first: 16, later: 2 },
+    Habit { kind: RepairKind::TrailingComma, first: 4, later: 0 },
+    Habit { kind: RepairKind::Punctuation, first: 4, later: 0 },
+    Habit { kind: RepairKind::MissingCloser, first: 6, later: 4 },
+];
+
+/// What the first times of `habits`, a bit for each of [`HABITS`], cost beyond a later time.
+pub fn of_forming(mut habits: u16) -> Cost {
+    let mut total = 0;
+    while let Some(habit) = HABITS.get(habits.trailing_zeros() as usize) {
+        total += habit.first - habit.later;
+        habits &= habits - 1;
     }
+    total
 }

@@ -16,6 +16,8 @@ pub struct Keys(Vec<Key>);
 
 /// Room for the keys of a short reply, so that most need one allocation.
 const FIRST_KEYS: usize = 24;
+/// Up to this many keys, comparing each pair is faster than sorting.
+const FEW_KEYS: usize = 16;
 const DIVIDER: Key = Key { sketch: usize::MAX, start: 0, end: 0 };
 
 impl Keys {
@@ -59,7 +61,7 @@ impl Keys {
         let keys = self.0.get_mut(divider + 1..).filter(|_| may_repeat).unwrap_or_default();
         let name = |key: &Key| (key.sketch, &text[key.start..key.end]);
         // Small objects compare each pair; large ones sort, and compare neighbours.
-        let reach = if keys.len() > 16 { 1 } else { 16 };
+        let reach = if keys.len() > FEW_KEYS { 1 } else { FEW_KEYS };
         if reach == 1 {
             keys.sort_by_key(name);
         }

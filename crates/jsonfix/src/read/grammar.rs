@@ -38,7 +38,8 @@ pub enum Halt {
     Fork(Fork),
     /// The next token may not be whole yet.
     Starved,
-    TooDeep,
+    /// The value is too deep, or the sink is full.
+    OverLimit,
 }
 
 pub(super) type Flow<T = ()> = ControlFlow<Halt, T>;
@@ -100,6 +101,11 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         } else {
             Continue(())
         }
+    }
+
+    /// Gives up on a text that has had too many repairs already.
+    pub(super) fn need_room(&self) -> Flow {
+        if self.sink.is_full() { Break(Halt::OverLimit) } else { Continue(()) }
     }
 
     #[inline(always)]
@@ -174,6 +180,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         let at = range.start;
         let expect = self.cursor.expect;
         self.need(range.end)?;
+        self.need_room()?;
         match (next, expect) {
             (Token::End | Token::Boundary, _) => return self.stop(),
             (Token::Blank, _) if self.text[at..].starts_with('>') => {

@@ -142,7 +142,9 @@ impl Greedy {
                 && look::key(text, beyond).is_some();
             return Some(if ends_member { Choice::Close } else { Choice::Pair });
         }
-        let opens = matches!(before, Side::Space | Side::Opening) && after != Side::Space;
+        let starts_code_span = bytes[..cursor.pos].ends_with(b" `");
+        let opens = (matches!(before, Side::Space | Side::Opening) || starts_code_span)
+            && after != Side::Space;
         self.doubt |= !opens || string.is_key;
         Some(if opens || before != Side::Digit { Choice::Pair } else { Choice::Stay })
     }

@@ -91,6 +91,10 @@ pub trait Sink {
     fn note(&mut self, kind: RepairKind, range: Range<usize>);
     /// Records that the text fits the grammar badly here.
     fn strain(&mut self, cost: Cost);
+    /// Whether it has given up recording repairs.
+    fn is_full(&self) -> bool {
+        false
+    }
     /// Records that there was a choice to make at the end of `place`.
     fn doubt(&mut self, _place: Range<usize>) {}
     /// Takes a comment, which has been discarded.
@@ -242,7 +246,7 @@ impl<'a, 's> Context<'a, 's> {
                     return Err(RepairError::TooManyParts(self.source.max_parts));
                 }
                 Halt::Done(ending) => ending,
-                Halt::TooDeep => return Err(RepairError::TooDeep(self.source.max_depth)),
+                Halt::OverLimit => return Err(RepairError::TooDeep(self.source.max_depth)),
                 Halt::Fork(_) | Halt::Starved => return Err(RepairError::NoAnswer),
             };
             if !writer.misjudged_backslashes() {

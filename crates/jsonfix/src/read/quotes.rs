@@ -148,8 +148,8 @@ pub fn end_before_closers(text: &str, cursor: &Cursor) -> Option<usize> {
     if end == limit {
         return None;
     }
-    let count = |range: Range<usize>, of: &[u8]| {
-        bytes[range].iter().filter(|byte| of.contains(byte)).count()
+    let count = |range: Range<usize>, of: &[u8; 2]| {
+        memchr::memchr2_iter(of[0], of[1], &bytes[range]).count()
     };
     let all_closed = count(end..limit, b"}]") == cursor.stack.depth() && cursor.stack.depth() > 0;
     (all_closed && count(body..end, b"{[") <= count(body..end, b"}]")).then_some(end)

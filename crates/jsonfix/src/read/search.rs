@@ -15,6 +15,9 @@ use super::{
     weigh::{Tally, Weigher},
 };
 
+/// A trail that has grown by fewer links is not worth sweeping.
+const MIN_SWEEP: usize = 4096;
+
 /// The cheapest reading.
 pub struct Found<'a> {
     pub replay: Replay<'a>,
@@ -67,8 +70,7 @@ impl Path {
 
     /// Whether `other`, which is level with it, could not come close even if its habits all paid off.
     fn outdoes(&self, other: &Self) -> bool {
-        let has_own_habits = other.tally.habits & !self.tally.habits != 0;
-        let saving = if has_own_habits { other.tally.paid_for_habits } else { 0 };
+        let saving = cost::of_forming(other.tally.habits & !self.tally.habits);
         self.tally.cost.saturating_add(saving + cost::CLOSE_CALL) <= other.tally.cost
     }
 
@@ -131,6 +133,9 @@ pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option
         let weigher = Weigher { context, cursor: &path.cursor, tally: &path.tally };
         weigher.choices(fork, |choice, cost| choices.push((choice, cost)));
         for (choice, cost) in choices.drain(..) {
+            if !search.is_in_reach(path.tally.cost.saturating_add(cost), path.cursor.pos) {
+                continue;
+            }
             let mut next = path.clone();
             next.risk =
                 path.risk.or_else(|| weigher.is_risky(fork, choice).then_some(path.cursor.pos));
@@ -152,14 +157,16 @@ pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option
 }
 
 impl Search<'_, '_> {
-    /// Whether `path` may yet win, or come close.
-    fn is_in_reach(&self, path: &Path) -> bool {
+    /// Whether a reading that has cost `spent` to get to `at` may yet win, or come close.
+    fn is_in_reach(&self, spent: Cost, at: usize) -> bool {
         // A reading that has leapt ahead has not yet paid for all that it passed over.
         let lead = |other: &Path| {
-            (other.cursor.pos.saturating_sub(path.cursor.pos) / 2).try_into().unwrap_or(Cost::MAX)
+            (other.cursor.pos.saturating_sub(at) / cost::BYTES_PER_LEAD)
+                .try_into()
+                .unwrap_or(Cost::MAX)
         };
         let is_within =
-            |other: &Path, margin: Cost| path.tally.cost < other.tally.cost.saturating_add(margin);
+            |other: &Path, margin: Cost| spent < other.tally.cost.saturating_add(margin);
         self.best.iter().all(|best| is_within(best, cost::CLOSE_CALL))
             && self
                 .live
@@ -174,7 +181,7 @@ impl Search<'_, '_> {
             let (index, _) =
                 self.live.iter().enumerate().min_by_key(|(_, path)| path.cursor.pos)?;
             let path = self.live.swap_remove(index);
-            if self.is_in_reach(&path) {
+            if self.is_in_reach(path.tally.cost, path.cursor.pos) {
                 return path.fork.map(|fork| (path, fork));
             }
         }
@@ -198,6 +205,9 @@ impl Search<'_, '_> {
         match halt {
             Halt::Fork(fork) => {
                 path.fork = Some(fork);
+                if !self.is_in_reach(path.tally.cost, path.cursor.pos) {
+                    return;
+                }
                 if path.cursor.expect == Expect::String {
                     let unseen =
                         path.cursor.string.body.max(from).min(path.cursor.pos)..path.cursor.pos;
@@ -215,7 +225,7 @@ impl Search<'_, '_> {
                 path.tally.strain(
                     Cost::from(ending == Ending::Cut && looks_whole) * cost::CUT_AFTER_CLOSER,
                 );
-                if !self.is_in_reach(&path) {
+                if !self.is_in_reach(path.tally.cost, path.cursor.pos) {
                     return;
                 }
                 // A reading that met no fork has no rival.
@@ -224,7 +234,7 @@ impl Search<'_, '_> {
                         .strain(leftover::cost(self.context, path.cursor.pos, ending, is_tidy));
                 }
             }
-            Halt::Starved | Halt::TooDeep => return,
+            Halt::Starved | Halt::OverLimit => return,
         }
         if let Some(choice) = choice {
             self.trail.push(Link { previous: path.last, choice, at: from });
@@ -260,7 +270,7 @@ impl Search<'_, '_> {
 
     /// Drops the links that no reading leads to, once they are most of the trail.
     fn sweep(&mut self) {
-        if self.trail.len() < 2 * self.swept + 4096 {
+        if self.trail.len() < 2 * self.swept + MIN_SWEEP {
             return;
         }
         let mut moved: Vec<Option<usize>> = vec![None; self.trail.len()];

@@ -71,6 +71,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let text = self.text;
         let at = self.cursor.pos;
         let in_object = self.cursor.stack.in_object();
+        self.need_room()?;
         if self.string_prefix() {
             return Continue(());
         }

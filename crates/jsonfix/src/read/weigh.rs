@@ -6,29 +6,26 @@ use llm_core::RepairKind;
 
 use super::{
     Choice, Context, Fork, Sink,
-    cost::{self, Cost},
+    cost::{self, Cost, Habit},
     cursor::{Cursor, OpenString},
     look,
     quotes::{self, Side},
     token::{Quote, Token, token},
 };
-use crate::{scan::indent_before, stack::Frame};
+use crate::{
+    scan::{indent_before, is_bracket, positions, skip_blanks},
+    stack::Frame,
+};
 
 /// How far back a quote's partner of another kind is looked for, in characters.
 const CURLY_REACH: usize = 80;
 /// A longer key is not looked up in the schema.
 const MAX_KEY_LENGTH: usize = 256;
 
-/// The bytes in a string that bear on its cost.
-const COSTLY: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = matches!(byte as u8, b'"' | b'(' | b'[' | b'{' | b')' | b']' | b'}' | b'\n');
-        byte += 1;
-    }
-    table
-};
+/// Whether `byte`, in a string, bears on its cost.
+fn is_costly(byte: u8) -> bool {
+    is_bracket(byte) | (byte == b'(') | (byte == b')') | (byte == b'"') | (byte == b'\n')
+}
 
 /// A sink that writes nothing, and adds up what a reading costs.
 #[derive(Clone, Copy, Default)]
@@ -40,10 +37,8 @@ pub struct Tally {
     pub brackets: u8,
     /// Whether the last closing bracket in it closed one of those.
     pub closed_own: bool,
-    /// The kinds of repair made so far that have a price for the first time, one bit each.
-    pub habits: u64,
-    /// What those first times cost beyond a later time.
-    pub paid_for_habits: Cost,
+    /// The habits shown so far: a bit for each of [`cost::HABITS`].
+    pub habits: u16,
     /// The fuel that its repairs have used since it was last paid for.
     pub work: usize,
     /// How the last string was quoted.
@@ -61,8 +56,8 @@ impl Tally {
         if self.quote.replace(quote).is_some_and(|last| last != quote) {
             self.strain(cost::QUOTE_SWITCH);
         }
-        for (at, byte) in text.iter().enumerate().filter(|(_, byte)| COSTLY[usize::from(**byte)]) {
-            match byte {
+        for at in positions(text, is_costly) {
+            match text[at] {
                 b'"' if quote != Quote::Double && !text[..at].ends_with(b"\\") => {
                     self.strain(cost::OTHER_QUOTE)
                 }
@@ -83,14 +78,11 @@ impl Sink for Tally {
     fn note(&mut self, kind: RepairKind, range: Range<usize>) {
         let slow_bytes = if kind == RepairKind::QuoteStyle { 0 } else { range.len() };
         self.work += cost::FUEL_PER_REPAIR + cost::FUEL_PER_REPAIRED_BYTE * slow_bytes;
-        let (first, later) = cost::habit(kind);
-        let bit = 1_u64.wrapping_shl(kind as u32);
-        if first > later && self.habits & bit == 0 {
-            self.habits |= bit;
-            self.paid_for_habits += first - later;
-            self.strain(first - later);
+        if let Some(index) = cost::HABITS.iter().position(|habit| habit.kind == kind) {
+            let Habit { first, later, .. } = cost::HABITS[index];
+            self.strain(if self.habits & 1 << index == 0 { first } else { later });
+            self.habits |= 1 << index;
         }
-        self.strain(later);
     }
 
     fn strain(&mut self, cost: Cost) {
@@ -175,7 +167,9 @@ impl Weigher<'_> {
         let text = self.context.source.text;
         let at = self.cursor.pos;
         match (fork, choice) {
-            _ if !self.cursor.stack.in_object() || self.tally.brackets > 0 => false,
+            _ if !self.cursor.stack.in_object() => false,
+            (Fork::Quote(_), Choice::Pair | Choice::Stay) if self.lines_up_as_key() => true,
+            _ if self.tally.brackets > 0 => false,
             (Fork::Quote(_), Choice::Close) => {
                 self.cursor.string.is_odd && self.before_last_member().is_some()
             }
@@ -186,6 +180,15 @@ impl Weigher<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the quote at the cursor opens a key right below the key of its own member.
+    fn lines_up_as_key(&self) -> bool {
+        let text = self.context.source.text;
+        let indent = self.cursor.indent.filter(|&indent| indent > 0);
+        indent.is_some()
+            && indent == indent_before(text.as_bytes(), self.cursor.pos)
+            && look::key(text, self.cursor.pos).is_some()
     }
 
     fn before_last_member(&self) -> Option<&[u8]> {
@@ -202,7 +205,9 @@ impl Weigher<'_> {
         let bytes = text.as_bytes();
         let before = quotes::before(bytes, body, at);
         let after = quotes::after(bytes, end);
-        offer(Choice::Close, self.close(end));
+        if !self.leaves_words_behind(end) {
+            offer(Choice::Close, self.close(end));
+        }
         if let Some(next) = look::concatenation(text, end, quote) {
             offer(
                 Choice::Join(next),
@@ -242,6 +247,28 @@ impl Weigher<'_> {
         };
         offer(Choice::Pair, inner + paired);
         offer(Choice::Stay, inner + alone);
+    }
+
+    /// Whether a value that has inner quotes already would, by ending at `end`, leave words on its
+    /// line that can start no member. Most inner quotes would, and following each up is slow.
+    fn leaves_words_behind(&self, end: usize) -> bool {
+        let text = self.context.source.text;
+        let string = &self.cursor.string;
+        if !string.has_inner || string.is_key || !self.cursor.stack.in_object() {
+            return false;
+        }
+        let after_comma = end + usize::from(text[end..].starts_with(','));
+        let next = skip_blanks(text.as_bytes(), after_comma);
+        match token(text, next).0 {
+            // A key may be cut off before its colon.
+            Token::Word if after_comma > end => {
+                look::key(text, next).is_none() && text.len() - next > cost::SENTENCE_LENGTH
+            }
+            Token::Word => look::key(text, next).is_none(),
+            Token::Quote(Quote::Backtick) => after_comma == end,
+            Token::Colon | Token::Open(b'(') | Token::Close(b')') => true,
+            _ => false,
+        }
     }
 
     /// The places where a value may have ended unquoted, if the quote at the cursor opens a string.
@@ -340,7 +367,10 @@ impl Weigher<'_> {
         }
         let name = &self.context.source.text[self.cursor.string.body..end];
         let odd = name.len() > cost::SENTENCE_LENGTH
-            || name.contains(|c| "\n{}()[]<>=;,".contains(c))
+            || name.bytes().any(|byte| {
+                is_bracket(byte)
+                    || matches!(byte, b'\n' | b'(' | b')' | b'<' | b'>' | b'=' | b';' | b',')
+            })
             || name.starts_with(' ');
         match self.context.schema {
             Some(schema) if name.len() <= MAX_KEY_LENGTH && schema.has_key(name) => 0,

@@ -8,7 +8,7 @@ use nom::{
     branch::alt,
     bytes::complete::{tag, tag_no_case, take_while, take_while_m_n, take_while1},
     character::complete::{char, digit1, hex_digit1, one_of, satisfy, space0},
-    combinator::{not, opt, recognize, value},
+    combinator::{not, opt, peek, recognize, value},
     multi::many0_count,
     sequence::{delimited, preceded, terminated},
 };
@@ -17,8 +17,10 @@ use super::{
     look,
     token::{Token, token},
 };
-use crate::scan::{Parsed, is_space, skip, skip_back, skip_blanks, skip_space};
+use crate::scan::{Parsed, is_space, scalar_end, skip, skip_back, skip_blanks, skip_space};
 
+/// No literal, nor any type that wraps a value, has a name this long.
+const LONGEST_NAME: usize = 24;
 /// From this many digits, a run with one quote is taken for a code, such as a postcode, not an amount.
 const CODE_DIGITS: usize = 5;
 
@@ -29,7 +31,7 @@ type Spelling<'a> = (Cow<'a, str>, RepairKind);
 pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, usize)> {
     let rest = text.get(at..)?;
     // Most words of prose can be told from a scalar without trying each spelling.
-    let letters = rest.bytes().take(24).take_while(u8::is_ascii_alphabetic).count();
+    let letters = rest.bytes().take(LONGEST_NAME).take_while(u8::is_ascii_alphabetic).count();
     let may_be_literal =
         ["true", "false", "null", "none", "nil", "undefined", "nan", "inf", "infinity", "new"]
             .iter()
@@ -45,7 +47,7 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
     }
     // In an array, `1,200` is two numbers.
     let grouped = in_object.then(|| thousands(rest).ok()).flatten();
-    let mut readings = grouped.into_iter().chain(alt((wrapped, literal, number)).parse(rest).ok());
+    let mut readings = grouped.into_iter().chain(alt((number, wrapped, literal)).parse(rest).ok());
     readings.find_map(|(after, spelling)| {
         let end = text.len() - after.len();
         let written = &text[at..end];
@@ -70,7 +72,7 @@ fn stands_alone(text: &str, end: usize, in_object: bool) -> bool {
         Token::Quote(_) | Token::Open(_) => next > end,
         Token::Word => {
             next > end
-                && text.get(next..).is_some_and(|rest| alt((literal, number)).parse(rest).is_ok())
+                && text.get(next..).is_some_and(|rest| alt((number, literal)).parse(rest).is_ok())
         }
         _ => true,
     }
@@ -93,12 +95,27 @@ fn literal(input: &str) -> Parsed<&str, Spelling<'_>> {
 }
 
 fn sign(input: &str) -> Parsed<&str, &'static str> {
-    opt(one_of("+-−"))
+    opt(satisfy(|c| matches!(c, '+' | '-' | '−')))
         .map(|sign| if matches!(sign, None | Some('+')) { "" } else { "-" })
         .parse(input)
 }
 
 fn number(input: &str) -> Parsed<&str, Spelling<'_>> {
+    let (rest, json) = alt((plain_number, respelled_number.map(Cow::Owned))).parse(input)?;
+    Ok((rest, (json, RepairKind::Number)))
+}
+
+/// A number as JSON has it, which needs no copy.
+fn plain_number(input: &str) -> Parsed<&str, Cow<'_, str>> {
+    let length = scalar_end(input.as_bytes(), 0).filter(|_| !input.starts_with(['t', 'f', 'n']));
+    let goes_on = satisfy(|c| matches!(c, '0'..='9' | '_' | '.' | 'x' | 'X'));
+    let (json, rest) = input.split_at(length.ok_or(nom::Err::Error(()))?);
+    not(goes_on).map(|()| json.into()).parse(rest)
+}
+
+fn respelled_number(input: &str) -> Parsed<&str, String> {
+    // Most words of prose end here.
+    peek((sign, satisfy(|c| c.is_ascii_digit() || c == '.'))).parse(input)?;
     let hex = (sign, preceded(tag_no_case("0x"), hex_digit1)).map_opt(|(sign, digits)| {
         Some(format!("{sign}{}", u128::from_str_radix(digits, 16).ok()?))
     });
@@ -110,12 +127,13 @@ fn number(input: &str) -> Parsed<&str, Spelling<'_>> {
             // `00731` is a code, whose zeros matter.
             let padded = whole.is_some_and(|whole| whole.len() > 1 && whole.starts_with('0'));
             whole.or(fraction).filter(|_| !padded)?;
-            let fraction = fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
-            let json =
-                format!("{sign}{}{fraction}{}", whole.unwrap_or("0"), exponent.unwrap_or(""));
-            Some(json.replace('_', ""))
+            let point = fraction.map(|_| ".");
+            let parts = [Some(sign), whole.or(Some("0")), point, fraction, exponent];
+            let mut json = parts.map(Option::unwrap_or_default).concat();
+            json.retain(|c| c != '_');
+            Some(json)
         });
-    alt((hex, decimal)).map(|json| (json.into(), RepairKind::Number)).parse(input)
+    alt((hex, decimal)).parse(input)
 }
 
 fn thousands(input: &str) -> Parsed<&str, Spelling<'_>> {
@@ -250,6 +268,5 @@ pub fn cut_scalar(word: &str) -> Option<&str> {
         return Some("");
     }
     let kept = word.trim_end_matches(['+', '-']).trim_end_matches(['e', 'E']);
-    (kept.len() < word.len() && crate::scan::scalar_end(kept.as_bytes(), 0) == Some(kept.len()))
-        .then_some(kept)
+    (kept.len() < word.len() && scalar_end(kept.as_bytes(), 0) == Some(kept.len())).then_some(kept)
 }

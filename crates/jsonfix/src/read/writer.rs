@@ -19,6 +19,10 @@ use crate::{
 
 /// Room for the repairs of a short reply, so that most need one allocation.
 const FIRST_REPAIRS: usize = 24;
+/// A value that starts within this many bytes is likely to fill the text.
+const NEAR_START: usize = 1024;
+/// Room for any other value, to begin with.
+const SHORT_VALUE: usize = 512;
 
 /// Pairs of positions, in the output and in the input, from which the two run alike.
 #[derive(Clone, Debug, Default)]
@@ -84,8 +88,8 @@ impl Draft {
     #[cold]
     fn reserve(&mut self, text: &str) {
         // The value may be one of many in a long text, unless it is near the start.
-        let expected =
-            (text.len() - self.start).min(if self.start < 1024 { usize::MAX } else { 512 });
+        let rest = text.len() - self.start;
+        let expected = if self.start < NEAR_START { rest } else { rest.min(SHORT_VALUE) };
         self.out = String::with_capacity(expected + expected / 8 + 16);
     }
 
@@ -112,11 +116,6 @@ impl<'a> Writer<'a> {
 
     pub fn resume(source: &Source<'a>, draft: Draft) -> Self {
         Self { text: source.text, max_repairs: source.max_parts, draft }
-    }
-
-    /// Whether it has given up recording repairs.
-    pub fn is_full(&self) -> bool {
-        self.draft.repairs.len() > self.max_repairs
     }
 
     pub fn take_doubts(&mut self) -> Doubts {
@@ -156,7 +155,7 @@ impl<'a> Writer<'a> {
             Cow::Borrowed(&self.text[span.clone()])
         } else {
             self.draft.output(self.text, end);
-            if self.draft.out.capacity() > 2 * self.draft.out.len() + 256 {
+            if self.draft.out.capacity() > 2 * self.draft.out.len() + SHORT_VALUE {
                 self.draft.out.shrink_to_fit();
                 self.draft.repairs.shrink_to_fit();
             }
@@ -273,6 +272,10 @@ impl Sink for Writer<'_> {
         if self.draft.repairs.len() < self.draft.repairs.capacity() || self.make_room() {
             self.draft.repairs.push(Repair::new(kind, range));
         }
+    }
+
+    fn is_full(&self) -> bool {
+        self.draft.repairs.len() > self.max_repairs
     }
 
     fn strain(&mut self, _: Cost) {

@@ -130,6 +130,13 @@ pub const GUESS: &[(&str, &str)] = &[
     (r#"{"a": , "b": 1}"#, r#"{"b": 1}"#),
     (r#"{"a": 1, "b": }"#, r#"{"a": 1}"#),
     (r#"{"a": 15", "b": true"}"#, r#"{"a": 15, "b": true}"#),
+    ("{\"why\": \"x\"}\n{\"n\": 1}", r#"[{"why": "x"}, {"n": 1}]"#),
+    ("{\"why\": \"x\"}\n\n\"n\": 1", r#"{"why": "x"}"#),
+    // A model that starts again in the middle of a string.
+    (
+        "{\n  \"a\": \"One.\n{\n  \"a\": \"Two.\"\n}\nThree.\"\n}",
+        r#"{"a": "One.\n{\n  \"a\": \"Two.\"\n}\nThree."}"#,
+    ),
     ("48,250", "[48, 250]"),
     (r#"I tried ["a", "b"] and gave up."#, r#"["a", "b"]"#),
     ("{\n\"a\": \"Nine.\n\n**b**: \"9\"\n}", r#"{"a": "Nine.\n\n**b**: \"9"}"#),

@@ -210,7 +210,7 @@ async fn the_last_turn_of_a_correction_always_holds_the_question() {
     let after_tool =
         vec![Message::user("What is it?"), Message::assistant(""), Message::tool("1", "A wren.")];
     for messages in [with_image, after_tool] {
-        let model = Scripted::saying(["{}", GOOD]);
+        let model = Scripted::saying([&*GOOD.replace("wren", "<string>"), GOOD]);
         let mut question = question();
         question.request.messages = messages;
         router(&model).ask(&question).await.unwrap();
