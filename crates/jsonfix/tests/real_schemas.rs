@@ -39,6 +39,7 @@ fn envelopes_are_opened() {
         json!({"name": "count", "inputSchema": inner, "outputSchema": {"type": "string"}}),
         json!({"type": "json_object", "schema": inner}),
         json!({"toolSpec": {"name": "count", "inputSchema": {"json": inner}}}),
+        json!({"type": "object", "name": "count", "parameters": inner}),
         named,
         format,
         function,
@@ -220,6 +221,7 @@ fn regrouping_loses_no_value() {
     );
     assert!(fit(&lists, r#"{"n": "about ten"}"#).is_err());
     assert!(fit(&json!({"type": "integer"}), "4, 5").is_err());
+    assert_eq!(fit(&json!({"type": "string"}), "48,250").unwrap().0, json!("48,250"));
     assert_eq!(fit(&numbers, "48,250").unwrap().0, json!([48, 250]));
 
     let item =

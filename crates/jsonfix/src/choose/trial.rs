@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llm_core::{Ending, Repair, RepairError, RepairKind};
+use llm_core::{Ending, Repair, RepairError, RepairKind, json::quote};
 
 use super::{first_key, fitting::Fitting, gaps, regroup, same_value};
 use crate::{
@@ -90,7 +90,7 @@ impl<'a> Trial<'a, '_> {
         let are_scalars = !parts.iter().any(|part| part.json.starts_with(['{', '[']));
         let sequence = regroup::array(&parts);
         let whole = match word::is_grouped_number(written) {
-            true => Some(Reading::rewritten(written.replace(',', ""), RepairKind::Number, span)),
+            true => Some(Reading::rewritten(quote(written), RepairKind::UnquotedString, span)),
             false => regroup::object(&parts),
         };
         let error = match self.fitting.fit(sequence) {

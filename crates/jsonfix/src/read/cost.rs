@@ -35,6 +35,8 @@ pub const FUEL_PER_RIVAL: usize = 6;
 pub const FUEL_PER_SEARCHED_BYTE: usize = 4;
 pub const FUEL_PER_REPAIR: usize = 60;
 pub const FUEL_PER_REPAIRED_BYTE: usize = 25;
+/// The work for each byte that is searched for a stray bracket, if all of them are brackets.
+pub const FUEL_PER_LEFTOVER_BYTE: usize = 10;
 /// How many times over the text may be read, only to be passed over after all; and at least this much.
 pub const REREADS: usize = 4;
 pub const REREAD_FLOOR: usize = 1 << 16;

@@ -281,9 +281,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
 
     /// Whether the word at the cursor starts an unindented line as a sentence would.
     pub(super) fn may_be_prose(&self) -> bool {
-        let bytes = self.text.as_bytes();
-        let at = self.cursor.pos;
-        at > 0 && bytes[at - 1] == b'\n' && bytes[at].is_ascii_uppercase()
+        look::may_be_prose(self.text, self.cursor.pos)
     }
 
     /// Ends the value before words that may not belong to it, or else drops them unless they `fit`.
@@ -344,11 +342,19 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         }
     }
 
-    /// Whether a whole quoted key starts at `at`, right after another quote.
+    /// Whether a whole quoted key starts at `at` or on the next line, right after another quote.
     #[inline(always)]
     fn is_doubled_quote(&self, at: usize) -> bool {
-        matches!(self.text.as_bytes()[at..], [b'"', next, ..] if is_wordy(next))
-            && look::key(self.text, at).is_some()
+        let bytes = self.text.as_bytes();
+        let is_key = |at| {
+            matches!(bytes[at..], [b'"', next, ..] if is_wordy(next))
+                && look::key(self.text, at).is_some()
+        };
+        match bytes.get(at) {
+            Some(b'"') => is_key(at),
+            Some(b'\n' | b'\r') => is_key(skip_space(bytes, at)),
+            _ => false,
+        }
     }
 
     #[inline(always)]

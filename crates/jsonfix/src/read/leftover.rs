@@ -68,7 +68,7 @@ pub fn has_stray_closer(context: &Context, from: usize) -> bool {
     let near = &rest[..rest.len().min(STRAY_CLOSER_REACH)];
     // Without fuel there is no telling, and so there is doubt.
     let closer = if context.spend(0) { stray_closer(near) } else { Some(0) };
-    context.spend(cost::FUEL_PER_SEARCHED_BYTE * closer.unwrap_or(near.len()));
+    context.spend(cost::FUEL_PER_LEFTOVER_BYTE * closer.unwrap_or(near.len()));
     context.leftovers.searched.set(Some((from, closer.is_some())));
     closer.is_some()
 }

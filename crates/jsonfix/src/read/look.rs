@@ -66,6 +66,8 @@ pub fn key(text: &str, at: usize) -> Option<Key<'_>> {
         Some([b':', b' ', ..]) if end > at => {
             Some(Key { name: text.get(at..end)?, name_end: end, end })
         }
+        // Formulas are full of braces, and none of these stands in a key or before its colon.
+        Some([b'}' | b'{' | b'(' | b')' | b'^' | b',', ..]) => None,
         _ => any_key(text, at),
     }
 }
@@ -168,6 +170,19 @@ pub fn concatenation(text: &str, at: usize, quote: Quote) -> Option<usize> {
 pub fn ends_line(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
     matches!(bytes.get(skip_blanks(bytes, at)), None | Some(b'\n' | b'\r'))
+}
+
+/// Whether the word at `at` starts an unindented line as a sentence would.
+pub fn may_be_prose(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    bytes[..at].ends_with(b"\n") && bytes[at].is_ascii_uppercase()
+}
+
+/// Whether the line that holds `at` is indented.
+pub fn is_indented(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    let start = skip_back(bytes, at.saturating_sub(REACH), at, |byte| byte != b'\n');
+    bytes[..start].ends_with(b"\n") && skip_blanks(bytes, start) > start
 }
 
 /// Whether a line break comes between the last thing before `at` and `at`.

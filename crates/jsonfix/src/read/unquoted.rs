@@ -100,7 +100,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let mut end = word::bare_end(text, at, self.cursor.stack.in_object());
         // A quote has ended the value.
         if self.cursor.stack.in_object() && !text[..end].ends_with('"') {
-            let (last_end, looked_to) = word::paragraphs_end(text, end);
+            let (last_end, looked_to) = word::paragraphs_end(text, at, end);
             self.need(looked_to)?;
             end = last_end;
         }

@@ -162,7 +162,7 @@ impl Weigher<'_> {
         }
     }
 
-    /// Whether `choice` has a string swallow what looks like a member, which is never sure.
+    /// Whether `choice` is never sure, as when a string swallows what looks like a member.
     pub fn is_risky(&self, fork: Fork, choice: Choice) -> bool {
         let text = self.context.source.text;
         let at = self.cursor.pos;
@@ -171,7 +171,10 @@ impl Weigher<'_> {
             (Fork::Quote(_), Choice::Pair | Choice::Stay) if self.lines_up_as_key() => true,
             _ if self.tally.brackets > 0 => false,
             (Fork::Quote(_), Choice::Close) => {
-                self.cursor.string.is_odd && self.before_last_member().is_some()
+                // In `"oak""` one quote may be stray; in `"9""` it means inches.
+                let is_doubled =
+                    matches!(text.as_bytes()[..at], [.., last, b'"'] if last.is_ascii_alphabetic());
+                self.cursor.string.is_odd && (is_doubled || self.before_last_member().is_some())
             }
             (Fork::Quote(length), Choice::Pair | Choice::Stay) => {
                 text[at + length..].starts_with(",\n")

@@ -217,21 +217,24 @@ pub fn bare_end(text: &str, start: usize, in_object: bool) -> usize {
     }
 }
 
-/// Where a member's value without quotes ends, whose first line ends at `first_end`.
+/// Where a member's value without quotes ends, whose first line runs from `start` to `first_end`.
 ///
 /// It takes in further lines of words only if a key or a closing bracket comes after them. Otherwise
 /// they are prose, after an object that was left unclosed. The second position is how far it looked.
-pub fn paragraphs_end(text: &str, first_end: usize) -> (usize, usize) {
+pub fn paragraphs_end(text: &str, start: usize, first_end: usize) -> (usize, usize) {
     let bytes = text.as_bytes();
+    // Below an indented member, `Note:` at the margin starts a paragraph.
+    let is_key = |at: usize| {
+        look::key(text, at).is_some()
+            && !(look::may_be_prose(text, at) && look::is_indented(text, start))
+    };
     let mut end = first_end;
     loop {
         let after_comma = end + usize::from(bytes.get(end) == Some(&b','));
         let next = skip_space(bytes, after_comma);
         match token(text, next).0 {
             Token::End | Token::Boundary => return (first_end, next),
-            Token::Word | Token::Open(b'(')
-                if look::starts_line(text, next) && look::key(text, next).is_none() =>
-            {
+            Token::Word | Token::Open(b'(') if look::starts_line(text, next) && !is_key(next) => {
                 end = bare_end(text, next, true);
                 // Another object may start there, and would look over the same lines again.
                 if text[next..end].contains('{') {

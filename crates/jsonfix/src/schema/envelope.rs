@@ -85,8 +85,12 @@ pub fn open(document: Value<'_>) -> Result<Value<'_>, &'static str> {
 /// Whether any keyword of `object` can make a value invalid.
 fn is_schema(object: Value) -> bool {
     object.members().any(|(key, value)| match &*key.text() {
-        // Some servers take a schema beside this type.
-        "type" if value.text() == "json_object" => object.get("schema").is_none(),
+        // Some envelopes have such a type beside the schema that they hold.
+        "type" if matches!(&*value.text(), "object" | "json_object") => {
+            let holds_schema =
+                |key: &&str| object.get(key).is_some_and(|inner| inner.get("type").is_some());
+            !["schema", "parameters"].iter().any(holds_schema)
+        }
         "type" => !ENVELOPE_TYPES.contains(&&*value.text()),
         // These two are common keys of examples too.
         "items" => value.as_str() == "false" || value.items().chain([value]).any(is_schema),

@@ -25,7 +25,10 @@ pub const SURE: &[(&str, &str)] = &[
         r#"{"a": "see f(x)[0]", "b": "y", "c": "z"}"#,
     ),
     ("{a: one\ntwo,\nthree\n\n(four)\n, b: 1}", r#"{"a": "one\ntwo,\nthree\n\n(four)", "b": 1}"#),
+    ("{\n a: One.\n\nNote: two.\n}", r#"{"a": "One.\n\nNote: two."}"#),
+    ("{\nName: Ada\n\nAge: 3\n}", r#"{"Name": "Ada", "Age": 3}"#),
     // Quotes that are too many.
+    ("{\"a\": 1,\"\n\"b\": 2}", r#"{"a": 1, "b": 2}"#),
     (r#"{"a": [1]", "b": 2}"#, r#"{"a": [1], "b": 2}"#),
     (r#"{"a": 1, ""b": 2}"#, r#"{"a": 1, "b": 2}"#),
     // LaTeX.
@@ -137,6 +140,7 @@ pub const GUESS: &[(&str, &str)] = &[
         "{\n  \"a\": \"One.\n{\n  \"a\": \"Two.\"\n}\nThree.\"\n}",
         r#"{"a": "One.\n{\n  \"a\": \"Two.\"\n}\nThree."}"#,
     ),
+    (r#"{"a": "oak"", "b": 2}"#, r#"{"a": "oak\"", "b": 2}"#),
     ("48,250", "[48, 250]"),
     (r#"I tried ["a", "b"] and gave up."#, r#"["a", "b"]"#),
     ("{\n\"a\": \"Nine.\n\n**b**: \"9\"\n}", r#"{"a": "Nine.\n\n**b**: \"9"}"#),
