@@ -19,13 +19,13 @@ pub fn prefix<I: Input, T>(
 /// As many bytes as one vector instruction compares on any processor.
 const BLOCK: usize = 16;
 
-/// One set bit, at its own place, for each byte of `block` that `is_hit`. The compiler makes vector code of this,
+/// Eight set bits for each byte of `block` that `is_hit`. The compiler makes vector code of this,
 /// provided that `is_hit` joins its comparisons with `|`, which does not branch.
 #[inline(always)]
 fn hits(block: &[u8; BLOCK], is_hit: impl Fn(u8) -> bool) -> u128 {
     let mut marks = [0; BLOCK];
     for (mark, &byte) in marks.iter_mut().zip(block) {
-        *mark = u8::from(is_hit(byte));
+        *mark = if is_hit(byte) { u8::MAX } else { 0 };
     }
     u128::from_le_bytes(marks)
 }
@@ -133,7 +133,7 @@ pub fn positions(bytes: &[u8], is_hit: impl Fn(u8) -> bool + Copy) -> impl Itera
             read += 1;
         }
         let offset = (found != 0).then(|| found.trailing_zeros() as usize / 8)?;
-        found &= found - 1;
+        found ^= u128::from(u8::MAX) << (8 * offset);
         Some((read - 1) * BLOCK + offset)
     })
 }
