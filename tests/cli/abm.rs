@@ -116,3 +116,55 @@ fn two_runs_share_a_cache() {
         );
     }
 }
+
+#[test]
+fn context_needs_no_server_and_a_cascade_shows_its_saving() {
+    let shell = story();
+    let ran = shell
+        .run(&refine(&dead_url(), "out.json --strategy context --floor 0 --gold gold.jsonl"), "");
+    assert!(ran.code == 0 && ran.err.contains("8 changed; 0 still Unknown"), "{}", ran.err);
+    assert!(ran.out.starts_with("accuracy: 100.0% (8/8)"), "{}", ran.out);
+
+    let dry = shell.run(&refine(&dead_url(), "out.json --strategy cascade --dry-run"), "");
+    let server = Server::by(|_| Response::chat(TAM));
+    assert_eq!(shell.run(&refine(&server.url, "out.json --strategy cascade"), "").code, 0);
+    let saving =
+        format!("requests: {}\nrequests of --strategy model: 8; ", server.requests().len());
+    assert!(dry.out.contains(&saving) && server.requests().len() < 8, "{}", dry.out);
+}
+
+#[test]
+fn flags_that_would_do_nothing_are_refused() {
+    for (flags, remedy) in [
+        ("--review", "add --strategy"),
+        ("--narrator Tam", "add --strategy"),
+        ("--strategy context --accept original", "--floor 0"),
+        ("--strategy context --corrections in.json", "two purposes"),
+    ] {
+        story().run(&refine(&dead_url(), &format!("out.json {flags}")), "").fails(2, remedy);
+    }
+}
+
+#[test]
+fn a_reviews_answers_outlast_it_under_any_strategy() {
+    let shell = story();
+    let keys = "1\nx\nb\nn\nthe boy\ns\nq\n";
+    let ran = shell.run(
+        &refine(&dead_url(), "out.json --strategy context --review --corrections mine.jsonl"),
+        keys,
+    );
+    assert!(
+        ran.code == 0 && ran.err.contains("[WHO?] “") && ran.err.contains("1 correction kept"),
+        "{}",
+        ran.err
+    );
+    let saved = parse_lines(&shell.read("mine.jsonl"));
+    assert_eq!((&saved[1]["id"], &saved[1]["speaker"]), (&saved[0]["id"], &json!("Tam")));
+
+    let server = Server::by(|_| Response::chat(r#"{"speaker": "Ilse", "confidence": 1}"#));
+    assert_eq!(shell.run(&refine(&server.url, "other.json --corrections mine.jsonl"), "").code, 0);
+    assert_eq!(
+        (server.requests().len(), shell.read("other.json").matches("\"manual\"").count()),
+        (7, 1)
+    );
+}

@@ -9,28 +9,57 @@ use llm_core::{
 };
 
 use crate::{
-    Attribution, Config, UNKNOWN,
+    Attribution, ChapterCount, Config, Strategy, UNKNOWN,
     roster::{Entries, Roster},
 };
 
 /// The most faults that are listed for one book.
 const MAX_FAULTS: usize = 10;
 
-pub struct Chapter<'a> {
+pub struct Chapter {
     /// Its `chapter_index`, or else its place.
     pub index: i64,
     pub text: String,
     pub roster: Roster,
-    pub spans: Vec<Span<'a>>,
+    pub spans: Vec<Span>,
 }
 
-pub struct Span<'a> {
-    pub source: View<'a>,
+/// A span by the places of its chapter in the book, and of itself in the chapter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    pub chapter: usize,
+    pub span: usize,
+}
+
+/// How a span got its speaker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Manual,
+    Context,
+    /// By a model, or by any rule of Stage A.
+    Other,
+}
+
+impl Method {
+    /// What is written for it. The only other speakers that Stage B writes are a model's.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Manual => "manual",
+            Self::Context => "context",
+            Self::Other => "llm",
+        }
+    }
+}
+
+pub struct Span {
+    /// In bytes of the book's JSON.
+    pub source: Range<usize>,
     /// Its `id`, or else its place from 1.
     pub id: Json,
     /// `Dialogue` or `Thought`; none for the types that nobody says.
     pub kind: Option<&'static str>,
     pub said_by: Attribution,
+    pub method: Method,
     /// In bytes of the chapter's text.
     pub range: Range<usize>,
     pub is_candidate: bool,
@@ -80,19 +109,32 @@ fn number<T: std::str::FromStr>(value: View) -> Option<T> {
     value.as_str().trim_end_matches(".0").parse().ok()
 }
 
-/// The book's chapters, or its faults with their places.
-pub fn read<'a>(
+/// What is the same for every chapter of a book that is being read.
+struct Reader<'a> {
     book: View<'a>,
-    corrections: &Entries,
-    config: &Config,
-) -> Result<Vec<Chapter<'a>>, String> {
-    let listed =
-        Object::new(book).and_then(|book| book.required("chapters", "a list", View::items));
-    let listed = listed.map_err(|fault| format!("{fault}; give Stage A's combined.json"))?;
+    /// Added to every roster.
+    shared_roster: Entries,
+    roster_changes: &'a Entries,
+    config: &'a Config,
+}
+
+/// The book's chapters, or its faults with their places.
+pub fn read(book: View, roster_changes: &Entries, config: &Config) -> Result<Vec<Chapter>, String> {
+    let not_a_book = |fault| format!("{fault}; give Stage A's combined.json");
+    let fields = Object::new(book).map_err(not_a_book)?;
+    let listed = fields.required("chapters", "a list", View::items).map_err(not_a_book)?;
+    let shared_roster = match fields.get("book_roster") {
+        _ if !config.book_roster => Entries::default(),
+        Some(roster) => {
+            Entries::read(roster).map_err(|fault| format!("\"book_roster\": {fault}"))?
+        }
+        None => return Err("\"book_roster\" is missing; add it, or leave out --book-roster".into()),
+    };
+    let reader = Reader { book, shared_roster, roster_changes, config };
     let mut faults = Vec::new();
     let chapters = (0..)
         .zip(listed)
-        .filter_map(|(place, source)| chapter(place, source, corrections, config, &mut faults))
+        .filter_map(|(place, source)| chapter(place, source, &reader, &mut faults))
         .collect();
     let more = faults.len().saturating_sub(MAX_FAULTS);
     faults.truncate(MAX_FAULTS);
@@ -104,13 +146,7 @@ pub fn read<'a>(
     }
 }
 
-fn chapter<'a>(
-    place: i64,
-    source: View<'a>,
-    corrections: &Entries,
-    config: &Config,
-    faults: &mut Vec<String>,
-) -> Option<Chapter<'a>> {
+fn chapter(place: i64, source: View, reader: &Reader, faults: &mut Vec<String>) -> Option<Chapter> {
     let mut index = place;
     let parts = Object::new(source).and_then(|chapter| {
         index = chapter.get("chapter_index").and_then(number).unwrap_or(place);
@@ -129,24 +165,25 @@ fn chapter<'a>(
         let fields = Object::new(source);
         let id = fields.as_ref().ok().and_then(|fields| fields.get("id"));
         let id = id.map_or_else(|| serde_json::Value::from(place).into(), Json::from);
-        match fields.and_then(|fields| span(source, id.clone(), &fields, &text, &offsets, config)) {
+        match fields.and_then(|fields| span(source, id.clone(), &fields, &text, &offsets, reader)) {
             Ok(span) => spans.push(span),
             Err(fault) => {
                 faults.push(format!("chapter {index}, span {}: {fault}", excerpt(id.as_str(), 40)))
             }
         }
     }
-    Some(Chapter { index, text, roster: Roster::new(roster, corrections), spans })
+    let roster = Roster::new(roster.with(&reader.shared_roster), reader.roster_changes);
+    Some(Chapter { index, text, roster, spans })
 }
 
-fn span<'a>(
-    source: View<'a>,
+fn span(
+    source: View,
     id: Json,
     fields: &Object,
     text: &str,
     offsets: &[usize],
-    config: &Config,
-) -> Result<Span<'a>, String> {
+    reader: &Reader,
+) -> Result<Span, String> {
     let kind = fields.required("type", "a string", View::string)?;
     let kind = ["Dialogue", "Thought"].into_iter().find(|spoken| *spoken == kind);
     let said_by = Attribution {
@@ -155,8 +192,18 @@ fn span<'a>(
             .unwrap_or_else(|| UNKNOWN.into()),
         confidence: fields.optional("confidence", "a number", number)?.unwrap_or(0.0),
     };
-    let is_candidate =
-        kind.is_some() && (said_by.is_unknown() || said_by.confidence < config.skip_threshold);
+    let method = fields.get("method").and_then(View::string).unwrap_or_default();
+    let method = [Method::Manual, Method::Context]
+        .into_iter()
+        .find(|known| method.trim().eq_ignore_ascii_case(known.name()))
+        .unwrap_or(Method::Other);
+    let is_candidate = kind.is_some()
+        && match method {
+            Method::Manual => false,
+            // Its neighbours may have been corrected since.
+            Method::Context if reader.config.strategy != Strategy::Model => true,
+            _ => said_by.is_unknown() || said_by.confidence < reader.config.skip_threshold,
+        };
     let offset = |key| fields.required::<usize>(key, "a whole number from 0", number);
     let (start, end) = (offset("start")?, offset("end")?);
     let range = match (offsets.get(start), offsets.get(end)) {
@@ -179,10 +226,43 @@ fn span<'a>(
             "its offsets {start}..{end}, in code points, give `{found}` and not its text `{quote}`"
         ));
     }
-    Ok(Span { source, id, kind, said_by, range, is_candidate })
+    let start = source.as_str().as_ptr().addr() - reader.book.as_str().as_ptr().addr();
+    let source = start..start + source.as_str().len();
+    Ok(Span { source, id, kind, said_by, method, range, is_candidate })
 }
 
-impl Chapter<'_> {
+/// The candidates of a book, in its order.
+pub fn candidates(chapters: &[Chapter]) -> impl Iterator<Item = Place> {
+    chapters.iter().enumerate().flat_map(|(chapter, Chapter { spans, .. })| {
+        (0..spans.len())
+            .filter(|&span| spans[span].is_candidate)
+            .map(move |span| Place { chapter, span })
+    })
+}
+
+impl Chapter {
+    /// The quotes with their places among the spans, in the order of the text.
+    pub fn spoken(&self) -> Vec<(usize, &Span)> {
+        let mut spoken: Vec<_> =
+            self.spans.iter().enumerate().filter(|(_, span)| span.kind.is_some()).collect();
+        spoken.sort_by_key(|(_, span)| span.range.start);
+        spoken
+    }
+
+    pub fn count(&self) -> ChapterCount {
+        let quotes = || self.spans.iter().filter(|span| span.kind.is_some());
+        ChapterCount {
+            chapter_index: self.index,
+            quotes: quotes().count(),
+            unknown: quotes().filter(|span| span.said_by.is_unknown()).count(),
+        }
+    }
+
+    /// The words of span `at`.
+    pub fn quote(&self, at: usize) -> &str {
+        &self.text[self.spans[at].range.clone()]
+    }
+
     /// The text before span `at`, the span, and the text after it.
     pub fn window(&self, at: usize, context: usize) -> [&str; 3] {
         let Range { start, end } = self.spans[at].range;

@@ -6,7 +6,9 @@ use std::{
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, TransactionBehavior, ffi};
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior, ffi,
+};
 use serde_json::{Value, json};
 
 use crate::{Attribution, key::Key, reply};
@@ -15,6 +17,8 @@ use crate::{Attribution, key::Key, reply};
 const VERSION: i64 = 1;
 /// How many unreadable rows in a row are stepped over in a damaged file.
 const MAX_LOST_ROWS: usize = 2000;
+/// The bytes of a file with its table and no rows.
+const EMPTY_SIZE: usize = 3 * 4096;
 /// How long another run may hold the file.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -70,6 +74,16 @@ fn inspect(path: &Path) -> rusqlite::Result<Connection> {
     }
 }
 
+fn begin_writing(connection: &mut Connection) -> rusqlite::Result<Transaction<'_>> {
+    let writing = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    writing.execute(
+        "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        [],
+    )?;
+    writing.pragma_update(None, "user_version", VERSION)?;
+    Ok(writing)
+}
+
 /// The rows of a damaged file that can still be read.
 fn salvage(path: &Path) -> rusqlite::Result<Vec<(String, String)>> {
     let connection = connect(path)?;
@@ -119,6 +133,28 @@ impl Cache {
             Some(Err(error)) => cache.give_up(&error),
         }
         cache
+    }
+
+    /// One that holds nothing and keeps nothing.
+    pub fn none() -> Self {
+        Self::open(PathBuf::new(), false)
+    }
+
+    /// Finds out now whether an answer could be kept, and leaves the file as it is.
+    pub fn rehearse(&mut self) {
+        let rehearsal = match &mut self.connection {
+            _ if !self.may_write => Ok(()),
+            None => {
+                llm_core::file::rehearse(&self.path, EMPTY_SIZE).map_err(|error| error.to_string())
+            }
+            // The transaction is dropped, and so rolled back.
+            Some(connection) => {
+                begin_writing(connection).map(drop).map_err(|error| error.to_string())
+            }
+        };
+        if let Err(error) = rehearsal {
+            self.give_up(&error);
+        }
     }
 
     fn give_up(&mut self, why: &dyn std::fmt::Display) {
@@ -197,12 +233,7 @@ impl Cache {
                 none.insert(connect(&self.path)?)
             }
         };
-        let writing = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        writing.execute(
-            "CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-            [],
-        )?;
-        writing.pragma_update(None, "user_version", VERSION)?;
+        let writing = begin_writing(connection)?;
         for (key, value) in rows {
             writing
                 .prepare_cached("INSERT OR REPLACE INTO cache (key, value) VALUES (?1, ?2)")?

@@ -7,7 +7,7 @@ use std::{
 
 use llm_core::file::{is_same, read_text};
 
-use crate::Error;
+use crate::{Error, UNKNOWN};
 
 /// The files of one run. Start from [`new`](Self::new) and set fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct Files {
     pub metrics: Option<PathBuf>,
     /// A folder for an evaluation of the refined book.
     pub eval_dir: Option<PathBuf>,
+    /// The speakers that a person decided on, if not in [the default file](Self::corrections_path).
+    pub corrections: Option<PathBuf>,
 }
 
 impl Files {
@@ -44,24 +46,39 @@ impl Files {
             gold: None,
             metrics: None,
             eval_dir: None,
+            corrections: None,
         }
     }
 
     /// `cache`, or else `<out_json>.cache.sqlite`, unless the Python tool left its own default there.
     pub fn cache_path(&self) -> PathBuf {
         let original = self.out_json.with_extension("cache.sqlite");
-        self.cache.clone().or(original.is_file().then_some(original)).unwrap_or_else(|| {
-            let mut name = self.out_json.clone().into_os_string();
-            name.push(".cache.sqlite");
-            name.into()
-        })
+        self.cache
+            .clone()
+            .or(original.is_file().then_some(original))
+            .unwrap_or_else(|| self.beside_output(".cache.sqlite"))
+    }
+
+    /// `corrections`, or else `<out_json>.corrections.jsonl`. It is made when there is one to keep.
+    pub fn corrections_path(&self) -> PathBuf {
+        self.corrections.clone().unwrap_or_else(|| self.beside_output(".corrections.jsonl"))
+    }
+
+    fn beside_output(&self, suffix: &str) -> PathBuf {
+        let mut name = self.out_json.clone().into_os_string();
+        name.push(suffix);
+        name.into()
     }
 
     /// Refuses a run that would write one of its files over another, or over a folder.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let cache = self.cache_path();
-        let written: Vec<_> =
-            [&self.out_json, &cache].into_iter().chain(&self.out_md).chain(&self.metrics).collect();
+        let corrections = self.corrections_path();
+        let written: Vec<_> = [&self.out_json, &cache, &corrections]
+            .into_iter()
+            .chain(&self.out_md)
+            .chain(&self.metrics)
+            .collect();
         for (index, path) in written.iter().enumerate() {
             let tagged = Some(&self.tagged).filter(|_| index > 0);
             let mut others = written[..index]
@@ -81,6 +98,19 @@ impl Files {
         }
         Ok(())
     }
+}
+
+/// Who decides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// The model, on every candidate.
+    #[default]
+    Model,
+    /// The conversation alone: turn-taking, tags, and who is addressed. It reads English, and needs no model.
+    Context,
+    /// The conversation, with the model's votes as evidence where it is not sure.
+    Cascade,
 }
 
 /// How much one request asks.
@@ -146,6 +176,12 @@ pub struct Config {
     pub top_p: f64,
     /// The largest file that is read. Default 512 MiB.
     pub max_bytes: usize,
+    /// Who decides.
+    pub strategy: Strategy,
+    /// Whom "I" means, for context. They are put on every roster. By default they are looked for.
+    pub narrator: Option<String>,
+    /// Whether the book's `book_roster` is added to each chapter's. Default false.
+    pub book_roster: bool,
 }
 
 impl Default for Config {
@@ -164,6 +200,9 @@ impl Default for Config {
             temperature: 0.2,
             top_p: 0.9,
             max_bytes: 512 << 20,
+            strategy: Strategy::default(),
+            narrator: None,
+            book_roster: false,
         }
     }
 }
@@ -173,6 +212,19 @@ impl Config {
         let fault = match self {
             Self { votes: 0 | 1001.., .. } => "the number of votes must be from 1 to 1000",
             Self { max_concurrency: 0, .. } => "the concurrency must be at least 1",
+            Self { strategy: Strategy::Model, narrator: Some(_), .. } => {
+                "only context reads the narrator; add --strategy cascade or --strategy context"
+            }
+            Self { narrator: Some(name), .. } if ["", UNKNOWN].contains(&name.trim()) => {
+                "the narrator needs a name"
+            }
+            Self {
+                strategy: Strategy::Context | Strategy::Cascade,
+                accept: Accept::Original,
+                ..
+            } => {
+                "--accept original would lift a probability to the floor; use --floor 0 to name every quote"
+            }
             // Just over 1 is a way to revisit every quote.
             _ if !(0.0..2.0).contains(&self.skip_threshold) => {
                 "the skip threshold must be from 0 to 1, such as 0.9"

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use llm_core::Json;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::book::Chapter;
 
@@ -30,20 +30,24 @@ struct Label {
     speaker: String,
 }
 
+/// JSON Lines that each give a speaker to a span.
+pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
+    let lines = (1..).zip(text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()));
+    let label = |(number, line): (usize, &str)| {
+        serde_json::from_str(line).map_err(|_| format!(
+            "line {number} is not a label; write each as {{\"chapter_index\": 0, \"id\": 1, \"speaker\": \"Name\"}}"
+        ))
+    };
+    lines.filter(|(_, line)| !line.is_empty()).map(label).collect()
+}
+
 /// The true speaker of each chapter index and span id.
 pub struct Gold(HashMap<(i64, String), String>);
 
 impl Gold {
     pub fn read(text: &str) -> Result<Self, String> {
-        let lines = (1..).zip(text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()));
-        let label = |(number, line): (usize, &str)| match serde_json::from_str::<Label>(line) {
-            Ok(label) => Ok(((label.chapter_index, label.id.to_string()), label.speaker)),
-            Err(_) => Err(format!(
-                "line {number} is not a label; write each as {{\"chapter_index\": 0, \"id\": 1, \"speaker\": \"Name\"}}"
-            )),
-        };
-        let labels: HashMap<_, _> =
-            lines.filter(|(_, line)| !line.is_empty()).map(label).collect::<Result<_, _>>()?;
+        let entry = |label: Label| ((label.chapter_index, label.id.to_string()), label.speaker);
+        let labels: HashMap<_, _> = read_lines(text)?.into_iter().map(entry).collect();
         if labels.is_empty() {
             Err("it holds no labels; add some, or leave it out".into())
         } else {

@@ -3,7 +3,7 @@
 use llm_core::json::quote;
 use sha2::{Digest, Sha256};
 
-use crate::{Config, Mode, Vote, roster::Roster};
+use crate::{Config, Mode, Vote, hints::Hints, roster::Roster};
 
 /// A SHA-256 digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,7 +31,8 @@ fn add<'a>(hash: &mut Sha256, parts: impl IntoIterator<Item = &'a str>) {
 }
 
 impl Keys {
-    pub fn new(model: &str, roster: &Roster, config: &Config) -> Self {
+    /// The order of the roster is in no key, so that a correction nearby does not void an answer.
+    pub fn new(model: &str, roster: &Roster, hints: Option<Hints>, config: &Config) -> Self {
         let mode = match config.mode {
             Mode::Span => "span",
             Mode::Passage => "passage",
@@ -42,6 +43,9 @@ impl Keys {
         };
         let characters = roster.entries();
         let mut own = Sha256::new();
+        if let Some(hints) = hints {
+            add(&mut own, ["cascade", hints.context.narrator().unwrap_or_default()]);
+        }
         add(&mut own, ["abm-refine 1", model, mode, vote, &characters.len().to_string()]);
         for character in characters {
             add(&mut own, [character.name.as_str(), &character.aliases.len().to_string()]);

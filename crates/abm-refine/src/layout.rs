@@ -1,33 +1,38 @@
 //! Writing the book back: every field in its place, laid out as Python's `json.dumps` does.
 
-use llm_core::json::{View, quote, string_length};
+use llm_core::{
+    Json,
+    json::{View, quote, string_length},
+};
 
-use crate::Attribution;
+use crate::{
+    Attribution,
+    book::{Method, Span},
+};
 
 /// Levels beyond this are indented no further, so that the output stays linear in the input.
 const MAX_INDENT: usize = 128;
 
 /// `book` with these of its spans, given in order, attributed anew.
-pub fn rewrite<'a>(
-    book: &str,
-    changes: impl Iterator<Item = (View<'a>, &'a Attribution)>,
-) -> String {
-    let (mut page, mut done) = (Page { out: String::with_capacity(book.len()), depth: 0 }, 0);
-    for (span, said_by) in changes {
-        let start = span.as_str().as_ptr().addr() - book.as_ptr().addr();
-        page.write(&book[done..start]);
-        page.write(&attributed(span, said_by));
-        done = start + span.as_str().len();
+pub fn rewrite<'a>(book: &str, changed: impl Iterator<Item = &'a Span>) -> String {
+    let mut page = Page { out: String::with_capacity(book.len()), depth: 0 };
+    let mut done = 0;
+    for span in changed {
+        // It was read as JSON before, so this cannot fail.
+        let Ok(old) = Json::new(&book[span.source.clone()]) else { continue };
+        page.write(&book[done..span.source.start]);
+        page.write(&attributed(old.view(), &span.said_by, span.method));
+        done = span.source.end;
     }
     page.write(&book[done..]);
     page.out
 }
 
-fn attributed(span: View, said_by: &Attribution) -> String {
+fn attributed(span: View, said_by: &Attribution, method: Method) -> String {
     let confidence = serde_json::Value::from(said_by.confidence).to_string();
     let new = [
         ("speaker", quote(&said_by.speaker)),
-        ("method", quote("llm")),
+        ("method", quote(method.name())),
         ("confidence", confidence),
     ];
     let (mut members, mut missing) = (Vec::new(), Vec::from_iter(&new));
@@ -76,8 +81,6 @@ impl Page {
 
 #[cfg(test)]
 mod tests {
-    use llm_core::Json;
-
     use super::*;
 
     #[test]
@@ -86,9 +89,17 @@ mod tests {
             r#"{"z":[ ],"s":{"speaker":null,"n":1.50,"t":"Zo\u00eb \\\"[,"},"a":[{},1e400]}"#,
         )
         .unwrap();
-        let said_by = Attribution { speaker: "Tam".into(), confidence: 1.0 };
-        let written =
-            rewrite(book.as_str(), [(book.view().get("s").unwrap(), &said_by)].into_iter());
+        let span = Span {
+            source: book.as_str().find(r#"{"speaker""#).unwrap()
+                ..book.as_str().find(r#","a""#).unwrap(),
+            id: Json::new("1").unwrap(),
+            kind: None,
+            said_by: Attribution::rounded("Tam", 1.0),
+            method: Method::Other,
+            range: 0..0,
+            is_candidate: true,
+        };
+        let written = rewrite(book.as_str(), [&span].into_iter());
         let expected = r#"{
   "z": [],
   "s": {

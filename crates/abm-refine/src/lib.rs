@@ -1,5 +1,6 @@
-//! Stage B of speaker attribution for audiobooks: a model names the speakers of the quotes that
-//! Stage A left unknown or doubtful, choosing from each chapter's roster.
+//! Stage B of speaker attribution for audiobooks: it names the speakers of the quotes that Stage A
+//! left unknown or doubtful, choosing from each chapter's roster. By the [`Strategy`], that is done
+//! by a model, from the conversation alone, or by both. A [`Draft`] lets a person settle the rest.
 //!
 //! It reads the files and caches of agent-audiobook-maker's `abm.annotate.llm_refine`.
 //!
@@ -27,14 +28,23 @@
 //! ```
 
 mod accept;
+mod ask;
 mod backend;
 mod book;
 mod cache;
+mod cascade;
 mod config;
+mod context;
+mod corrections;
+mod doubt;
+mod draft;
 mod error;
 mod gold;
+mod hints;
+mod input;
 mod key;
 mod layout;
+mod output;
 mod passage;
 mod plan;
 mod poll;
@@ -47,7 +57,10 @@ mod roster;
 mod vote;
 
 pub use backend::Backend;
-pub use config::{Accept, Config, Files, Mode, Vote};
+pub use cascade::Reliability;
+pub use config::{Accept, Config, Files, Mode, Strategy, Vote};
+pub use doubt::Doubt;
+pub use draft::Draft;
 pub use error::Error;
 pub use gold::Accuracy;
 pub use plan::Estimate;

@@ -1,6 +1,6 @@
 //! Cutting a chapter into passages, each with its candidates numbered and its known speakers shown.
 
-use llm_core::text::{head, tail};
+use llm_core::text::{excerpt, head, tail};
 
 use crate::book::Chapter;
 
@@ -14,6 +14,8 @@ const NARRATION_KEPT: usize = 110;
 const SPEECH_KEPT: usize = 70;
 /// The most spans before the first candidate, or after any, whose speakers are shown.
 const NEIGHBOURS: usize = 2;
+/// The quotes that a person is shown before a doubtful one.
+const LEAD_UP: usize = 4;
 
 pub struct Passage {
     pub text: String,
@@ -35,21 +37,17 @@ fn abridge(text: &str, paragraph_break: &str, kept: usize) -> String {
     format!("{start} … {}", end.split_once(' ').map_or(end, |(_, words)| words))
 }
 
-pub fn split(chapter: &Chapter) -> Vec<Passage> {
-    let mut spoken: Vec<_> =
-        chapter.spans.iter().enumerate().filter(|(_, span)| span.kind.is_some()).collect();
-    spoken.sort_by_key(|(_, span)| span.range.start);
-    let candidates: Vec<_> = (0..spoken.len()).filter(|&at| spoken[at].1.is_candidate).collect();
-    // Where blank lines part the paragraphs, a single line break only wraps one.
-    let paragraph_break =
-        ["\n\n", "\n\r\n"].into_iter().find(|mark| chapter.text.contains(mark)).unwrap_or("\n");
-    let (mut passages, mut rest) = (Vec::new(), &candidates[..]);
+/// The passages that ask about the spans that are `wanted`.
+pub fn split(chapter: &Chapter, wanted: impl Fn(usize) -> bool) -> Vec<Passage> {
+    let spoken = chapter.spoken();
+    let candidates: Vec<_> = (0..spoken.len()).filter(|&at| wanted(spoken[at].0)).collect();
+    let paragraph_break = paragraph_break(&chapter.text);
+    let mut passages = Vec::new();
+    let mut rest = &candidates[..];
     while !rest.is_empty() {
-        let (mut page, mut quotes, mut next) = (
-            Page { chapter: &chapter.text, paragraph_break, text: String::new(), done: None },
-            Vec::new(),
-            0,
-        );
+        let mut page = Page::new(&chapter.text, paragraph_break);
+        let mut quotes = Vec::new();
+        let mut next = 0;
         while let [at, later @ ..] = rest
             && quotes.len() < MAX_QUOTES
             && (quotes.is_empty() || page.text.len() < MAX_LENGTH)
@@ -71,6 +69,27 @@ pub fn split(chapter: &Chapter) -> Vec<Passage> {
     passages
 }
 
+/// Quote `at` among its neighbours, each with its `mark`, for a person to read.
+pub fn around(chapter: &Chapter, at: usize, mark: impl Fn(usize) -> String) -> String {
+    let spoken = chapter.spoken();
+    let own = spoken.iter().position(|(place, _)| *place == at).unwrap_or(0);
+    let shown = &spoken[own.saturating_sub(LEAD_UP)..spoken.len().min(own + NEIGHBOURS + 1)];
+    let mut page = Page::new(&chapter.text, paragraph_break(&chapter.text));
+    // The page starts where the quote before it ends, and so never inside a word.
+    page.done = Some(own.checked_sub(LEAD_UP + 1).map_or(0, |before| spoken[before].1.range.end));
+    for (place, span) in shown {
+        page.add(span.range.clone(), &mark(*place));
+    }
+    let after = head(&chapter.text[page.done.unwrap_or(0)..], NARRATION_KEPT);
+    let rest_of_paragraph = after.split(page.paragraph_break).next().unwrap_or_default();
+    format!("{} {}", page.text, excerpt(rest_of_paragraph, SPEECH_KEPT)).trim().to_owned()
+}
+
+/// Where blank lines part the paragraphs, a single line break only wraps one.
+fn paragraph_break(text: &str) -> &'static str {
+    ["\n\n", "\n\r\n"].into_iter().find(|mark| text.contains(mark)).unwrap_or("\n")
+}
+
 struct Page<'a> {
     chapter: &'a str,
     paragraph_break: &'static str,
@@ -79,7 +98,11 @@ struct Page<'a> {
     done: Option<usize>,
 }
 
-impl Page<'_> {
+impl<'a> Page<'a> {
+    fn new(chapter: &'a str, paragraph_break: &'static str) -> Self {
+        Self { chapter, paragraph_break, text: String::new(), done: None }
+    }
+
     fn add(&mut self, quote: std::ops::Range<usize>, mark: &str) {
         let before = match self.done {
             Some(done) => self.chapter.get(done..quote.start).unwrap_or_default(),

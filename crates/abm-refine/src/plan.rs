@@ -1,4 +1,4 @@
-//! Which quotes are candidates, which of them the cache answers, and what is left to ask.
+//! Which questions the cache answers, and what is left to ask.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,11 +7,13 @@ use serde::Serialize;
 
 use crate::{
     Accept, Attribution, Config, Mode, UNKNOWN, Vote,
-    book::Chapter,
+    book::{Chapter, Place},
     cache::Cache,
+    hints::Hints,
     key::{Key, Keys},
     passage::{self, Passage},
-    prompt, reply,
+    prompt::{self, Choices},
+    reply,
 };
 
 /// What a run would do.
@@ -28,8 +30,47 @@ pub struct Estimate {
     pub requests: usize,
     /// Their prompts' tokens, reckoned at four bytes each.
     pub prompt_tokens: usize,
-    /// What is wrong with the cache.
+    /// What is wrong with the cache, the corrections or the rosters.
     pub warnings: Vec<String>,
+    /// The candidates that context alone brings to the skip threshold.
+    pub settled: usize,
+    /// Those of them that are asked all the same, to measure the model. If it fails, no more are.
+    pub probes: usize,
+    /// Unless the strategy is [`Model`](crate::Strategy::Model), the requests that it would send with no cache.
+    pub requests_without_context: Option<usize>,
+}
+
+/// What to ask, and of whom.
+#[derive(Clone, Copy)]
+pub struct Questions<'a, 'b> {
+    pub model: &'b str,
+    /// In the book's order.
+    pub places: &'b [Place],
+    pub hints: Option<Hints<'a>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub requests: usize,
+    pub usage: Usage,
+    pub time: std::time::Duration,
+}
+
+impl Cost {
+    /// Counts one call, which was a request even if the model recorded no attempts.
+    pub fn add(&mut self, attempts: usize, usage: Usage) {
+        self.requests += attempts.max(1);
+        self.usage = self.usage + usage;
+    }
+}
+
+/// What came of one question. A passage's cost stands with its first.
+#[derive(Clone)]
+pub struct Asked {
+    pub place: Place,
+    pub answer: Option<Attribution>,
+    pub is_cached: bool,
+    pub cost: Cost,
 }
 
 pub struct Candidate {
@@ -40,6 +81,12 @@ pub struct Candidate {
     pub is_cached: bool,
 }
 
+impl Candidate {
+    fn place(&self) -> Place {
+        Place { chapter: self.chapter, span: self.span }
+    }
+}
+
 /// One prompt, on which the votes are taken.
 pub struct Job {
     pub chapter: usize,
@@ -48,30 +95,36 @@ pub struct Job {
     passage: Option<Passage>,
     /// The last seed that an earlier run used for it.
     pub seed: u32,
-    pub requests: usize,
-    pub usage: Usage,
-    pub time: std::time::Duration,
+    pub cost: Cost,
 }
 
 pub struct Plan<'a> {
-    pub chapters: &'a [Chapter<'a>],
+    pub chapters: &'a [Chapter],
     pub config: &'a Config,
     pub candidates: Vec<Candidate>,
     pub jobs: Vec<Job>,
-    pub without_roster: usize,
+    hints: Option<Hints<'a>>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(
-        chapters: &'a [Chapter<'a>],
-        model: &str,
+        chapters: &'a [Chapter],
+        questions: Questions<'a, '_>,
         config: &'a Config,
         cache: &mut Cache,
     ) -> Self {
-        let mut plan =
-            Self { chapters, config, candidates: Vec::new(), jobs: Vec::new(), without_roster: 0 };
-        let original_keys: Vec<_> =
-            (0..chapters.len()).flat_map(|chapter| plan.add_chapter(chapter, model)).collect();
+        let mut plan = Self {
+            chapters,
+            config,
+            candidates: Vec::new(),
+            jobs: Vec::new(),
+            hints: questions.hints,
+        };
+        let original_keys: Vec<_> = questions
+            .places
+            .chunk_by(|one, next| one.chapter == next.chapter)
+            .flat_map(|places| plan.add_chapter(places, questions.model))
+            .collect();
         let seeds = plan.consult(cache, &original_keys);
         // A question that comes twice in a book is asked once.
         let (candidates, mut asked) = (&plan.candidates, HashSet::new());
@@ -85,16 +138,19 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds a chapter's candidates, and gives the key that the Python tool has for each.
-    fn add_chapter(&mut self, at: usize, model: &str) -> Vec<Option<Key>> {
-        let (chapter, config) = (&self.chapters[at], self.config);
-        let doubtful = (0..chapter.spans.len()).filter(|&span| chapter.spans[span].is_candidate);
-        if chapter.roster.characters().next().is_none() {
-            self.without_roster += doubtful.count();
+    fn add_chapter(&mut self, places: &[Place], model: &str) -> Vec<Option<Key>> {
+        let at = places[0].chapter;
+        let chapter = &self.chapters[at];
+        let config = self.config;
+        if chapter.roster.is_empty() {
             return Vec::new();
         }
-        let (keys, mut original_keys) = (Keys::new(model, &chapter.roster, config), Vec::new());
+        let keys = Keys::new(model, &chapter.roster, self.hints, config);
+        let mut original_keys = Vec::new();
         if config.mode == Mode::Passage {
-            for passage in passage::split(chapter) {
+            for passage in passage::split(chapter, |span| {
+                places.binary_search(&Place { chapter: at, span }).is_ok()
+            }) {
                 let key = |(number, &span): (usize, _)| {
                     (span, keys.own([passage.text.as_str(), &number.to_string()]))
                 };
@@ -104,11 +160,14 @@ impl<'a> Plan<'a> {
             }
             return original_keys;
         }
-        for span in doubtful {
+        for &Place { span, .. } in places {
             let [left, quote, right] = chapter.window(span, config.context);
             let parts = [chapter.spans[span].kind.unwrap_or_default(), left, quote, right];
             // Its entries hold the outcome of its own way of voting.
-            original_keys.push((config.vote == Vote::Confidence).then(|| keys.original(parts)));
+            original_keys.push(
+                (config.vote == Vote::Confidence && self.hints.is_none())
+                    .then(|| keys.original(parts)),
+            );
             self.add_job(at, &[(span, keys.own(parts))], None);
         }
         original_keys
@@ -116,8 +175,7 @@ impl<'a> Plan<'a> {
 
     fn add_job(&mut self, chapter: usize, quotes: &[(usize, Key)], passage: Option<Passage>) {
         let candidates = self.candidates.len()..self.candidates.len() + quotes.len();
-        let (usage, time) = Default::default();
-        self.jobs.push(Job { chapter, candidates, passage, seed: 0, requests: 0, usage, time });
+        self.jobs.push(Job { chapter, candidates, passage, seed: 0, cost: Cost::default() });
         self.candidates.extend(quotes.iter().map(|&(span, key)| Candidate {
             chapter,
             span,
@@ -161,9 +219,18 @@ impl<'a> Plan<'a> {
 
     pub fn request(&self, job: &Job) -> ChatRequest {
         let chapter = &self.chapters[job.chapter];
+        let quotes: Vec<_> =
+            self.candidates[job.candidates.clone()].iter().map(Candidate::place).collect();
+        let choices = match self.hints {
+            Some(hints) => Choices {
+                characters: hints.rank(&chapter.roster, &quotes),
+                narrator: hints.context.narrator(),
+            },
+            None => Choices { characters: chapter.roster.characters().collect(), narrator: None },
+        };
         match &job.passage {
-            Some(passage) => prompt::passage(chapter, passage, self.config),
-            None => prompt::span(chapter, self.candidates[job.candidates.start].span, self.config),
+            Some(passage) => prompt::passage(passage, &choices, self.config),
+            None => prompt::span(chapter, quotes[0].span, &choices, self.config),
         }
     }
 
@@ -182,7 +249,7 @@ impl<'a> Plan<'a> {
         self.candidates.iter().filter(|candidate| candidate.is_cached).count()
     }
 
-    pub fn estimate(&self, warnings: Vec<String>) -> Estimate {
+    pub fn add_cost(&self, estimate: &mut Estimate) {
         let bytes = |job| -> usize {
             self.request(job)
                 .messages
@@ -191,14 +258,21 @@ impl<'a> Plan<'a> {
                 .map(str::len)
                 .sum()
         };
-        Estimate {
-            candidates: self.candidates.len() + self.without_roster,
-            cache_hits: self.cache_hits(),
-            without_roster: self.without_roster,
-            requests: self.jobs.len() * self.config.votes,
-            prompt_tokens: self.jobs.iter().map(|job| bytes(job).div_ceil(4)).sum::<usize>()
-                * self.config.votes,
-            warnings,
-        }
+        let tokens: usize = self.jobs.iter().map(|job| bytes(job).div_ceil(4)).sum();
+        estimate.cache_hits += self.cache_hits();
+        estimate.requests += self.jobs.len() * self.config.votes;
+        estimate.prompt_tokens += tokens * self.config.votes;
+    }
+
+    pub fn into_asked(self) -> Vec<Asked> {
+        let costs: HashMap<_, _> =
+            self.jobs.iter().map(|job| (job.candidates.start, job.cost)).collect();
+        let asked = self.candidates.into_iter().enumerate().map(|(at, candidate)| Asked {
+            place: candidate.place(),
+            answer: candidate.answer,
+            is_cached: candidate.is_cached,
+            cost: costs.get(&at).copied().unwrap_or_default(),
+        });
+        asked.collect()
     }
 }

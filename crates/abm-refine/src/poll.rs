@@ -140,8 +140,7 @@ impl<'p, 'a> Poll<'p, 'a> {
     fn hear(&mut self, at: usize, vote: usize, reply: &ChatReply) {
         (self.has_heard, self.failures_in_a_row) = (true, 0);
         let job = &mut self.plan.jobs[at];
-        (job.requests, job.usage) =
-            (job.requests + reply.attempts.len().max(1), job.usage + reply.usage);
+        job.cost.add(reply.attempts.len(), reply.usage);
         let Some(mut open) = self.open.remove(&at) else { return };
         let roster = &self.plan.chapters[job.chapter].roster;
         open.replies.insert(
@@ -160,7 +159,7 @@ impl<'p, 'a> Poll<'p, 'a> {
 
     fn decide(&mut self, at: usize, open: &Open) {
         let job = &mut self.plan.jobs[at];
-        job.time = open.since.elapsed();
+        job.cost.time = open.since.elapsed();
         let (chapter, seed) =
             (&self.plan.chapters[job.chapter], job.seed.saturating_add(open.sent as u32));
         let mut entries = Vec::new();
@@ -183,9 +182,7 @@ impl<'p, 'a> Poll<'p, 'a> {
 
     /// A job with a failed request is left undecided, so that the next run asks it again.
     fn fail(&mut self, at: usize, error: ChatError) {
-        let job = &mut self.plan.jobs[at];
-        (job.requests, job.usage) =
-            (job.requests + error.attempts.len().max(1), job.usage + error.usage);
+        self.plan.jobs[at].cost.add(error.attempts.len(), error.usage);
         self.failures_in_a_row += usize::from(self.open.remove(&at).is_some());
         let is_unreachable = error.category == Category::Network && !self.has_heard;
         if !self.has_ended() {

@@ -2,31 +2,37 @@
 
 use llm_core::{ChatRequest, Json, Message, ResponseFormat, json::quote};
 
-use crate::{Config, UNKNOWN, book::Chapter, passage::Passage, roster::Roster};
+use crate::{Config, UNKNOWN, book::Chapter, passage::Passage, roster::Character};
 
 const SYSTEM: &str = "You find who speaks in a novel. Choose only from the characters listed, or Unknown if the text does not show who it is. You answer with valid JSON only.";
 const ANSWER: &str = r#"{"speaker": <character>, "confidence": <number from 0 to 1>}"#;
 /// What a reply about a passage may spend on each quote, beyond the limit for one.
 const TOKENS_PER_QUOTE: u32 = 48;
 
+/// The characters to choose from, in the order in which they are shown.
+pub struct Choices<'a> {
+    pub characters: Vec<&'a Character>,
+    pub narrator: Option<&'a str>,
+}
+
 /// The request about span `at`. What is the same for the whole chapter comes first, for the server to cache.
-pub fn span(chapter: &Chapter, at: usize, config: &Config) -> ChatRequest {
+pub fn span(chapter: &Chapter, at: usize, choices: &Choices, config: &Config) -> ChatRequest {
     let [left, quote, right] = chapter.window(at, config.context);
     let verb = if chapter.spans[at].kind == Some("Thought") { "thinks" } else { "says" };
     let question = format!(
         "{}\n\nText:\n{left}<quote>{quote}</quote>{right}\n\nWho {verb} the words between <quote> and </quote>? Answer in this shape:\n{ANSWER}",
-        cast(&chapter.roster)
+        cast(choices)
     );
-    request(question, answer_schema(&chapter.roster), config.max_tokens, config)
+    request(question, answer_schema(choices), config.max_tokens, config)
 }
 
-pub fn passage(chapter: &Chapter, passage: &Passage, config: &Config) -> ChatRequest {
+pub fn passage(passage: &Passage, choices: &Choices, config: &Config) -> ChatRequest {
     let count = passage.quotes.len();
     let (which, more) =
         if count > 1 { (format!("each of [1] to [{count}]"), ", ...") } else { ("[1]".into(), "") };
     let question = format!(
         "{}\n\nText, with a known speaker or a number in brackets before quotes:\n{}\n\nWho speaks {which}? Answer in this shape:\n{{\"1\": {ANSWER}{more}}}",
-        cast(&chapter.roster),
+        cast(choices),
         passage.text
     );
     let numbers = || (1..=count).map(|number| format!("\"{number}\""));
@@ -36,7 +42,7 @@ pub fn passage(chapter: &Chapter, passage: &Passage, config: &Config) -> ChatReq
         r#"{{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false,"$defs":{{"answer":{}}}}}"#,
         fields.join(","),
         numbers().collect::<Vec<_>>().join(","),
-        answer_schema(&chapter.roster)
+        answer_schema(choices)
     );
     request(
         question,
@@ -46,8 +52,8 @@ pub fn passage(chapter: &Chapter, passage: &Passage, config: &Config) -> ChatReq
     )
 }
 
-fn cast(roster: &Roster) -> String {
-    roster.characters().fold("Characters:".to_owned(), |list, character| {
+fn cast(choices: &Choices) -> String {
+    choices.characters.iter().fold("Characters:".to_owned(), |list, character| {
         let others: Vec<_> = character
             .aliases
             .iter()
@@ -59,14 +65,17 @@ fn cast(roster: &Roster) -> String {
         } else {
             format!(" (also {})", others.join(", "))
         };
-        format!("{list}\n- {}{aside}", character.name)
+        let narrates = choices.narrator == Some(&character.name);
+        let role = if narrates { ", the narrator, who says \"I\"" } else { "" };
+        format!("{list}\n- {}{aside}{role}", character.name)
     })
 }
 
 /// Written as text, since servers make the model follow the order of the properties.
-fn answer_schema(roster: &Roster) -> String {
-    let names: Vec<_> = roster
-        .characters()
+fn answer_schema(choices: &Choices) -> String {
+    let names: Vec<_> = choices
+        .characters
+        .iter()
         .map(|character| character.name.as_str())
         .chain([UNKNOWN])
         .map(quote)

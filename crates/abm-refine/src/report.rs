@@ -3,7 +3,7 @@
 use llm_core::{ChatError, Json, Usage};
 use serde::Serialize;
 
-use crate::{Accuracy, UNKNOWN};
+use crate::{Accuracy, Reliability, UNKNOWN};
 
 /// Who says a quote, and how sure that is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -16,6 +16,11 @@ pub struct Attribution {
 }
 
 impl Attribution {
+    /// With the confidence to four places.
+    pub(crate) fn rounded(speaker: &str, confidence: f64) -> Self {
+        Self { speaker: speaker.into(), confidence: (confidence * 1e4).round() / 1e4 }
+    }
+
     pub(crate) fn is_unknown(&self) -> bool {
         self.speaker == UNKNOWN
     }
@@ -75,6 +80,14 @@ pub struct Report {
     pub accuracy: Option<Accuracy>,
     /// What went wrong without stopping the run.
     pub warnings: Vec<String>,
+    /// The candidates that context alone brought to the skip threshold.
+    pub settled: usize,
+    /// The spans whose speaker a person decided on.
+    pub corrections: usize,
+    /// Under a cascade, how the model did on quotes that context is sure of, if there were enough.
+    pub reliability: Option<Reliability>,
+    /// Stage A's confident labels that the conversation contradicts, as changes that were not made.
+    pub contradicted: Vec<Change>,
 }
 
 /// News from a run that is under way.

@@ -1,15 +1,21 @@
-//! The files that people and scripts read after a run: the review, the metrics and the evaluation.
+//! The review in Markdown, for the person who finishes the book.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{cmp::Reverse, collections::BTreeMap};
 
-use llm_core::{Json, Usage, text::excerpt};
-use serde::Serialize;
-use serde_json::json;
+use llm_core::text::excerpt;
 
-use crate::{Attribution, Report, accept::accept, book::Chapter, plan::Plan};
+use crate::{
+    Attribution, Change, Config, Doubt, Report,
+    book::{Chapter, Method},
+};
+
+/// The most doubts that are listed, the speakers shown for each, and the characters of its quote.
+const MAX_DOUBTS: usize = 25;
+const MAX_GUESSES: usize = 3;
+const QUOTE_LENGTH: usize = 120;
 
 /// `text` on one line, with all that Markdown would act on escaped.
-fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     let text = excerpt(text, usize::MAX);
     let (mut escaped, mut chars) = (String::new(), text.chars().peekable());
     while let Some(c) = chars.next() {
@@ -22,107 +28,116 @@ fn plain(text: &str) -> String {
     escaped
 }
 
-pub fn markdown(report: &Report) -> String {
+/// `doubts` come with the least sure first.
+pub fn markdown(
+    report: &Report,
+    chapters: &[Chapter],
+    doubts: impl ExactSizeIterator<Item = Doubt>,
+    config: &Config,
+) -> String {
+    let sections = [
+        "# LLM refinement summary\n".to_owned(),
+        cast(chapters, config),
+        least_sure(doubts),
+        changes("Labels that the conversation contradicts (not changed)", &report.contradicted),
+        counts(report),
+        changes("Changes", &report.changes),
+    ];
+    sections.concat()
+}
+
+#[derive(Default)]
+struct Part {
+    quotes: usize,
+    doubtful: usize,
+    corrected: usize,
+    first_chapter: i64,
+}
+
+/// Who needs a voice, the most talkative first.
+fn cast(chapters: &[Chapter], config: &Config) -> String {
+    let mut parts = BTreeMap::<&str, Part>::new();
+    for chapter in chapters {
+        for span in chapter.spans.iter().filter(|span| span.kind.is_some()) {
+            let new = || Part { first_chapter: chapter.index, ..Part::default() };
+            let part = parts.entry(&span.said_by.speaker).or_insert_with(new);
+            let is_corrected = span.method == Method::Manual;
+            let is_doubtful =
+                span.said_by.is_unknown() || span.said_by.confidence < config.skip_threshold;
+            part.quotes += 1;
+            part.doubtful += usize::from(is_doubtful && !is_corrected);
+            part.corrected += usize::from(is_corrected);
+        }
+    }
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_by_key(|(_, part)| Reverse(part.quotes));
+    let mut page = "\n## Cast\n\n| Speaker | Quotes | Doubtful | Corrected | First chapter |\n|---|---|---|---|---|\n".to_owned();
+    for (name, Part { quotes, doubtful, corrected, first_chapter }) in parts {
+        page += &format!(
+            "| {} | {quotes} | {doubtful} | {corrected} | {first_chapter} |\n",
+            plain(name)
+        );
+    }
+    page
+}
+
+fn least_sure(doubts: impl ExactSizeIterator<Item = Doubt>) -> String {
+    let mut page = match doubts.len() {
+        0 => return String::new(),
+        count => format!("\n## Least sure quotes ({} of {count})\n\n", count.min(MAX_DOUBTS)),
+    };
+    page += "| Chapter | Span | Likeliest | Quote |\n|---|---|---|---|\n";
+    for doubt in doubts.take(MAX_DOUBTS) {
+        let guesses: Vec<_> = doubt.speakers.iter().take(MAX_GUESSES).map(show).collect();
+        page += &format!(
+            "| {} | {} | {} | {} |\n",
+            doubt.chapter_index,
+            plain(doubt.id.as_str()),
+            if guesses.is_empty() { crate::UNKNOWN.into() } else { guesses.join(", ") },
+            plain(&excerpt(&doubt.quote, QUOTE_LENGTH))
+        );
+    }
+    page
+}
+
+fn counts(report: &Report) -> String {
     let mut page = format!(
-        "# LLM refinement summary\n\n- candidates processed: {}\n- spans modified: {}\n",
+        "\n## Counts\n\n- candidates processed: {}\n- spans modified: {}\n",
         report.candidates,
         report.changes.len()
     );
     for (count, what) in [
+        (report.settled, "settled by context"),
         (report.without_roster, "skipped for an empty roster"),
         (report.failed, "left for failed requests"),
     ] {
         page.extend((count > 0).then(|| format!("- {what}: {count}\n")));
     }
+    page.extend(report.reliability.map(|score| {
+        format!("- probes that the model got right: {} of {}\n", score.right, score.probes)
+    }));
     page.push('\n');
     page.extend(report.chapters.iter().map(|count| {
         format!("- ch {}: Unknown {}/{}\n", count.chapter_index, count.unknown, count.quotes)
     }));
-    page.extend((!report.changes.is_empty()).then_some("\n## Changes\n\n"));
-    let show =
-        |said_by: &Attribution| format!("{} ({:.2})", plain(&said_by.speaker), said_by.confidence);
-    page.extend(report.changes.iter().map(|change| {
-        let (id, quote) = (plain(change.id.as_str()), plain(&change.quote));
-        format!(
-            "- ch {}, span {id}: {} → {}: {quote}\n",
-            change.chapter_index,
-            show(&change.from),
-            show(&change.to)
-        )
-    }));
     page
 }
 
-#[derive(Serialize)]
-struct Metric<'a> {
-    chapter_index: i64,
-    id: &'a Json,
-    cache_hit: bool,
-    answer: Option<&'a Attribution>,
-    accepted: bool,
-    requests: usize,
-    ms: u128,
-    #[serde(flatten)]
-    usage: Usage,
+fn show(said_by: &Attribution) -> String {
+    format!("{} ({:.2})", plain(&said_by.speaker), said_by.confidence)
 }
 
-/// A line for each candidate that could be asked about. A passage's cost stands with its first.
-pub fn metrics(plan: &Plan) -> String {
-    let jobs: HashMap<_, _> = plan.jobs.iter().map(|job| (job.candidates.start, job)).collect();
-    let lines = plan.candidates.iter().enumerate().filter_map(|(at, candidate)| {
-        let (chapter, job, answer) =
-            (&plan.chapters[candidate.chapter], jobs.get(&at), candidate.answer.as_ref());
-        let span = &chapter.spans[candidate.span];
-        let (requests, ms, usage) =
-            job.map(|job| (job.requests, job.time.as_millis(), job.usage)).unwrap_or_default();
-        let accepted =
-            answer.and_then(|answer| accept(&span.said_by, answer, plan.config)).is_some();
-        let metric = Metric {
-            chapter_index: chapter.index,
-            id: &span.id,
-            cache_hit: candidate.is_cached,
-            answer,
-            accepted,
-            requests,
-            ms,
-            usage,
-        };
-        Json::encode(&metric).ok()
-    });
-    lines.map(|line| format!("{}\n", line.compact())).collect()
-}
-
-/// The evaluation, as JSON and as Markdown.
-pub fn evaluation(report: &Report, chapters: &[Chapter]) -> (String, String) {
-    let mut speakers = BTreeMap::<_, usize>::new();
-    for span in
-        chapters.iter().flat_map(|chapter| &chapter.spans).filter(|span| span.kind.is_some())
-    {
-        *speakers.entry(span.said_by.speaker.as_str()).or_default() += 1;
+fn changes(heading: &str, changes: &[Change]) -> String {
+    let mut page = String::from_iter((!changes.is_empty()).then(|| format!("\n## {heading}\n\n")));
+    for change in changes {
+        page += &format!(
+            "- ch {}, span {}: {} → {}: {}\n",
+            change.chapter_index,
+            plain(change.id.as_str()),
+            show(&change.from),
+            show(&change.to),
+            plain(&change.quote)
+        );
     }
-    let (quotes, unknown) = report
-        .chapters
-        .iter()
-        .fold((0, 0), |sum, count| (sum.0 + count.quotes, sum.1 + count.unknown));
-    let data = json!({
-        "quotes": quotes, "unknown": unknown, "candidates": report.candidates, "changed": report.changes.len(),
-        "chapters": report.chapters, "speakers": speakers, "accuracy": report.accuracy,
-    });
-    let mut page = format!(
-        "# Evaluation\n\n- quotes: {quotes}\n- Unknown: {unknown}\n- changed: {}\n",
-        report.changes.len()
-    );
-    page.extend(
-        report
-            .accuracy
-            .iter()
-            .map(|score| format!("- right: {} of {}\n", score.right, score.scored)),
-    );
-    page.push_str("\n| Speaker | Quotes |\n|---|---|\n");
-    let mut ranked = Vec::from_iter(speakers);
-    ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    page.extend(
-        ranked.iter().map(|(speaker, count)| format!("| {} | {count} |\n", plain(speaker))),
-    );
-    (format!("{data:#}\n"), page)
+    page
 }

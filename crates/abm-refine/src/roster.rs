@@ -46,6 +46,18 @@ impl Entries {
         };
         members.into_iter().map(entry).collect::<Result<_, _>>().map(Self)
     }
+
+    /// These entries and `more`. A name that is in both has the aliases of both.
+    pub fn with(self, more: &Self) -> Self {
+        let mut all = BTreeMap::from_iter(self.0);
+        for (name, aliases) in &more.0 {
+            let own = all.entry(name.clone()).or_default().get_or_insert_default();
+            for alias in aliases.iter().flatten() {
+                own.extend((!own.contains(alias)).then(|| alias.clone()));
+            }
+        }
+        Self(Vec::from_iter(all))
+    }
 }
 
 fn fold(name: &str) -> String {
@@ -66,14 +78,14 @@ fn is_misspelling(one: &str, other: &str) -> bool {
 }
 
 impl Roster {
-    /// Stage A's roster, under the user's corrections.
-    pub fn new(found: Entries, corrections: &Entries) -> Self {
+    /// Stage A's roster, under the user's changes.
+    pub fn new(found: Entries, changes: &Entries) -> Self {
         let mut characters: BTreeMap<_, _> = found
             .0
             .into_iter()
             .map(|(name, aliases)| (name, aliases.unwrap_or_default()))
             .collect();
-        for (name, aliases) in &corrections.0 {
+        for (name, aliases) in &changes.0 {
             let mut all = characters.remove(name).unwrap_or_default();
             let Some(aliases) = aliases else { continue };
             for alias in aliases {
@@ -84,6 +96,35 @@ impl Roster {
             characters.insert(name.clone(), all);
         }
         Self(characters.into_iter().map(|(name, aliases)| Character { name, aliases }).collect())
+    }
+
+    /// Adds `name`, unless it is there.
+    pub fn add(&mut self, name: &str) {
+        if let Err(at) = self.0.binary_search_by(|character| character.name.as_str().cmp(name)) {
+            self.0.insert(at, Character { name: name.into(), aliases: Vec::new() });
+        }
+    }
+
+    /// Whether nobody can be given as an answer.
+    pub fn is_empty(&self) -> bool {
+        self.characters().next().is_none()
+    }
+
+    /// Whom a person may mean by `typed`: the one that it resolves to, or else all whose names have its words.
+    pub fn search(&self, typed: &str) -> Vec<&str> {
+        let words = format!(" {} ", fold(typed));
+        let has_words = |character: &&Character| {
+            let mut spellings = [&character.name].into_iter().chain(&character.aliases);
+            spellings.any(|name| format!(" {} ", fold(name)).contains(&words))
+        };
+        match self.resolve(typed) {
+            Some(name) => vec![name],
+            None => self
+                .characters()
+                .filter(has_words)
+                .map(|character| character.name.as_str())
+                .collect(),
+        }
     }
 
     /// Every entry, as the cache keys have them.

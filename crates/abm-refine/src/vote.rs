@@ -34,10 +34,7 @@ pub fn winner(ballots: &[Ballot], rule: Vote, favoured: Option<&str>) -> Attribu
         .flatten()
         .reduce(|best, next| if rank(next) > rank(best) { next } else { best })
     {
-        Some(best) => Attribution {
-            speaker: best.speaker.clone(),
-            confidence: (score(best) * 1e4).round() / 1e4,
-        },
+        Some(best) => Attribution::rounded(&best.speaker, score(best)),
         None => Attribution { speaker: UNKNOWN.into(), confidence: 0.0 },
     }
 }

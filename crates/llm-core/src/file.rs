@@ -70,6 +70,24 @@ pub fn prepare(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Checks, by writing them beside it, that [`replace`] would find room for `size` bytes at `path`.
+pub fn rehearse(path: &Path, size: usize) -> io::Result<()> {
+    match fs::metadata(path) {
+        // A device that refuses all writes refuses an empty one.
+        #[cfg(unix)]
+        Ok(old) if std::os::unix::fs::FileTypeExt::is_char_device(&old.file_type()) => {
+            fs::File::options().write(true).open(path)?.write(&[]).map(drop)
+        }
+        // To open a pipe and close it would end its reader's input.
+        Ok(old) if !old.is_file() => Ok(()),
+        _ => {
+            let (_, mut new) = sibling(path)?;
+            io::copy(&mut io::repeat(b' ').take(size as u64), &mut new)?;
+            new.as_file().sync_all()
+        }
+    }
+}
+
 /// The file that `path` leads to, and a new one beside it.
 fn sibling(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;

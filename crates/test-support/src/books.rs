@@ -19,6 +19,34 @@ pub fn chapter(index: usize, quotes: &[(&str, f64)]) -> Value {
     json!({"chapter_index": index, "text": text, "roster": {"Ilse": ["Mrs. Varga"], "Tam": []}, "spans": spans})
 }
 
+/// A chapter in which Ilse, Tam and Zoë may speak. Each “quote” of `script` is a span, and is Unknown
+/// unless a speaker stands before it: `[Tam]` for Stage A's sure label, `[Tam?]` for a doubtful one,
+/// and `[Tam!]` for a person's.
+pub fn story(index: usize, script: &str) -> Value {
+    let mut text = String::new();
+    let mut length = 0;
+    let mut spans = Vec::new();
+    for piece in script.split_inclusive('”') {
+        let (before, quote) = piece.split_at(piece.find('“').unwrap_or(piece.len()));
+        let labelled = before.strip_suffix(']').and_then(|before| before.rsplit_once('['));
+        let (narration, label) = labelled.unwrap_or((before, "Unknown?"));
+        let (method, confidence) = match label.chars().last() {
+            Some('?') => ("rule", 0.5),
+            Some('!') => ("manual", 0.5),
+            _ => ("rule", 0.95),
+        };
+        let start = length + narration.chars().count();
+        length = start + quote.chars().count();
+        text.extend([narration, quote]);
+        if !quote.is_empty() {
+            let speaker = label.trim_end_matches(['?', '!']);
+            spans.push(json!({"id": spans.len() + 1, "type": "Dialogue", "speaker": speaker, "start": start, "end": length, "text": quote, "method": method, "confidence": confidence}));
+        }
+    }
+    let roster = json!({"Ilse": ["Mrs. Varga"], "Tam": ["Mr. Oake"], "Zoë": ["Miss Brandt"]});
+    json!({"chapter_index": index, "text": text, "roster": roster, "spans": spans})
+}
+
 /// Writes the cache that the Python tool would leave if `model` had given `value` for every span.
 pub fn original_cache(path: &Path, chapters: &[Value], model: &str, value: &str) {
     let mut connection = rusqlite::Connection::open(path).unwrap();

@@ -4,6 +4,7 @@ mod extract;
 mod ladder;
 mod plain;
 mod repair;
+mod speakers;
 mod status;
 
 use std::time::Duration;
@@ -23,6 +24,8 @@ pub enum Subject {
     Faults,
     /// The completion detector, on the labelled outputs of workers
     Status(status::Args),
+    /// Speaker attribution, on labelled novels
+    Speakers(speakers::Args),
 }
 
 pub async fn run(subject: Subject) -> Result<()> {
@@ -31,6 +34,7 @@ pub async fn run(subject: Subject) -> Result<()> {
         Subject::Status(args) => status::run(&args),
         Subject::Ladder => ladder::run().await,
         Subject::Extract(args) => extract::run(args).await,
+        Subject::Speakers(args) => speakers::run(&args).await,
         Subject::Faults => Ok(tokio::task::spawn_blocking(faults).await?),
     }
 }

@@ -49,3 +49,28 @@ async fn the_review_keeps_a_quote_as_text() {
         "{review}"
     );
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_full_disk_is_found_before_any_request() {
+    let mut desk = Desk::of(&[DOUBT]);
+    desk.files.out_json = "/dev/full".into();
+    desk.files.cache = Some(desk.files.tagged.join("cache.sqlite"));
+    assert!(matches!(desk.try_run(&nobody()).await, Err(Error::Write { .. })));
+}
+
+#[tokio::test]
+async fn a_cache_that_cannot_be_written_is_reported_before_any_request() {
+    let mut desk = Desk::of(&[DOUBT]);
+    desk.files.cache = Some(desk.files.tagged.join("cache.sqlite"));
+    let model = always("Tam");
+    let backend = Backend::new("m", model.clone(), jsonfix::Options::new());
+    let mut requests_at_warnings = Vec::new();
+    let watch = |event| {
+        if let abm_refine::Event::Warning(_) = event {
+            requests_at_warnings.push(model.requests().len());
+        }
+    };
+    abm_refine::refine_document_with(&desk.files, &backend, &desk.config, watch).await.unwrap();
+    assert_eq!(requests_at_warnings, [0]);
+}

@@ -2,15 +2,21 @@
 #![allow(clippy::unwrap_used)]
 
 mod cache;
+mod cascade;
+mod context;
+mod corrections;
 mod deciding;
 mod files;
 mod requests;
 
-use abm_refine::{Backend, Config, Error, Files, Report, refine_document};
+use abm_refine::{Backend, Config, Draft, Error, Files, Report, Strategy, refine_document};
 use llm_core::ChatRequest;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use test_support::{Act, Scripted, books::chapter};
+use test_support::{
+    Act, Scripted,
+    books::{chapter, story},
+};
 
 const DOUBT: (&str, f64) = ("Unknown", 0.5);
 
@@ -35,6 +41,23 @@ impl Desk {
         Self::new(&[chapter(0, quotes)])
     }
 
+    /// These chapters, to be decided from context, with every candidate named.
+    fn reading(chapters: &[Value]) -> Self {
+        let mut desk = Self::new(chapters);
+        desk.config.strategy = Strategy::Context;
+        desk.config.floor = Some(0.0);
+        desk
+    }
+
+    fn open(&self) -> Draft {
+        Draft::open(&self.files, &self.config).unwrap()
+    }
+
+    /// A run with no model.
+    fn decode(&self) -> Report {
+        self.open().write().unwrap()
+    }
+
     async fn try_run(&self, model: &Scripted) -> Result<Report, Error> {
         refine_document(
             &self.files,
@@ -48,18 +71,27 @@ impl Desk {
         self.try_run(model).await.unwrap()
     }
 
+    fn written(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(&self.files.out_json).unwrap()).unwrap()
+    }
+
+    fn spans(&self) -> Vec<Value> {
+        let book = self.written();
+        let chapters = book["chapters"].as_array().unwrap();
+        chapters.iter().flat_map(|chapter| chapter["spans"].as_array().unwrap()).cloned().collect()
+    }
+
     /// Each written span, as `speaker confidence`.
     fn speakers(&self) -> Vec<String> {
-        let book: Value =
-            serde_json::from_slice(&std::fs::read(&self.files.out_json).unwrap()).unwrap();
-        let spans = book["chapters"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .flat_map(|chapter| chapter["spans"].as_array().unwrap());
-        spans
-            .map(|span| format!("{} {}", span["speaker"].as_str().unwrap(), span["confidence"]))
-            .collect()
+        let show =
+            |span: &Value| format!("{} {}", span["speaker"].as_str().unwrap(), span["confidence"]);
+        self.spans().iter().map(show).collect()
+    }
+
+    /// One field of each written span, with spaces between.
+    fn column(&self, field: &str) -> String {
+        let spans = self.spans();
+        spans.iter().map(|span| span[field].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     }
 }
 

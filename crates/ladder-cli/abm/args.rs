@@ -1,21 +1,17 @@
-//! `ladder abm-refine`.
+//! The flags, and what they become.
 
-use std::{io::IsTerminal, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
-use indicatif::ProgressBar;
 use ladder::{
     Ladder, Settings,
-    abm_refine::{self, Backend, Config, Error, Event, Files, Report},
+    abm_refine::{self, Backend, Config, Error, Files},
     jsonfix,
     llm_core::Category,
     ollama_service::Ollama,
 };
 
-use crate::{
-    failure::{Failure, Outcome},
-    output::{self, plural},
-};
+use crate::failure::{Failure, Outcome};
 
 /// One failed call in a run of hours should cost no more than a wait.
 const ATTEMPTS: usize = 4;
@@ -31,12 +27,24 @@ pub struct Args {
     /// Where to write the review, in Markdown
     #[arg(long, value_name = "FILE")]
     out_md: Option<PathBuf>,
+    /// Who decides; cascade is recommended
+    #[arg(long, value_enum, default_value_t = Strategy::Model)]
+    strategy: Strategy,
+    /// Who says "I" in a first-person book [default: looked for]
+    #[arg(long, value_name = "NAME")]
+    narrator: Option<String>,
+    /// Name the speakers of the least sure quotes yourself, before the book is written
+    #[arg(long, conflicts_with = "dry_run")]
+    pub review: bool,
+    /// Where your own decisions are kept across runs [default: OUT_JSON.corrections.jsonl]
+    #[arg(long, value_name = "FILE")]
+    corrections: Option<PathBuf>,
     /// An OpenAI-style endpoint; its key is OPENAI_API_KEY
     #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:11434/v1")]
     endpoint: String,
     /// The model to ask
     #[arg(long, default_value = "llama3.1:8b-instruct-q6_K")]
-    model: String,
+    pub model: String,
     /// Start Ollama if it is down, pull the model if it is missing, and stop what was started
     #[arg(long)]
     manage_llm: bool,
@@ -58,9 +66,12 @@ pub struct Args {
     /// The least confidence at which a name is taken [default: 0.7; for a majority, over half]
     #[arg(long, value_name = "P")]
     floor: Option<f64>,
-    /// Corrections to every roster: {"Name": ["alias"], "Not a name": null}
+    /// Changes to every roster: {"Name": ["alias"], "Not a name": null}
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
+    /// Add the book's roster to each chapter's
+    #[arg(long)]
+    book_roster: bool,
     /// The cache [default: OUT_JSON.cache.sqlite, or the Python tool's file if it is there]
     #[arg(long, value_name = "FILE")]
     cache: Option<PathBuf>,
@@ -78,7 +89,7 @@ pub struct Args {
     timeout_ms: u64,
     /// Count candidates, cache hits, requests and tokens; send and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Print the accuracy against these JSON Lines of {"chapter_index", "id", "speaker"}
     #[arg(long, value_name = "FILE")]
     gold: Option<PathBuf>,
@@ -93,7 +104,17 @@ pub struct Args {
     eval_dir: PathBuf,
     /// How progress is shown
     #[arg(long, value_enum, default_value_t = Status::Auto)]
-    status: Status,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Strategy {
+    /// The model, on every candidate
+    Model,
+    /// The conversation alone, with no server; for English
+    Context,
+    /// The conversation first, and the model on what is left
+    Cascade,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -121,7 +142,7 @@ enum Accept {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Status {
+pub enum Status {
     /// A bar, on a terminal
     Auto,
     /// A bar on a terminal, and elsewhere a line for each tenth
@@ -133,23 +154,35 @@ enum Status {
 }
 
 impl Args {
-    fn files(&self) -> Files {
+    pub fn files(&self) -> Files {
         let mut files = Files::new(&self.tagged, &self.out_json);
         files.cache = self
             .cache
             .clone()
             .or(self.cache_dir.as_ref().map(|folder| folder.join("llm.cache.sqlite")));
         files.eval_dir = self.eval_after.then(|| self.eval_dir.clone());
-        (files.out_md, files.metrics) = (self.out_md.clone(), self.metrics_jsonl.clone());
-        (files.roster, files.gold) = (self.roster.clone(), self.gold.clone());
+        files.out_md = self.out_md.clone();
+        files.metrics = self.metrics_jsonl.clone();
+        files.roster = self.roster.clone();
+        files.gold = self.gold.clone();
+        files.corrections = self.corrections.clone();
         files
     }
 
-    fn config(&self) -> Config {
+    pub fn config(&self) -> Config {
         let mut config = Config::default();
-        (config.skip_threshold, config.floor, config.votes) =
-            (self.skip_threshold, self.floor, self.votes);
-        (config.retry_unknown, config.max_concurrency) = (self.retry_unknown, self.max_concurrency);
+        config.skip_threshold = self.skip_threshold;
+        config.floor = self.floor;
+        config.votes = self.votes;
+        config.retry_unknown = self.retry_unknown;
+        config.max_concurrency = self.max_concurrency;
+        config.narrator = self.narrator.clone();
+        config.book_roster = self.book_roster;
+        config.strategy = match self.strategy {
+            Strategy::Model => abm_refine::Strategy::Model,
+            Strategy::Context => abm_refine::Strategy::Context,
+            Strategy::Cascade => abm_refine::Strategy::Cascade,
+        };
         config.vote = match self.vote {
             Vote::Confidence => abm_refine::Vote::Confidence,
             Vote::Majority => abm_refine::Vote::Majority,
@@ -166,7 +199,7 @@ impl Args {
     }
 
     /// `ladder.json5` is not read: the defaults are the Python tool's.
-    fn backend(&self) -> Outcome<Backend> {
+    pub fn backend(&self) -> Outcome<Backend> {
         let mut flags = ladder::Config::default();
         flags.stages.insert("draft".into(), vec![self.model.clone()]);
         (flags.endpoint, flags.attempts_per_key) = (Some(self.endpoint.clone()), Some(ATTEMPTS));
@@ -187,7 +220,7 @@ impl Args {
         })
     }
 
-    fn failure(&self, error: Error) -> Failure {
+    pub fn failure(&self, error: Error) -> Failure {
         match error {
             Error::Unavailable(error)
                 if error.category == Category::Network && !self.manage_llm =>
@@ -199,97 +232,5 @@ impl Args {
             }
             _ => Failure::NoResult(error.to_string()),
         }
-    }
-}
-
-pub async fn run(args: &Args) -> Outcome {
-    let (files, config) = (args.files(), args.config());
-    if args.dry_run {
-        let plan = abm_refine::estimate(&files, &args.model, &config)
-            .map_err(|error| args.failure(error))?;
-        plan.warnings.iter().for_each(|warning| output::warn(warning));
-        return output::text(&format!(
-            "candidates: {}\ncache hits: {}\nwithout a roster: {}\nrequests: {}\nprompt tokens: {} (estimated)",
-            plan.candidates,
-            plan.cache_hits,
-            plan.without_roster,
-            plan.requests,
-            plan.prompt_tokens
-        ));
-    }
-    let backend = args.backend()?;
-    let bar = if args.status == Status::None {
-        ProgressBar::hidden()
-    } else {
-        output::progress_bar(Some(0))
-    };
-    let prints_lines =
-        matches!(args.status, Status::Rich | Status::Tqdm) && !std::io::stderr().is_terminal();
-    let work = abm_refine::refine_document_with(&files, &backend, &config, |event| match event {
-        Event::Readying => bar
-            .suspend(|| output::note("Readying Ollama; pulling a missing model can take minutes.")),
-        Event::Warning(warning) => bar.suspend(|| output::warn(&warning)),
-        Event::Progress { done, total, .. } => {
-            let is_new_tenth = done * 10 / total > bar.position() as usize * 10 / total;
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-            if prints_lines && is_new_tenth {
-                output::note(&format!("{done}/{total}, {:.0?} left", bar.eta()));
-            }
-        }
-        _ => {}
-    });
-    let report = crate::interrupt::until_interrupted(async {
-        work.await.map_err(|error| args.failure(error))
-    })
-    .await;
-    bar.finish_and_clear();
-    summarize(&report?)
-}
-
-fn summarize(report: &Report) -> Outcome {
-    if report.without_roster > 0 {
-        output::warn(&format!(
-            "an empty roster left {} unasked; give names with --roster",
-            plural(report.without_roster, "quote")
-        ));
-    }
-    output::note(&format!(
-        "{}, {} from the cache, {} changed; {} still Unknown\n{}; tokens: {} read, {} written",
-        plural(report.candidates, "candidate"),
-        report.cache_hits,
-        report.changes.len(),
-        report.chapters.iter().map(|chapter| chapter.unknown).sum::<usize>(),
-        plural(report.requests, "request"),
-        report.usage.prompt_tokens,
-        report.usage.completion_tokens
-    ));
-    if let Some(score) = &report.accuracy {
-        if score.unmatched > 0 {
-            output::warn(&format!(
-                "the book has no span for {}",
-                plural(score.unmatched, "gold label")
-            ));
-        }
-        let share = |count: usize| {
-            format!(
-                "{:.1}% ({count}/{})",
-                100.0 * count as f64 / score.scored.max(1) as f64,
-                score.scored
-            )
-        };
-        output::text(&format!(
-            "accuracy: {}\nleft Unknown: {}\neach chapter's commonest speaker: {}",
-            share(score.right),
-            share(score.unknown),
-            share(score.baseline)
-        ))?;
-    }
-    match &report.failure {
-        Some(error) => Err(Failure::NoResult(format!(
-            "the book is written, but {} got no answer ({error}); run the same command again to ask only those",
-            plural(report.failed, "quote")
-        ))),
-        None => Ok(()),
     }
 }

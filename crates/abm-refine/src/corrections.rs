@@ -1,0 +1,256 @@
+//! Speakers that a person has decided on, kept across runs in a file of JSON Lines.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs,
+    path::{Path, PathBuf},
+};
+
+use llm_core::{Json, file, text::excerpt};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Config, Error, Files, UNKNOWN,
+    book::{self, Chapter, Method, Place},
+    gold,
+    roster::Entries,
+};
+
+/// The `format` of each line. One that is written by hand may leave it out.
+const FORMAT: u32 = 1;
+/// How a person's mark looks in a book's JSON.
+const MARKS: [&str; 3] = [r#""manual""#, r#""Manual""#, r#""MANUAL""#];
+/// The most characters of a name in a warning.
+const NAME_LENGTH: usize = 40;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Correction {
+    format: Option<u32>,
+    chapter_index: i64,
+    id: Json,
+    speaker: String,
+    /// Its words, on one line. They find it again if Stage A numbers the spans anew.
+    quote: Option<String>,
+}
+
+fn on_one_line(quote: &str) -> String {
+    quote.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Correction {
+    fn new(chapter: &Chapter, span: usize, speaker: &str) -> Self {
+        Self {
+            format: Some(FORMAT),
+            chapter_index: chapter.index,
+            id: chapter.spans[span].id.clone(),
+            speaker: speaker.into(),
+            quote: Some(on_one_line(chapter.quote(span))),
+        }
+    }
+}
+
+/// The spans of a book that are marked as a person's.
+fn marked(chapters: &[Chapter]) -> Vec<Correction> {
+    let spans = chapters.iter().flat_map(|chapter| {
+        let spans =
+            chapter.spans.iter().enumerate().filter(|(_, span)| span.method == Method::Manual);
+        spans.map(|(at, span)| Correction::new(chapter, at, &span.said_by.speaker))
+    });
+    spans.collect()
+}
+
+/// The text of a file that need not exist.
+fn read_if_there(path: &Path, config: &Config) -> Result<String, Error> {
+    if path.exists() { config.read(path) } else { Ok(String::new()) }
+}
+
+fn read_file(path: &Path, config: &Config) -> Result<Vec<Correction>, Error> {
+    let check = |line: Correction| match line.format {
+        Some(format) if format > FORMAT => {
+            Err(format!("its format, {format}, is from a later release; use that release"))
+        }
+        _ if line.speaker.trim().is_empty() => Err(format!(
+            "chapter {}, span {} has no speaker; give a name, or {UNKNOWN}",
+            line.chapter_index,
+            excerpt(line.id.as_str(), NAME_LENGTH)
+        )),
+        _ => Ok(line),
+    };
+    let lines = gold::read_lines(&read_if_there(path, config)?);
+    lines.and_then(|lines| lines.into_iter().map(check).collect()).map_err(Error::invalid(path))
+}
+
+/// What a person marked in the output of the last run, which this run will replace.
+fn read_last_output(files: &Files, config: &Config) -> Result<Vec<Correction>, Error> {
+    let path = &files.out_json;
+    if !path.is_file() || file::is_same(path, &files.tagged) {
+        return Ok(Vec::new());
+    }
+    // A file with no such mark is simply replaced, whatever it is.
+    let has_mark = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
+    let text = match config.read(path) {
+        Ok(text) if has_mark(&text) => text,
+        Err(error)
+            if fs::read(path).is_ok_and(|bytes| has_mark(&String::from_utf8_lossy(&bytes))) =>
+        {
+            return Err(error);
+        }
+        _ => return Ok(Vec::new()),
+    };
+    let chapters = Json::new(text)
+        .map_err(|error| format!("it is not valid JSON ({error})"))
+        .and_then(|book| book::read(book.view(), &Entries::default(), &Config::default()));
+    let lost =
+        |fault| format!("its corrections would be lost, so mend it or move it away: {fault}");
+    Ok(marked(&chapters.map_err(lost).map_err(Error::invalid(path))?))
+}
+
+/// Finds the span that a correction is for.
+struct Index {
+    by_id: HashMap<(i64, String), Vec<Place>>,
+    by_quote: HashMap<(i64, String), Vec<Place>>,
+}
+
+impl Index {
+    fn new(chapters: &[Chapter]) -> Self {
+        let mut index = Self { by_id: HashMap::new(), by_quote: HashMap::new() };
+        for (at, chapter) in chapters.iter().enumerate() {
+            for (span, source) in chapter.spans.iter().enumerate() {
+                let place = Place { chapter: at, span };
+                let quote = on_one_line(chapter.quote(span));
+                index.by_id.entry((chapter.index, source.id.to_string())).or_default().push(place);
+                index.by_quote.entry((chapter.index, quote)).or_default().push(place);
+            }
+        }
+        index
+    }
+
+    /// The span of its id, if that has its words; else the only span of the chapter that has them.
+    fn find(&self, correction: &Correction) -> Option<Place> {
+        let only = |places: &[Place]| places.first().copied().filter(|_| places.len() == 1);
+        let numbered = self.by_id.get(&(correction.chapter_index, correction.id.to_string()));
+        let Some(quote) = &correction.quote else { return only(numbered?) };
+        let worded = self.by_quote.get(&(correction.chapter_index, on_one_line(quote)))?;
+        let both =
+            numbered.into_iter().flatten().filter(|place| worded.binary_search(place).is_ok());
+        only(&Vec::from_iter(both.copied())).or_else(|| only(worded))
+    }
+}
+
+/// The corrections file, and what has yet to be added to it.
+pub struct Corrections {
+    path: PathBuf,
+    unsaved: Vec<Correction>,
+}
+
+impl Corrections {
+    /// Gathers the decisions in the file, the book and the last output, and gives the speaker of each
+    /// place. Where they differ, the file that was changed last holds the person's last word.
+    pub fn gather(
+        files: &Files,
+        config: &Config,
+        chapters: &[Chapter],
+        warnings: &mut Vec<String>,
+    ) -> Result<(Self, BTreeMap<Place, String>), Error> {
+        let path = files.corrections_path();
+        let saved = read_file(&path, config)?;
+        let in_book = marked(chapters);
+        let in_output = read_last_output(files, config)?;
+        let mut sources =
+            [(&files.tagged, &in_book), (&files.out_json, &in_output), (&path, &saved)];
+        if sources.iter().all(|(_, lines)| lines.is_empty()) {
+            return Ok((Self { path, unsaved: Vec::new() }, BTreeMap::new()));
+        }
+        sources.sort_by_key(|(path, _)| fs::metadata(path).and_then(|file| file.modified()).ok());
+
+        let index = Index::new(chapters);
+        let placed = |lines: &[Correction]| -> BTreeMap<Place, String> {
+            lines
+                .iter()
+                .filter_map(|line| Some((index.find(line)?, line.speaker.clone())))
+                .collect()
+        };
+        let mut speakers = BTreeMap::new();
+        for (source, lines) in sources {
+            for (place, speaker) in placed(lines) {
+                let older =
+                    speakers.insert(place, speaker.clone()).filter(|older| *older != speaker);
+                let chapter = &chapters[place.chapter];
+                warnings.extend(older.map(|older| {
+                    let [id, older, speaker] = [chapter.spans[place.span].id.as_str(), &older, &speaker]
+                        .map(|text| excerpt(text, NAME_LENGTH));
+                    format!(
+                        "chapter {}, span {id} was corrected to {older}, and later to {speaker} in {}, which stands",
+                        chapter.index,
+                        source.display()
+                    )
+                }));
+            }
+        }
+
+        let kept = placed(&saved);
+        let new = speakers.iter().filter(|(place, speaker)| kept.get(place) != Some(speaker));
+        let mut unsaved: Vec<_> = new
+            .map(|(place, speaker)| Correction::new(&chapters[place.chapter], place.span, speaker))
+            .collect();
+        let is_stray = |line: &&Correction| index.find(line).is_none();
+        unsaved.extend(
+            in_output.iter().filter(is_stray).filter(|line| !saved.contains(line)).cloned(),
+        );
+        if let strays @ 1.. = saved.iter().chain(&unsaved).filter(is_stray).count() {
+            warnings.push(format!(
+                "corrections that fit no span of this book: {strays}; they are kept in {}, where you can mend or delete them",
+                path.display()
+            ));
+        }
+        warnings.extend(unlisted(chapters, speakers.values().map(String::as_str)));
+        Ok((Self { path, unsaved }, speakers))
+    }
+
+    /// Saves one more decision at once.
+    pub fn add(
+        &mut self,
+        chapter: &Chapter,
+        span: usize,
+        speaker: &str,
+        config: &Config,
+    ) -> Result<(), Error> {
+        self.unsaved.push(Correction::new(chapter, span, speaker));
+        self.save(config)
+    }
+
+    /// Adds what is new to the end of the file, which is made only if there is something to keep.
+    pub fn save(&mut self, config: &Config) -> Result<(), Error> {
+        if self.unsaved.is_empty() {
+            return Ok(());
+        }
+        let mut text = read_if_there(&self.path, config)?;
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        for correction in &self.unsaved {
+            let line =
+                Json::encode(correction).map_err(|error| Error::write(&self.path)(error.into()))?;
+            text += &format!("{}\n", line.compact());
+        }
+        file::replace(&self.path, text.as_bytes()).map_err(Error::write(&self.path))?;
+        self.unsaved.clear();
+        Ok(())
+    }
+}
+
+/// A warning, if some of these speakers are on no roster: a slip of the pen would get a voice of its own.
+pub fn unlisted<'a>(
+    chapters: &[Chapter],
+    speakers: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let mut names: BTreeSet<_> =
+        speakers.filter(|name| ![UNKNOWN, "Narrator"].contains(name)).collect();
+    for character in chapters.iter().flat_map(|chapter| chapter.roster.characters()) {
+        names.remove(character.name.as_str());
+    }
+    let names: Vec<_> = names.iter().map(|name| excerpt(name, NAME_LENGTH)).collect();
+    (!names.is_empty()).then(|| {
+        format!("corrections name speakers who are on no roster: {}; check the spelling, or add them with --roster", names.join(", "))
+    })
+}

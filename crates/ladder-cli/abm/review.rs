@@ -1,0 +1,138 @@
+//! `--review`: a person names the speakers of the least sure quotes.
+
+use std::{
+    io::{self, BufRead, BufReader, IsTerminal},
+    path::Path,
+};
+
+use console::{Key, Term};
+use ladder::{
+    abm_refine::{Doubt, Draft, Error},
+    llm_core::{
+        file::transcode,
+        text::{excerpt, printable},
+    },
+};
+
+use crate::output::{self, plural};
+
+const KEYS: &str = "number: that speaker   n: type a name   s: skip   b: back   q: finish";
+/// The first few speakers are always shown, and the rest if they are this likely.
+const ALWAYS_SHOWN: usize = 3;
+const WORTH_SHOWING: f64 = 0.005;
+/// The most characters of a name.
+const NAME_LENGTH: usize = 60;
+
+enum Answer {
+    Speaker(String),
+    Skip,
+    Back,
+    Finish,
+}
+
+/// Single keys at a terminal; from a script, a line for each.
+enum Keyboard {
+    Terminal(Term),
+    Lines(Box<dyn Iterator<Item = io::Result<Vec<u8>>>>),
+}
+
+impl Keyboard {
+    fn new() -> Self {
+        match io::stdin().is_terminal() && io::stderr().is_terminal() {
+            true => Self::Terminal(Term::stderr()),
+            false => Self::Lines(Box::new(BufReader::new(transcode(io::stdin())).split(b'\n'))),
+        }
+    }
+
+    /// None when the input has ended, or on Ctrl-C or Ctrl-D.
+    fn key(&mut self) -> Option<String> {
+        let Self::Terminal(terminal) = self else { return self.line() };
+        match terminal.read_key_raw().ok()? {
+            Key::CtrlC | Key::Char('\u{4}') => None,
+            Key::Char(key) => Some(key.into()),
+            _ => Some(String::new()),
+        }
+    }
+
+    fn line(&mut self) -> Option<String> {
+        let line = match self {
+            Self::Terminal(_) => rustyline::DefaultEditor::with_config(
+                rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build(),
+            )
+            .and_then(|mut editor| editor.readline("name: "))
+            .unwrap_or_default(),
+            Self::Lines(lines) => String::from_utf8_lossy(&lines.next()?.ok()?).into_owned(),
+        };
+        Some(line.trim().to_owned())
+    }
+
+    /// Waits for a key that means something.
+    fn answer(&mut self, speakers: &[&str]) -> Answer {
+        while let Some(key) = self.key() {
+            let numbered = key.parse::<usize>().map(|number| speakers.get(number.wrapping_sub(1)));
+            match (key.to_lowercase().as_str(), numbered) {
+                (_, Ok(Some(speaker))) => return Answer::Speaker(speaker.to_string()),
+                ("s", _) => return Answer::Skip,
+                ("b", _) => return Answer::Back,
+                ("q", _) => break,
+                ("n", _) => match self.line().filter(|name| !name.is_empty()) {
+                    Some(name) => return Answer::Speaker(name),
+                    None => output::note(KEYS),
+                },
+                _ => output::note(KEYS),
+            }
+        }
+        Answer::Finish
+    }
+}
+
+/// Shows a doubt, and gives the speakers that are on the number keys.
+fn show(doubt: &Doubt, left: usize) -> Vec<&str> {
+    let id = excerpt(doubt.id.as_str(), NAME_LENGTH);
+    output::note(&format!("\nchapter {}, span {id} ({left} left)\n", doubt.chapter_index));
+    // The passage is made printable before it is styled, since a note would escape the style too.
+    let mark = console::style(Doubt::MARK).for_stderr().reverse().to_string();
+    output::prompt(&format!("{}\n\n", printable(&doubt.passage).replace(Doubt::MARK, &mark)));
+    let mut shown = Vec::new();
+    for (number, guess) in (1..).zip(&doubt.speakers) {
+        if number <= ALWAYS_SHOWN || guess.confidence >= WORTH_SHOWING {
+            let name = excerpt(&guess.speaker, NAME_LENGTH);
+            output::note(&format!("  {number}  {:>3.0}%  {name}", 100.0 * guess.confidence));
+            shown.push(guess.speaker.as_str());
+        }
+    }
+    output::note(KEYS);
+    shown
+}
+
+/// Asks until no doubt is left, or the person has had enough.
+pub fn run(draft: &mut Draft, corrections: &Path) -> Result<(), Error> {
+    output::note(&format!(
+        "{} to review; each answer is saved at once in {}",
+        plural(draft.doubts_left(), "quote"),
+        corrections.display()
+    ));
+    let mut keyboard = Keyboard::new();
+    let mut seen = Vec::new();
+    let mut next = draft.next_doubt();
+    while let Some(doubt) = next {
+        let speakers = show(&doubt, draft.doubts_left());
+        match keyboard.answer(&speakers) {
+            Answer::Speaker(speaker) => {
+                let warned = draft.warnings().len();
+                let name = draft.correct(&doubt, &speaker)?;
+                output::note(&format!("saved: {}", excerpt(&name, NAME_LENGTH)));
+                draft.warnings()[warned..].iter().for_each(|warning| output::warn(warning));
+            }
+            Answer::Skip => draft.skip(&doubt),
+            Answer::Back => {
+                next = seen.pop().or(Some(doubt));
+                continue;
+            }
+            Answer::Finish => break,
+        }
+        seen.push(doubt);
+        next = draft.next_doubt();
+    }
+    Ok(())
+}
