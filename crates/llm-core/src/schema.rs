@@ -29,6 +29,12 @@ pub trait Schema: Send + Sync {
         Ok(())
     }
 
+    /// The value that a reply in plain words stands for, if this schema takes such a reply. By
+    /// default none does. The value must still be valid.
+    fn read_prose(&self, _reply: &str) -> Option<Json> {
+        None
+    }
+
     /// Whether an object of the schema names `key`. A repairer uses it to tell keys from text.
     fn has_key(&self, _key: &str) -> bool {
         false

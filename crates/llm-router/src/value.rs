@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use llm_core::{
-    Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Fallback, Flaw, Json, Judge,
-    Question, Remedy, RepairError, Repaired, Rung, Schema, Stopped, text::after_reasoning,
+    Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Ending, Fallback, Flaw, Json, Judge,
+    Question, Remedy, Repair, RepairError, RepairKind, Repaired, Rung, Schema, Stopped,
+    text::after_reasoning,
 };
 
 use crate::{Router, lock};
@@ -74,6 +75,9 @@ impl<'a> ValueJudge<'a> {
 
     fn read(&self, reply: &ChatReply) -> Result<Repaired, Flaw> {
         let policy = &self.router.policy;
+        if let Some(read) = self.read_prose(reply) {
+            return read;
+        }
         let read =
             if policy.local_repair { self.repair(reply) } else { self.parse(&reply.content) };
         let problem = match read {
@@ -85,6 +89,18 @@ impl<'a> ValueJudge<'a> {
             Err(problem) => problem,
         };
         Err(self.diagnose(reply, problem))
+    }
+
+    /// The verdict on a whole reply in plain words, for a schema that takes one.
+    fn read_prose(&self, reply: &ChatReply) -> Option<Result<Repaired, Flaw>> {
+        let is_whole = !reply.is_cut() && !stops_in_a_word(reply);
+        let schema = self.schema.filter(|_| is_whole && self.router.policy.local_repair)?;
+        let value = schema.read_prose(after_reasoning(&reply.content))?;
+        if let Err(violations) = schema.validate(&value).and_then(|()| schema.reject_echo(&value)) {
+            return Some(Err(Flaw::new(violations.to_string(), Remedy::AskAgain)));
+        }
+        let repair = Repair::new(RepairKind::UnquotedString, 0..reply.content.len());
+        Some(Ok(Repaired::new(value, Ending::Complete, vec![repair])))
     }
 
     fn repair(&self, reply: &ChatReply) -> Result<Repaired, String> {
@@ -117,12 +133,7 @@ impl<'a> ValueJudge<'a> {
         let may_restate = match self.router.local.repair(text, None, stopped) {
             Ok(outline) if !outline.is_whole(reply.finish.as_ref()) => return Flaw::cut(reply),
             Ok(outline) => self.restating_may_mend(reply, &outline),
-            Err(_)
-                if stopped != Stopped::ByItself
-                    && text.trim_end().ends_with(char::is_alphanumeric) =>
-            {
-                return Flaw::cut(reply);
-            }
+            Err(_) if stops_in_a_word(reply) => return Flaw::cut(reply),
             Err(_) => true,
         };
         let remedy =
@@ -138,4 +149,10 @@ impl<'a> ValueJudge<'a> {
         };
         outline.guess().is_some() || violations.0.iter().all(|violation| violation.is_of_form)
     }
+}
+
+/// Whether prose may have been cut: it has no closing mark, and the server does not say that it ended.
+fn stops_in_a_word(reply: &ChatReply) -> bool {
+    Stopped::from(reply.finish.as_ref()) != Stopped::ByItself
+        && reply.content.trim_end().ends_with(char::is_alphanumeric)
 }
