@@ -69,6 +69,16 @@ impl<A: Asker> Cached<A> {
         lock(&self.failure).take()
     }
 
+    /// The answer that is kept for `question`, with no call if there is none.
+    pub async fn get(&self, question: &Question) -> Option<Answer> {
+        self.find(key::of(&self.scope, question), question).await
+    }
+
+    /// Keeps an answer that the caller has put together, as from several replies.
+    pub fn put(&self, question: &Question, answer: &Answer) {
+        self.keep(key::of(&self.scope, question), answer);
+    }
+
     fn note<T>(&self, result: Result<T, Error>) -> Option<T> {
         result.map_err(|error| *lock(&self.failure) = Some(error)).ok()
     }
