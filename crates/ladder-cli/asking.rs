@@ -14,6 +14,7 @@ use ladder::{
 use crate::{
     checks::CheckArgs,
     failure::{Failure, Outcome},
+    input,
     options::{self, ModelArgs},
     output,
 };
@@ -54,9 +55,9 @@ impl AskingArgs {
 
     pub fn load(&self) -> Outcome<Asking> {
         let settings = self.models.settings()?;
+        self.system.iter().for_each(|text| input::warn_if_file(text));
         let checks = self.checks.load(&settings)?;
-        let mut asking =
-            Asking::new(Ladder::new(&settings, self.models.stage())?, self.cache.as_deref())?;
+        let mut asking = Asking::new(self.models.ladder_of(&settings)?, self.cache.as_deref())?;
         asking.checks = checks;
         Ok(asking)
     }

@@ -72,6 +72,9 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
         {
             return Ok(None);
         }
+        if number == 1 {
+            ladder::llm_core::file::require_text(&bytes)?;
+        }
         if let Some(first) = bytes.trim_ascii_start().first()
             && std::mem::take(&mut is_first)
             && *first == b'['
@@ -90,7 +93,10 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
             Ok(text) => match text.trim_start_matches('\u{feff}').trim() {
                 "" => continue,
                 text => (Json::new(text).ok().filter(|_| text.starts_with('{'))).ok_or_else(|| {
-                    format!("line {number} is not a JSON object; write one object on each line")
+                    match text.contains("}\r{") {
+                        true => format!("line {number} holds several, ended by lone carriage returns; save the file with LF or CRLF"),
+                        false => format!("line {number} is not a JSON object; write one object on each line"),
+                    }
                 }),
             },
         };

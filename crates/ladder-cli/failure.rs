@@ -14,6 +14,8 @@ pub enum Failure {
     NoResult(String),
     /// The arguments, settings or input are at fault.
     Usage(String),
+    /// These settings name an endpoint and no model. It becomes a `Usage` that lists the endpoint's.
+    NoModel(Box<ladder::Settings>),
     /// The result, which has been printed, is a no.
     Reported,
     Interrupted,
@@ -30,7 +32,7 @@ impl Failure {
         ExitCode::from(match self {
             Self::OutputClosed => 0,
             Self::NoResult(_) | Self::Reported => 1,
-            Self::Usage(_) => 2,
+            Self::Usage(_) | Self::NoModel(_) => 2,
             Self::Interrupted => 130,
             Self::Terminated => 143,
         })

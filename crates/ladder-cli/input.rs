@@ -83,8 +83,37 @@ pub fn is_waiting_on_stdin() -> bool {
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Failure {
-    let remedy = if error.kind() == io::ErrorKind::InvalidData { "" } else { "; check the path" };
-    Failure::Usage(format!("cannot read {name}: {error}{remedy}"))
+    use io::ErrorKind::{InvalidData, InvalidFilename, NotFound};
+    Failure::Usage(match error.kind() {
+        InvalidData => format!("cannot read {name}: {error}"),
+        NotFound | InvalidFilename if !is_like_a_path(name) => format!(
+            "cannot read {}: there is no such file; check the path, or if that is the text itself, pipe it in and put - in its place",
+            excerpt(name, 120)
+        ),
+        _ => format!("cannot read {name}: {error}; check the path"),
+    })
+}
+
+/// Whether `text` ends in an extension, and has no space and nothing of JSON or markup.
+fn is_like_a_path(text: &str) -> bool {
+    let extension = Path::new(text).extension().and_then(|extension| extension.to_str());
+    let is_usual = |extension: &str| {
+        extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
+    };
+    extension.is_some_and(is_usual) && !text.contains(['{', '[', '<', '"', ' ', '\n'])
+}
+
+/// Warns if `text`, which is about to be sent as it is, seems meant as a file's name.
+pub fn warn_if_file(text: &str) {
+    let is_mistyped = !text.contains(char::is_whitespace)
+        && !text.contains("://")
+        && [".txt", ".md"].iter().any(|extension| text.ends_with(extension));
+    if is_mistyped || Path::new(text).is_file() {
+        let quoted = shlex::try_quote(text).unwrap_or_default();
+        output::warn(&format!(
+            "\"{text}\" is taken as the text itself, and not as a file's name; to send that file's text, write \"$(cat {quoted})\""
+        ));
+    }
 }
 
 /// A file's JSON, as text.
@@ -99,8 +128,9 @@ pub fn faulty(path: &Path, cause: impl std::fmt::Display) -> Failure {
 
 /// The text of an argument. None, or `-`, is standard input.
 pub fn argument(text: Option<&str>) -> Outcome<String> {
-    text.filter(|text| *text != "-")
-        .map_or_else(|| Input::open(None)?.text(), |text| Ok(text.to_owned()))
+    let Some(text) = text.filter(|text| *text != "-") else { return Input::open(None)?.text() };
+    warn_if_file(text);
+    Ok(text.to_owned())
 }
 
 /// A JSON file as a `T`.

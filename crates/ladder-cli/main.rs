@@ -16,6 +16,7 @@ mod fix;
 mod input;
 mod interrupt;
 mod keyboard;
+mod no_model;
 mod options;
 mod output;
 mod schema;
@@ -120,7 +121,10 @@ fn block_on(work: impl Future<Output = Outcome>) -> Outcome {
 fn run_on(mut runtime: Builder, work: impl Future<Output = Outcome>) -> Outcome {
     let runtime = runtime.enable_all().build();
     let runtime = runtime.map_err(|error| Failure::NoResult(format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(work);
+    let outcome = match runtime.block_on(work) {
+        Err(Failure::NoModel(settings)) => Err(runtime.block_on(no_model::explain(&settings))),
+        outcome => outcome,
+    };
     // A name lookup that is still under way must not hold up the exit.
     runtime.shutdown_background();
     outcome

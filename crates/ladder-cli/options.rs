@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Once};
 
 use ladder::{Config, Ladder, Settings};
 
-use crate::{failure::Outcome, output};
+use crate::{failure::Outcome, no_model, output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
@@ -80,7 +80,12 @@ impl ModelArgs {
     }
 
     pub fn ladder(&self) -> Outcome<Ladder> {
-        Ok(Ladder::new(&self.settings()?, self.stage())?)
+        self.ladder_of(&self.settings()?)
+    }
+
+    pub fn ladder_of(&self, settings: &Settings) -> Outcome<Ladder> {
+        no_model::require(settings)?;
+        Ok(Ladder::new(settings, self.stage())?)
     }
 
     /// The models that `--model` or `--stage` chose, if either was given.

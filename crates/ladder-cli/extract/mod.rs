@@ -18,7 +18,7 @@ use crate::{
     batch,
     bulk::{BulkArgs, Job, Plan},
     failure::{Failure, Outcome},
-    input::Input,
+    input::{self, Input},
     schema::SchemaArgs,
 };
 
@@ -57,6 +57,7 @@ impl Args {
     fn extractor(&self, schema: Schema) -> Outcome<Extractor> {
         let mut extractor = Extractor::new(schema).with_request(self.asking.template());
         if let Some(prompt) = &self.prompt {
+            input::warn_if_file(prompt);
             extractor = extractor.with_prompt(prompt);
         }
         for pointer in &self.free {
@@ -73,7 +74,11 @@ impl Args {
 
 fn with_examples(mut extractor: Extractor, path: &Path) -> Outcome<Extractor> {
     let fault = |why: String| Failure::Usage(format!("{}: {why}", path.display()));
-    for line in batch::lines(Input::file(path)?, Options::MAX_BYTES) {
+    let mut lines = batch::lines(Input::file(path)?, Options::MAX_BYTES).peekable();
+    lines
+        .peek()
+        .ok_or_else(|| fault("it holds no examples; add one, or leave the flag out".into()))?;
+    for line in lines {
         let line = line?;
         let text = line.text("input").map_err(fault)?;
         let answer = line.field("output").map_err(fault)?.map(Json::from);

@@ -1,8 +1,8 @@
 //! The rows of a CSV or JSON Lines file, as documents.
 
-use std::io::Cursor;
+use std::{cmp::Reverse, io::Cursor};
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use csv::{ReaderBuilder, StringRecord};
 use ladder::{Json, jsonfix::Options, llm_core::text::excerpt};
 
 use crate::{
@@ -10,10 +10,13 @@ use crate::{
     bulk::Label,
     failure::{Failure, Outcome},
     input::Input,
+    output,
 };
 
 /// Spreadsheets in much of Europe save with semicolons.
 const DELIMITERS: [u8; 3] = [b';', b'\t', b','];
+/// How many rows are searched for the header, since a title or notes may stand above it.
+const TOP_ROWS: usize = 10;
 
 pub struct Document {
     pub label: Label,
@@ -22,7 +25,11 @@ pub struct Document {
 }
 
 pub fn read(source: &str, text: String, column: &str) -> Outcome<Vec<Document>> {
-    let rows = match text.trim_start().starts_with(['{', '[']) {
+    let is_json = [".jsonl", ".ndjson"].iter().any(|extension| source.ends_with(extension));
+    let rows = match is_json || text.trim_start().starts_with(['{', '[']) {
+        _ if text.trim().is_empty() => {
+            return Err(Failure::Usage(format!("{source} is empty; name another file")));
+        }
         true => json_lines(source, text, column)?,
         false => table(source, &text, column)?,
     };
@@ -57,17 +64,20 @@ fn json_lines(source: &str, text: String, column: &str) -> Outcome<Vec<Document>
 }
 
 fn table(source: &str, text: &str, column: &str) -> Outcome<Vec<Document>> {
-    let (header, mut reader) = open(text, column);
+    let Header { cells: header, delimiter, index } = Header::find(text, column);
     let at = position(&header, column).ok_or_else(|| no_column(source, column, header.iter()))?;
     let id = position(&header, "id");
     let mut documents = Vec::new();
     let mut lines = LineCounter { text, offset: 0, line: 1 };
-    for row in reader.records() {
+    if index > 0 {
+        let line = lines.of(&header);
+        output::warn(&format!(
+            "the header of {source} is taken to be line {line}, and what is above it is left out"
+        ));
+    }
+    for row in rows(text, delimiter).skip(index + 1) {
         let row = row.map_err(|error| Failure::Usage(format!("cannot read {source}: {error}")))?;
-        if row.iter().all(|cell| cell.trim().is_empty()) {
-            continue;
-        }
-        let line = lines.at(row.position().map_or(0, |position| position.byte() as usize));
+        let line = lines.of(&row);
         let text = match row.iter().skip(header.len()).all(|cell| cell.trim().is_empty()) {
             true => Ok(row.get(at).unwrap_or_default().to_owned()),
             false => {
@@ -83,24 +93,48 @@ fn table(source: &str, text: &str, column: &str) -> Outcome<Vec<Document>> {
     Ok(documents)
 }
 
-/// The header and the rows, under the delimiter that gives the header `column`, or else the most cells.
-fn open<'a>(text: &'a str, column: &str) -> (StringRecord, Reader<&'a [u8]>) {
-    let open = |delimiter| {
-        let mut builder = ReaderBuilder::new();
-        builder.delimiter(delimiter).flexible(true).has_headers(false);
-        let mut reader = builder.from_reader(text.as_bytes());
-        // Excel may name the delimiter in a line of its own.
-        let is_header = |row: &StringRecord| {
-            !row.as_slice().trim().is_empty() && !row.as_slice().starts_with("sep=")
-        };
-        let header = reader.records().map_while(Result::ok).find(is_header);
-        (header.unwrap_or_default(), reader)
-    };
-    let fit = |delimiter: &u8| {
-        let (header, _) = open(*delimiter);
-        (position(&header, column).is_some(), header.len())
-    };
-    open(DELIMITERS.into_iter().max_by_key(fit).unwrap_or(b','))
+/// The rows that are not blank. Excel may name the delimiter in a first line, which is no row.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<StringRecord>> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).flexible(true).has_headers(false);
+    let rows = builder.from_reader(text.as_bytes()).into_records();
+    rows.filter(|row| !row.as_ref().is_ok_and(|row| row.as_slice().trim().is_empty()))
+        .skip_while(|row| row.as_ref().is_ok_and(|row| row.as_slice().starts_with("sep=")))
+}
+
+#[derive(Default)]
+struct Header {
+    cells: StringRecord,
+    delimiter: u8,
+    /// How many rows stand above it.
+    index: usize,
+}
+
+impl Header {
+    /// The first row that has `column` under some delimiter, or else the first of several cells.
+    fn find(text: &str, column: &str) -> Self {
+        let mut candidates = Vec::new();
+        for delimiter in DELIMITERS {
+            let mut widest = 0;
+            for (index, cells) in
+                rows(text, delimiter).map_while(Result::ok).take(TOP_ROWS).enumerate()
+            {
+                // A title has fewer cells than the header, and a row of data has no more.
+                let width = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+                if width > widest {
+                    widest = width;
+                    let named = position(&cells, column).map(|_| Reverse(index));
+                    let fit = (named, width > 1, Reverse(index), width);
+                    candidates.push((fit, Self { cells, delimiter, index }));
+                }
+            }
+        }
+        candidates
+            .into_iter()
+            .max_by_key(|(fit, _)| *fit)
+            .map(|(_, header)| header)
+            .unwrap_or_default()
+    }
 }
 
 fn position(header: &StringRecord, name: &str) -> Option<usize> {
@@ -116,7 +150,8 @@ struct LineCounter<'a> {
 }
 
 impl LineCounter<'_> {
-    fn at(&mut self, offset: usize) -> usize {
+    fn of(&mut self, row: &StringRecord) -> usize {
+        let offset = row.position().map_or(0, |position| position.byte() as usize);
         let row = self.text.get(offset..).unwrap_or_default().trim_start_matches(['\r', '\n']);
         let start = self.text.len() - row.len();
         let passed = self.text.get(self.offset..start).unwrap_or_default();

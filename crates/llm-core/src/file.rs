@@ -9,6 +9,10 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tempfile::NamedTempFile;
 
+/// How many bytes are searched for a zero. Binary formats have one in their header.
+const SNIFFED: usize = 1024;
+const PANDOC: &str = "convert it first, as with `pandoc FILE -t gfm -o FILE.md`";
+
 /// `source` as UTF-8: a byte order mark is dropped, and UTF-16 that has one is converted.
 pub fn transcode(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
@@ -16,33 +20,51 @@ pub fn transcode(source: impl Read) -> impl Read {
 
 /// All of `source`, [transcoded](transcode), unless it is over `limit` bytes or is not text.
 pub fn read_text(source: impl Read, limit: usize) -> io::Result<String> {
-    let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
     let mut bytes = Vec::new();
     transcode(source).take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    require_text(&bytes)?;
     if bytes.len() > limit {
         return Err(io::Error::new(
             io::ErrorKind::FileTooLarge,
             format!("it is over the limit of {limit} bytes"),
         ));
     }
-    if matches!(bytes[..], [0, _, 0, ..] | [_, 0, _, 0, ..]) {
-        return Err(invalid(
-            "it looks like UTF-16 with no byte order mark; save it as UTF-8".into(),
-        ));
-    }
-    // Text that was cut off may end inside a character.
-    if let Err(error) = str::from_utf8(&bytes)
-        && error.error_len().is_none()
-    {
-        bytes.truncate(error.valid_up_to());
-    }
     String::from_utf8(bytes).map_err(|error| {
-        let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
-            .iter()
-            .filter(|&&byte| byte == b'\n')
-            .count();
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
         invalid(format!("line {line} is not UTF-8; save it as UTF-8"))
     })
+}
+
+/// Refuses a file whose `start` shows it to be a PDF, a Word document or the like, and names a converter.
+pub fn require_text(start: &[u8]) -> io::Result<()> {
+    // Some signatures are two letters, with which a text may start too. A text has no zero byte.
+    let is_binary = start.iter().take(SNIFFED).any(|&byte| byte == 0);
+    let (what, remedy) = match infer::get(start).map(|kind| kind.extension()) {
+        Some("pdf") => ("a PDF", "convert it first, as with `pdftotext FILE`"),
+        Some("rtf") => ("an RTF document", PANDOC),
+        Some("docx") if is_binary => ("a DOCX document", PANDOC),
+        Some("odt") if is_binary => ("an ODT document", PANDOC),
+        Some("epub") if is_binary => ("an EPUB", PANDOC),
+        Some("zip") if is_binary => ("a ZIP archive, as a DOCX or an EPUB is", PANDOC),
+        Some("xlsx" | "ods") if is_binary => ("a spreadsheet", "save it as CSV in UTF-8"),
+        Some("doc" | "pptx" | "odp") if is_binary => {
+            ("an office document", "export it as text or CSV, as LibreOffice can")
+        }
+        Some(other) if is_binary => {
+            return Err(invalid(format!("it is a .{other} file, and not text; give a text file")));
+        }
+        _ if matches!(start, [0, _, 0, ..] | [_, 0, _, 0, ..]) => {
+            let message = "it looks like UTF-16 with no byte order mark; save it as UTF-8";
+            return Err(invalid(message.into()));
+        }
+        _ => return Ok(()),
+    };
+    Err(invalid(format!("it is {what}, and not text; {remedy}")))
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 /// Writes `content` to `path`, and makes its folder. A reader sees the old file or the new, whole.
