@@ -35,13 +35,16 @@ fn json(arguments: &str) -> Value {
 #[test]
 #[ignore = "needs Ollama"]
 fn every_anchor_is_in_the_document_once() {
-    for annotation in
-        json("annotate|--mode|depth|examples/bees.txt").as_array().into_iter().flatten()
-    {
-        let whole = ["prefix", "exact", "suffix"]
-            .map(|part| annotation["anchor"][part].as_str().unwrap())
-            .concat();
-        assert_eq!(include_str!("../../examples/bees.txt").matches(&whole).count(), 1);
+    for path in ["examples/bees.txt", "examples/tides.md"] {
+        let document = std::fs::read_to_string(path).unwrap();
+        for annotation in
+            json(&format!("annotate|--mode|depth|{path}")).as_array().into_iter().flatten()
+        {
+            let whole = ["prefix", "exact", "suffix"]
+                .map(|part| annotation["anchor"][part].as_str().unwrap())
+                .concat();
+            assert_eq!(document.matches(&whole).count(), 1);
+        }
     }
 }
 
@@ -55,9 +58,11 @@ fn the_other_commands_give_their_shapes() {
                 .as_str()
                 .is_some_and(|text| (1..=600).contains(&text.chars().count()))
     );
+    let sections = json("summarize|--by|heading|examples/tides.md");
+    assert!(sections.is_null() || sections[1]["heading"] == "Spring tides");
     assert_eq!(json("questions|An essay on bees")["questions"].as_array().unwrap().len(), 5);
     for arguments in [
-        "sketch|examples/bees.txt|--purpose|A short talk|--max-tokens|400",
+        "sketch|examples/bees.txt|--purpose|A short talk|--max-tokens|400|--no-stream",
         "chat|Shorten the title.|--mode|auto|--document|examples/bees.txt|--max-tokens|200",
     ] {
         assert!(doc(arguments).is_none_or(|text| !text.trim().is_empty()));

@@ -1,13 +1,20 @@
 //! Finding a model's quote in the document, and naming that place so that it can be found again.
 
-use std::{ops::Range, sync::Arc};
+use std::{cmp::Reverse, ops::Range, sync::Arc};
 
 use llm_core::text::{head, tail};
 use serde::Serialize;
-use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+use unicode_normalization::char::is_combining_mark;
+
+use crate::{
+    fold::Folded,
+    markdown::{self, Words},
+};
 
 /// The least context, in characters, that a selector gets on each side.
 const CONTEXT: usize = 16;
+/// So many letters of context agree by chance.
+const CHANCE: usize = 2;
 
 /// A W3C `TextQuoteSelector`. Its three parts in a row occur exactly once in the document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -55,34 +62,6 @@ impl Selector {
     }
 }
 
-/// Text without its differences of white space, quote style, dashes, case and Unicode form.
-struct Folded {
-    text: String,
-    /// For each byte of it, where its character starts in the original.
-    origins: Vec<usize>,
-}
-
-impl Folded {
-    fn new(original: &str) -> Self {
-        let (mut text, mut origins) = (String::new(), Vec::new());
-        for (at, c) in original.char_indices() {
-            let mut push = |c: char| match c {
-                '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
-                '"' | '\'' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '「'..='』' | '′' | 'ʼ' => {
-                    text.extend((!text.ends_with('\'')).then_some('\''))
-                }
-                '‐'..='―' | '−' | '-' => text.extend((!text.ends_with('-')).then_some('-')),
-                _ if c.is_whitespace() => {}
-                // By way of capitals, so that ß meets SS, and ς meets σ.
-                _ => text.extend(c.to_uppercase().flat_map(char::to_lowercase)),
-            };
-            decompose_compatible(c, &mut push);
-            origins.resize(text.len(), at);
-        }
-        Self { text, origins }
-    }
-}
-
 /// A quote as a model gave it.
 #[derive(Default)]
 pub struct Quote<'a> {
@@ -94,8 +73,19 @@ pub struct Quote<'a> {
 /// The part of the document that the model saw.
 pub struct Finder {
     pub document: Arc<str>,
-    part: Range<usize>,
-    folded: Folded,
+    /// The part without its markup, which is how models mostly quote it.
+    read: Folded,
+    written: Folded,
+}
+
+/// One place of a quote.
+struct Place<'a> {
+    range: Range<usize>,
+    /// The folded text on each side.
+    before: &'a str,
+    after: &'a str,
+    /// Whether the quote matches only without the marks at its edges.
+    is_bare: bool,
 }
 
 /// How many characters two runs of context share, counted outward from the quote.
@@ -107,56 +97,62 @@ fn agreement(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>)
 }
 
 impl Finder {
-    pub fn new(document: impl Into<Arc<str>>, part: Range<usize>) -> Self {
-        let document = document.into();
-        Self { folded: Folded::new(&document[part.clone()]), document, part }
+    /// `words` are what is visible of the whole document, since a link may be defined in another part.
+    pub fn new(document: Arc<str>, words: &[Words], part: Range<usize>) -> Self {
+        Self {
+            read: Folded::read(&document, words, part.clone()),
+            written: Folded::written(&document, part),
+            document,
+        }
     }
 
-    /// Every place of `quote`, in order, and whether it matches only without the marks at its edges.
-    fn places(&self, quote: &str) -> Vec<(Range<usize>, bool)> {
-        let exact = Folded::new(quote).text;
+    /// Every place of `quote`: first in what a reader sees, and then in the source.
+    fn places(&self, quote: &str) -> Vec<Place<'_>> {
+        let whole = 0..quote.len();
+        let literal = [Words { text: quote.to_owned(), source: whole.clone() }];
+        let as_text = Folded::read(quote, &literal, whole.clone());
+        let mut places = self.search(&self.read, &as_text);
+        places.extend(self.search(&self.written, &Folded::new(quote)));
+        // A quote that keeps some markup and drops the rest is in neither.
+        if places.is_empty() {
+            let as_markdown = Folded::read(quote, &markdown::visible(quote), whole);
+            places = self.search(&self.read, &as_markdown);
+        }
+        places
+    }
+
+    fn search<'a>(&self, part: &'a Folded, quote: &Folded) -> Vec<Place<'a>> {
         // Models add quote marks, full stops and ellipses of their own.
-        let bare = exact.trim_matches(|c: char| "'.,;:!?*_。".contains(c));
-        let needles = [(exact.as_str(), false), (bare, true)].into_iter();
-        needles
-            .flat_map(|(needle, is_bare)| {
-                occurrences(&self.folded.text, needle)
-                    .map(move |at| (at..at + needle.len(), is_bare))
-            })
-            .collect()
+        let bare = quote.text.trim_matches(|c: char| "'.,;:!?*_。".contains(c));
+        let mut places = Vec::new();
+        for (needle, is_bare) in [(quote.text.as_str(), false), (bare, true)] {
+            places.extend(occurrences(&part.text, needle).map(|at| Place {
+                range: self.with_accents(part.origin(&(at..at + needle.len()))),
+                before: &part.text[..at],
+                after: &part.text[at + needle.len()..],
+                is_bare,
+            }));
+        }
+        places
     }
 
     /// The likeliest place of `quote` in the document.
     pub fn find(&self, quote: &Quote) -> Option<Range<usize>> {
         let [prefix, suffix] = [quote.prefix, quote.suffix].map(|text| Folded::new(text).text);
-        let ranked = self.places(quote.exact).into_iter().map(|(place, is_bare)| {
-            let (range, before, after) = (
-                self.original(&place),
-                &self.folded.text[..place.start],
-                &self.folded.text[place.end..],
-            );
+        let splits_word = |at: usize| {
+            self.document[..at].ends_with(char::is_alphanumeric)
+                && self.document[at..].starts_with(char::is_alphanumeric)
+        };
+        let rank = |Place { range, before, after, is_bare }: &Place| {
             let context = agreement(before.chars().rev(), prefix.chars().rev())
                 + agreement(after.chars(), suffix.chars());
-            let splits_word = |at: usize| {
-                self.document[..at].ends_with(char::is_alphanumeric)
-                    && self.document[at..].starts_with(char::is_alphanumeric)
-            };
             let is_whole = !splits_word(range.start) && !splits_word(range.end);
-            // A letter or two agree by chance.
-            (
-                (
-                    if context > 2 { context } else { 0 },
-                    is_whole,
-                    !is_bare,
-                    &self.document[range.clone()] == quote.exact,
-                    context,
-                ),
-                range,
-            )
-        });
-        ranked
-            .reduce(|best, next| if next.0 > best.0 { next } else { best })
-            .map(|(_, range)| range)
+            let is_literal = &self.document[range.clone()] == quote.exact;
+            (if context > CHANCE { context } else { 0 }, is_whole, !is_bare, is_literal, context)
+        };
+        // Of equals, the first is taken.
+        let best = self.places(quote.exact).into_iter().min_by_key(|place| Reverse(rank(place)));
+        best.map(|place| place.range)
     }
 
     /// The places of `first` and `last` that lie closest around `anchor`.
@@ -166,29 +162,18 @@ impl Finder {
         first: &str,
         last: &str,
     ) -> Option<[Range<usize>; 2]> {
-        let ranges = |quote| {
-            self.places(quote).into_iter().map(|(place, is_bare)| (self.original(&place), is_bare))
-        };
-        let start = ranges(first)
-            .filter(|(range, _)| range.start <= anchor.start)
-            .max_by_key(|(range, is_bare)| (range.start, !is_bare))?;
-        let end = ranges(last)
-            .filter(|(range, _)| range.end >= anchor.end)
-            .min_by_key(|(range, is_bare)| (range.start, *is_bare))?;
-        Some([start.0, end.0])
+        let start = (self.places(first).into_iter())
+            .filter(|place| place.range.start <= anchor.start)
+            .max_by_key(|place| (place.range.start, !place.is_bare))?;
+        let end = (self.places(last).into_iter())
+            .filter(|place| place.range.end >= anchor.end)
+            .min_by_key(|place| (place.range.start, place.is_bare))?;
+        Some([start.range, end.range])
     }
 
-    /// The whole characters, with their accents, that `place` of the folded text came from.
-    fn original(&self, place: &Range<usize>) -> Range<usize> {
-        let [start, last] =
-            [place.start, place.end - 1].map(|at| self.part.start + self.folded.origins[at]);
-        let rest = &self.document[last..];
-        let length = rest
-            .char_indices()
-            .skip(1)
-            .find(|(_, c)| !is_combining_mark(*c))
-            .map_or(rest.len(), |(at, _)| at);
-        start..last + length
+    fn with_accents(&self, range: Range<usize>) -> Range<usize> {
+        let rest = self.document[range.end..].trim_start_matches(is_combining_mark);
+        range.start..self.document.len() - rest.len()
     }
 }
 
@@ -198,9 +183,12 @@ mod tests {
 
     use super::*;
 
+    fn finder(document: &str) -> Finder {
+        Finder::new(document.into(), &markdown::visible(document), 0..document.len())
+    }
+
     fn find<'a>(document: &'a str, exact: &str, prefix: &str) -> Option<(usize, &'a str)> {
-        let range =
-            Finder::new(document, 0..document.len()).find(&Quote { exact, prefix, suffix: "" })?;
+        let range = finder(document).find(&Quote { exact, prefix, suffix: "" })?;
         Some((range.start, &document[range]))
     }
 
@@ -231,6 +219,28 @@ mod tests {
     }
 
     #[test]
+    fn a_quote_is_found_through_markup() {
+        for (document, exact, found) in [
+            ("Tides are **very** regular.", "Tides are very regular", "Tides are **very** regular"),
+            ("Tides are **very** regular.", "are **very**", "are **very**"),
+            ("Tides are very regular.", "are *very* regular", "are very regular"),
+            ("See [the log](http://a.b/c) now", "the log now", "the log](http://a.b/c) now"),
+            ("See [the log][l] now\n\n[l]: /x", "See [the log] now", "See [the log][l] now"),
+            ("**A** [log](/x) is `f_g`", "A [log](/x) is f_g", "A** [log](/x) is `f_g"),
+            ("> One line,\r\n> and two", "line, and two", "line,\r\n> and two"),
+            ("## Use\n\n- one\n- two", "Use one two", "Use\n\n- one\n- two"),
+            ("Salt &amp; 2 \\* 3 <b>fat</b>s", "& 2 * 3 fats", "&amp; 2 \\* 3 <b>fat</b>s"),
+            ("Moons[^1] pull.\n\n[^1]: Ours.", "Moons pull", "Moons[^1] pull"),
+            ("| a | b |\n|-|-|\n| *one* | two |", "one two", "one* | two"),
+        ] {
+            assert_eq!(find(document, exact, "").map(|(_, text)| text), Some(found));
+        }
+        assert_eq!(find("Tides are **not** regular.", "Tides are regular", ""), None);
+        // The words come before an address that holds them too.
+        assert_eq!(find("[Here](/tides) are tides.", "tides", ""), Some((19, "tides")));
+    }
+
+    #[test]
     fn context_and_word_bounds_choose_among_repeats() {
         assert_eq!(
             find("Dogs bark. Cats say dogs bark, too.", "dogs bark.", "Cats say"),
@@ -246,11 +256,11 @@ mod tests {
     proptest! {
         #[test]
         fn every_anchor_resolves_to_exactly_one_place(
-            unit in "(\\PC|[aAß \n“'\u{301}İ]){1,12}", repeats in 1..40_usize, end in "\\PC{0,8}", skip in 0..200_usize, take in 1..20_usize,
+            unit in "(\\PC|[aAß \n\t“'\u{301}İ*`>&;#-]){1,12}", repeats in 1..40_usize, end in "\\PC{0,8}", skip in 0..200_usize, take in 1..20_usize,
         ) {
             let document = unit.repeat(repeats) + &end;
             let quote: String = document.chars().skip(skip % document.chars().count()).take(take).collect();
-            let found = Finder::new(document.as_str(), 0..document.len()).find(&Quote { exact: &quote, ..Quote::default() });
+            let found = finder(&document).find(&Quote { exact: &quote, ..Quote::default() });
             prop_assert!(found.is_some() || Folded::new(&quote).text.trim().is_empty());
             if let Some(range) = found {
                 let Selector { exact, prefix, suffix } = Selector::new(&document, range.clone());

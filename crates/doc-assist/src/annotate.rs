@@ -2,12 +2,12 @@
 
 use std::{ops::Range, sync::Arc};
 
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use llm_core::{
     Answer, AskError, AskErrorKind, AskEvent, Attempt, BoxStream, Emitter, Question, Schema,
-    event_stream,
-    text::{enclose, excerpt},
+    event_stream, text::enclose,
 };
+use tokio::sync::Mutex;
 
 use crate::{
     Annotation, Assistant, Error, Lens, Mode,
@@ -15,7 +15,9 @@ use crate::{
     error::require,
     harvest::Harvest,
     items,
+    markdown::{self, Words},
     notes::{KEY, MOST, Notes},
+    pool::Pool,
     shape, split,
 };
 
@@ -31,7 +33,7 @@ pub struct Annotated {
     pub gaps: Vec<Gap>,
     /// The bytes of the parts for which the model's list was empty.
     pub blanks: Vec<Range<usize>>,
-    /// Every call that was made.
+    /// Every call that was made, part by part.
     pub attempts: Vec<Attempt>,
 }
 
@@ -92,13 +94,20 @@ impl Assistant {
 struct Run<'a> {
     assistant: &'a Assistant,
     document: Arc<str>,
+    words: Vec<Words>,
     mode: Mode,
     system: String,
     item_schema: Arc<dyn Schema>,
     events: Option<&'a Emitter<AnnotateEvent>>,
-    /// The ids that have been streamed for the current part.
-    shown: Vec<String>,
-    result: Annotated,
+    /// What has been streamed and still stands, each with the start of its part.
+    shown: Mutex<Vec<(usize, Annotation)>>,
+}
+
+/// The work on one part.
+struct Part {
+    range: Range<usize>,
+    harvest: Harvest<Notes>,
+    attempts: Vec<Attempt>,
 }
 
 impl<'a> Run<'a> {
@@ -114,90 +123,105 @@ impl<'a> Run<'a> {
         Ok(Self {
             assistant,
             document: document.into(),
+            words: markdown::visible(document),
             mode: lens.mode,
             system,
             item_schema,
             events,
-            shown: Vec::new(),
-            result: Annotated::default(),
+            shown: Mutex::default(),
         })
     }
 
-    async fn all(mut self) -> Result<Annotated, Error> {
-        for range in split::parts(&self.document.clone(), self.assistant.part_bytes) {
-            let lasting =
-                self.result.gaps.last().map(|gap| gap.error.clone()).filter(Error::is_lasting);
-            let outcome = match lasting {
-                Some(error) => Err(error),
-                None => self.part(range.clone()).await,
-            };
-            if let Err(error) = outcome {
-                self.take_back().await;
-                self.result.gaps.push(Gap { range, error });
-            }
+    async fn all(self) -> Result<Annotated, Error> {
+        let ranges = split::parts(&self.document, self.assistant.part_bytes);
+        let pool = Pool::new(self.assistant, ranges.len());
+        let work: Vec<_> = ranges.into_iter().map(|range| self.part(range, &pool)).collect();
+        let mut parts: Vec<_> =
+            stream::iter(work).buffer_unordered(self.assistant.concurrency.get()).collect().await;
+        parts.sort_by_key(|(start, _)| *start);
+
+        let mut all = Annotated::default();
+        for (_, part) in parts {
+            all.annotations.extend(part.annotations);
+            all.dropped.extend(part.dropped);
+            all.gaps.extend(part.gaps);
+            all.blanks.extend(part.blanks);
+            all.attempts.extend(part.attempts);
         }
-        self.result
-            .annotations
-            .sort_by_key(|annotation| (annotation.range.start, annotation.range.end));
-        match self.result.gaps.first() {
-            Some(gap) if self.result.annotations.is_empty() => Err(gap.error.clone()),
-            _ => Ok(self.result),
+        all.annotations.sort_by_key(|annotation| (annotation.range.start, annotation.range.end));
+        match all.gaps.first() {
+            Some(gap) if all.annotations.is_empty() => Err(gap.error.clone()),
+            _ => Ok(all),
         }
     }
 
-    async fn part(&mut self, range: Range<usize>) -> Result<(), Error> {
-        let request = self.assistant.request(
-            &self.system,
-            enclose("document", &self.document[range.clone()]),
-            0.3,
-            4096,
-        );
-        let list = shape::list(self.item_schema.source().as_str(), 1, MOST);
-        let finder = Finder::new(self.document.clone(), range.clone());
+    /// Where a part starts, and all that came of it.
+    async fn part(&self, range: Range<usize>, pool: &Pool<'_>) -> (usize, Annotated) {
+        let finder = Finder::new(self.document.clone(), &self.words, range.clone());
         let harvest = Harvest::new(Notes::new(finder, self.mode, self.item_schema.clone()));
-        let question =
-            self.assistant.ask_for_list(request, KEY, "anchor", list)?.with_check(harvest.clone());
+        let mut part = Part { range, harvest, attempts: Vec::new() };
+        let failure = self.gather(&mut part, pool).await.err();
+        self.show_kept(&part).await;
+        pool.count_part();
+
+        let Part { range, harvest, attempts } = part;
+        let mut result = Annotated { attempts, ..Annotated::default() };
+        result.annotations = harvest.read(|notes| notes.good.clone());
+        result.dropped = harvest.read(|notes| notes.bad.clone());
+        match failure {
+            Some(error) => result.gaps.push(Gap { range: range.clone(), error }),
+            None if result.annotations.is_empty() => result.blanks.push(range.clone()),
+            None => {}
+        }
+        (range.start, result)
+    }
+
+    /// Fills the part's harvest, from the cache or from the model.
+    async fn gather(&self, part: &mut Part, pool: &Pool<'_>) -> Result<(), Error> {
+        let text = enclose("document", &self.document[part.range.clone()]);
+        let request = self.assistant.request(&self.system, text, 0.3, 4096);
+        if let Some(replies) = self.assistant.recall(&request).await {
+            for reply in &replies {
+                part.harvest.add(reply);
+            }
+            return part.harvest.read(Notes::require_usable);
+        }
+        let list = shape::list(self.item_schema.source().as_str(), 1, MOST);
+        let question = self.assistant.ask_for_list(request, KEY, "anchor", list)?;
+        let question = question.with_check(part.harvest.clone());
+        pool.run(self.ask(&question, part)).await?;
+        part.harvest.read(Notes::require_usable)?;
+        self.assistant.remember(&question.request, part.harvest.replies());
+        Ok(())
+    }
+
+    async fn ask(&self, question: &Question, part: &mut Part) -> Result<(), Error> {
         let answer = match self.events {
-            None => self.assistant.model.ask(&question).await,
-            Some(_) => self.follow(&question, &harvest).await,
+            None => self.assistant.model.ask(question).await,
+            Some(_) => self.follow(question, part).await,
         };
-        self.result.attempts.extend_from_slice(
+        part.attempts.extend_from_slice(
             answer.as_ref().map_or_else(|error| &error.attempts, |answer| &answer.attempts),
         );
         match answer {
-            Ok(answer) => harvest.ensure(&answer.value),
+            Ok(answer) => part.harvest.ensure(&answer.value),
             // A correction that fails loses nothing that the first reply gave.
-            Err(_) if harvest.has_begun() => {}
+            Err(_) if part.harvest.has_begun() => {}
             Err(error) => return Err(error.into()),
         }
-        self.show_kept(&harvest).await;
-
-        let (good, bad) = harvest.read(|notes| (notes.good.clone(), notes.bad.clone()));
-        let unusable = bad.first().filter(|_| good.is_empty()).map(|first| {
-            let (count, quote) = (bad.len(), excerpt(&first.quote, 60));
-            Error::Unusable(format!("none of the model's {count} annotations can be used (\"{quote}\": {}); try a stronger model", first.reason))
-        });
-        self.result.blanks.extend((good.is_empty() && bad.is_empty()).then_some(range));
-        self.result.annotations.extend(good);
-        self.result.dropped.extend(bad);
-        self.shown.clear();
-        unusable.map_or(Ok(()), Err)
+        Ok(())
     }
 
     /// Asks, and streams each annotation as it closes. Those of a correction wait until it has been sorted.
-    async fn follow(
-        &mut self,
-        question: &Question,
-        harvest: &Harvest<Notes>,
-    ) -> Result<Answer, AskError> {
+    async fn follow(&self, question: &Question, part: &Part) -> Result<Answer, AskError> {
         let mut events = self.assistant.model.ask_stream(question);
         while let Some(event) = events.try_next().await? {
             match event {
-                AskEvent::Item(item) if !harvest.has_begun() => {
-                    let annotation = harvest.read(|notes| notes.read(item.value.view()));
-                    self.show(annotation.ok().as_slice()).await;
+                AskEvent::Item(item) if !part.harvest.has_begun() => {
+                    let annotation = part.harvest.read(|notes| notes.read(item.value.view()));
+                    self.show(part, annotation.ok().as_slice()).await;
                 }
-                AskEvent::Restart => self.show_kept(harvest).await,
+                AskEvent::Restart => self.show_kept(part).await,
                 AskEvent::Answer(answer) => return Ok(answer),
                 _ => {}
             }
@@ -208,35 +232,34 @@ impl<'a> Run<'a> {
         ))
     }
 
-    /// Brings the stream in line with the annotations that have been kept.
-    async fn show_kept(&mut self, harvest: &Harvest<Notes>) {
-        let good = harvest.read(|notes| notes.good.clone());
-        if self.shown.iter().any(|id| good.iter().all(|annotation| annotation.id != *id)) {
-            self.take_back().await;
-        }
-        self.show(&good).await;
-    }
-
-    /// Streams those of `annotations` that have not been.
-    async fn show(&mut self, annotations: &[Annotation]) {
+    /// Brings the stream in line with the annotations of `part` that have been kept.
+    async fn show_kept(&self, part: &Part) {
         let Some(events) = self.events else { return };
-        for annotation in annotations {
-            if !self.shown.contains(&annotation.id) {
-                self.shown.push(annotation.id.clone());
+        let kept = part.harvest.read(|notes| notes.good.clone());
+        let mut shown = self.shown.lock().await;
+        let count = shown.len();
+        shown.retain(|(start, old)| {
+            *start != part.range.start || kept.iter().any(|new| new.id == old.id)
+        });
+        if shown.len() < count {
+            events.emit(AnnotateEvent::Restart).await;
+            for (_, annotation) in shown.iter() {
                 events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
             }
         }
+        drop(shown);
+        self.show(part, &kept).await;
     }
 
-    /// Takes back what was streamed for the current part.
-    async fn take_back(&mut self) {
-        let Some(events) = self.events.filter(|_| !std::mem::take(&mut self.shown).is_empty())
-        else {
-            return;
-        };
-        events.emit(AnnotateEvent::Restart).await;
-        for annotation in &self.result.annotations {
-            events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
+    /// Streams those of `annotations` that have not been.
+    async fn show(&self, part: &Part, annotations: &[Annotation]) {
+        let Some(events) = self.events else { return };
+        let mut shown = self.shown.lock().await;
+        for annotation in annotations {
+            if shown.iter().all(|(_, old)| old.id != annotation.id) {
+                shown.push((part.range.start, annotation.clone()));
+                events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
+            }
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The assistant, and the requests that all its tasks make.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, num::NonZeroUsize, sync::Arc};
 
 use llm_core::{Asker, ChatModel, ChatRequest, Fields, Message, SchemaCompiler};
 use serde_json::json;
 
-use crate::Prompts;
+use crate::{Cache, Prompts};
 
 /// What the assistant asks: something that gives both values and plain chat, as a router does.
 pub trait ChatAsker: Asker + ChatModel {}
@@ -21,6 +21,13 @@ pub struct Assistant {
     pub(crate) compiler: Arc<dyn SchemaCompiler>,
     pub(crate) prompts: Prompts,
     pub(crate) part_bytes: usize,
+    pub(crate) concurrency: NonZeroUsize,
+    pub(crate) cache: Option<Arc<dyn Cache>>,
+    pub(crate) progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
+    pub(crate) streams: bool,
+    /// What takes the place of each task's own setting.
+    temperature: Option<f64>,
+    max_tokens: Option<u32>,
     /// Fields for every request, and those for requests that must not reason.
     extra: Fields,
     pub(crate) no_reasoning: Fields,
@@ -30,16 +37,21 @@ impl Assistant {
     /// An assistant that uses `model` for everything, with the built-in prompts.
     pub fn new(model: impl ChatAsker + 'static, compiler: impl SchemaCompiler + 'static) -> Self {
         let model = Arc::new(model);
-        let (prompts, extra, no_reasoning) = Default::default();
         Self {
             reasoning_model: model.clone(),
             router_model: model.clone(),
             model,
             compiler: Arc::new(compiler),
-            prompts,
+            prompts: Prompts::default(),
             part_bytes: 8000,
-            extra,
-            no_reasoning,
+            concurrency: NonZeroUsize::MIN,
+            cache: None,
+            progress: Arc::new(|_, _| {}),
+            streams: true,
+            temperature: None,
+            max_tokens: None,
+            extra: Fields::default(),
+            no_reasoning: Fields::default(),
         }
     }
 
@@ -68,6 +80,42 @@ impl Assistant {
         Self { part_bytes: part_bytes.max(1000), ..self }
     }
 
+    /// Sets how many parts of a document are annotated or summed up at once. By default, one.
+    #[must_use]
+    pub fn with_concurrency(self, concurrency: NonZeroUsize) -> Self {
+        Self { concurrency, ..self }
+    }
+
+    /// Keeps the notes and the summary of each part in `cache`, and takes them from it.
+    #[must_use]
+    pub fn with_cache(self, cache: Arc<dyn Cache>) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Calls `progress` with how many parts of a document are done, and how many there are.
+    #[must_use]
+    pub fn with_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { progress: Arc::new(progress), ..self }
+    }
+
+    /// Sets whether sketches and chat are asked for as streams, as by default, or each in one piece.
+    #[must_use]
+    pub fn with_streaming(self, streams: bool) -> Self {
+        Self { streams, ..self }
+    }
+
+    /// Replaces each task's own temperature, but for the sorting of requests.
+    #[must_use]
+    pub fn with_temperature(self, temperature: Option<f64>) -> Self {
+        Self { temperature, ..self }
+    }
+
+    /// Replaces each task's own token limit, but for the sorting of requests.
+    #[must_use]
+    pub fn with_max_tokens(self, max_tokens: Option<u32>) -> Self {
+        Self { max_tokens, ..self }
+    }
+
     /// Sends OpenRouter's `reasoning` field: this effort, if any, and none for sorting requests,
     /// where it would use up the token limit. Other servers may refuse the field.
     #[must_use]
@@ -88,10 +136,12 @@ impl Assistant {
         max_tokens: u32,
     ) -> ChatRequest {
         let mut request = ChatRequest::new([Message::system(system), Message::user(user)]);
-        request.temperature = Some(temperature);
-        request.max_tokens = Some(max_tokens);
+        request.temperature = self.temperature.or(Some(temperature));
+        request.max_tokens = self.max_tokens.or(Some(max_tokens));
         request.extra = self.extra.clone();
-        request.optional = vec!["temperature", "reasoning"];
+        // A temperature that the user chose is not dropped for a server that refuses it.
+        request.optional.extend(self.temperature.is_none().then_some("temperature"));
+        request.optional.push("reasoning");
         request
     }
 }

@@ -1,14 +1,22 @@
 //! The writing modes, and the choice between a small edit and a large one.
 
 use llm_core::{
-    BoxStream, Message,
+    BoxStream, ChatRequest, Message,
     text::{enclose, head},
 };
 
-use crate::{Assistant, Error, error::require, shape, text};
+use crate::{
+    Assistant, Error, TextEvent,
+    error::require,
+    shape, split,
+    text::{self, Task},
+};
 
 /// The characters of the document that are shown when a request is sorted.
 const SHOWN_TO_ROUTER: usize = 4000;
+/// The most tokens in a whole essay or document, and in any other reply.
+const LONG_REPLY: u32 = 8192;
+const SHORT_REPLY: u32 = 2048;
 
 /// What kind of reply is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +56,25 @@ impl Chat {
         Self { message: message.into(), ..Self::default() }
     }
 
+    /// Why an edit is likely to be cut off, if the document is longer than the reply may be.
+    /// It is no error, since the writer may be asking for a shorter one.
+    pub fn length_warning(&self, mode: ChatMode) -> Option<String> {
+        let tokens = self.document_tokens().filter(|_| mode == ChatMode::Edit)?;
+        let limit = self.max_tokens.unwrap_or(LONG_REPLY);
+        (tokens > limit as usize).then(|| format!("the document, of about {tokens} tokens, is too long to come back whole in a reply of {limit}"))
+    }
+
+    pub(crate) fn document_tokens(&self) -> Option<usize> {
+        self.document.as_deref().map(split::tokens)
+    }
+
+    /// Adds the earlier turns and the token limit to `request`.
+    pub(crate) fn complete(&self, mut request: ChatRequest) -> ChatRequest {
+        request.messages.splice(1..1, self.history.iter().cloned());
+        request.max_tokens = self.max_tokens.or(request.max_tokens);
+        request
+    }
+
     /// The user's turn, with at most `limit` characters of the document.
     pub(crate) fn turn(&self, limit: usize) -> Result<String, Error> {
         require("message", &self.message)?;
@@ -74,25 +101,30 @@ pub struct Route {
 impl Assistant {
     /// The reply, in pieces. Once one has come, a broken stream ends in an error.
     pub fn chat(&self, chat: &Chat, mode: ChatMode) -> BoxStream<'_, Result<String, Error>> {
+        text::pieces(self.chat_events(chat, mode))
+    }
+
+    /// The reply, which starts over if its stream breaks. An edit comes without the model's chatter.
+    pub fn chat_events(
+        &self,
+        chat: &Chat,
+        mode: ChatMode,
+    ) -> BoxStream<'_, Result<TextEvent, Error>> {
         let (prompt, model, max_tokens) = match mode {
-            ChatMode::Chat => ("gdocs_chat_prompt", &self.model, 2048),
-            ChatMode::Essay => ("gdocs_essay_prompt", &self.reasoning_model, 8192),
-            ChatMode::Edit => ("gdocs_edit_prompt", &self.reasoning_model, 8192),
-            ChatMode::Fast => ("gdocs_fast_prompt", &self.model, 2048),
-            ChatMode::Outline => ("gdocs_plan_outline_prompt", &self.model, 2048),
-            ChatMode::Tree => ("gdocs_tree_prompt", &self.model, 2048),
+            ChatMode::Chat => ("gdocs_chat_prompt", &self.model, SHORT_REPLY),
+            ChatMode::Essay => ("gdocs_essay_prompt", &self.reasoning_model, LONG_REPLY),
+            ChatMode::Edit => ("gdocs_edit_prompt", &self.reasoning_model, LONG_REPLY),
+            ChatMode::Fast => ("gdocs_fast_prompt", &self.model, SHORT_REPLY),
+            ChatMode::Outline => ("gdocs_plan_outline_prompt", &self.model, SHORT_REPLY),
+            ChatMode::Tree => ("gdocs_tree_prompt", &self.model, SHORT_REPLY),
         };
-        let request = chat.turn(usize::MAX).map(|turn| {
-            let mut request = self.request(
-                self.prompts.get(prompt),
-                turn,
-                0.7,
-                chat.max_tokens.unwrap_or(max_tokens),
-            );
-            request.messages.splice(1..1, chat.history.iter().cloned());
-            request
+        let is_edit = matches!(mode, ChatMode::Edit | ChatMode::Fast);
+        let task = chat.turn(usize::MAX).map(|turn| Task {
+            request: chat.complete(self.request(self.prompts.get(prompt), turn, 0.7, max_tokens)),
+            document_tokens: chat.document_tokens(),
+            original: is_edit.then(|| chat.document.clone().unwrap_or_default()),
         });
-        text::stream(&**model, request)
+        self.write(&**model, task)
     }
 
     /// Sorts an edit request with the router model, which is asked once more if it is unsure.
@@ -117,6 +149,9 @@ impl Assistant {
         max_tokens: u32,
     ) -> Result<Route, Error> {
         let mut request = self.request(self.prompts.get(prompt), turn, temperature, max_tokens);
+        // What the user set is meant for the writing.
+        request.temperature = Some(temperature);
+        request.max_tokens = Some(max_tokens);
         request.extra.clone_from(&self.no_reasoning);
         let verdict = [
             ("mode", shape::choice(&["FAST", "PLAN"])),

@@ -14,7 +14,7 @@ pub trait Items: Send + 'static {
 
 struct State<I> {
     items: I,
-    replies: usize,
+    replies: Vec<Json>,
 }
 
 /// Gathers items as a question's check. Clones share them.
@@ -28,7 +28,7 @@ impl<I> Clone for Harvest<I> {
 
 impl<I: Items> Harvest<I> {
     pub fn new(items: I) -> Self {
-        Self(Arc::new(Mutex::new(State { items, replies: 0 })))
+        Self(Arc::new(Mutex::new(State { items, replies: Vec::new() })))
     }
 
     fn state(&self) -> MutexGuard<'_, State<I>> {
@@ -36,7 +36,20 @@ impl<I: Items> Harvest<I> {
     }
 
     pub fn has_begun(&self) -> bool {
-        self.state().replies > 0
+        !self.state().replies.is_empty()
+    }
+
+    /// Every reply so far. Adding them to a new harvest gives the same items.
+    pub fn replies(&self) -> Vec<Json> {
+        self.state().replies.clone()
+    }
+
+    /// Takes in `reply`, and says what is still wanted, if anything.
+    pub fn add(&self, reply: &Json) -> Option<String> {
+        let mut state = self.state();
+        state.replies.push(reply.clone());
+        // Once there is something to show, the rest is worth one correction and no more.
+        state.items.add(reply).filter(|_| state.replies.len() == 1 || state.items.is_empty())
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&I) -> T) -> T {
@@ -46,18 +59,14 @@ impl<I: Items> Harvest<I> {
     /// Takes in the answer of an asker that does not run checks.
     pub fn ensure(&self, answer: &Json) {
         if !self.has_begun() {
-            self.state().items.add(answer);
+            self.add(answer);
         }
     }
 }
 
 impl<I: Items> Check for Harvest<I> {
     fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>> {
-        let mut state = self.state();
-        state.replies += 1;
-        // Once there is something to show, the rest is worth one correction and no more.
-        let wanted =
-            state.items.add(value).filter(|_| state.replies == 1 || state.items.is_empty());
+        let wanted = self.add(value);
         Box::pin(std::future::ready(wanted.map_or(Ok(()), |wanted| Err(Complaint::new(wanted)))))
     }
 }

@@ -1,6 +1,6 @@
 //! The model-facing half of a reading and writing assistant.
 //!
-//! An [`Assistant`] annotates a document, sums up its pages, sketches a reader's position, chats in
+//! An [`Assistant`] annotates a document, sums up its pages or sections, sketches a reader's position, chats in
 //! several writing modes, and asks clarifying questions. Every annotation is anchored to words that
 //! the document really has.
 //!
@@ -25,14 +25,20 @@ mod anchor;
 mod annotate;
 mod annotation;
 mod assistant;
+mod cache;
 mod chat;
+mod chatter;
 mod error;
+mod fold;
 mod harvest;
 mod html;
 mod items;
+mod markdown;
 mod notes;
+mod pool;
 mod prompts;
 mod questions;
+mod sections;
 mod shape;
 mod sketch;
 mod split;
@@ -43,10 +49,12 @@ pub use anchor::Selector;
 pub use annotate::{AnnotateEvent, Annotated, Dropped, Gap};
 pub use annotation::{Annotation, Chunk, Content, Lens, Mode};
 pub use assistant::{Assistant, ChatAsker};
+pub use cache::Cache;
 pub use chat::{Chat, ChatMode, Route};
 pub use error::Error;
 pub use html::to_html;
 pub use prompts::Prompts;
 pub use questions::{Choice, ClarifyingQuestion, Questions};
 pub use sketch::Sketch;
-pub use summarize::PageSummary;
+pub use summarize::{PageSummary, PartSummary};
+pub use text::TextEvent;

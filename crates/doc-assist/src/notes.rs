@@ -8,7 +8,7 @@ use llm_core::{
     text::excerpt,
 };
 
-use crate::{Annotation, Dropped, Mode, anchor::Finder, harvest::Items, items, shape};
+use crate::{Annotation, Dropped, Error, Mode, anchor::Finder, harvest::Items, items, shape};
 
 pub const KEY: &str = "annotations";
 /// The most annotations that are asked for in one part.
@@ -29,6 +29,17 @@ impl Notes {
 
     pub fn read(&self, item: View) -> Result<Annotation, Dropped> {
         items::read(item, self.mode, &self.finder, &*self.item_schema)
+    }
+
+    /// Fails if the model gave annotations, but none that can be used.
+    pub fn require_usable(&self) -> Result<(), Error> {
+        let Some(first) = self.bad.first().filter(|_| self.good.is_empty()) else { return Ok(()) };
+        Err(Error::Unusable(format!(
+            "none of the model's {} annotations can be used (\"{}\": {}); try a stronger model",
+            self.bad.len(),
+            excerpt(&first.quote, 60),
+            first.reason
+        )))
     }
 
     /// Whether `new` only repeats an earlier reply: models often send good items again, a little changed.

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use llm_core::{Json, Schema, json::View, text::head};
+use llm_core::{AskErrorKind, Json, Schema, json::View, text::head};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Assistant, Chat, Error,
+    error::explain_length,
     harvest::{Harvest, Items},
     shape::{self, list, object, string, text},
 };
@@ -115,7 +116,8 @@ impl Items for Usable {
 
 impl Assistant {
     /// Questions about the piece that `chat` asks for. If the model gives too few, even after one
-    /// correction, stock questions stand in, and the result says so.
+    /// correction, stock questions stand in, and the result says so. If no model
+    /// replies at all, that is an error.
     pub async fn questions(&self, chat: &Chat) -> Result<Questions, Error> {
         let option = object(&[
             ("label", string("the answer, in a few words")),
@@ -126,18 +128,20 @@ impl Assistant {
             ("header", string("the topic, in one word")),
             ("options", list(&option, 2, 4)),
         ]);
-        let mut request = self.request(
-            self.prompts.get("mcq_prompt"),
-            chat.turn(usize::MAX)?,
-            0.8,
-            chat.max_tokens.unwrap_or(1536),
-        );
-        request.messages.splice(1..1, chat.history.iter().cloned());
+        let turn = chat.turn(usize::MAX)?;
+        let request = chat.complete(self.request(self.prompts.get("mcq_prompt"), turn, 0.8, 1536));
         let harvest =
             Harvest::new(Usable { questions: Vec::new(), item_schema: self.compile(&item)? });
         let question = self.ask_for_list(request, KEY, "question", list(&item, COUNT, COUNT))?;
         let answer = self.model.ask(&question.with_check(harvest.clone())).await;
-        answer.iter().for_each(|answer| harvest.ensure(&answer.value));
+        match &answer {
+            Ok(answer) => harvest.ensure(&answer.value),
+            // Stock questions make up for a weak model, and not for a bad key or a dead server.
+            Err(error) if error.kind != AskErrorKind::NoValidAnswer && !harvest.has_begun() => {
+                return Err(explain_length(error.clone().into(), chat.document_tokens()));
+            }
+            Err(_) => {}
+        }
 
         let mut questions = harvest.read(|usable| usable.questions.clone());
         let too_few = format!("the model gave {} usable questions of {COUNT}", questions.len());

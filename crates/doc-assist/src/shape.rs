@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use llm_core::{ChatRequest, Json, Question, Schema, Violation, Violations, json::View};
 
-use crate::{Assistant, Error};
+use crate::{Assistant, Error, chatter};
+
+/// A reply of fewer characters, such as "OK" or "None.", sums up nothing.
+const SHORTEST_SENTENCE: usize = 10;
 
 /// The schema of an object that has all these fields, in this order, which servers make the model follow.
 pub fn object(fields: &[(&str, String)]) -> String {
@@ -100,9 +103,30 @@ impl Schema for Shaped {
         }
     }
 
+    fn read_prose(&self, reply: &str) -> Option<Json> {
+        let Check::Brief { key, .. } = self.check else { return None };
+        Some(serde_json::json!({key: sentence(reply, key)?}).into())
+    }
+
     fn has_key(&self, key: &str) -> bool {
         self.shown.has_key(key)
     }
+}
+
+/// What `reply` says for the field `key`, if it does so in plain words and not as JSON.
+fn sentence(reply: &str, key: &str) -> Option<String> {
+    let text = chatter::unwrap(reply, "").text.trim();
+    let is_label = |words: &str| words.trim_matches(['*', '#', ' ']).eq_ignore_ascii_case(key);
+    let labelled = text.split_once(':').filter(|(words, _)| is_label(words));
+    let text = labelled.map_or(text, |(_, rest)| rest.trim_start_matches("**").trim());
+    let text = serde_json::from_str(text).unwrap_or_else(|_| text.to_owned());
+    let names_key = text.split_once('{').is_some_and(|(_, rest)| rest.to_lowercase().contains(key));
+    let is_json = text.starts_with(['{', '[', '<'])
+        || text.starts_with(&format!("\"{key}"))
+        || text.contains("```")
+        || names_key;
+    let is_sentence = text.chars().count() >= SHORTEST_SENTENCE && !chatter::is_excuse(&text);
+    (is_sentence && !is_json).then_some(text)
 }
 
 fn question(request: ChatRequest, schema: Arc<dyn Schema>) -> Question {
@@ -141,7 +165,7 @@ impl Assistant {
         ))
     }
 
-    /// A question for one string of at most `most` characters.
+    /// A question for one string of at most `most` characters, which may come as a plain sentence.
     pub(crate) fn ask_for_brief(
         &self,
         request: ChatRequest,

@@ -2,7 +2,12 @@
 
 use llm_core::{BoxStream, ChatRequest, text::enclose};
 
-use crate::{Assistant, Error, error::require, text};
+use crate::{
+    Assistant, Error, TextEvent,
+    error::require,
+    split,
+    text::{self, Task},
+};
 
 /// What to sketch. Start from [`new`](Self::new) and set fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,7 +35,14 @@ impl Sketch {
 impl Assistant {
     /// The sketch, as pieces of Markdown. Once one has come, a broken stream ends in an error.
     pub fn sketch(&self, sketch: &Sketch) -> BoxStream<'_, Result<String, Error>> {
-        text::stream(&*self.model, self.sketch_request(sketch))
+        text::pieces(self.sketch_events(sketch))
+    }
+
+    /// The sketch, which starts over if its stream breaks.
+    pub fn sketch_events(&self, sketch: &Sketch) -> BoxStream<'_, Result<TextEvent, Error>> {
+        let document_tokens = Some(split::tokens(&sketch.document));
+        let task = |request| Task { request, document_tokens, original: None };
+        self.write(&*self.model, self.sketch_request(sketch).map(task))
     }
 
     fn sketch_request(&self, sketch: &Sketch) -> Result<ChatRequest, Error> {
@@ -49,15 +61,10 @@ impl Assistant {
         };
         let system =
             self.prompts.get(if sketch.as_prompt { "sketch_as_prompt" } else { "sketch_prompt" });
-        Ok(self.request(
-            system,
-            format!(
-                "{}\n\nMy purpose: {}\n\n{reactions}",
-                enclose("document", &sketch.document),
-                sketch.purpose
-            ),
-            0.5,
-            sketch.max_tokens.unwrap_or(2048),
-        ))
+        let document = enclose("document", &sketch.document);
+        let turn = format!("{document}\n\nMy purpose: {}\n\n{reactions}", sketch.purpose);
+        let mut request = self.request(system, turn, 0.5, 2048);
+        request.max_tokens = sketch.max_tokens.or(request.max_tokens);
+        Ok(request)
     }
 }

@@ -2,17 +2,29 @@
 
 use std::ops::Range;
 
+/// The usual figure for English. Most other text takes more tokens.
+const BYTES_IN_A_TOKEN: usize = 4;
+
+/// About how many tokens `text` is.
+pub fn tokens(text: &str) -> usize {
+    text.len().div_ceil(BYTES_IN_A_TOKEN)
+}
+
 /// The paragraphs of `text`, each with the blank lines that follow it.
 pub fn paragraphs(text: &str) -> Vec<Range<usize>> {
-    let (mut found, mut at, mut after_blank, mut has_words) =
-        (Vec::<Range<usize>>::new(), 0, false, false);
+    let mut found = Vec::<Range<usize>>::new();
+    let mut at = 0;
+    let mut after_blank = false;
+    let mut has_words = false;
     for line in text.split_inclusive('\n') {
         let is_blank = line.trim().is_empty();
         match found.last_mut() {
             Some(last) if is_blank || !after_blank || !has_words => last.end += line.len(),
             _ => found.push(at..at + line.len()),
         }
-        (at, after_blank, has_words) = (at + line.len(), is_blank, has_words || !is_blank);
+        at += line.len();
+        after_blank = is_blank;
+        has_words |= !is_blank;
     }
     found
 }

@@ -2,14 +2,14 @@
 
 use std::{ops::Range, path::PathBuf};
 
-use futures_util::TryStreamExt;
+use futures_util::StreamExt;
 use ladder::{
-    doc_assist::{AnnotateEvent, Annotated, Annotation, Assistant, Lens, to_html},
+    doc_assist::{AnnotateEvent, Annotated, Annotation, Assistant, Error, Lens, to_html},
     llm_core::{file, text::excerpt},
 };
 use serde::Serialize;
 
-use super::Common;
+use super::parts::{Lines, PartArgs};
 use crate::{
     failure::{Failure, Outcome},
     input::Input,
@@ -32,11 +32,8 @@ pub struct Args {
     /// Print lines of {"annotation"} and {"restart"} as the reply arrives, and last {"value"}
     #[arg(long)]
     stream: bool,
-    /// The most text in one request; a longer document is split on paragraphs
-    #[arg(long, value_name = "BYTES", default_value_t = 8000)]
-    part_bytes: usize,
     #[command(flatten)]
-    common: Common,
+    parts: PartArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -57,26 +54,33 @@ enum Progress<'a> {
 }
 
 pub async fn run(args: &Args) -> Outcome {
-    if args
-        .file
-        .as_ref()
-        .zip(args.html.as_ref())
-        .is_some_and(|(text, page)| file::is_same(text, page))
-    {
-        return Err(Failure::Usage("--html names the document itself; name another file".into()));
+    for (other, name) in [(&args.file, "document"), (&args.parts.cache, "cache")] {
+        if other
+            .as_ref()
+            .zip(args.html.as_ref())
+            .is_some_and(|(one, page)| file::is_same(one, page))
+        {
+            return Err(Failure::Usage(format!(
+                "--html names the {name} itself; name another file"
+            )));
+        }
     }
-    let assistant = args.common.assistant(Default::default())?.with_part_bytes(args.part_bytes);
+    let work = args.parts.start(!args.stream)?;
     let document = Input::open(args.file.as_deref())?.text()?;
     let lens = match args.mode {
         Mode::Overview => Lens::overview(),
         Mode::Depth => Lens::depth(),
     };
     let lens = args.persona.iter().fold(lens, Lens::with_persona);
-    let annotated = if args.stream {
-        stream(&assistant, &document, &lens).await?
-    } else {
-        assistant.annotate(&document, &lens).await?
+    let annotated = match args.stream {
+        true => stream(&work.assistant, &document, &lens).await?,
+        false => work.assistant.annotate(&document, &lens).await,
     };
+    drop(work);
+    let annotated = annotated.map_err(|error| match error {
+        Error::Input(_) => error.into(),
+        _ => args.parts.failure(error.to_string(), &error, false),
+    })?;
 
     for item in &annotated.dropped {
         output::warn(&format!(
@@ -101,40 +105,45 @@ pub async fn run(args: &Args) -> Outcome {
         output::pretty(&annotated.annotations)
     }?;
     page.transpose()?;
-    let lines = |range: &Range<usize>| {
-        let line = |at: usize| 1 + document[..at].matches('\n').count();
-        format!(
-            "lines {} to {}",
-            line(range.start),
-            line(range.start + document[range.clone()].trim_end().len())
-        )
-    };
-    annotated
-        .blanks
-        .iter()
-        .for_each(|blank| output::warn(&format!("the model had no notes on {}", lines(blank))));
-    annotated.gaps.iter().for_each(|gap| {
-        output::warn(&format!("{} were not annotated: {}", lines(&gap.range), gap.error))
-    });
-    match annotated.gaps.len() {
-        0 => Ok(()),
-        gaps => Err(Failure::NoResult(format!(
-            "{} of the document got no answer",
-            plural(gaps, "part")
-        ))),
-    }
+    report_gaps(&annotated, &Lines::new(&document), &args.parts)
 }
 
-async fn stream(assistant: &Assistant, document: &str, lens: &Lens) -> Outcome<Annotated> {
+fn report_gaps(annotated: &Annotated, lines: &Lines, parts: &PartArgs) -> Outcome {
+    let place = |range: &Range<usize>| {
+        let [first, last] = lines.of(range);
+        format!("lines {first} to {last}")
+    };
+    for blank in &annotated.blanks {
+        output::warn(&format!("the model had no notes on {}", place(blank)));
+    }
+    // A dead server fails every later part alike.
+    for run in annotated
+        .gaps
+        .chunk_by(|one, next| one.range.end == next.range.start && one.error == next.error)
+    {
+        let range = run[0].range.start..run[run.len() - 1].range.end;
+        output::warn(&format!("{} were not annotated: {}", place(&range), run[0].error));
+    }
+    let Some(first) = annotated.gaps.first() else { return Ok(()) };
+    let message = format!("{} of the document got no answer", plural(annotated.gaps.len(), "part"));
+    Err(parts.failure(message, &first.error, true))
+}
+
+async fn stream(
+    assistant: &Assistant,
+    document: &str,
+    lens: &Lens,
+) -> Outcome<Result<Annotated, Error>> {
     let mut events = assistant.annotate_stream(document, lens);
-    while let Some(event) = events.try_next().await? {
+    while let Some(event) = events.next().await {
         match event {
-            AnnotateEvent::Annotation(annotation) => {
+            Ok(AnnotateEvent::Annotation(annotation)) => {
                 output::line(&Progress::Annotation(&annotation))?
             }
-            AnnotateEvent::Restart => output::line(&Progress::Restart(true))?,
-            AnnotateEvent::Done(annotated) => return Ok(annotated),
-            _ => {}
+            Ok(AnnotateEvent::Restart) => output::line(&Progress::Restart(true))?,
+            Ok(AnnotateEvent::Done(annotated)) => return Ok(Ok(annotated)),
+            Ok(_) => {}
+            Err(error) => return Ok(Err(error)),
         }
     }
     Err(Failure::NoResult("the stream ended without a result; try again".into()))

@@ -1,19 +1,24 @@
 //! `ladder doc`.
 
 mod annotate;
+mod parts;
+mod print;
+mod summarize;
 mod write;
 
 use std::path::PathBuf;
 
-use futures_util::TryStreamExt;
-use ladder::doc_assist::{Assistant, Error, Prompts};
-use serde::Serialize;
+use ladder::{
+    Settings,
+    doc_assist::{Assistant, Error, Prompts},
+};
 
 use crate::{
     failure::{Failure, Outcome},
     input::Input,
-    options::ModelArgs,
-    output::{self, plural},
+    no_model,
+    options::{self, ModelArgs},
+    output,
 };
 
 const MODELS: &str = "The model is OPENROUTER_MODEL, by default meta/muse-spark-1.3-contributor, which is PAID. \
@@ -35,9 +40,9 @@ enum Command {
     /// Stream a reader's position on a text, from their purpose and reactions
     #[command(after_help = MODELS)]
     Sketch(write::SketchArgs),
-    /// Print a JSON array with a summary of each page; form feeds separate pages
+    /// Print a JSON array with a summary of each page or section
     #[command(after_help = MODELS)]
-    Summarize(SummarizeArgs),
+    Summarize(summarize::Args),
     /// Stream an answer, an essay, an edit or an outline
     #[command(after_help = MODELS)]
     Chat(write::ChatArgs),
@@ -53,20 +58,22 @@ struct Common {
     /// A prompts.json, whose entries replace the built-in ones
     #[arg(long, value_name = "FILE")]
     prompts: Option<PathBuf>,
+    /// The most tokens in a reply [default: the task's own limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_tokens: Option<u32>,
+    /// The sampling temperature [default: the task's own]
+    #[arg(long, value_name = "T", value_parser = options::temperature)]
+    temperature: Option<f64>,
     #[command(flatten)]
     models: ModelArgs,
 }
 
 impl Common {
     /// `roles` are the models given for the stages `doc-reasoning` and `doc-router`.
-    fn assistant(&self, roles: [&[String]; 2]) -> Outcome<Assistant> {
-        let own = |path| {
-            Prompts::overridden(&Input::open(Some(path))?.text()?)
-                .map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))
-        };
-        let prompts = self.prompts.as_deref().map(own).transpose()?.unwrap_or_default();
+    fn settings(&self, roles: [&[String]; 2]) -> Outcome<Settings> {
+        let mut flags = self.models.flags();
         // Models that a flag chooses take every role, whatever the environment says.
-        let (mut flags, chosen) = (self.models.flags(), self.models.chosen()?);
+        let chosen = self.models.chosen()?;
         for (stage, given) in ["doc", "doc-reasoning", "doc-router"]
             .into_iter()
             .zip([&[][..]].into_iter().chain(roles))
@@ -74,19 +81,19 @@ impl Common {
             let models = if given.is_empty() { chosen.clone() } else { Some(given.to_vec()) };
             flags.stages.extend(models.map(|models| (stage.to_owned(), models)));
         }
-        Ok(ladder::assistant(&self.models.load(&flags)?)?.with_prompts(prompts))
+        self.models.load(&flags)
     }
-}
 
-#[derive(clap::Args)]
-struct SummarizeArgs {
-    /// The text [default: stdin]
-    file: Option<PathBuf>,
-    /// The most text in one request; a longer page is summed up in parts
-    #[arg(long, value_name = "BYTES", default_value_t = 8000)]
-    part_bytes: usize,
-    #[command(flatten)]
-    common: Common,
+    fn assistant(&self, settings: &Settings) -> Outcome<Assistant> {
+        let own = |path| {
+            Prompts::overridden(&Input::open(Some(path))?.text()?)
+                .map_err(|error| Failure::Usage(format!("{}: {error}", path.display())))
+        };
+        let prompts = self.prompts.as_deref().map(own).transpose()?.unwrap_or_default();
+        no_model::require(settings)?;
+        let assistant = ladder::assistant(settings)?.with_prompts(prompts);
+        Ok(assistant.with_max_tokens(self.max_tokens).with_temperature(self.temperature))
+    }
 }
 
 impl From<Error> for Failure {
@@ -102,42 +109,9 @@ pub async fn run(args: &Args) -> Outcome {
     match &args.command {
         Command::Annotate(args) => annotate::run(args).await,
         Command::Sketch(args) => write::sketch(args).await,
-        Command::Summarize(args) => summarize(args).await,
+        Command::Summarize(args) => summarize::run(args).await,
         Command::Chat(args) => write::chat(args).await,
         Command::Questions(args) => write::questions(args).await,
         Command::Prompts => output::pretty(&Prompts::default()),
     }
-}
-
-#[derive(Serialize)]
-struct Page {
-    page: usize,
-    summary: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
-}
-
-async fn summarize(args: &SummarizeArgs) -> Outcome {
-    let assistant = args.common.assistant(Default::default())?.with_part_bytes(args.part_bytes);
-    let (document, bar) =
-        (Input::open(args.file.as_deref())?.text()?, output::progress_bar(Some(0)));
-    let pages = assistant.summarize(&document).map_ok(|page| {
-        bar.set_length(page.pages as u64);
-        bar.inc(1);
-        Page {
-            page: page.page,
-            error: page.summary.as_ref().err().map(Error::to_string),
-            summary: page.summary.unwrap_or_default(),
-        }
-    });
-    let pages = pages.try_collect::<Vec<_>>().await;
-    bar.finish_and_clear();
-    let pages = pages?;
-    let errors: Vec<_> = pages.iter().filter_map(|page| page.error.as_deref()).collect();
-    if pages.iter().any(|page| page.summary.is_some()) {
-        output::pretty(&pages)?;
-    }
-    errors.first().map_or(Ok(()), |error| {
-        Err(Failure::NoResult(format!("{} got no summary: {error}", plural(errors.len(), "page"))))
-    })
 }

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use futures_util::StreamExt;
 use ladder::{
-    doc_assist::{Chat, ChatMode, ClarifyingQuestion, Error, Sketch},
-    llm_core::{BoxStream, Message, Role, text::excerpt},
+    doc_assist::{Chat, ChatMode, ClarifyingQuestion, Sketch},
+    llm_core::{Message, Role, text::excerpt},
 };
 use serde::{Deserialize, Serialize};
 
-use super::Common;
+use super::{
+    Common,
+    print::{self, Printer},
+};
 use crate::{
     failure::{Failure, Outcome},
     input::{self, Input},
@@ -29,9 +31,8 @@ pub struct SketchArgs {
     /// Write a prompt for a writing assistant, and not notes
     #[arg(long)]
     as_prompt: bool,
-    /// The most tokens in the reply [default: 2048]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_tokens: Option<u32>,
+    #[command(flatten)]
+    printer: Printer,
     #[command(flatten)]
     common: Common,
 }
@@ -46,9 +47,6 @@ struct Request {
     /// The earlier turns, as a JSON array of {"role", "content"}
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
-    /// The most tokens in the reply [default: the mode's own limit]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    max_tokens: Option<u32>,
 }
 
 #[derive(clap::Args)]
@@ -64,6 +62,8 @@ pub struct ChatArgs {
     /// The model that sorts the request under --mode auto
     #[arg(long = "router-model", value_name = "MODEL")]
     router_models: Vec<String>,
+    #[command(flatten)]
+    printer: Printer,
     #[command(flatten)]
     common: Common,
 }
@@ -114,39 +114,26 @@ impl Request {
         let mut chat = Chat::new(input::argument(self.message.as_deref())?);
         chat.history =
             turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
-        (chat.document, chat.max_tokens) = (document, self.max_tokens);
+        chat.document = document;
         Ok(chat)
     }
 }
 
-async fn print(mut pieces: BoxStream<'_, Result<String, Error>>) -> Outcome {
-    let (mut last, mut failure) = (String::new(), None);
-    while let Some(piece) = pieces.next().await {
-        match piece {
-            Ok(piece) => output::fragment(&piece).map(|()| last = piece)?,
-            Err(error) if last.is_empty() => return Err(error.into()),
-            Err(error) => {
-                failure = Some(Failure::NoResult(format!("the text above is not whole: {error}")))
-            }
-        }
-    }
-    output::fragment(if last.ends_with('\n') { "" } else { "\n" })?;
-    failure.map_or(Ok(()), Err)
-}
-
 pub async fn sketch(args: &SketchArgs) -> Outcome {
-    let assistant = args.common.assistant(Default::default())?;
+    let assistant = args.common.assistant(&args.common.settings(Default::default())?)?;
+    let assistant = assistant.with_streaming(!args.printer.no_stream);
+    input::warn_if_file(&args.purpose);
     let mut sketch = Sketch::new(Input::open(args.file.as_deref())?.text()?, &args.purpose);
-    (sketch.reactions, sketch.as_prompt, sketch.max_tokens) =
-        (args.reactions.clone(), args.as_prompt, args.max_tokens);
-    print(assistant.sketch(&sketch)).await
+    sketch.reactions.clone_from(&args.reactions);
+    sketch.as_prompt = args.as_prompt;
+    args.printer.print(assistant.sketch_events(&sketch)).await
 }
 
 pub async fn chat(args: &ChatArgs) -> Outcome {
-    let (assistant, chat) = (
-        args.common.assistant([&args.reasoning_models, &args.router_models])?,
-        args.request.read()?,
-    );
+    let settings = args.common.settings([&args.reasoning_models, &args.router_models])?;
+    let assistant = args.common.assistant(&settings)?.with_streaming(!args.printer.no_stream);
+    let mut chat = args.request.read()?;
+    chat.max_tokens = args.common.max_tokens;
     if chat.document.is_none() && matches!(args.mode, Mode::Edit | Mode::Fast | Mode::Auto) {
         output::warn(
             "there is no document to edit; give --document FILE, or --document - for stdin",
@@ -161,10 +148,8 @@ pub async fn chat(args: &ChatArgs) -> Outcome {
         Mode::Tree => ChatMode::Tree,
         Mode::Auto => {
             let route = assistant.route(&chat).await?;
-            let (mode, confidence) = (
-                if route.mode == ChatMode::Fast { "fast" } else { "edit" },
-                if route.is_sure { "high" } else { "low" },
-            );
+            let mode = if route.mode == ChatMode::Fast { "fast" } else { "edit" };
+            let confidence = if route.is_sure { "high" } else { "low" };
             match route.reason {
                 Ok(reason) => output::note(&format!(
                     "mode: {mode} ({confidence} confidence) {}",
@@ -177,7 +162,12 @@ pub async fn chat(args: &ChatArgs) -> Outcome {
             route.mode
         }
     };
-    print(assistant.chat(&chat, mode)).await
+    if let Some(warning) = chat.length_warning(mode) {
+        output::warn(&format!(
+            "{warning}; raise --max-tokens, give one part of it, or use --mode fast"
+        ));
+    }
+    args.printer.print(assistant.chat_events(&chat, mode)).await
 }
 
 #[derive(Serialize)]
@@ -189,7 +179,8 @@ struct Asked {
 }
 
 pub async fn questions(args: &QuestionsArgs) -> Outcome {
-    let asked = args.common.assistant(Default::default())?.questions(&args.request.read()?).await?;
+    let assistant = args.common.assistant(&args.common.settings(Default::default())?)?;
+    let asked = assistant.questions(&args.request.read()?).await.map_err(print::failure)?;
     let reason = asked.shortfall.map(|error| error.to_string());
     reason.iter().for_each(|reason| output::warn(&format!("stock questions stand in: {reason}")));
     output::pretty(&Asked { questions: asked.questions, stock: reason.is_some(), reason })

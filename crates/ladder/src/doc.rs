@@ -1,5 +1,7 @@
 //! The document assistant, on the models that the settings name.
 
+#[cfg(feature = "cache")]
+pub use cache::DocCache;
 use doc_assist::Assistant;
 
 use crate::{Error, Ladder, Settings, presets::DOC_MODEL};
@@ -8,11 +10,7 @@ use crate::{Error, Ladder, Settings, presets::DOC_MODEL};
 ///
 /// With no `doc` stage it uses `draft`, but on OpenRouter a model that is **paid**.
 pub fn assistant(settings: &Settings) -> Result<Assistant, Error> {
-    let ladder = match settings.stage("doc") {
-        Some(models) => Ladder::for_models(settings, models)?,
-        None if settings.has_paid_doc_model() => Ladder::for_models(settings, &[DOC_MODEL])?,
-        None => Ladder::new(settings, "draft")?,
-    };
+    let ladder = default_role(settings)?;
     let role =
         |stage| settings.stage(stage).map_or_else(|| Ok(ladder.clone()), |_| ladder.stage(stage));
     let reasoner = role("doc-reasoning")?;
@@ -20,11 +18,61 @@ pub fn assistant(settings: &Settings) -> Result<Assistant, Error> {
     let names = [&ladder, &reasoner, &router].map(Ladder::model_names).concat();
     // The field for the effort is OpenRouter's own.
     let is_openrouter = names.iter().all(|name| settings.providers.split(name).1.is_openrouter());
+    let concurrency = ladder.concurrency();
     let assistant = Assistant::new(ladder, jsonfix::Options::new())
+        .with_concurrency(concurrency)
         .with_reasoning_model(reasoner)
         .with_router_model(router);
     Ok(match is_openrouter {
         true => assistant.with_reasoning_effort(settings.reasoning_effort.as_deref()),
         false => assistant,
     })
+}
+
+fn default_role(settings: &Settings) -> Result<Ladder, Error> {
+    match settings.stage("doc") {
+        Some(models) => Ladder::for_models(settings, models),
+        None if settings.has_paid_doc_model() => Ladder::for_models(settings, &[DOC_MODEL]),
+        None => Ladder::new(settings, "draft"),
+    }
+}
+
+#[cfg(feature = "cache")]
+mod cache {
+    use std::path::Path;
+
+    use answer_cache::Cached;
+    use llm_core::{Answer, BoxFuture, ChatRequest, Json, Question, Repaired, Rung};
+
+    use crate::{Error, Ladder, Settings};
+
+    /// An [answer cache](answer_cache)'s file, for [`Assistant::with_cache`](doc_assist::Assistant::with_cache).
+    #[derive(Debug)]
+    pub struct DocCache(Cached<Ladder>);
+
+    impl DocCache {
+        /// Opens or creates the file, for the [`assistant`](crate::assistant) of these `settings`.
+        pub fn open(settings: &Settings, path: impl AsRef<Path>) -> Result<Self, Error> {
+            let cached = super::default_role(settings)?.cached(path);
+            cached.map(Self).map_err(|error| Error::Config(error.to_string()))
+        }
+
+        /// The latest failure to read or write the file. It costs no result, so it is only kept here.
+        pub fn take_failure(&self) -> Option<answer_cache::Error> {
+            self.0.take_failure()
+        }
+    }
+
+    impl doc_assist::Cache for DocCache {
+        fn get<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Option<Json>> {
+            Box::pin(async { Some(self.0.get(&Question::from(request.clone())).await?.value) })
+        }
+
+        fn put(&self, request: &ChatRequest, entry: Json) {
+            // An entry may hold the replies of several models, so it names none.
+            let answer =
+                Answer::new(Repaired::exact(entry), Rung::StrictParse, String::new(), Vec::new());
+            self.0.put(&Question::from(request.clone()), &answer);
+        }
+    }
 }

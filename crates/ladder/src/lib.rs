@@ -56,6 +56,8 @@ pub use answer_cache;
 #[cfg(feature = "command")]
 pub use command::CommandCheck;
 pub use config::{Config, ProviderConfig};
+#[cfg(all(feature = "cache", feature = "doc"))]
+pub use doc::DocCache;
 #[cfg(feature = "doc")]
 pub use doc::assistant;
 #[cfg(feature = "doc")]

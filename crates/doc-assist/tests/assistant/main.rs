@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod annotating;
+mod long;
+mod page;
 mod requests;
 mod writing;
 

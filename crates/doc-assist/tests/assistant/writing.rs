@@ -1,6 +1,6 @@
 //! Streamed text, routing, summaries and questions.
 
-use doc_assist::{Chat, ChatMode};
+use doc_assist::{Chat, ChatMode, Sketch, TextEvent};
 use llm_core::FinishReason;
 
 use crate::*;
@@ -88,4 +88,95 @@ async fn stock_questions_stand_in_only_for_what_is_missing_and_are_marked() {
         Scripted::new([say(Value::from_iter(["A", "B", "C", "D", "E", "F"].map(question)))]);
     let asked = assistant(&model).questions(&Chat::new("An essay")).await.unwrap();
     assert_eq!((asked.questions.len(), asked.shortfall), (5, None));
+}
+
+#[tokio::test]
+async fn questions_need_a_model_that_replies() {
+    let chat = Chat::new("An essay");
+    let refused = Scripted::by(|_| Act::fail(Category::Permanent, Scope::Key));
+    assert!(matches!(assistant(&refused).questions(&chat).await, Err(Error::Ask(_))));
+    let weak = Scripted::by(|_| Act::say("I like bees."));
+    let asked = assistant(&weak).questions(&chat).await.unwrap();
+    assert!(asked.questions.iter().all(|question| question.is_stock));
+}
+
+/// The events in one line, with the pieces of text joined.
+async fn told(events: llm_core::BoxStream<'_, Result<TextEvent, Error>>) -> String {
+    let tell = |event| match event {
+        TextEvent::Text(text) => text,
+        TextEvent::Chatter(words) => format!("[{words}]"),
+        _ => "[restart]".into(),
+    };
+    events.map_ok(tell).try_collect().await.unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_broken_stream_starts_over_with_a_buffered_request() {
+    let model = Scripted::new([broken("Half"), Act::say("Whole."), Act::say("At once.")]);
+    let sketch = Sketch::new(DOCUMENT, "A talk");
+    assert_eq!(told(assistant(&model).sketch_events(&sketch)).await, "Half[restart]Whole.");
+    assert_eq!(
+        told(assistant(&model).with_streaming(false).sketch_events(&sketch)).await,
+        "At once."
+    );
+    assert_eq!(model.streamed(), [true, false, false]);
+}
+
+#[tokio::test]
+async fn an_edit_comes_without_chatter_and_an_answer_as_it_is() {
+    let reply = "Sure! Here is the text:\n```\nBees dance.\n```\nEnjoy!";
+    let model = Scripted::by(|_| Act::say(reply));
+    let mut chat = Chat::new("Shorten it.");
+    chat.document = Some(DOCUMENT.into());
+    assert_eq!(
+        told(assistant(&model).chat_events(&chat, ChatMode::Edit)).await,
+        "Bees dance.\n[Sure! Here is the text:\n```][```\nEnjoy!]"
+    );
+    assert_eq!(told(assistant(&model).chat_events(&chat, ChatMode::Chat)).await, reply);
+
+    let model = Scripted::saying(["Bees\ndance.", "Bees dance."]);
+    for expected in [&["Bees\n", "d", "a", "n", "c", "e", "."][..], &["Bees dance."]] {
+        let pieces: Vec<_> =
+            assistant(&model).chat(&chat, ChatMode::Edit).try_collect().await.unwrap();
+        assert_eq!(pieces, expected);
+    }
+}
+
+async fn summary(model: &Scripted) -> Option<String> {
+    assistant(model).summarize(DOCUMENT).next().await.unwrap().unwrap().summary.ok().flatten()
+}
+
+#[tokio::test]
+async fn a_summary_may_come_as_a_plain_sentence() {
+    const SUMMARY: &str = "Bees choose a site [1] by dancing: the best one wins.";
+    for reply in [
+        SUMMARY.to_owned(),
+        format!("<think>Hm.</think>\n**Summary:** {SUMMARY}"),
+        format!("Here is a summary of the page:\n\n{SUMMARY}"),
+        format!("Here's a short summary: {SUMMARY}"),
+        format!("\"{SUMMARY}\""),
+        format!("Sure: {{summary: '{SUMMARY}'}}"),
+        format!("```json\n{{\"summary\": \"{SUMMARY}\"}}\n```"),
+    ] {
+        assert_eq!(
+            summary(&Scripted::new([Act::say(&reply)])).await.as_deref(),
+            Some(SUMMARY),
+            "{reply}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_or_a_fragment_is_no_summary() {
+    for act in [
+        Act::say("I'm sorry, but I can't help with that."),
+        Act::say("Which page do you mean?"),
+        Act::say("Here is a summary of the page:"),
+        Act::say("OK"),
+        Act::say(&"Bees dance. ".repeat(60)),
+        Act::ending("Bees choose a site.", Some(FinishReason::Length)),
+        Act::ending("Bees choose a site by", None),
+    ] {
+        assert_eq!(summary(&Scripted::by(move |_| act.clone())).await, None);
+    }
 }

@@ -1,0 +1,172 @@
+//! The document as rows of highlighted text, so that each note can stand beside its words.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Tag, TagEnd};
+
+use super::inert::{self, tag};
+use crate::{markdown, split};
+
+/// A block of more bytes, about half a screen, is cut if it has notes.
+const MAX_ROW: usize = 1000;
+
+#[derive(Default)]
+pub struct Row {
+    pub events: Vec<Event<'static>>,
+    /// Each byte of the document is in one row.
+    pub source: Range<usize>,
+}
+
+/// A row for each block of `document`. The notes on `anchors` are numbered from 1.
+pub fn rows(document: &str, anchors: &[Range<usize>]) -> Vec<Row> {
+    let mut unreferenced: Vec<_> = (1..).zip(anchors).map(|(n, anchor)| (anchor.end, n)).collect();
+    unreferenced.sort_unstable_by(|one, other| other.cmp(one));
+    let mut edges: Vec<_> = anchors.iter().flat_map(|anchor| [anchor.start, anchor.end]).collect();
+    edges.sort_unstable();
+    let mut writer = Writer { document, anchors, edges, unreferenced, ..Writer::default() };
+    for (event, range) in inert::steps(document, markdown::parse(document)) {
+        writer.step(event, range);
+    }
+    writer.refer(document.len());
+    writer.end_row(document.len());
+    writer.rows
+}
+
+#[derive(Default)]
+struct Writer<'a> {
+    document: &'a str,
+    anchors: &'a [Range<usize>],
+    /// Where anchors start and end, in order.
+    edges: Vec<usize>,
+    /// The end and the number of each anchor whose reference is still to come, the next one last.
+    unreferenced: Vec<(usize, usize)>,
+    /// Where the current block would best be cut, the next place last.
+    cuts: Vec<usize>,
+    open: Vec<Tag<'static>>,
+    /// The start tag of the highlight that is open.
+    mark: Option<&'static str>,
+    row: Row,
+    rows: Vec<Row>,
+}
+
+impl Writer<'_> {
+    fn step(&mut self, event: Event<'static>, range: Range<usize>) {
+        if self.open.is_empty() {
+            self.start_block(&range);
+        }
+        match &event {
+            Event::Text(text) if self.document[range.clone()] == **text => return self.text(range),
+            Event::Text(_) | Event::SoftBreak => return self.words(event, &range),
+            Event::Start(tag) => {
+                self.cut_if_due(range.start);
+                self.open.push(tag.clone());
+            }
+            Event::End(end) => {
+                // A reference may stand at the end of these, but not between the items of a list.
+                if matches!(
+                    end,
+                    TagEnd::Paragraph
+                        | TagEnd::Heading(_)
+                        | TagEnd::Item
+                        | TagEnd::TableCell
+                        | TagEnd::CodeBlock
+                ) {
+                    self.refer(range.end);
+                }
+                self.open.pop();
+                // A list that is cut goes on with its next number.
+                if let [Tag::List(Some(next))] = &mut self.open[..] {
+                    *next += 1;
+                }
+            }
+            _ => {}
+        }
+        self.push(event);
+    }
+
+    fn start_block(&mut self, block: &Range<usize>) {
+        if !self.row.events.is_empty() {
+            self.end_row(markdown::line_start(self.document, block.start));
+        }
+        self.cuts.clear();
+        if self.anchors.iter().any(|anchor| block.contains(&anchor.start)) {
+            let parts = split::parts(&self.document[block.clone()], MAX_ROW);
+            self.cuts.extend(parts.iter().skip(1).rev().map(|part| block.start + part.start));
+        }
+    }
+
+    fn end_row(&mut self, end: usize) {
+        let end = end.max(self.row.source.start);
+        self.row.source.end = end;
+        let next = Row { events: Vec::new(), source: end..end };
+        self.rows.push(std::mem::replace(&mut self.row, next));
+    }
+
+    /// Ends the block at `at`, and goes on with it in a new row. A table stays whole.
+    fn cut_if_due(&mut self, at: usize) {
+        let [block @ (Tag::Paragraph | Tag::CodeBlock(_) | Tag::List(_) | Tag::BlockQuote(_))] =
+            &self.open[..]
+        else {
+            return;
+        };
+        if self.cuts.last().is_some_and(|&cut| cut <= at) {
+            let block = block.clone();
+            self.cuts.retain(|&cut| cut > at);
+            self.push(Event::End(block.to_end()));
+            self.end_row(at);
+            self.push(Event::Start(block));
+        }
+    }
+
+    /// Text as the source spells it. Anchors may overlap, so it is split wherever one starts or ends.
+    fn text(&mut self, mut range: Range<usize>) {
+        while !range.is_empty() {
+            self.refer(range.start);
+            self.cut_if_due(range.start);
+            let edge = self.edges.get(self.edges.partition_point(|&edge| edge <= range.start));
+            let cut = self.cuts.iter().rfind(|&&cut| cut > range.start);
+            let end = edge.into_iter().chain(cut).fold(range.end, |end, &at| end.min(at));
+            let text = self.document[range.start..end].to_owned();
+            self.words(Event::Text(text.into()), &(range.start..end));
+            range.start = end;
+        }
+    }
+
+    fn words(&mut self, event: Event<'static>, range: &Range<usize>) {
+        self.refer(range.start);
+        let covers = |anchor: &&Range<usize>| anchor.start < range.end && range.start < anchor.end;
+        self.highlight(match self.anchors.iter().filter(covers).count() {
+            0 => None,
+            1 => Some("<mark>"),
+            _ => Some("<mark class=\"overlap\">"),
+        });
+        self.row.events.push(event);
+    }
+
+    fn highlight(&mut self, mark: Option<&'static str>) {
+        if self.mark != mark {
+            self.row.events.extend(self.mark.map(|_| tag("</mark>")));
+            self.row.events.extend(mark.map(tag));
+            self.mark = mark;
+        }
+    }
+
+    /// Adds what is not text, which no highlight may span.
+    fn push(&mut self, event: Event<'static>) {
+        self.highlight(None);
+        self.row.events.push(event);
+    }
+
+    /// Adds the references of the anchors that end by `at`. A link cannot hold another, so there they wait.
+    fn refer(&mut self, at: usize) {
+        if self.open.iter().any(|tag| matches!(tag, Tag::Link { .. })) {
+            return;
+        }
+        while let Some((_, n)) = self.unreferenced.pop_if(|(end, _)| *end <= at) {
+            let link = format!(
+                "<a class=\"ref\" id=\"at-{n}\" href=\"#note-{n}\" data-n=\"{n}\" aria-label=\"note {n}\"></a>"
+            );
+            self.push(Event::InlineHtml(link.into()));
+        }
+    }
+}
