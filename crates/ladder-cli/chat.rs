@@ -14,7 +14,7 @@ use crate::{
     input,
     interrupt::until_interrupted,
     keyboard::Keyboard,
-    options::ModelArgs,
+    options::{self, ModelArgs},
     output,
 };
 
@@ -39,6 +39,9 @@ pub struct Args {
     /// The most tokens in a reply
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: Option<u32>,
+    /// The sampling temperature [default: 0.2]
+    #[arg(long, value_name = "T", value_parser = options::temperature)]
+    temperature: Option<f64>,
     /// About how many tokens of history to keep; keep it below the model's context
     #[arg(long, value_name = "N", default_value_t = 24_000)]
     history_tokens: usize,
@@ -61,10 +64,11 @@ pub async fn run(args: &Args) -> Outcome {
 
 async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
     let ladder = Ladder::new(settings, args.models.stage())?;
+    args.system.iter().for_each(|text| input::warn_if_file(text));
     let mut template =
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));
     template.max_tokens = args.max_tokens;
-    template.temperature = ladder.router().policy().temperature;
+    template.temperature = args.temperature.or(ladder.router().policy().temperature);
     let mut conversation = Conversation::new(ladder.router().clone(), tools)
         .with_request(template)
         .with_max_rounds(args.max_rounds.get())

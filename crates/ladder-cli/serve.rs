@@ -30,7 +30,12 @@ pub struct Args {
     #[arg(long, value_name = "BYTES", default_value = "16777216")]
     max_body_bytes: NonZeroUsize,
     /// The most completions at once; more get HTTP 429
-    #[arg(long, value_name = "N", default_value = "1024")]
+    #[arg(
+        long = "concurrency",
+        alias = "max-concurrency",
+        value_name = "N",
+        default_value = "1024"
+    )]
     max_concurrency: NonZeroUsize,
     /// After a model that a client names, try this stage's
     #[arg(long, value_name = "STAGE")]

@@ -9,6 +9,7 @@ mod checks;
 mod doc;
 mod doctor;
 mod extract;
+mod first_day;
 mod fix;
 mod mcp;
 mod providers;

@@ -82,7 +82,7 @@ pub struct Args {
     #[arg(long)]
     retry_unknown: bool,
     /// The most requests at once
-    #[arg(long, value_name = "N", default_value_t = 4)]
+    #[arg(long = "concurrency", alias = "max-concurrency", value_name = "N", default_value_t = 4)]
     max_concurrency: usize,
     /// The most time for one request, its wait in the server's queue included
     #[arg(long, value_name = "MS", default_value_t = 120_000)]

@@ -17,7 +17,7 @@ use crate::{
     failure::{Failure, Outcome},
     input::{self, Input},
     interrupt::until_interrupted,
-    options::ModelArgs,
+    options::{self, ModelArgs},
     output, status,
 };
 
@@ -78,6 +78,9 @@ pub struct Args {
     /// The most tokens in a model's reply
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_tokens: Option<u32>,
+    /// The sampling temperature [default: the server's]
+    #[arg(long, value_name = "T", value_parser = options::temperature)]
+    temperature: Option<f64>,
     #[command(flatten)]
     models: ModelArgs,
 }
@@ -112,6 +115,7 @@ impl Args {
         let Some(command) = command else {
             let mut request = ChatRequest::default();
             request.max_tokens = self.max_tokens;
+            request.temperature = self.temperature;
             return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
         let (program, arguments) = installed(flag, command)?;
@@ -150,7 +154,7 @@ impl Args {
 
     fn team(&self) -> Outcome<Team> {
         let settings = self.models.settings()?;
-        let stage = || Ok(Ladder::new(&settings, self.models.stage())?);
+        let stage = || self.models.ladder_of(&settings);
         let detector = status::detector(self.indicators.as_deref())?;
         let worker = self.agent("--worker", self.worker.as_deref(), stage)?;
         let mut team = if self.has_auditor() {
