@@ -69,6 +69,7 @@ async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));
     template.max_tokens = args.max_tokens;
     template.temperature = args.temperature.or(ladder.router().policy().temperature);
+    template.optional.extend(args.temperature.is_none().then_some("temperature"));
     let mut conversation = Conversation::new(ladder.router().clone(), tools)
         .with_request(template)
         .with_max_rounds(args.max_rounds.get())

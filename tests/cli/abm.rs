@@ -50,6 +50,21 @@ fn every_flag_does_its_job_through_rate_limits() {
 }
 
 #[test]
+fn a_named_provider_is_asked_and_may_refuse_our_sampling() {
+    let server = Server::by(|request| match request.body()["temperature"].is_null() {
+        true => Response::chat(TAM),
+        false => Response::error(400, "Unsupported parameter: 'temperature'"),
+    });
+    let providers = format!("{{providers: {{shed: {{endpoint: '{}'}}}}}}", server.url);
+    let shell = story().file("own.json5", &providers);
+    let command = refine(&dead_url(), "out.json --model tiny@shed --config own.json5");
+    let ran = shell.run(&command, "");
+    assert!(ran.code == 0 && ran.err.contains("8 changed"), "{}", ran.err);
+    assert!(server.models().iter().all(|model| model == "tiny"));
+    shell.run(&format!("{command} --manage-llm"), "").fails(2, "without its @provider");
+}
+
+#[test]
 fn refusals_name_the_remedy() {
     story().run(&refine(&dead_url(), "out.json"), "").fails(1, "--manage-llm");
     story()

@@ -75,7 +75,9 @@ async fn proxied(settings: Settings, mut body: Value) -> String {
     let text = client.post(url).body(body.to_string()).send().await.unwrap().text().await.unwrap();
     let message = &serde_json::from_str::<Value>(&text).unwrap()["choices"][0]["message"];
     let arguments = message["tool_calls"][0]["function"]["arguments"].as_str();
-    arguments.or(message["content"].as_str()).expect(&text).to_owned()
+    let found = arguments.or(message["content"].as_str());
+    assert!(found.is_some(), "{text}");
+    found.unwrap().to_owned()
 }
 
 #[tokio::test]

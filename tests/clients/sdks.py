@@ -42,7 +42,9 @@ class Responses(unittest.TestCase):
     client = openai.OpenAI(_strict_response_validation=True)
 
     def test_typed_output(self) -> None:
-        self.assertEqual(self.client.responses.parse(model="sloppy", input="Who?", text_format=Person).output_parsed, MARIA)
+        self.assertEqual(
+            self.client.responses.parse(model="sloppy", input="Who?", text_format=Person).output_parsed, MARIA
+        )
 
     def test_tool_loop(self) -> None:
         parameters: dict[str, object] = {"type": "object", "properties": {"city": {"type": "string"}}}
@@ -57,11 +59,15 @@ class Responses(unittest.TestCase):
             {"type": "function_call", "call_id": call.call_id, "name": call.name, "arguments": call.arguments},
             {"type": "function_call_output", "call_id": call.call_id, "output": get_weather("Lisbon")},
         ]
-        self.assertEqual(self.client.responses.create(model="caller", input=history, tools=tools).output_text, "It is mild.")
+        self.assertEqual(
+            self.client.responses.create(model="caller", input=history, tools=tools).output_text, "It is mild."
+        )
 
     def test_stream(self) -> None:
         events = self.client.responses.create(model="talker", input="Hello?", stream=True)
-        self.assertEqual([event.delta for event in events if event.type == "response.output_text.delta"], ["Hello", " there."])
+        self.assertEqual(
+            [event.delta for event in events if event.type == "response.output_text.delta"], ["Hello", " there."]
+        )
         with self.assertRaises(openai.APIError):
             list(self.client.responses.create(model="breaker", input="Hello?", stream=True))
 
@@ -106,7 +112,9 @@ class Place(BaseModel):
 class Instructor(unittest.TestCase):
     def test_typed_output(self) -> None:
         client = instructor.from_openai(openai.OpenAI())
-        self.assertEqual(client.create(model="sloppy", response_model=Person, messages=[{"role": "user", "content": "Who?"}]), MARIA)
+        self.assertEqual(
+            client.create(model="sloppy", response_model=Person, messages=[{"role": "user", "content": "Who?"}]), MARIA
+        )
 
     def test_a_call_in_the_text(self) -> None:
         client = instructor.from_openai(openai.OpenAI())
@@ -115,7 +123,9 @@ class Instructor(unittest.TestCase):
 
     def test_stream(self) -> None:
         client = instructor.from_openai(openai.OpenAI(default_headers={"x-ladder-stream": "eager"}))
-        stream = client.create_partial(model="dripper", response_model=Person, messages=[{"role": "user", "content": "Who?"}])
+        stream = client.create_partial(
+            model="dripper", response_model=Person, messages=[{"role": "user", "content": "Who?"}]
+        )
         people = [(person.name, person.age) for person in stream]
         self.assertIn(("Mar", None), people)
         self.assertEqual(people[-1], ("Maria", 41))
@@ -123,7 +133,9 @@ class Instructor(unittest.TestCase):
     def test_with_a_real_model(self) -> None:
         client = instructor.from_openai(openai.OpenAI(base_url=REAL))
         for text in ["I won!", "I lost my keys.", "What a lovely day."]:
-            mood = client.create(model="draft", response_model=Mood, messages=[{"role": "user", "content": f"The mood of: {text}"}])
+            mood = client.create(
+                model="draft", response_model=Mood, messages=[{"role": "user", "content": f"The mood of: {text}"}]
+            )
             self.assertIsInstance(mood, Mood)
 
 
@@ -139,7 +151,9 @@ class LangChain(unittest.TestCase):
         self.assertEqual(model.invoke([*history, turn, weather.invoke(turn.tool_calls[0])]).content, "It is mild.")
 
     def test_stream(self) -> None:
-        self.assertEqual([chunk.text for chunk in ChatOpenAI(model="talker").stream("Hello?") if chunk.text], ["Hello", " there."])
+        self.assertEqual(
+            [chunk.text for chunk in ChatOpenAI(model="talker").stream("Hello?") if chunk.text], ["Hello", " there."]
+        )
 
 
 class Anthropic(unittest.TestCase):

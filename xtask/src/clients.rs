@@ -1,4 +1,4 @@
-//! OpenAI's Python and Node packages, MCP's Python SDK, and the checkers for the scripts that use them.
+//! The major SDKs for Python and Node, MCP's Python SDK, and the checkers for the scripts that use them.
 
 use std::{fs, path::PathBuf};
 
@@ -6,15 +6,16 @@ use anyhow::{Context, Result};
 
 use crate::shell::{self, command, run};
 
-const SOURCES: [&str; 4] = ["client.mjs", "eslint.config.mjs", "package.json", "requirements.txt"];
-const PYTHON_SCRIPTS: [&str; 2] = ["client.py", "mcp_server.py"];
+const SETTINGS: [&str; 3] = ["eslint.config.mjs", "package.json", "requirements.txt"];
+const NODE_SCRIPTS: [&str; 2] = ["client.mjs", "vercel.mjs"];
+const PYTHON_SCRIPTS: [&str; 3] = ["client.py", "mcp_server.py", "sdks.py"];
 
 /// Installs them under `target/`, unless that has been done for these versions.
 pub async fn install() -> Result<PathBuf> {
     let (from, home) = (shell::root().join("tests/clients"), shell::target().join("clients"));
     fs::create_dir_all(&home)?;
     // Node looks for packages beside the script.
-    for name in SOURCES {
+    for name in SETTINGS.into_iter().chain(NODE_SCRIPTS) {
         fs::copy(from.join(name), home.join(name))?;
     }
     let (stamp, wanted) = (
@@ -52,10 +53,11 @@ pub async fn lint() -> Result<()> {
             .current_dir(&home))
         .await?;
     }
-    let tsc = "--allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --types node client.mjs";
-    for (program, arguments) in [("eslint", "client.mjs"), ("tsc", tsc)] {
+    let tsc = "--allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --types node";
+    for (program, arguments) in [("eslint", "--max-warnings 0"), ("tsc", tsc)] {
         run(command(home.join("node_modules/.bin").join(program))
             .args(arguments.split(' '))
+            .args(NODE_SCRIPTS)
             .current_dir(&home))
         .await?;
     }

@@ -30,7 +30,7 @@ enum Task {
     Test,
     /// Check formatting, lints, docs, features and the dependency rule
     Lint,
-    /// Run the tests that need a real Ollama, or OpenAI's own client packages
+    /// Run the tests that need a real Ollama, or the SDKs' own packages
     Live,
     /// Check that programs written against the release still build
     Compat,

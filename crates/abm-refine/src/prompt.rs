@@ -90,7 +90,9 @@ fn request(question: String, schema: String, max_tokens: u32, config: &Config) -
     let mut request = ChatRequest::new([Message::system(SYSTEM), Message::user(question)]);
     request.format =
         Json::new(schema).map_or(ResponseFormat::JsonObject, ResponseFormat::JsonSchema);
-    (request.max_tokens, request.temperature, request.top_p) =
-        (Some(max_tokens), Some(config.temperature), Some(config.top_p));
+    request.max_tokens = Some(max_tokens);
+    request.temperature = Some(config.temperature);
+    request.top_p = Some(config.top_p);
+    request.optional = vec!["temperature", "top_p"];
     request
 }

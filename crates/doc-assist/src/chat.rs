@@ -151,6 +151,7 @@ impl Assistant {
         let mut request = self.request(self.prompts.get(prompt), turn, temperature, max_tokens);
         // What the user set is meant for the writing.
         request.temperature = Some(temperature);
+        request.optional.push("temperature");
         request.max_tokens = Some(max_tokens);
         request.extra.clone_from(&self.no_reasoning);
         let verdict = [

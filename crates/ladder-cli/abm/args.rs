@@ -11,7 +11,10 @@ use ladder::{
     ollama_service::Ollama,
 };
 
-use crate::failure::{Failure, Outcome};
+use crate::{
+    failure::{Failure, Outcome},
+    output,
+};
 
 /// One failed call in a run of hours should cost no more than a wait.
 const ATTEMPTS: usize = 4;
@@ -42,9 +45,12 @@ pub struct Args {
     /// An OpenAI-style endpoint; its key is OPENAI_API_KEY
     #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:11434/v1")]
     endpoint: String,
-    /// The model to ask
+    /// The model to ask; MODEL@NAME names a provider, in place of --endpoint
     #[arg(long, default_value = "llama3.1:8b-instruct-q6_K")]
     pub model: String,
+    /// The settings file that describes that provider [default: as for `ask`]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Start Ollama if it is down, pull the model if it is missing, and stop what was started
     #[arg(long)]
     manage_llm: bool,
@@ -198,19 +204,29 @@ impl Args {
         config
     }
 
-    /// `ladder.json5` is not read: the defaults are the Python tool's.
-    pub fn backend(&self) -> Outcome<Backend> {
+    fn settings(&self) -> Outcome<Settings> {
         let mut flags = ladder::Config::default();
         flags.stages.insert("draft".into(), vec![self.model.clone()]);
-        (flags.endpoint, flags.attempts_per_key) = (Some(self.endpoint.clone()), Some(ATTEMPTS));
-        (flags.timeout_ms, flags.deadline_ms) = (
-            Some(self.timeout_ms),
-            Some(self.timeout_ms.saturating_mul(ATTEMPTS as u64).max(300_000)),
-        );
-        let ladder = Ladder::new(
-            &Settings::resolve(&flags, |name| std::env::var(name).ok(), None)?,
-            "draft",
-        )?;
+        flags.endpoint = Some(self.endpoint.clone());
+        flags.attempts_per_key = Some(ATTEMPTS);
+        flags.timeout_ms = Some(self.timeout_ms);
+        flags.deadline_ms = Some(self.timeout_ms.saturating_mul(ATTEMPTS as u64).max(300_000));
+        // The defaults are the Python tool's, so no file is read unless it may describe the provider.
+        if self.config.is_none() && !self.model.contains('@') {
+            return Ok(Settings::resolve(&flags, |name| std::env::var(name).ok(), None)?);
+        }
+        let settings = Settings::load(&flags, self.config.as_deref())?;
+        settings.warnings().iter().for_each(|warning| output::warn(warning));
+        Ok(settings)
+    }
+
+    pub fn backend(&self) -> Outcome<Backend> {
+        if self.manage_llm && self.model.contains('@') {
+            return Err(Failure::Usage(
+                "--manage-llm starts the Ollama at --endpoint; name the model without its @provider".into(),
+            ));
+        }
+        let ladder = Ladder::new(&self.settings()?, "draft")?;
         let backend = Backend::new(&self.model, ladder, jsonfix::Options::new());
         Ok(match self.manage_llm {
             true => backend.with_service(
