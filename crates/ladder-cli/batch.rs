@@ -102,7 +102,13 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
         };
         return Ok(Some(Line::new(number, record)));
     };
-    std::iter::from_fn(move || next().map_err(|error| unreadable(&name, &error)).transpose())
+    // What follows a fault of the whole file is not read as lines.
+    let mut has_failed = false;
+    std::iter::from_fn(move || {
+        let line = (!has_failed).then(&mut next)?.transpose()?;
+        has_failed = line.is_err();
+        Some(line.map_err(|error| unreadable(&name, &error)))
+    })
 }
 
 /// Whether `first`, a line that opens a list, starts a whole file of one, and is not just a bad line.

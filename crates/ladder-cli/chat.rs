@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
 use ladder::{
-    Ladder, RunningTools, Settings,
+    RunningTools, Settings,
     llm_core::{ChatRequest, Message, text::excerpt},
     tool_calls::{Conversation, Event, Piece, Toolbox},
 };
@@ -63,7 +63,7 @@ pub async fn run(args: &Args) -> Outcome {
 }
 
 async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
-    let ladder = Ladder::new(settings, args.models.stage())?;
+    let ladder = args.models.ladder_of(settings)?;
     args.system.iter().for_each(|text| input::warn_if_file(text));
     let mut template =
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));

@@ -26,7 +26,6 @@ pub const SURE: &[(&str, &str)] = &[
     ),
     ("{a: one\ntwo,\nthree\n\n(four)\n, b: 1}", r#"{"a": "one\ntwo,\nthree\n\n(four)", "b": 1}"#),
     ("{\n a: One.\n\nNote: two.\n}", r#"{"a": "One.\n\nNote: two."}"#),
-    ("{\nName: Ada\n\nAge: 3\n}", r#"{"Name": "Ada", "Age": 3}"#),
     // Quotes that are too many.
     ("{\"a\": 1,\"\n\"b\": 2}", r#"{"a": 1, "b": 2}"#),
     (r#"{"a": [1]", "b": 2}"#, r#"{"a": [1], "b": 2}"#),
@@ -127,6 +126,8 @@ pub const SURE: &[(&str, &str)] = &[
 
 /// Texts that give a value, which must be called a guess.
 pub const GUESS: &[(&str, &str)] = &[
+    // A capitalised label at the margin may also be prose after an unclosed object.
+    ("{\nName: Ada\n\nAge: 3\n}", r#"{"Name": "Ada", "Age": 3}"#),
     (r#"{"seconds": 15 * 60}"#, r#"{"seconds": "15 * 60"}"#),
     (r#"{"a": 1, "a": 2,}"#, r#"{"a": 1, "a": 2}"#),
     (r#"{"a": NaN, "b": -Infinity}"#, r#"{"a": null, "b": null}"#),
