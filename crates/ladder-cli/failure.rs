@@ -4,8 +4,6 @@ use std::process::ExitCode;
 
 use ladder::llm_core::{AskError, AskErrorKind};
 
-use crate::output;
-
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
@@ -25,10 +23,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn report(self) -> ExitCode {
-        if let Self::NoResult(message) | Self::Usage(message) = &self {
-            output::note(&format!("error: {message}"));
-        }
+    pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::OutputClosed => 0,
             Self::NoResult(_) | Self::Reported => 1,

@@ -105,7 +105,10 @@ fn main() -> ExitCode {
         Command::Verify(args) => block_on(verify::run(&args)),
         Command::Doctor(args) => block_on(doctor::run(&args)),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    if let Err(Failure::NoResult(message) | Failure::Usage(message)) = &outcome {
+        output::note(&format!("error: {message}"));
+    }
+    outcome.map_or_else(|failure| failure.exit_code(), |()| ExitCode::SUCCESS)
 }
 
 fn completions(shell: clap_complete::Shell) -> Outcome {

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use test_support::{
     calls::{self, CALLS, MARKERS},
-    invariants::PIECES,
+    garble::PIECES,
     score::repair_cases,
 };
 

@@ -9,7 +9,7 @@ use llm_core::{
 };
 
 use crate::{
-    Attribution, ChapterCount, Config, Strategy, UNKNOWN,
+    Attribution, Config, Strategy, UNKNOWN,
     roster::{Entries, Roster},
 };
 
@@ -272,4 +272,16 @@ impl Chapter {
             head(&self.text[end..], context),
         ]
     }
+}
+
+/// How one chapter stands after a run.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct ChapterCount {
+    /// Its `chapter_index`.
+    pub chapter_index: i64,
+    /// Its spans of dialogue and thought.
+    pub quotes: usize,
+    /// Those whose speaker is Unknown.
+    pub unknown: usize,
 }

@@ -29,6 +29,7 @@
 
 mod accept;
 mod ask;
+mod attribution;
 mod backend;
 mod book;
 mod cache;
@@ -56,7 +57,9 @@ mod review;
 mod roster;
 mod vote;
 
+pub use attribution::Attribution;
 pub use backend::Backend;
+pub use book::ChapterCount;
 pub use cascade::Reliability;
 pub use config::{Accept, Config, Files, Mode, Strategy, Vote};
 pub use doubt::Doubt;
@@ -65,7 +68,7 @@ pub use error::Error;
 pub use gold::Accuracy;
 pub use plan::Estimate;
 pub use refine::{estimate, refine_document, refine_document_with};
-pub use report::{Attribution, Change, ChapterCount, Event, Report};
+pub use report::{Change, Event, Report};
 
 /// The speaker of a span that nobody is known to have said.
 const UNKNOWN: &str = "Unknown";

@@ -3,28 +3,7 @@
 use llm_core::{ChatError, Json, Usage};
 use serde::Serialize;
 
-use crate::{Accuracy, Reliability, UNKNOWN};
-
-/// Who says a quote, and how sure that is.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Attribution {
-    /// A name, or `Unknown`.
-    pub speaker: String,
-    /// From 0 to 1.
-    pub confidence: f64,
-}
-
-impl Attribution {
-    /// With the confidence to four places.
-    pub(crate) fn rounded(speaker: &str, confidence: f64) -> Self {
-        Self { speaker: speaker.into(), confidence: (confidence * 1e4).round() / 1e4 }
-    }
-
-    pub(crate) fn is_unknown(&self) -> bool {
-        self.speaker == UNKNOWN
-    }
-}
+use crate::{Accuracy, Attribution, ChapterCount, Reliability};
 
 /// A span that was rewritten.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -40,18 +19,6 @@ pub struct Change {
     pub from: Attribution,
     /// What stands now.
     pub to: Attribution,
-}
-
-/// How one chapter stands after a run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct ChapterCount {
-    /// Its `chapter_index`.
-    pub chapter_index: i64,
-    /// Its spans of dialogue and thought.
-    pub quotes: usize,
-    /// Those whose speaker is Unknown.
-    pub unknown: usize,
 }
 
 /// A run that wrote its book.

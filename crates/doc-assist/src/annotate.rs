@@ -10,7 +10,7 @@ use llm_core::{
 use tokio::sync::Mutex;
 
 use crate::{
-    Annotation, Assistant, Error, Lens, Mode,
+    Annotation, Assistant, Dropped, Error, Lens, Mode,
     anchor::Finder,
     error::require,
     harvest::Harvest,
@@ -35,18 +35,6 @@ pub struct Annotated {
     pub blanks: Vec<Range<usize>>,
     /// Every call that was made, part by part.
     pub attempts: Vec<Attempt>,
-}
-
-/// An item that could not be used.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Dropped {
-    /// Its anchor, as the model gave it.
-    pub quote: String,
-    /// Its note, if it had one.
-    pub note: Option<String>,
-    /// What was wrong.
-    pub reason: String,
 }
 
 /// A part of the document that was not annotated.

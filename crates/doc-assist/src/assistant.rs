@@ -5,7 +5,7 @@ use std::{fmt, num::NonZeroUsize, sync::Arc};
 use llm_core::{Asker, ChatModel, ChatRequest, Fields, Message, SchemaCompiler};
 use serde_json::json;
 
-use crate::{Cache, Prompts};
+use crate::{Cache, Prompts, cache};
 
 /// What the assistant asks: something that gives both values and plain chat, as a router does.
 pub trait ChatAsker: Asker + ChatModel {}
@@ -22,7 +22,7 @@ pub struct Assistant {
     pub(crate) prompts: Prompts,
     pub(crate) part_bytes: usize,
     pub(crate) concurrency: NonZeroUsize,
-    pub(crate) cache: Option<Arc<dyn Cache>>,
+    cache: Option<Arc<dyn Cache>>,
     pub(crate) progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
     pub(crate) streams: bool,
     /// What takes the place of each task's own setting.
@@ -84,6 +84,16 @@ impl Assistant {
     #[must_use]
     pub fn with_concurrency(self, concurrency: NonZeroUsize) -> Self {
         Self { concurrency, ..self }
+    }
+
+    pub(crate) async fn recall(&self, request: &ChatRequest) -> Option<Vec<Json>> {
+        cache::recall(self.cache.as_deref()?, request).await
+    }
+
+    pub(crate) fn remember(&self, request: &ChatRequest, replies: Vec<Json>) {
+        if let Some(cache) = self.cache.as_deref() {
+            cache::remember(cache, request, replies);
+        }
     }
 
     /// Keeps the notes and the summary of each part in `cache`, and takes them from it.

@@ -3,8 +3,6 @@
 use llm_core::{BoxFuture, ChatRequest, Json};
 use serde::{Deserialize, Serialize};
 
-use crate::Assistant;
-
 /// The form of an [`Entry`]. One of another form is asked for again.
 const VERSION: u32 = 1;
 
@@ -24,18 +22,14 @@ struct Entry {
     replies: Vec<Json>,
 }
 
-impl Assistant {
-    /// The replies that `request` got in an earlier run.
-    pub(crate) async fn recall(&self, request: &ChatRequest) -> Option<Vec<Json>> {
-        let entry: Entry = self.cache.as_ref()?.get(request).await?.decode().ok()?;
-        (entry.version == VERSION).then_some(entry.replies)
-    }
+/// The replies that `request` got in an earlier run.
+pub async fn recall(cache: &dyn Cache, request: &ChatRequest) -> Option<Vec<Json>> {
+    let entry: Entry = cache.get(request).await?.decode().ok()?;
+    (entry.version == VERSION).then_some(entry.replies)
+}
 
-    pub(crate) fn remember(&self, request: &ChatRequest, replies: Vec<Json>) {
-        if let Some(cache) = &self.cache
-            && let Ok(entry) = Json::encode(&Entry { version: VERSION, replies })
-        {
-            cache.put(request, entry);
-        }
+pub fn remember(cache: &dyn Cache, request: &ChatRequest, replies: Vec<Json>) {
+    if let Ok(entry) = Json::encode(&Entry { version: VERSION, replies }) {
+        cache.put(request, entry);
     }
 }

@@ -4,10 +4,22 @@ use llm_core::{Schema, json::View};
 use uuid::Uuid;
 
 use crate::{
-    Annotation, Chunk, Content, Dropped, Mode, Selector,
+    Annotation, Chunk, Content, Mode, Selector,
     anchor::{Finder, Quote},
     shape::{choice, object, string, text},
 };
+
+/// An item that could not be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Its anchor, as the model gave it.
+    pub quote: String,
+    /// Its note, if it had one.
+    pub note: Option<String>,
+    /// What was wrong.
+    pub reason: String,
+}
 
 const CRITICAL: [&str; 11] = [
     "caveat", "counterargument", "alternative", "fallacy", "criteria", "perspective",

@@ -46,13 +46,14 @@ mod summarize;
 mod text;
 
 pub use anchor::Selector;
-pub use annotate::{AnnotateEvent, Annotated, Dropped, Gap};
+pub use annotate::{AnnotateEvent, Annotated, Gap};
 pub use annotation::{Annotation, Chunk, Content, Lens, Mode};
 pub use assistant::{Assistant, ChatAsker};
 pub use cache::Cache;
 pub use chat::{Chat, ChatMode, Route};
 pub use error::Error;
 pub use html::to_html;
+pub use items::Dropped;
 pub use prompts::Prompts;
 pub use questions::{Choice, ClarifyingQuestion, Questions};
 pub use sketch::Sketch;

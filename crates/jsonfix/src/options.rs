@@ -8,7 +8,7 @@ use llm_core::{
 use serde::de::DeserializeOwned;
 
 use crate::{
-    PushParser, choose,
+    choose,
     read::{Context, Source, backslash},
     strict,
 };
@@ -138,11 +138,6 @@ impl<'s> Options<'s> {
     /// The JSON in `text` as a `T`.
     pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<Repaired<T>, Error> {
         Ok(self.repair(text)?.try_map(|json| serde_json::from_str(&json))?)
-    }
-
-    /// A parser for text that is still arriving.
-    pub fn push_parser(&self) -> PushParser<'s> {
-        PushParser::with(*self)
     }
 
     pub(crate) fn source<'a>(&self, text: &'a str) -> Source<'a> {

@@ -90,7 +90,7 @@ fn broken() -> impl Strategy<Value = String> {
     let garbled = any::<u64>().prop_filter_map("endless", |seed| {
         Some(cases(&Corpus::sample(), Set::Mixed, seed).next()?.text)
     });
-    let piece = || prop::sample::select(invariants::PIECES);
+    let piece = || prop::sample::select(test_support::garble::PIECES);
     let damaged =
         (json(), prop::collection::vec((any::<prop::sample::Index>(), piece(), 0..3_usize), 1..4))
             .prop_map(|(json, edits)| {

@@ -2,53 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Attempt, Usage};
-
-/// What kind of failure it was.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Category {
-    /// Too many requests.
-    RateLimit,
-    /// The server, or the provider behind it, failed.
-    #[serde(rename = "upstream_5xx")]
-    Upstream5xx,
-    /// No answer in time.
-    Timeout,
-    /// A stream broke off or could not be read.
-    StreamParse,
-    /// The server could not be reached, or the connection dropped.
-    Network,
-    /// The same call would fail again.
-    Permanent,
-    /// The call was cancelled.
-    Abort,
-}
-
-impl Category {
-    /// Whether the same call may work later.
-    pub fn is_retryable(self) -> bool {
-        !matches!(self, Self::Permanent | Self::Abort)
-    }
-}
-
-/// What a failure condemns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Scope {
-    /// This request alone.
-    Request,
-    /// This model, under any key.
-    Model,
-    /// This key.
-    Key,
-    /// The account behind this key.
-    Account,
-}
+use crate::{Attempt, Category, Scope, Usage};
 
 /// A part of a request that a server may refuse, and that a caller can do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

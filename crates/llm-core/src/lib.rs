@@ -38,6 +38,7 @@
 
 mod ask;
 mod attempt;
+mod category;
 mod chat;
 mod check;
 mod completion;
@@ -63,13 +64,14 @@ mod whole;
 
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
+pub use category::{Category, Scope};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
 pub use check::{Check, Complaint, Fallback};
 pub use completion::{
     AgentRun, Basis, Completion, CompletionDetector, Cost, Evidence, Method, Obstacle, Status,
 };
 pub use emit::{Emitter, event_stream};
-pub use failure::{Category, ChatError, Feature, Scope};
+pub use failure::{ChatError, Feature};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};
 pub use json::Json;
 pub use judge::{ClimbEvent, Flaw, Judge, Remedy};

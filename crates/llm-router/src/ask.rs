@@ -1,9 +1,11 @@
 //! A judged request, from its first call to its answer or its error.
 
+use futures_util::TryStreamExt;
 use llm_core::{
-    Answer, AskError, AskErrorKind, ChatRequest, Content, Judge, Outcome, Question, Role, Rung,
+    Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, ChatRequest, ClimbEvent,
+    Content, Json, Judge, Outcome, Question, Role, Rung, event_stream,
 };
-use tracing::info;
+use tracing::{Instrument, info, info_span};
 
 use crate::{
     Router,
@@ -14,8 +16,61 @@ use crate::{
     watch::Audience,
 };
 
+impl Router {
+    /// The first reply to `request` that `judge` accepts, by the cheapest remedies that it names.
+    pub async fn climb<J: Judge + ?Sized>(
+        &self,
+        request: &ChatRequest,
+        judge: &J,
+    ) -> Result<Answer<J::Output>, AskError> {
+        judged(self, request, judge, Audience::nobody()).instrument(info_span!("climb")).await
+    }
+
+    /// The same, with each reply as it arrives. The timeout then counts only silence.
+    pub fn climb_stream<'a, J: Judge + ?Sized>(
+        &'a self,
+        request: &'a ChatRequest,
+        judge: &'a J,
+    ) -> BoxStream<'a, Result<ClimbEvent<J::Output>, AskError>> {
+        event_stream(move |events| async move {
+            let events = &events;
+            let mut pieces = event_stream(|pieces| async move {
+                let climb = judged(self, request, judge, Audience::text(&pieces));
+                events.emit(ClimbEvent::Answer(climb.instrument(info_span!("climb")).await?)).await;
+                Ok::<_, AskError>(())
+            });
+            while let Some(piece) = pieces.try_next().await? {
+                events.emit(ClimbEvent::Reply(piece)).await;
+            }
+            Ok(())
+        })
+    }
+
+    /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
+    pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
+        ValueJudge::new(self, question)
+    }
+}
+
+impl Asker for Router {
+    fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
+        Box::pin(value(self, question, Audience::nobody()).instrument(info_span!("ask")))
+    }
+
+    fn ask_stream<'a>(
+        &'a self,
+        question: &'a Question,
+    ) -> BoxStream<'a, Result<AskEvent, AskError>> {
+        event_stream(move |events| async move {
+            let climb = value(self, question, Audience::values(&events, &*self.local));
+            events.emit(AskEvent::Answer(climb.instrument(info_span!("ask")).await?)).await;
+            Ok(())
+        })
+    }
+}
+
 /// The value that answers `question`.
-pub async fn value(
+async fn value(
     router: &Router,
     question: &Question,
     audience: Audience<'_>,
@@ -47,7 +102,7 @@ pub async fn value(
 }
 
 /// The first reply to `request` that `judge` accepts.
-pub async fn judged<J: Judge + ?Sized>(
+async fn judged<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,

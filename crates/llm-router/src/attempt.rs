@@ -11,8 +11,9 @@ use tracing::{Instrument, info};
 
 use crate::{
     Model,
-    budget::{Share, after},
+    budget::Share,
     lock,
+    memory::after,
     run::{AttemptId, Run},
     span,
     watch::Watch,

@@ -1,14 +1,19 @@
 //! One request's calls and time, shared out so that no model can starve the ones after it.
 
-use std::time::Duration;
-
+use llm_core::{Category, ChatError, Scope};
 use tokio::time::Instant;
 
-use crate::{Model, Policy, memory::Moment};
+use crate::{
+    Model, Policy,
+    memory::{Moment, after},
+};
 
-/// `wait` after `now`, or at any rate far off.
-pub fn after(now: Instant, wait: Duration) -> Instant {
-    now + wait.min(Duration::from_secs(365 * 24 * 3600))
+pub fn out_of_budget() -> ChatError {
+    ChatError::new(
+        Category::Timeout,
+        Scope::Request,
+        "the request's budget of calls or time ran out; raise it",
+    )
 }
 
 /// What one part of a request may spend.

@@ -10,21 +10,13 @@ use tracing::debug;
 use crate::{
     Model,
     attempt::Replied,
-    budget::Share,
+    budget::{Share, out_of_budget},
     lock,
     quirks::{self, Parameter},
     remedy::{Position, Step, next_step},
     run::Run,
     watch::Watch,
 };
-
-pub fn out_of_budget() -> ChatError {
-    ChatError::new(
-        Category::Timeout,
-        Scope::Request,
-        "the request's budget of calls or time ran out; raise it",
-    )
-}
 
 /// The calls for one reply.
 #[derive(Default)]

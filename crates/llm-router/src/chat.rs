@@ -1,6 +1,10 @@
 //! Plain chat: a climb on which any reply will do.
 
-use llm_core::{BoxFuture, ChatError, ChatReply, ChatRequest, Ending, Flaw, Judge, Repaired};
+use llm_core::{
+    BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Ending, Flaw,
+    Judge, Repaired, event_stream,
+};
+use tracing::{Instrument, info_span};
 
 use crate::{Router, climb::Climb, run::Run, setback::chat_error, watch::Audience};
 
@@ -15,8 +19,31 @@ impl Judge for AnyReply {
     }
 }
 
+/// Plain chat gets the retries and fallbacks, and its content is left alone. Usage sums all calls.
+impl ChatModel for Router {
+    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        Box::pin(first_reply(self, request, Audience::nobody()).instrument(info_span!("chat")))
+    }
+
+    fn stream<'a>(
+        &'a self,
+        request: &'a ChatRequest,
+    ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
+        event_stream(move |events| async move {
+            let reply = first_reply(self, request, Audience::text(&events))
+                .instrument(info_span!("chat"))
+                .await?;
+            let last = [ChatEvent::Usage(reply.usage), ChatEvent::Attempts(reply.attempts)];
+            for event in reply.finish.map(ChatEvent::Finish).into_iter().chain(last) {
+                events.emit(event).await;
+            }
+            Ok(())
+        })
+    }
+}
+
 /// The first reply of any model. Its usage, or the error's, sums all calls.
-pub async fn reply(
+async fn first_reply(
     router: &Router,
     request: &ChatRequest,
     audience: Audience<'_>,

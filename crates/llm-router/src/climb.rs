@@ -14,7 +14,6 @@ use crate::{
     attempt::Replied,
     budget::Share,
     correction::{Correction, more_tokens},
-    restate::restate,
     run::{AttemptId, Run},
     setback::{Cause, Setback},
     watch::{Audience, Watch},
@@ -177,7 +176,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         self.run.refuse(attempt, &flaw);
         watch.take_back(&ChatError::new(Category::Permanent, Scope::Request, &flaw.problem)).await;
         let Remedy::Restate(schema) = &flaw.remedy else { return Err((reply, flaw)) };
-        let restating = restate(self.run, self.request, &reply, schema.as_deref(), share);
+        let restating = self.restate(&reply, schema.as_deref(), share);
         let Some(restated) = self.run.router.work_on(self.bytes(&reply), restating).await else {
             return Err((reply, flaw));
         };

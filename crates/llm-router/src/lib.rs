@@ -36,6 +36,7 @@ mod climb;
 mod correction;
 mod counters;
 mod memory;
+mod model;
 mod policy;
 mod provider;
 mod queue;
@@ -52,8 +53,9 @@ mod value;
 mod watch;
 
 pub use counters::{Counters, ProviderCounters};
+pub use model::Model;
 pub use policy::Policy;
-pub use provider::{Model, Provider};
+pub use provider::Provider;
 pub use router::Router;
 
 /// Locks `mutex`. What these locks guard stays usable even if a holder panicked.

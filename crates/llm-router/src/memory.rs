@@ -6,25 +6,25 @@ use std::{
     time::Duration,
 };
 
-use llm_core::{Category, ChatError, Scope};
+use llm_core::ChatError;
 use tokio::time::Instant;
 
-use crate::{Model, budget::after, lock, quirks::Quirks};
+use crate::quirks::Quirks;
 
-/// How long a retired model or a refused key is skipped. Models get pulled, and keys turned on.
-const RECHECK: Duration = Duration::from_secs(600);
-/// How long a failing model goes to the back of the list; it doubles each time, up to `RECHECK`.
-const COOL_DOWN: Duration = Duration::from_secs(30);
-const MINUTE: Duration = Duration::from_secs(60);
 /// A proxy's clients can name any number of models.
 const MAX_MODELS: usize = 1024;
+
+/// `wait` after `now`, or at any rate far off.
+pub fn after(now: Instant, wait: Duration) -> Instant {
+    now + wait.min(Duration::from_secs(365 * 24 * 3600))
+}
 
 /// A failure that stands until some time.
 #[derive(Clone)]
 pub struct Ban {
     pub until: Instant,
     pub error: ChatError,
-    learned: Moment,
+    pub learned: Moment,
 }
 
 /// A place in the order of events, which a clock is too coarse to give.
@@ -39,156 +39,30 @@ impl Moment {
 }
 
 #[derive(Default)]
-struct ModelState {
-    retired: Option<Ban>,
+pub struct ModelState {
+    pub retired: Option<Ban>,
     /// The keys that cannot be used with this model for now, though they may with others.
-    barred_keys: HashMap<usize, Ban>,
-    cool_until: Option<Instant>,
-    failures: u32,
-    quirks: Quirks,
+    pub barred_keys: HashMap<usize, Ban>,
+    pub cool_until: Option<Instant>,
+    pub failures: u32,
+    pub quirks: Quirks,
 }
 
 #[derive(Default)]
 pub struct Memory {
-    models: HashMap<String, ModelState>,
-    refused_keys: HashMap<usize, Ban>,
+    pub models: HashMap<String, ModelState>,
+    pub refused_keys: HashMap<usize, Ban>,
     /// The keys whose account has hit its limit for metered models.
-    capped_keys: HashMap<usize, Ban>,
+    pub capped_keys: HashMap<usize, Ban>,
     /// The start times given to the latest paced calls.
-    slots: VecDeque<Instant>,
+    pub slots: VecDeque<Instant>,
 }
 
 impl Memory {
-    fn model(&mut self, id: &str) -> &mut ModelState {
+    pub fn model(&mut self, id: &str) -> &mut ModelState {
         if self.models.len() >= MAX_MODELS && !self.models.contains_key(id) {
             self.models.clear();
         }
         self.models.entry(id.to_owned()).or_default()
-    }
-}
-
-impl Model {
-    /// What stands against calling this model with `key`. What was learned before `doubted` is
-    /// passed over, unless the server itself said how long to wait.
-    pub(crate) fn ban(&self, key: usize, now: Instant, doubted: Moment) -> Option<Ban> {
-        let memory = lock(&self.provider.memory);
-        let state = memory.models.get(&self.id);
-        let retired = state.and_then(|state| state.retired.as_ref());
-        let barred = state.and_then(|state| state.barred_keys.get(&key));
-        let capped = memory.capped_keys.get(&key).filter(|_| (self.provider.is_metered)(&self.id));
-        [retired, memory.refused_keys.get(&key), capped, barred]
-            .into_iter()
-            .flatten()
-            .find(|ban| {
-                ban.until > now && (ban.learned > doubted || ban.error.category.is_retryable())
-            })
-            .cloned()
-    }
-
-    /// Whether no key could call this model before `deadline`.
-    pub(crate) fn is_out(&self, now: Instant, deadline: Instant, doubted: Moment) -> bool {
-        let is_barred = |key| {
-            self.ban(key, now, doubted)
-                .is_some_and(|ban| !ban.error.category.is_retryable() || ban.until > deadline)
-        };
-        (0..self.provider.keys.len()).all(is_barred)
-    }
-
-    pub(crate) fn is_cooling(&self, now: Instant) -> bool {
-        lock(&self.provider.memory)
-            .models
-            .get(&self.id)
-            .is_some_and(|state| state.cool_until > Some(now))
-    }
-
-    /// Whether it has been given up since it last replied.
-    pub(crate) fn is_failing(&self) -> bool {
-        lock(&self.provider.memory).models.get(&self.id).is_some_and(|state| state.failures > 0)
-    }
-
-    pub(crate) fn quirks(&self) -> Quirks {
-        lock(&self.provider.memory)
-            .models
-            .get(&self.id)
-            .map(|state| state.quirks.clone())
-            .unwrap_or_default()
-    }
-
-    pub(crate) fn learn(&self, learn: impl FnOnce(&mut Quirks)) {
-        learn(&mut lock(&self.provider.memory).model(&self.id).quirks);
-    }
-
-    pub(crate) fn note_success(&self) {
-        if let Some(state) = lock(&self.provider.memory).models.get_mut(&self.id) {
-            state.failures = 0;
-            state.cool_until = None;
-        }
-    }
-
-    /// Forgets the refusals that being served under `key` disproves.
-    pub(crate) fn lift_bans(&self, key: usize) {
-        let mut memory = lock(&self.provider.memory);
-        memory.refused_keys.remove(&key);
-        if let Some(state) = memory.models.get_mut(&self.id) {
-            state.retired = None;
-            state
-                .barred_keys
-                .retain(|barred, ban| *barred != key || ban.error.category.is_retryable());
-        }
-    }
-
-    /// Remembers a failure that will also hit later requests.
-    pub(crate) fn note_failure(&self, key: usize, error: &ChatError, now: Instant) {
-        let mut memory = lock(&self.provider.memory);
-        let ban =
-            |wait| Ban { until: after(now, wait), error: error.clone(), learned: Moment::now() };
-        match (error.category, error.scope, error.retry_after) {
-            (Category::Permanent, Scope::Model, _) => {
-                memory.model(&self.id).retired = Some(ban(RECHECK))
-            }
-            (Category::Permanent, Scope::Key, _) => {
-                _ = memory.refused_keys.insert(key, ban(RECHECK))
-            }
-            (Category::RateLimit, Scope::Account, Some(wait)) => {
-                _ = memory.capped_keys.insert(key, ban(wait))
-            }
-            (Category::Permanent, Scope::Account, wait)
-            | (Category::RateLimit, Scope::Key, wait @ Some(_)) => {
-                memory.model(&self.id).barred_keys.insert(key, ban(wait.unwrap_or(RECHECK)));
-            }
-            _ => {}
-        }
-    }
-
-    /// Sends the model to the back of the list for a while, if `error` may pass.
-    pub(crate) fn cool_down(&self, error: &ChatError, now: Instant) {
-        if !error.category.is_retryable() || error.scope == Scope::Account {
-            return;
-        }
-        let mut memory = lock(&self.provider.memory);
-        let state = memory.model(&self.id);
-        // Requests that fail together are one failure.
-        if state.cool_until <= Some(now) {
-            let wait = COOL_DOWN.saturating_mul(2_u32.saturating_pow(state.failures));
-            state.cool_until =
-                Some(after(now, wait.max(error.retry_after.unwrap_or_default()).min(RECHECK)));
-            state.failures += 1;
-        }
-    }
-
-    /// Reserves the earliest start that the pace allows, unless that is after `latest`.
-    pub(crate) fn reserve_slot(&self, now: Instant, latest: Instant) -> Option<Instant> {
-        let Some((limit, _)) = self.provider.pace.filter(|(_, is_paced)| is_paced(&self.id)) else {
-            return Some(now);
-        };
-        let slots = &mut lock(&self.provider.memory).slots;
-        let oldest = slots.len().checked_sub(limit.get()).and_then(|index| slots.get(index));
-        let slot = oldest.map_or(now, |oldest| now.max(after(*oldest, MINUTE)));
-        if slot > latest {
-            return None;
-        }
-        slots.push_back(slot);
-        slots.drain(..slots.len().saturating_sub(limit.get()));
-        Some(slot)
     }
 }

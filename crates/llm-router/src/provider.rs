@@ -80,11 +80,6 @@ impl Provider {
     pub fn with_requests_per_minute(self, limit: usize, is_paced: fn(&str) -> bool) -> Self {
         Self { pace: NonZeroUsize::new(limit).map(|limit| (limit, is_paced)), ..self }
     }
-
-    /// These models of this provider, in order.
-    pub fn models(&self, ids: impl IntoIterator<Item = impl Into<String>>) -> Vec<Model> {
-        ids.into_iter().map(|id| Model { id: id.into(), provider: self.clone() }).collect()
-    }
 }
 
 impl fmt::Debug for Provider {
@@ -93,28 +88,5 @@ impl fmt::Debug for Provider {
             .field("name", &self.name)
             .field("keys", &self.keys.len())
             .finish_non_exhaustive()
-    }
-}
-
-/// One model at one provider. A router's list can mix providers.
-#[derive(Clone, Debug)]
-pub struct Model {
-    pub(crate) id: String,
-    pub(crate) provider: Provider,
-}
-
-impl Model {
-    /// The model's id.
-    pub fn id(&self) -> &str {
-        &self.id
-    }
-
-    /// Its provider's name, if that has one.
-    pub fn provider(&self) -> Option<&str> {
-        self.provider.name.as_deref()
-    }
-
-    pub(crate) fn shares_provider(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.provider.memory, &other.provider.memory)
     }
 }

@@ -27,39 +27,42 @@ pub struct Restated {
     pub attempt: Option<AttemptId>,
 }
 
-pub async fn restate(
-    run: &Run<'_>,
-    question: &ChatRequest,
-    reply: &ChatReply,
-    schema: Option<&dyn Schema>,
-    share: Share,
-) -> Option<Restated> {
-    let (repairer, models) = run.router.repair.as_ref()?;
-    // One call is kept back for asking again, unless there is only one.
-    let max_calls = share.max_calls.saturating_sub(1).max(share.max_calls.min(run.calls() + 1));
-    let models = RepairModels {
-        run,
-        question,
-        models,
-        budget: Share { max_calls, ..share },
-        last: Mutex::default(),
-    };
-    let result = repairer.repair(&models, &reply.content, schema).await;
-    let attempt = *lock(&models.last);
-    match result {
-        Ok(value) => {
-            let outline = run.router.local.repair(&reply.content, None, Stopped::ByItself).ok();
-            let kinds = [RepairKind::Restated].into_iter().chain(doubt(&value, outline.as_ref()));
-            let repairs = kinds.map(|kind| Repair::new(kind, 0..reply.content.len())).collect();
-            let Repaired { value, certainty, repairs, .. } =
-                Repaired::new(value, Ending::Complete, repairs);
-            Some(Restated { value, certainty, repairs, attempt })
-        }
-        Err(ModelRepairError::Unavailable(_)) => None,
-        Err(error) => {
-            info!(%error, "failed repair");
-            run.refuse(attempt?, &Flaw::new(error.to_string(), Remedy::AskAgain));
-            None
+impl<J: ?Sized> Climb<'_, J> {
+    pub async fn restate(
+        &self,
+        reply: &ChatReply,
+        schema: Option<&dyn Schema>,
+        share: Share,
+    ) -> Option<Restated> {
+        let Self { run, request: question, .. } = *self;
+        let (repairer, models) = run.router.repair.as_ref()?;
+        // One call is kept back for asking again, unless there is only one.
+        let max_calls = share.max_calls.saturating_sub(1).max(share.max_calls.min(run.calls() + 1));
+        let models = RepairModels {
+            run,
+            question,
+            models,
+            budget: Share { max_calls, ..share },
+            last: Mutex::default(),
+        };
+        let result = repairer.repair(&models, &reply.content, schema).await;
+        let attempt = *lock(&models.last);
+        match result {
+            Ok(value) => {
+                let outline = run.router.local.repair(&reply.content, None, Stopped::ByItself).ok();
+                let kinds =
+                    [RepairKind::Restated].into_iter().chain(doubt(&value, outline.as_ref()));
+                let repairs = kinds.map(|kind| Repair::new(kind, 0..reply.content.len())).collect();
+                let Repaired { value, certainty, repairs, .. } =
+                    Repaired::new(value, Ending::Complete, repairs);
+                Some(Restated { value, certainty, repairs, attempt })
+            }
+            Err(ModelRepairError::Unavailable(_)) => None,
+            Err(error) => {
+                info!(%error, "failed repair");
+                run.refuse(attempt?, &Flaw::new(error.to_string(), Remedy::AskAgain));
+                None
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The router, and the traits through which it is used.
+//! The router's parts. `ask` and `chat` have the ways to use it.
 
 use std::{
     fmt,
@@ -9,15 +9,9 @@ use std::{
     time::Duration,
 };
 
-use futures_util::TryStreamExt;
-use llm_core::{
-    Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel,
-    ChatReply, ChatRequest, ClimbEvent, Json, Judge, ModelRepairer, Question, Repairer,
-    event_stream,
-};
-use tracing::{Instrument, info_span};
+use llm_core::{ModelRepairer, Repairer};
 
-use crate::{Counters, Model, Policy, ask, chat, lock, value::ValueJudge, watch::Audience};
+use crate::{Counters, Model, Policy, lock};
 
 /// At its worst, less text than this takes a few milliseconds to repair.
 const HEAVY_BYTES: usize = 4096;
@@ -96,40 +90,6 @@ impl Router {
         lock(&self.counters).clone()
     }
 
-    /// The first reply to `request` that `judge` accepts, by the cheapest remedies that it names.
-    pub async fn climb<J: Judge + ?Sized>(
-        &self,
-        request: &ChatRequest,
-        judge: &J,
-    ) -> Result<Answer<J::Output>, AskError> {
-        ask::judged(self, request, judge, Audience::nobody()).instrument(info_span!("climb")).await
-    }
-
-    /// The same, with each reply as it arrives. The timeout then counts only silence.
-    pub fn climb_stream<'a, J: Judge + ?Sized>(
-        &'a self,
-        request: &'a ChatRequest,
-        judge: &'a J,
-    ) -> BoxStream<'a, Result<ClimbEvent<J::Output>, AskError>> {
-        event_stream(move |events| async move {
-            let events = &events;
-            let mut pieces = event_stream(|pieces| async move {
-                let climb = ask::judged(self, request, judge, Audience::text(&pieces));
-                events.emit(ClimbEvent::Answer(climb.instrument(info_span!("climb")).await?)).await;
-                Ok::<_, AskError>(())
-            });
-            while let Some(piece) = pieces.try_next().await? {
-                events.emit(ClimbEvent::Reply(piece)).await;
-            }
-            Ok(())
-        })
-    }
-
-    /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
-    pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
-        ValueJudge::new(self, question)
-    }
-
     /// Awaits `work`, which reads about `bytes` of text.
     pub(crate) async fn work_on<T>(&self, bytes: usize, work: impl Future<Output = T>) -> T {
         let Some(run) = self.blocking.filter(|_| bytes >= HEAVY_BYTES) else { return work.await };
@@ -148,46 +108,6 @@ impl Router {
 
     pub(crate) fn jitter(&self) -> Duration {
         self.policy.jitter.min(self.policy.deadline).mul_f64(lock(&self.random).f64())
-    }
-}
-
-impl Asker for Router {
-    fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
-        Box::pin(ask::value(self, question, Audience::nobody()).instrument(info_span!("ask")))
-    }
-
-    fn ask_stream<'a>(
-        &'a self,
-        question: &'a Question,
-    ) -> BoxStream<'a, Result<AskEvent, AskError>> {
-        event_stream(move |events| async move {
-            let climb = ask::value(self, question, Audience::values(&events, &*self.local));
-            events.emit(AskEvent::Answer(climb.instrument(info_span!("ask")).await?)).await;
-            Ok(())
-        })
-    }
-}
-
-/// Plain chat gets the retries and fallbacks, and its content is left alone. Usage sums all calls.
-impl ChatModel for Router {
-    fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
-        Box::pin(chat::reply(self, request, Audience::nobody()).instrument(info_span!("chat")))
-    }
-
-    fn stream<'a>(
-        &'a self,
-        request: &'a ChatRequest,
-    ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
-        event_stream(move |events| async move {
-            let reply = chat::reply(self, request, Audience::text(&events))
-                .instrument(info_span!("chat"))
-                .await?;
-            let last = [ChatEvent::Usage(reply.usage), ChatEvent::Attempts(reply.attempts)];
-            for event in reply.finish.map(ChatEvent::Finish).into_iter().chain(last) {
-                events.emit(event).await;
-            }
-            Ok(())
-        })
     }
 }
 

@@ -5,7 +5,7 @@ use llm_core::{
     Scope, text::printable,
 };
 
-use crate::{Model, call::out_of_budget};
+use crate::{Model, budget::out_of_budget};
 
 pub const NO_MODELS: &str = "there is no model to ask; name at least one";
 

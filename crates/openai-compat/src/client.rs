@@ -1,6 +1,6 @@
 //! The connection to one endpoint under one key.
 
-use std::{error::Error, fmt, time::SystemTime};
+use std::{fmt, time::SystemTime};
 
 use llm_core::{
     BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest,
@@ -16,10 +16,9 @@ use secrecy::{ExposeSecret, SecretString};
 use crate::{
     classify::{Failure, Waits},
     request, response, stream,
+    transport::{MAX_BODY, root_cause, too_large},
 };
 
-/// The most bytes that are read of one reply.
-pub const MAX_BODY: usize = 64 << 20;
 const USER_AGENT: &str = concat!("ladder/", env!("CARGO_PKG_VERSION"));
 
 /// Why a client could not be made.
@@ -191,7 +190,7 @@ impl Client {
     }
 
     /// Servers echo the key in their messages, so it is taken out of each.
-    pub(crate) fn classify(&self, mut failure: Failure, request: &ChatRequest) -> ChatError {
+    fn classify(&self, mut failure: Failure, request: &ChatRequest) -> ChatError {
         self.secrets.iter().for_each(|secret| failure.redact(secret.expose_secret()));
         failure.classify(request, SystemTime::now())
     }
@@ -237,24 +236,10 @@ fn shown(base: &Url) -> String {
     format!("{}{}", base.origin().ascii_serialization(), base.path().trim_end_matches('/'))
 }
 
-pub fn too_large() -> ChatError {
-    ChatError::new(
-        Category::Permanent,
-        Scope::Request,
-        "the reply is over 64 MiB; set a token limit",
-    )
-}
-
 fn join(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
     url
-}
-
-/// The innermost cause, which names no URL.
-pub fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let innermost = std::iter::successors(error.source(), |&error| error.source()).last();
-    innermost.map_or_else(|| "no cause given".to_owned(), ToString::to_string)
 }
 
 impl ChatModel for Client {
@@ -273,7 +258,10 @@ impl ChatModel for Client {
             if response.status().is_success()
                 && !kind.is_some_and(|kind| kind.starts_with(b"application/json"))
             {
-                return stream::read(self, request, response, &events).await;
+                return stream::read(request, response, &events, |failure| {
+                    self.classify(failure, request)
+                })
+                .await;
             }
             for event in self.reply(request, response).await?.into_events() {
                 events.emit(event).await;

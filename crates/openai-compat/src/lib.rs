@@ -22,6 +22,7 @@ mod pattern;
 mod request;
 mod response;
 mod stream;
+mod transport;
 mod truncation;
 
 pub use catalogue::{KeyStatus, ListedModel};

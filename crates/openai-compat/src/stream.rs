@@ -6,10 +6,9 @@ use reqwest::Response;
 use sse_stream::SseByteStream;
 
 use crate::{
-    Client,
     classify::Failure,
-    client::{MAX_BODY, root_cause, too_large},
     response::Completion,
+    transport::{MAX_BODY, root_cause, too_large},
 };
 
 /// What has been seen of a stream.
@@ -61,10 +60,10 @@ fn broken(cause: &str) -> ChatError {
 }
 
 pub async fn read(
-    client: &Client,
     request: &ChatRequest,
     response: Response,
     events: &Emitter<ChatEvent>,
+    classify: impl Fn(Failure) -> ChatError,
 ) -> Result<(), ChatError> {
     let mut received = 0_usize;
     let bytes = response.bytes_stream().map(move |chunk| {
@@ -105,17 +104,17 @@ pub async fn read(
             Err(failure) if failure.failed_generation().is_some() => {
                 return Err(broken("ended on output that the server could not parse"));
             }
-            unpacked => unpacked.map_err(|failure| client.classify(failure, request))?,
+            unpacked => unpacked.map_err(&classify)?,
         }
         for event in news.drain(..) {
             events.emit(event).await;
         }
     }
     if !refusal.is_empty() {
-        Err(client.classify(Failure::Refusal(refusal, seen.usage), request))
+        Err(classify(Failure::Refusal(refusal, seen.usage)))
     } else if seen.content || seen.cut {
         Ok(())
     } else {
-        Err(client.classify(Failure::Empty(seen.usage), request))
+        Err(classify(Failure::Empty(seen.usage)))
     }
 }

@@ -11,15 +11,6 @@ use crate::garble::Recursion;
 /// How many generated schemas there are to choose from.
 const GENERATED_SCHEMAS: u64 = 32;
 
-/// Pieces that steer the repairer down different paths.
-pub const PIECES: &[&str] = &[
-    "{", "}", "[", "]", "(", ")", "\"", "'", ",", ":", " ", "\n", "\\", "\\\"", "\\n", "\\u00",
-    "a", "key", "\"k\": ", "1", "-", ".", "e", "007", "true", "None", "NaN", "//", "/*", "*/", "#",
-    "```", "```json\n", "...", "+", "=", ";", "“", "”", "‘", "，", "：", "é", "\u{feff}",
-    "<think>", "</think>", "<|im_end|>", "</a>", "\"\"\"", "`", "{{", "}}", "C:\\", "Note", "\0",
-    "\n> ", "___", "1,200", "\\frac{", "$",
-];
-
 static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
     let schemas = [
         json!({"type": "object", "required": ["k"], "additionalProperties": false, "properties": {

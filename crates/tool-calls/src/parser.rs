@@ -5,23 +5,9 @@ use std::collections::HashSet;
 use llm_core::{ChatEvent, ChatReply, FinishReason, Message, Usage};
 
 use crate::{
-    Call, CallError, CallErrorKind, Toolbox, accumulator::Accumulator, call::Draft,
+    Call, CallError, CallErrorKind, Piece, Toolbox, accumulator::Accumulator, call::Draft,
     scanner::Scanner,
 };
-
-/// Something that can be shown before the turn's end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Piece {
-    /// More text.
-    Text(String),
-    /// More reasoning.
-    Reasoning(String),
-    /// All the text so far was reasoning, of which this is the whole.
-    Reclassified(String),
-    /// The stream broke: discard all earlier pieces, since a new reply follows.
-    Restart,
-}
 
 /// A reply, taken apart.
 #[derive(Clone, Debug, PartialEq)]

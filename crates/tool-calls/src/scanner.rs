@@ -5,7 +5,7 @@ use std::ops::Range;
 use nom::{Err, Parser, combinator::opt};
 
 use crate::{
-    Piece, Toolbox,
+    Toolbox,
     call::{CallErrorKind, Draft},
     format::{self, Cursor, Found, any_tag, may_start, sees},
     prose::Prose,
@@ -14,6 +14,20 @@ use crate::{
 
 /// Up to this many bytes, a call that is not yet whole is read again with each chunk.
 const EAGER_BYTES: usize = 256;
+
+/// Something that can be shown before the turn's end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Piece {
+    /// More text.
+    Text(String),
+    /// More reasoning.
+    Reasoning(String),
+    /// All the text so far was reasoning, of which this is the whole.
+    Reclassified(String),
+    /// The stream broke: discard all earlier pieces, since a new reply follows.
+    Restart,
+}
 
 /// A call that was found in the text.
 struct Written {

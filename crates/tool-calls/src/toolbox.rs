@@ -5,9 +5,8 @@ use std::{cmp::Reverse, fmt, sync::Arc};
 use llm_core::{BoxFuture, Json, Repairer, Schema, SchemaCompiler, Tool, text::excerpt};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
-use tokio::sync::mpsc;
 
-use crate::Program;
+use crate::{Program, Progress};
 
 /// Why a tool cannot be added.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,18 +33,6 @@ pub enum ToolError {
         /// What went wrong, and what to do.
         cause: String,
     },
-}
-
-/// Lets a running tool say how it is getting on.
-#[derive(Clone, Debug)]
-pub struct Progress(pub(crate) mpsc::Sender<String>);
-
-impl Progress {
-    /// Passes `text` on to whoever follows the conversation. The model does not see it.
-    pub async fn report(&self, text: impl Into<String>) {
-        // If no one is listening any more, the tool is about to be dropped.
-        let _ = self.0.send(text.into()).await;
-    }
 }
 
 /// Gives what the model is told: the result, or what went wrong.

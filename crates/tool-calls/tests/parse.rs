@@ -6,7 +6,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 use test_support::{
     calls::{CALLS, MARKERS, TOOLS, brief, chunked, read},
-    invariants::PIECES,
+    garble::PIECES,
 };
 use tool_calls::{Piece, Toolbox};
 

@@ -1,6 +1,6 @@
 //! Attribution from the text alone, for English.
 //!
-//! `reading` finds what the text says: names, tags, pronouns and the narrator. `conversation` cuts
+//! `read` finds what the text says: names, tags, pronouns and the narrator. `conversation` cuts
 //! each chapter up, `cues` lists the evidence at each quote, `weights` says what that is worth, and
 //! `chain` decodes each conversation as a whole. Corrections and a model's votes are more evidence.
 
@@ -15,6 +15,7 @@ mod names;
 mod narrator;
 mod pronouns;
 mod quotes;
+mod read;
 mod reading;
 mod tokens;
 mod turns;
@@ -73,7 +74,7 @@ pub struct Context {
 impl Context {
     /// Reads the book and decodes it twice: the first decoding shows the speakers' habits.
     pub fn new(chapters: &[Chapter], narrator: Option<&str>) -> Self {
-        let (cast, readings) = reading::read(chapters, narrator);
+        let (cast, readings) = read::book(chapters, narrator);
         let mut conversations = Vec::new();
         let mut whereabouts = BTreeMap::new();
         for (chapter, Reading { text, .. }) in readings.iter().enumerate() {

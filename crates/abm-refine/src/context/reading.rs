@@ -1,15 +1,6 @@
-//! Reading a book: all that its text says of who speaks, before anything is weighed.
+//! All that a chapter's text says of who speaks, before anything is weighed.
 
-use super::{
-    cast::Cast,
-    mentions::{Finder, Form, Mention},
-    names::Names,
-    narrator, pronouns,
-    quotes::Text,
-    tokens::Lexicon,
-    turns::{self, Turn},
-};
-use crate::book::Chapter;
+use super::{mentions::Mention, quotes::Text, turns::Turn};
 
 /// One chapter.
 pub struct Reading {
@@ -17,42 +8,4 @@ pub struct Reading {
     pub mentions: Vec<Mention>,
     /// One for each quote.
     pub turns: Vec<Turn>,
-}
-
-/// The cast, and a reading of each chapter. The narrator is looked for unless one is named.
-pub fn read(chapters: &[Chapter], narrator: Option<&str>) -> (Cast, Vec<Reading>) {
-    let mut cast = Cast::new(chapters);
-    let mut lexicon = Lexicon::default();
-    let texts: Vec<_> = chapters
-        .iter()
-        .map(|chapter| Text::new(chapter, lexicon.read(&chapter.text), &mut cast))
-        .collect();
-    let mut names = Names::new(&mut cast, &mut lexicon, &texts);
-    for (text, chapter) in texts.iter().zip(chapters) {
-        names.note_tags(text, &chapter.text);
-    }
-    let mut readings = Vec::new();
-    for (chapter, text) in texts.into_iter().enumerate() {
-        let written = &chapters[chapter].text;
-        let mentions =
-            Finder { chapter, written, text: &text, names: &names, cast: &mut cast }.run();
-        readings.push(Reading { turns: turns::read(&text, &mentions), text, mentions });
-    }
-    for reading in &readings {
-        pronouns::learn_genders(&reading.mentions, &mut cast);
-    }
-    cast.narrator = match narrator {
-        Some(name) => Some(cast.admit(name)),
-        None => narrator::find(&readings, &mut cast),
-    };
-    for reading in &mut readings {
-        pronouns::resolve(&mut reading.mentions, &cast);
-        for at in reading.turns.iter().filter_map(Turn::tag) {
-            let tag = &reading.mentions[at];
-            if let Some(id) = tag.who.filter(|_| tag.form != Form::Pronoun) {
-                cast.members[id].tags += 1;
-            }
-        }
-    }
-    (cast, readings)
 }

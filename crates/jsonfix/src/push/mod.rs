@@ -84,6 +84,13 @@ impl std::fmt::Debug for PushParser<'_> {
     }
 }
 
+impl<'s> Options<'s> {
+    /// A parser for text that is still arriving.
+    pub fn push_parser(&self) -> PushParser<'s> {
+        PushParser::with(*self)
+    }
+}
+
 impl<'s> PushParser<'s> {
     /// A parser with the default options; [`Options::push_parser`] makes one with others.
     pub fn new() -> Self {

@@ -1,11 +1,9 @@
 //! Whether the text after a reading is prose, or the rest of the value.
 
-use std::cell::Cell;
-
 use llm_core::Ending;
 
 use super::{
-    Context,
+    Context, Leftovers,
     cost::{self, Cost},
     look,
     token::{Token, token},
@@ -32,15 +30,6 @@ pub fn stray_closer_among(bytes: &[u8], count: usize) -> Option<usize> {
         depth = if closes { depth.saturating_sub(1) } else { depth + 1 };
         is_stray
     })
-}
-
-/// What is known of the text after the places where readings end, which are near one another.
-#[derive(Default)]
-pub struct Leftovers {
-    /// A position, and the number of quotes after it.
-    counted: Cell<Option<(usize, usize)>>,
-    /// A position, and whether a stray closing bracket comes after it.
-    searched: Cell<Option<(usize, bool)>>,
 }
 
 impl Leftovers {

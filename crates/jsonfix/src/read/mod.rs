@@ -32,7 +32,7 @@ pub use greedy::Greedy;
 use llm_core::{Ending, Repair, RepairError, RepairKind, Schema};
 pub use writer::{Anchors, Draft, Step, Writer};
 
-use self::{cost::Cost, leftover::Leftovers, token::Quote};
+use self::{cost::Cost, token::Quote};
 use crate::stack::Frame;
 
 /// A place where the text can be read in more than one way. The cursor stands at it.
@@ -167,6 +167,15 @@ pub struct Context<'a, 's> {
     /// How many more bytes may be read only to be passed over.
     rereads: Cell<usize>,
     leftovers: Leftovers,
+}
+
+/// What is known of the text after the places where readings end, which are near one another.
+#[derive(Default)]
+struct Leftovers {
+    /// A position, and the number of quotes after it.
+    counted: Cell<Option<(usize, usize)>>,
+    /// A position, and whether a stray closing bracket comes after it.
+    searched: Cell<Option<(usize, bool)>>,
 }
 
 impl<'a, 's> Context<'a, 's> {

@@ -3,7 +3,14 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::invariants::PIECES;
+/// Pieces that steer the repairer down different paths.
+pub const PIECES: &[&str] = &[
+    "{", "}", "[", "]", "(", ")", "\"", "'", ",", ":", " ", "\n", "\\", "\\\"", "\\n", "\\u00",
+    "a", "key", "\"k\": ", "1", "-", ".", "e", "007", "true", "None", "NaN", "//", "/*", "*/", "#",
+    "```", "```json\n", "...", "+", "=", ";", "“", "”", "‘", "，", "：", "é", "\u{feff}",
+    "<think>", "</think>", "<|im_end|>", "</a>", "\"\"\"", "`", "{{", "}}", "C:\\", "Note", "\0",
+    "\n> ", "___", "1,200", "\\frac{", "$",
+];
 
 /// What a text may start with, which decides the state that its repeated part is read in.
 const STARTS: [&str; 8] = ["", "", "[", "{", "{\"k\": ", "{\"k\": \"", "[\"", "```json\n"];

@@ -9,7 +9,7 @@ mod habits;
 
 pub use document::Corpus;
 use fastrand::Rng;
-pub use growing::{Pattern, Recursion};
+pub use growing::{PIECES, Pattern, Recursion};
 pub use habits::Habit;
 use serde_json::Value;
 
