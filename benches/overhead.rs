@@ -39,10 +39,8 @@ fn main() {
     ];
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (client, url) = (
-        reqwest::Client::builder().no_proxy().build().unwrap(),
-        format!("{}/chat/completions", server.url),
-    );
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let url = format!("{}/chat/completions", server.url);
     let ladder = Ladder::endpoint(&server.url, "m").unwrap();
     println!("| Clean 1 KB reply, median of {CALLS} | Bare | Ladder | Ratio |\n|---|---|---|---|");
     for (name, question) in questions {

@@ -46,7 +46,9 @@ fn gemma(bytes: usize) -> Vec<ChatEvent> {
 fn fragments(bytes: usize) -> Vec<ChatEvent> {
     let fragment = |arguments| {
         let mut delta = ToolCallDelta::default();
-        (delta.index, delta.name, delta.arguments) = (Some(0), Some("shell".into()), arguments);
+        delta.index = Some(0);
+        delta.name = Some("shell".into());
+        delta.arguments = arguments;
         ChatEvent::ToolCall(delta)
     };
     chunks(&arguments(bytes)).map(fragment).collect()

@@ -23,7 +23,8 @@ async fn refine(
     brief: &Brief,
 ) -> Result<Brief, Box<dyn Error>> {
     let mut draft = Draft::new(&brief.content);
-    (draft.thesis, draft.area) = (Some(brief.thesis.clone()), Some(brief.area.clone()));
+    draft.thesis = Some(brief.thesis.clone());
+    draft.area = Some(brief.area.clone());
     let finding = settings.perplexity()?.verify(&draft).await?;
     let prompt = format!(
         "Revise this brief in the light of the review.\n\nBrief:\n{}\n\nReview:\n{}",

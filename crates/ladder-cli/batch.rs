@@ -123,13 +123,15 @@ pub fn report_each<T: Serialize, E: Serialize>(
     limit: usize,
     mut work: impl FnMut(&Line) -> Result<T, E>,
 ) -> Outcome {
-    let (mut total, mut failed) = (0, 0);
+    let mut total = 0;
+    let mut failed = 0;
     for line in lines(input, limit) {
         let line = line?;
         let mut report = Report::new(work(&line));
         report.id = line.id.as_ref();
         output::line(&report)?;
-        (total, failed) = (total + 1, failed + usize::from(!report.ok));
+        total += 1;
+        failed += usize::from(!report.ok);
     }
     match failed {
         0 => Ok(()),

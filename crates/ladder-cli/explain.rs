@@ -48,7 +48,8 @@ fn excerpt(name: &str, text: &str, repair: &Repair) -> String {
     let (before, rest) = text.split_at(repair.start);
     let (inside, after) = rest.split_at(repair.end - repair.start);
     let lead = before.rsplit('\n').next().unwrap_or_default();
-    let (line, column) = (before.matches('\n').count() + 1, lead.chars().count() + 1);
+    let line = before.matches('\n').count() + 1;
+    let column = lead.chars().count() + 1;
 
     let visible = |part: &str| printable(&part.replace('\t', "    ")).into_owned();
     let first_line = |part: &str| {

@@ -49,7 +49,8 @@ impl Input {
 
     /// The text of a program's output, in which stray bytes are no reason to refuse the rest.
     pub fn log(self) -> Outcome<String> {
-        let (mut bytes, limit) = (Vec::new(), Options::MAX_BYTES as u64 + 1);
+        let mut bytes = Vec::new();
+        let limit = Options::MAX_BYTES as u64 + 1;
         file::transcode(self.reader)
             .take(limit)
             .read_to_end(&mut bytes)

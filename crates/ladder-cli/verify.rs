@@ -57,8 +57,9 @@ pub async fn run(args: &Args) -> Outcome {
         client = client.with_model(model);
     }
     let mut draft = Draft::new(Input::open(args.file.as_deref())?.text()?);
-    (draft.thesis, draft.specific_point, draft.area) =
-        (args.thesis.clone(), args.specific_point.clone(), args.area.clone());
+    draft.thesis = args.thesis.clone();
+    draft.specific_point = args.specific_point.clone();
+    draft.area = args.area.clone();
     let result =
         if args.search { client.search(&draft.text).await } else { client.verify(&draft).await };
     if args.report {

@@ -94,8 +94,8 @@ fn an_output_that_cannot_be_written_costs_no_request() {
 
 #[test]
 fn a_killed_run_resumes_from_its_cache() {
-    let (shell, hung) =
-        (story().file("out.json", "the last good book"), Response::chat(TAM).hung());
+    let shell = story().file("out.json", "the last good book");
+    let hung = Response::chat(TAM).hung();
     let server = Server::new([Response::chat(TAM), Response::chat(TAM), Response::chat(TAM), hung]);
     let mut child = shell.spawn(&refine(&server.url, "out.json --max-concurrency 1"));
     server.await_requests(4);
@@ -112,7 +112,8 @@ fn a_killed_run_resumes_from_its_cache() {
 
 #[test]
 fn two_runs_share_a_cache() {
-    let (shell, server) = (story(), Server::by(|_| Response::chat(TAM)));
+    let shell = story();
+    let server = Server::by(|_| Response::chat(TAM));
     let runs =
         ["a.json --model a", "b.json --model b"].map(|flags| format!("{flags} --cache one.sqlite"));
     for child in runs.each_ref().map(|flags| shell.spawn(&refine(&server.url, flags))) {

@@ -68,7 +68,8 @@ fn a_killed_run_resumes_without_paying_twice() {
     child.wait().unwrap();
     assert_eq!(server.requests().len(), 4, "one question at a time");
 
-    let (healed, torn) = (echo(true), shell.read("out.jsonl") + "{\"id\":\"b\",\"li");
+    let healed = echo(true);
+    let torn = shell.read("out.jsonl") + "{\"id\":\"b\",\"li";
     let shell = shell.file("out.jsonl", torn).env("OPENROUTER_BASE_URL", &healed.url);
     for _ in 0..2 {
         shell.run(&resume, "").lines(0);

@@ -15,7 +15,8 @@ fn it_refuses_an_open_address_without_a_token() {
 
 #[test]
 fn sigterm_drains_and_the_log_holds_no_key_or_prompt() {
-    let ((arrive, arrived), (release, released)) = (channel(), channel());
+    let (arrive, arrived) = channel();
+    let (release, released) = channel();
     let mut replies =
         vec![Response::chat("{\"late\": true}"), Response::chat("my secret plan, in prose")];
     let upstream = Server::by(move |_| {

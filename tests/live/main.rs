@@ -27,8 +27,9 @@ fn setting(name: &str) -> String {
 fn ladder(models: &[&str], max_calls: usize) -> Ladder {
     let mut config = Config::default();
     config.stages.insert("draft".into(), models.iter().map(ToString::to_string).collect());
-    (config.endpoint, config.timeout_ms, config.max_calls) =
-        (Some(setting("ENDPOINT")), Some(180_000), Some(max_calls));
+    config.endpoint = Some(setting("ENDPOINT"));
+    config.timeout_ms = Some(180_000);
+    config.max_calls = Some(max_calls);
     Ladder::new(&Settings::resolve(&config, |_| None, None).unwrap(), "draft").unwrap()
 }
 
@@ -40,7 +41,8 @@ fn choice() -> Value {
 fn question(schema: Value, max_tokens: u32) -> Question {
     let mut question = Question::new("What is the mood of: I won the raffle!")
         .with_schema(Schema::new(schema).unwrap());
-    (question.request.max_tokens, question.request.seed) = (Some(max_tokens), Some(1));
+    question.request.max_tokens = Some(max_tokens);
+    question.request.seed = Some(1);
     question
 }
 
@@ -151,7 +153,8 @@ async fn a_server_is_stopped_only_by_who_started_it() {
     let ours = Ollama::new(&endpoint).unwrap().with_program(setting("OLLAMA"));
     ours.start().await.unwrap();
     let mut request = ChatRequest::prompt("Hello");
-    (request.model, request.max_tokens) = (Some(setting("MODEL")), Some(2));
+    request.model = Some(setting("MODEL"));
+    request.max_tokens = Some(2);
     Client::new(&endpoint).unwrap().chat(&request).await.unwrap();
     ours.stop().await;
     assert!(!ours.is_up().await);
@@ -171,7 +174,9 @@ async fn a_conversation_ends_and_each_call_has_one_result() {
     };
     tools.add("get_weather", "Gives the current weather in a city", weather).unwrap();
     let mut template = ChatRequest::default();
-    (template.max_tokens, template.temperature, template.seed) = (Some(80), Some(0.0), Some(1));
+    template.max_tokens = Some(80);
+    template.temperature = Some(0.0);
+    template.seed = Some(1);
     let router = ladder(&[&setting("MODEL")], 4).router().clone();
     let mut conversation =
         Conversation::new(router, tools).with_request(template).with_max_rounds(3);

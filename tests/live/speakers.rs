@@ -11,11 +11,10 @@ use crate::setting;
 #[test]
 #[ignore = "needs Ollama"]
 fn a_managed_server_is_started_and_stopped() {
-    let (folder, address) = (
-        tempfile::tempdir().unwrap(),
-        TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap(),
-    );
-    let (ollama, path) = (setting("OLLAMA"), std::env::var_os("PATH").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let ollama = setting("OLLAMA");
+    let path = std::env::var_os("PATH").unwrap();
     let path = Path::new(&ollama)
         .parent()
         .map(Path::to_owned)

@@ -10,7 +10,9 @@ use crate::{ladder, setting};
 #[ignore = "needs Ollama"]
 async fn the_loop_ends_and_only_the_auditor_can_say_done() {
     let mut request = ChatRequest::default();
-    (request.max_tokens, request.temperature, request.seed) = (Some(150), Some(0.0), Some(1));
+    request.max_tokens = Some(150);
+    request.temperature = Some(0.0);
+    request.seed = Some(1);
     let model =
         ModelAgent::new(ladder(&[&setting("MODEL")], 4).router().clone()).with_request(request);
     let team = Team::new(model.clone(), model, jsonfix::Detector::default()).with_max_rounds(2);

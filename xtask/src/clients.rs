@@ -12,16 +12,16 @@ const PYTHON_SCRIPTS: [&str; 3] = ["client.py", "mcp_server.py", "sdks.py"];
 
 /// Installs them under `target/`, unless that has been done for these versions.
 pub async fn install() -> Result<PathBuf> {
-    let (from, home) = (shell::root().join("tests/clients"), shell::target().join("clients"));
+    let from = shell::root().join("tests/clients");
+    let home = shell::target().join("clients");
     fs::create_dir_all(&home)?;
     // Node looks for packages beside the script.
     for name in SETTINGS.into_iter().chain(NODE_SCRIPTS) {
         fs::copy(from.join(name), home.join(name))?;
     }
-    let (stamp, wanted) = (
-        home.join("installed"),
-        [fs::read(from.join("package.json"))?, fs::read(from.join("requirements.txt"))?].concat(),
-    );
+    let stamp = home.join("installed");
+    let wanted =
+        [fs::read(from.join("package.json"))?, fs::read(from.join("requirements.txt"))?].concat();
     if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
         let needs = "the client tests need Python 3.10 or later with venv, and Node.js 20 or later with npm";
         run(command("python3").args(["-m", "venv", "--clear", "venv"]).current_dir(&home))

@@ -20,10 +20,8 @@ pub async fn run() -> Result<()> {
         .lines()
         .find_map(|line| line.strip_prefix("host: "))
         .context("cargo does not name its host")?;
-    let (name, program) = (
-        format!("ladder-{}-{host}", env!("CARGO_PKG_VERSION")),
-        format!("ladder{}", std::env::consts::EXE_SUFFIX),
-    );
+    let name = format!("ladder-{}-{host}", env!("CARGO_PKG_VERSION"));
+    let program = format!("ladder{}", std::env::consts::EXE_SUFFIX);
     let dist = shell::target().join("dist");
     let folder = dist.join(&name);
     let _ = fs::remove_dir_all(&folder);

@@ -171,7 +171,8 @@ async fn download(weights: &Weights, name: &str, folder: &Path) -> Result<()> {
         .error_for_status()?;
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
     let bar = ProgressBar::new(response.content_length().unwrap_or(0)).with_style(style);
-    let (mut file, mut hasher) = (File::create(&partial)?, Sha256::new());
+    let mut file = File::create(&partial)?;
+    let mut hasher = Sha256::new();
     while let Some(chunk) = response.chunk().await? {
         file.write_all(&chunk)?;
         hasher.update(&chunk);

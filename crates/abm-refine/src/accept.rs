@@ -2,7 +2,7 @@
 
 use crate::{
     Accept, Attribution, Config, Strategy, UNKNOWN, Vote,
-    book::{Method, Place, Span},
+    book::{Method, Span, SpanIndex},
     context::Context,
 };
 
@@ -13,7 +13,7 @@ const MAJORITY_FLOOR: f64 = 0.5001;
 
 /// Context's answer at `place`, where Stage A wrote `old`: the likeliest on the roster, unless the
 /// one whom Stage A named is likelier still.
-pub fn best(context: &Context, place: Place, old: &Attribution) -> Option<Attribution> {
+pub fn best(context: &Context, place: SpanIndex, old: &Attribution) -> Option<Attribution> {
     let answer = context.answer(place)?;
     context
         .speakers(place)

@@ -4,7 +4,7 @@ use llm_core::{ChatError, file};
 
 use crate::{
     Backend, Config, Error, Estimate, Event, Files, Reliability,
-    book::{self, Chapter, Place},
+    book::{self, Chapter, SpanIndex},
     cache::Cache,
     cascade::{MIN_PROBES, Rounds},
     context::Context,
@@ -27,7 +27,7 @@ pub struct Answers {
 
 impl Answers {
     /// The speakers that the model named, unless it was found too weak to be heard.
-    pub fn votes(&self) -> impl Iterator<Item = (Place, &str)> {
+    pub fn votes(&self) -> impl Iterator<Item = (SpanIndex, &str)> {
         let is_heard = !self.reliability.is_some_and(|reliability| reliability.is_too_low());
         self.asked.iter().filter(move |_| is_heard).filter_map(|asked| {
             let answer = asked.answer.as_ref().filter(|answer| !answer.is_unknown())?;
@@ -51,14 +51,14 @@ impl<'a> Subject<'a> {
     fn plan(
         &self,
         model: &str,
-        places: &[Place],
+        places: &[SpanIndex],
         hints: Option<Hints<'a>>,
         cache: &mut Cache,
     ) -> Plan<'a> {
         Plan::new(self.chapters, Questions { model, places, hints }, self.config, cache)
     }
 
-    fn everything(&self) -> Vec<Place> {
+    fn everything(&self) -> Vec<SpanIndex> {
         book::candidates(self.chapters).collect()
     }
 
@@ -164,7 +164,7 @@ impl<'a> Asker<'a> {
         }
     }
 
-    async fn round(&mut self, places: &[Place], hints: Option<Hints<'a>>) -> Result<(), Error> {
+    async fn round(&mut self, places: &[SpanIndex], hints: Option<Hints<'a>>) -> Result<(), Error> {
         let mut plan = self.subject.plan(&self.backend.id, places, hints, &mut self.cache);
         self.pass_on_warnings();
         if !plan.jobs.is_empty() {

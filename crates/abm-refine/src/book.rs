@@ -26,7 +26,7 @@ pub struct Chapter {
 
 /// A span by the places of its chapter in the book, and of itself in the chapter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct SpanIndex {
     pub chapter: usize,
     pub span: usize,
 }
@@ -205,7 +205,8 @@ fn span(
             _ => said_by.is_unknown() || said_by.confidence < reader.config.skip_threshold,
         };
     let offset = |key| fields.required::<usize>(key, "a whole number from 0", number);
-    let (start, end) = (offset("start")?, offset("end")?);
+    let start = offset("start")?;
+    let end = offset("end")?;
     let range = match (offsets.get(start), offsets.get(end)) {
         _ if start > end => return Err(format!("its offsets {start}..{end} run backwards")),
         (Some(&start), Some(&end)) => start..end,
@@ -221,7 +222,8 @@ fn span(
     if let Some(quote) = fields.get("text").filter(|_| is_candidate).and_then(View::string)
         && !quote.split_whitespace().eq(found.split_whitespace())
     {
-        let (found, quote) = (excerpt(found, 40), excerpt(&quote, 40));
+        let found = excerpt(found, 40);
+        let quote = excerpt(&quote, 40);
         return Err(format!(
             "its offsets {start}..{end}, in code points, give `{found}` and not its text `{quote}`"
         ));
@@ -232,11 +234,11 @@ fn span(
 }
 
 /// The candidates of a book, in its order.
-pub fn candidates(chapters: &[Chapter]) -> impl Iterator<Item = Place> {
+pub fn candidates(chapters: &[Chapter]) -> impl Iterator<Item = SpanIndex> {
     chapters.iter().enumerate().flat_map(|(chapter, Chapter { spans, .. })| {
         (0..spans.len())
             .filter(|&span| spans[span].is_candidate)
-            .map(move |span| Place { chapter, span })
+            .map(move |span| SpanIndex { chapter, span })
     })
 }
 

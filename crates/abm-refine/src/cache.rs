@@ -91,7 +91,9 @@ fn salvage(path: &Path) -> rusqlite::Result<Vec<(String, String)>> {
     connection.pragma_update(None, "writable_schema", true)?;
     let mut after = connection
         .prepare("SELECT rowid, key, value FROM cache WHERE rowid > ?1 ORDER BY rowid")?;
-    let (mut rows, mut last, mut misses) = (Vec::new(), 0_i64, 0);
+    let mut rows = Vec::new();
+    let mut last = 0_i64;
+    let mut misses = 0;
     while misses < MAX_LOST_ROWS {
         let mut read =
             after.query_map([last], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
@@ -104,7 +106,8 @@ fn salvage(path: &Path) -> rusqlite::Result<Vec<(String, String)>> {
         if ended.is_ok() {
             break;
         }
-        (last, misses) = (last.saturating_add(1), misses + 1);
+        last = last.saturating_add(1);
+        misses += 1;
     }
     Ok(rows)
 }

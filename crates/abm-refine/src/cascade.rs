@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Config,
-    book::{self, Chapter, Place},
+    book::{self, Chapter, SpanIndex},
     context::Context,
     plan::Asked,
 };
@@ -58,9 +58,9 @@ impl Reliability {
 /// The quotes to ask about, each list in the book's order.
 pub struct Rounds {
     /// Those that show how reliable the model is.
-    pub probes: Vec<Place>,
+    pub probes: Vec<SpanIndex>,
     /// Those that context is not sure enough of.
-    pub doubts: Vec<Place>,
+    pub doubts: Vec<SpanIndex>,
 }
 
 impl Rounds {
@@ -70,7 +70,7 @@ impl Rounds {
         let mut doubts: Vec<_> =
             askable().filter(|&place| context.certainty(place) < config.skip_threshold).collect();
         // A quote whose tag names its speaker would flatter the model.
-        let is_probe = |place: &Place| {
+        let is_probe = |place: &SpanIndex| {
             context.is_implicit(*place)
                 && context.answer(*place).is_some_and(|answer| answer.confidence >= PROBE_FROM)
         };

@@ -36,7 +36,8 @@ pub struct Files {
 impl Files {
     /// Reads `tagged`, and writes only `out_json` and its cache.
     pub fn new(tagged: impl Into<PathBuf>, out_json: impl Into<PathBuf>) -> Self {
-        let (tagged, out_json) = (tagged.into(), out_json.into());
+        let tagged = tagged.into();
+        let out_json = out_json.into();
         Self {
             tagged,
             out_json,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Config, Error, Files, UNKNOWN,
-    book::{self, Chapter, Method, Place},
+    book::{self, Chapter, Method, SpanIndex},
     gold,
     roster::Entries,
 };
@@ -107,8 +107,8 @@ fn read_last_output(files: &Files, config: &Config) -> Result<Vec<Correction>, E
 
 /// Finds the span that a correction is for.
 struct Index {
-    by_id: HashMap<(i64, String), Vec<Place>>,
-    by_quote: HashMap<(i64, String), Vec<Place>>,
+    by_id: HashMap<(i64, String), Vec<SpanIndex>>,
+    by_quote: HashMap<(i64, String), Vec<SpanIndex>>,
 }
 
 impl Index {
@@ -116,7 +116,7 @@ impl Index {
         let mut index = Self { by_id: HashMap::new(), by_quote: HashMap::new() };
         for (at, chapter) in chapters.iter().enumerate() {
             for (span, source) in chapter.spans.iter().enumerate() {
-                let place = Place { chapter: at, span };
+                let place = SpanIndex { chapter: at, span };
                 let quote = on_one_line(chapter.quote(span));
                 index.by_id.entry((chapter.index, source.id.to_string())).or_default().push(place);
                 index.by_quote.entry((chapter.index, quote)).or_default().push(place);
@@ -126,8 +126,8 @@ impl Index {
     }
 
     /// The span of its id, if that has its words; else the only span of the chapter that has them.
-    fn find(&self, correction: &Correction) -> Option<Place> {
-        let only = |places: &[Place]| places.first().copied().filter(|_| places.len() == 1);
+    fn find(&self, correction: &Correction) -> Option<SpanIndex> {
+        let only = |places: &[SpanIndex]| places.first().copied().filter(|_| places.len() == 1);
         let numbered = self.by_id.get(&(correction.chapter_index, correction.id.to_string()));
         let Some(quote) = &correction.quote else { return only(numbered?) };
         let worded = self.by_quote.get(&(correction.chapter_index, on_one_line(quote)))?;
@@ -151,7 +151,7 @@ impl Corrections {
         config: &Config,
         chapters: &[Chapter],
         warnings: &mut Vec<String>,
-    ) -> Result<(Self, BTreeMap<Place, String>), Error> {
+    ) -> Result<(Self, BTreeMap<SpanIndex, String>), Error> {
         let path = files.corrections_path();
         let saved = read_file(&path, config)?;
         let in_book = marked(chapters);
@@ -164,7 +164,7 @@ impl Corrections {
         sources.sort_by_key(|(path, _)| fs::metadata(path).and_then(|file| file.modified()).ok());
 
         let index = Index::new(chapters);
-        let placed = |lines: &[Correction]| -> BTreeMap<Place, String> {
+        let placed = |lines: &[Correction]| -> BTreeMap<SpanIndex, String> {
             lines
                 .iter()
                 .filter_map(|line| Some((index.find(line)?, line.speaker.clone())))

@@ -4,7 +4,7 @@ use llm_core::Json;
 
 use crate::{
     Attribution,
-    book::{Chapter, Place},
+    book::{Chapter, SpanIndex},
     context::Context,
     passage,
 };
@@ -26,20 +26,20 @@ pub struct Doubt {
     pub passage: String,
     /// Up to nine who may say it, the likeliest first.
     pub speakers: Vec<Attribution>,
-    pub(crate) place: Place,
+    pub(crate) place: SpanIndex,
 }
 
 impl Doubt {
     /// What stands before the quote in [`passage`](Self::passage).
     pub const MARK: &str = "[WHO?]";
 
-    pub(crate) fn new(chapters: &[Chapter], context: Option<&Context>, place: Place) -> Self {
+    pub(crate) fn new(chapters: &[Chapter], context: Option<&Context>, place: SpanIndex) -> Self {
         let chapter = &chapters[place.chapter];
         let speakers = |span: usize| -> Vec<_> {
             let said_by = &chapter.spans[span].said_by;
             match context {
                 Some(context) => {
-                    context.speakers(Place { span, ..place }).take(MAX_SPEAKERS).collect()
+                    context.speakers(SpanIndex { span, ..place }).take(MAX_SPEAKERS).collect()
                 }
                 None => Vec::from_iter((!said_by.is_unknown()).then(|| said_by.clone())),
             }

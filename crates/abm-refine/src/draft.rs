@@ -11,7 +11,7 @@ use crate::{
     Attribution, Backend, Change, Config, Doubt, Error, Estimate, Event, Files, Report, Strategy,
     accept,
     ask::{Answers, Subject},
-    book::{self, Chapter, Method, Place, Span},
+    book::{self, Chapter, Method, Span, SpanIndex},
     context::Context,
     corrections::{self, Corrections},
     gold::Gold,
@@ -50,9 +50,9 @@ pub struct Draft {
     context: Option<Context>,
     answers: Answers,
     /// What Stage A wrote, for each span that has been changed.
-    originals: BTreeMap<Place, Attribution>,
+    originals: BTreeMap<SpanIndex, Attribution>,
     /// The doubts that the person has passed over.
-    skipped: BTreeSet<Place>,
+    skipped: BTreeSet<SpanIndex>,
     /// The part of the report that is known so far.
     report: Report,
 }
@@ -95,12 +95,12 @@ impl Draft {
             draft.set_by_hand(place, &speaker);
         }
         let candidates = || book::candidates(&draft.chapters);
-        let has_no_roster = |place: &Place| draft.chapters[place.chapter].roster.is_empty();
+        let has_no_roster = |place: &SpanIndex| draft.chapters[place.chapter].roster.is_empty();
         draft.report.candidates = candidates().count();
         draft.report.without_roster = candidates().filter(has_no_roster).count();
         if config.strategy != Strategy::Model {
             let context = Context::new(&draft.chapters, narrator.as_deref());
-            let is_settled = |place: &Place| {
+            let is_settled = |place: &SpanIndex| {
                 !has_no_roster(place) && context.certainty(*place) >= config.skip_threshold
             };
             draft.report.settled = candidates().filter(is_settled).count();
@@ -240,17 +240,17 @@ impl Draft {
         }
     }
 
-    fn span(&self, place: Place) -> &Span {
+    fn span(&self, place: SpanIndex) -> &Span {
         &self.chapters[place.chapter].spans[place.span]
     }
 
-    fn set(&mut self, place: Place, said_by: Attribution, method: Method) {
+    fn set(&mut self, place: SpanIndex, said_by: Attribution, method: Method) {
         let span = &mut self.chapters[place.chapter].spans[place.span];
         span.method = method;
         self.originals.entry(place).or_insert(std::mem::replace(&mut span.said_by, said_by));
     }
 
-    fn set_by_hand(&mut self, place: Place, speaker: &str) {
+    fn set_by_hand(&mut self, place: SpanIndex, speaker: &str) {
         let span = &mut self.chapters[place.chapter].spans[place.span];
         span.is_candidate = false;
         if span.method != Method::Manual || span.said_by.speaker != speaker {
@@ -259,7 +259,7 @@ impl Draft {
     }
 
     /// The candidates that are under the skip threshold, each with how sure its best answer is.
-    fn doubts(&self) -> impl Iterator<Item = (Place, f64)> {
+    fn doubts(&self) -> impl Iterator<Item = (SpanIndex, f64)> {
         let sureness = |place| {
             let said_by = &self.span(place).said_by;
             match &self.context {
@@ -307,7 +307,7 @@ impl Draft {
         metrics
     }
 
-    fn change(&self, place: Place, from: &Attribution, to: &Attribution) -> Change {
+    fn change(&self, place: SpanIndex, from: &Attribution, to: &Attribution) -> Change {
         let chapter = &self.chapters[place.chapter];
         Change {
             chapter_index: chapter.index,

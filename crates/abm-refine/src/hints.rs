@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    book::Place,
+    book::SpanIndex,
     context::Context,
     roster::{Character, Roster},
 };
@@ -20,7 +20,7 @@ pub struct Hints<'a> {
 
 impl Hints<'_> {
     /// The whole roster, with the likeliest speakers of these quotes first.
-    pub fn rank<'a>(&self, roster: &'a Roster, quotes: &[Place]) -> Vec<&'a Character> {
+    pub fn rank<'a>(&self, roster: &'a Roster, quotes: &[SpanIndex]) -> Vec<&'a Character> {
         let mut likelihoods = HashMap::<_, f64>::new();
         for speaker in quotes.iter().flat_map(|&place| self.context.speakers(place)) {
             *likelihoods.entry(speaker.speaker).or_default() += speaker.confidence;

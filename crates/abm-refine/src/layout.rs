@@ -35,7 +35,8 @@ fn attributed(span: View, said_by: &Attribution, method: Method) -> String {
         ("method", quote(method.name())),
         ("confidence", confidence),
     ];
-    let (mut members, mut missing) = (Vec::new(), Vec::from_iter(&new));
+    let mut members = Vec::new();
+    let mut missing = Vec::from_iter(&new);
     for (key, old) in span.members().unwrap_or_default() {
         let name = key.string().unwrap_or_default();
         let value =
@@ -62,8 +63,8 @@ impl Page {
             if first.is_ascii_whitespace() {
                 continue;
             }
-            let (is_closer, is_first) =
-                (matches!(first, b'}' | b']'), self.out.ends_with(['{', '[']));
+            let is_closer = matches!(first, b'}' | b']');
+            let is_first = self.out.ends_with(['{', '[']);
             self.depth -= usize::from(is_closer);
             // An empty container stays on its line.
             if is_closer != is_first || self.out.ends_with(',') {

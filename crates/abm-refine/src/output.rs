@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::{
     Attribution, Error, Report,
-    book::{Chapter, Place},
+    book::{Chapter, SpanIndex},
     plan::{Asked, Cost},
     review,
 };
@@ -24,7 +24,7 @@ pub struct Metric {
 }
 
 impl Metric {
-    pub fn unasked(place: Place) -> Self {
+    pub fn unasked(place: SpanIndex) -> Self {
         Asked { place, answer: None, is_cached: false, cost: Cost::default() }.into()
     }
 }

@@ -29,7 +29,8 @@ fn abridge(text: &str, paragraph_break: &str, kept: usize) -> String {
         .split(paragraph_break)
         .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
     let text = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-    let (start, end) = (head(&text, kept), tail(&text, kept));
+    let start = head(&text, kept);
+    let end = tail(&text, kept);
     if start.len() + end.len() >= text.len() {
         return text;
     }
@@ -62,7 +63,8 @@ pub fn split(chapter: &Chapter, wanted: impl Fn(usize) -> bool) -> Vec<Passage> 
                 page.add(span.range.clone(), &mark);
             }
             quotes.push(spoken[*at].0);
-            (rest, next) = (later, end);
+            rest = later;
+            next = end;
         }
         passages.push(Passage { text: page.finish(), quotes });
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{
     Accept, Attribution, Config, Mode, UNKNOWN, Vote,
-    book::{Chapter, Place},
+    book::{Chapter, SpanIndex},
     cache::Cache,
     hints::Hints,
     key::{Key, Keys},
@@ -45,7 +45,7 @@ pub struct Estimate {
 pub struct Questions<'a, 'b> {
     pub model: &'b str,
     /// In the book's order.
-    pub places: &'b [Place],
+    pub places: &'b [SpanIndex],
     pub hints: Option<Hints<'a>>,
 }
 
@@ -67,7 +67,7 @@ impl Cost {
 /// What came of one question. A passage's cost stands with its first.
 #[derive(Clone)]
 pub struct Asked {
-    pub place: Place,
+    pub place: SpanIndex,
     pub answer: Option<Attribution>,
     pub is_cached: bool,
     pub cost: Cost,
@@ -82,8 +82,8 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    fn place(&self) -> Place {
-        Place { chapter: self.chapter, span: self.span }
+    fn place(&self) -> SpanIndex {
+        SpanIndex { chapter: self.chapter, span: self.span }
     }
 }
 
@@ -127,7 +127,8 @@ impl<'a> Plan<'a> {
             .collect();
         let seeds = plan.consult(cache, &original_keys);
         // A question that comes twice in a book is asked once.
-        let (candidates, mut asked) = (&plan.candidates, HashSet::new());
+        let candidates = &plan.candidates;
+        let mut asked = HashSet::new();
         plan.jobs.retain_mut(|job| {
             job.seed = seeds[job.candidates.clone()].iter().copied().max().unwrap_or(0);
             candidates[job.candidates.clone()]
@@ -138,7 +139,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds a chapter's candidates, and gives the key that the Python tool has for each.
-    fn add_chapter(&mut self, places: &[Place], model: &str) -> Vec<Option<Key>> {
+    fn add_chapter(&mut self, places: &[SpanIndex], model: &str) -> Vec<Option<Key>> {
         let at = places[0].chapter;
         let chapter = &self.chapters[at];
         let config = self.config;
@@ -149,7 +150,7 @@ impl<'a> Plan<'a> {
         let mut original_keys = Vec::new();
         if config.mode == Mode::Passage {
             for passage in passage::split(chapter, |span| {
-                places.binary_search(&Place { chapter: at, span }).is_ok()
+                places.binary_search(&SpanIndex { chapter: at, span }).is_ok()
             }) {
                 let key = |(number, &span): (usize, _)| {
                     (span, keys.own([passage.text.as_str(), &number.to_string()]))
@@ -160,7 +161,7 @@ impl<'a> Plan<'a> {
             }
             return original_keys;
         }
-        for &Place { span, .. } in places {
+        for &SpanIndex { span, .. } in places {
             let [left, quote, right] = chapter.window(span, config.context);
             let parts = [chapter.spans[span].kind.unwrap_or_default(), left, quote, right];
             // Its entries hold the outcome of its own way of voting.
@@ -188,7 +189,8 @@ impl<'a> Plan<'a> {
     /// Fills in the cached answers, and gives the last seed that was used for each candidate.
     fn consult(&mut self, cache: &mut Cache, original_keys: &[Option<Key>]) -> Vec<u32> {
         let own = cache.get_all(self.candidates.iter().map(|candidate| Some(&candidate.key)));
-        let (mut owners, mut shared) = (HashMap::new(), HashSet::new());
+        let mut owners = HashMap::new();
+        let mut shared = HashSet::new();
         for (original, candidate) in original_keys.iter().zip(&self.candidates) {
             if *owners.entry(original).or_insert(candidate.key) != candidate.key
                 && self.config.accept != Accept::Original

@@ -19,7 +19,7 @@ use crate::{
 const MAX_FAILURES_IN_A_ROW: usize = 16;
 
 /// A prompt whose votes are under way.
-struct Open {
+struct OpenPoll {
     request: ChatRequest,
     sent: usize,
     /// How many are to be sent before the count is looked at again.
@@ -29,7 +29,7 @@ struct Open {
     since: Instant,
 }
 
-impl Open {
+impl OpenPoll {
     fn ballots(&self, quote: usize) -> Vec<Ballot> {
         self.replies.values().map(|reply| reply.get(quote).cloned().flatten()).collect()
     }
@@ -39,7 +39,7 @@ pub struct Poll<'p, 'a> {
     plan: &'p mut Plan<'a>,
     backend: &'p Backend,
     cache: &'p mut Cache,
-    open: BTreeMap<usize, Open>,
+    open: BTreeMap<usize, OpenPoll>,
     /// How many jobs have been opened.
     begun: usize,
     failures_in_a_row: usize,
@@ -72,8 +72,9 @@ impl<'p, 'a> Poll<'p, 'a> {
         mut self,
         watch: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Option<ChatError>, Box<ChatError>> {
-        let (model, total, mut running) =
-            (&*self.backend.model, self.plan.jobs.len(), FuturesUnordered::new());
+        let model = &*self.backend.model;
+        let total = self.plan.jobs.len();
+        let mut running = FuturesUnordered::new();
         loop {
             watch(Event::Progress { done: self.begun - self.open.len(), total });
             while running.len() < self.plan.config.max_concurrency
@@ -104,8 +105,9 @@ impl<'p, 'a> Poll<'p, 'a> {
     }
 
     /// The fewest more replies that could settle every quote of the job.
-    fn still_needed(&self, job: usize, open: &Open) -> usize {
-        let (config, quotes) = (self.plan.config, 0..self.plan.jobs[job].candidates.len());
+    fn still_needed(&self, job: usize, open: &OpenPoll) -> usize {
+        let config = self.plan.config;
+        let quotes = 0..self.plan.jobs[job].candidates.len();
         quotes
             .map(|quote| vote::still_needed(&open.ballots(quote), config.vote, config.votes))
             .max()
@@ -123,7 +125,7 @@ impl<'p, 'a> Poll<'p, 'a> {
             .map_or(self.begun, |(job, _)| *job);
         let planned = self.plan.jobs.get(job)?;
         self.begun = self.begun.max(job + 1);
-        let open = self.open.entry(job).or_insert_with(|| Open {
+        let open = self.open.entry(job).or_insert_with(|| OpenPoll {
             request: self.plan.request(planned),
             sent: 0,
             wanted: vote::still_needed(&[], self.plan.config.vote, self.plan.config.votes),
@@ -132,13 +134,14 @@ impl<'p, 'a> Poll<'p, 'a> {
         });
         open.sent += 1;
         let mut request = open.request.clone();
-        (request.model, request.seed) =
-            (Some(self.backend.id.clone()), Some(i64::from(planned.seed) + open.sent as i64));
+        request.model = Some(self.backend.id.clone());
+        request.seed = Some(i64::from(planned.seed) + open.sent as i64);
         Some((job, open.sent, request))
     }
 
     fn hear(&mut self, at: usize, vote: usize, reply: &ChatReply) {
-        (self.has_heard, self.failures_in_a_row) = (true, 0);
+        self.has_heard = true;
+        self.failures_in_a_row = 0;
         let job = &mut self.plan.jobs[at];
         job.cost.add(reply.attempts.len(), reply.usage);
         let Some(mut open) = self.open.remove(&at) else { return };
@@ -157,11 +160,11 @@ impl<'p, 'a> Poll<'p, 'a> {
         }
     }
 
-    fn decide(&mut self, at: usize, open: &Open) {
+    fn decide(&mut self, at: usize, open: &OpenPoll) {
         let job = &mut self.plan.jobs[at];
         job.cost.time = open.since.elapsed();
-        let (chapter, seed) =
-            (&self.plan.chapters[job.chapter], job.seed.saturating_add(open.sent as u32));
+        let chapter = &self.plan.chapters[job.chapter];
+        let seed = job.seed.saturating_add(open.sent as u32);
         let mut entries = Vec::new();
         for (quote, candidate) in self.plan.candidates[job.candidates.clone()]
             .iter_mut()

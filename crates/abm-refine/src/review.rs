@@ -17,7 +17,8 @@ const QUOTE_LENGTH: usize = 120;
 /// `text` on one line, with all that Markdown would act on escaped.
 pub fn plain(text: &str) -> String {
     let text = excerpt(text, usize::MAX);
-    let (mut escaped, mut chars) = (String::new(), text.chars().peekable());
+    let mut escaped = String::new();
+    let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         // Within a word, these make links.
         let joins = ".:@".contains(c)

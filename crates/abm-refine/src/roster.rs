@@ -69,7 +69,8 @@ fn fold(name: &str) -> String {
 fn is_misspelling(one: &str, other: &str) -> bool {
     // One letter turns Mr into Mrs, and V into VI.
     let short = |name| str::split(name, ' ').filter(|word| word.chars().count() < 4);
-    let (a, b) = (one.chars().count(), other.chars().count());
+    let a = one.chars().count();
+    let b = other.chars().count();
     let allowed = (1.0 - SIMILARITY) * (a + b) as f64;
     // A changed letter counts twice, as one removed and one added.
     a.abs_diff(b) as f64 <= allowed

@@ -8,7 +8,7 @@ const BONUS: f64 = 0.03;
 const BONUS_CAP: f64 = 0.96;
 
 /// The speaker who gets the bonus for span `at`.
-pub fn favoured<'a>(chapter: &'a Chapter, at: usize) -> Option<&'a str> {
+pub fn favoured(chapter: &Chapter, at: usize) -> Option<&str> {
     let before = &chapter.spans[at.checked_sub(1)?].said_by;
     (before.confidence >= FAVOURED_FROM && !before.is_unknown()).then_some(&before.speaker)
 }

@@ -41,8 +41,8 @@ impl Selector {
     pub(crate) fn new(document: &str, range: Range<usize>) -> Self {
         let mut context = CONTEXT;
         loop {
-            let (prefix, suffix) =
-                (tail(&document[..range.start], context), head(&document[range.end..], context));
+            let prefix = tail(&document[..range.start], context);
+            let suffix = head(&document[range.end..], context);
             // At the latest, this holds when it is the whole document.
             if occurrences(
                 document,
@@ -79,7 +79,7 @@ pub struct Finder {
 }
 
 /// One place of a quote.
-struct Place<'a> {
+struct Occurrence<'a> {
     range: Range<usize>,
     /// The folded text on each side.
     before: &'a str,
@@ -107,7 +107,7 @@ impl Finder {
     }
 
     /// Every place of `quote`: first in what a reader sees, and then in the source.
-    fn places(&self, quote: &str) -> Vec<Place<'_>> {
+    fn places(&self, quote: &str) -> Vec<Occurrence<'_>> {
         let whole = 0..quote.len();
         let literal = [Words { text: quote.to_owned(), source: whole.clone() }];
         let as_text = Folded::read(quote, &literal, whole.clone());
@@ -121,12 +121,12 @@ impl Finder {
         places
     }
 
-    fn search<'a>(&self, part: &'a Folded, quote: &Folded) -> Vec<Place<'a>> {
+    fn search<'a>(&self, part: &'a Folded, quote: &Folded) -> Vec<Occurrence<'a>> {
         // Models add quote marks, full stops and ellipses of their own.
         let bare = quote.text.trim_matches(|c: char| "'.,;:!?*_。".contains(c));
         let mut places = Vec::new();
         for (needle, is_bare) in [(quote.text.as_str(), false), (bare, true)] {
-            places.extend(occurrences(&part.text, needle).map(|at| Place {
+            places.extend(occurrences(&part.text, needle).map(|at| Occurrence {
                 range: self.with_accents(part.origin(&(at..at + needle.len()))),
                 before: &part.text[..at],
                 after: &part.text[at + needle.len()..],
@@ -143,7 +143,7 @@ impl Finder {
             self.document[..at].ends_with(char::is_alphanumeric)
                 && self.document[at..].starts_with(char::is_alphanumeric)
         };
-        let rank = |Place { range, before, after, is_bare }: &Place| {
+        let rank = |Occurrence { range, before, after, is_bare }: &Occurrence| {
             let context = agreement(before.chars().rev(), prefix.chars().rev())
                 + agreement(after.chars(), suffix.chars());
             let is_whole = !splits_word(range.start) && !splits_word(range.end);

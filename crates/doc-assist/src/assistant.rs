@@ -2,7 +2,7 @@
 
 use std::{fmt, num::NonZeroUsize, sync::Arc};
 
-use llm_core::{Asker, ChatModel, ChatRequest, Fields, Message, SchemaCompiler};
+use llm_core::{Asker, ChatModel, ChatRequest, Fields, Json, Message, SchemaCompiler};
 use serde_json::json;
 
 use crate::{Cache, Prompts, cache};

@@ -36,7 +36,7 @@ use llm_core::{
     text::excerpt,
 };
 
-use self::walk::{Place, children};
+use self::walk::{Subschemas, children};
 
 /// The most fields that one complaint names.
 const MAX_NAMED: usize = 12;
@@ -75,7 +75,7 @@ impl Grounding {
     /// Exempts a field that the model may word itself, such as a summary, with all that it holds.
     /// In the JSON Pointer, `*` stands for any item or key.
     pub fn with_free(mut self, pointer: &str) -> Result<Self, UnknownField> {
-        if !Place::root(self.schema.source().view()).has(pointer) {
+        if !Subschemas::root(self.schema.source().view()).has(pointer) {
             return Err(UnknownField(excerpt(pointer, 120)));
         }
         self.free.push(pointer.to_owned());
@@ -91,7 +91,7 @@ impl Grounding {
     /// Looks each value of `answer` up.
     pub fn trace(&self, answer: &Json) -> Trace {
         let mut trace = Trace::default();
-        self.visit(answer.view(), &Place::root(self.schema.source().view()), "", &mut trace);
+        self.visit(answer.view(), &Subschemas::root(self.schema.source().view()), "", &mut trace);
         trace
     }
 
@@ -105,7 +105,7 @@ impl Grounding {
         })
     }
 
-    fn visit(&self, value: View, place: &Place, path: &str, trace: &mut Trace) {
+    fn visit(&self, value: View, place: &Subschemas, path: &str, trace: &mut Trace) {
         if self.is_free(path) || place.is_choice(value) {
             return;
         }

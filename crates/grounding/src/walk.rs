@@ -6,12 +6,12 @@ use llm_core::json::View;
 use serde_json::Value;
 
 /// All the subschemas that may describe one place in a value.
-pub struct Place<'a> {
+pub struct Subschemas<'a> {
     root: View<'a>,
     schemas: Vec<View<'a>>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Subschemas<'a> {
     pub fn root(root: View<'a>) -> Self {
         Self::new(root, vec![root])
     }
@@ -73,7 +73,8 @@ impl<'a> Place<'a> {
     pub fn is_choice(&self, value: View) -> bool {
         let decode = |view: View| serde_json::from_str::<Value>(view.as_str()).ok();
         let is_same = |choice: View| {
-            let (choice, value) = (decode(choice), decode(value));
+            let choice = decode(choice);
+            let value = decode(value);
             let number = |value: &Option<Value>| value.as_ref()?.as_f64();
             choice == value || number(&choice).is_some_and(|choice| Some(choice) == number(&value))
         };

@@ -13,7 +13,8 @@ fn fit(schema: &Value, text: &str) -> Result<(Value, Certainty), RepairError> {
 
 #[track_caller]
 fn check(schema: Value, valid: &[Value], invalid: &[Value]) {
-    let compiled = Schema::new(schema.clone()).unwrap_or_else(|error| panic!("{schema}: {error}"));
+    let compiled =
+        Schema::new(schema.clone()).map_err(|error| format!("{schema}: {error}")).unwrap();
     for (values, is_valid) in [(valid, true), (invalid, false)] {
         for value in values {
             assert_eq!(

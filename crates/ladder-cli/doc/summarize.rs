@@ -35,7 +35,7 @@ enum By {
 #[derive(Serialize)]
 struct Entry<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
+    place: Location<'a>,
     summary: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -46,7 +46,7 @@ struct Entry<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Place<'a> {
+enum Location<'a> {
     Page { page: usize },
     Section { heading: Option<&'a str>, lines: [usize; 2] },
     Part { lines: [usize; 2] },
@@ -54,16 +54,16 @@ enum Place<'a> {
 
 fn entry<'a>(page: &'a PageSummary, by: By, lines: &Lines) -> Entry<'a> {
     let parts = page.parts.iter().filter(|_| page.summary.is_err()).map(|part| Entry {
-        place: Place::Part { lines: lines.of(&part.range) },
+        place: Location::Part { lines: lines.of(&part.range) },
         summary: part.summary.as_deref().ok(),
         error: part.summary.as_ref().err().map(Error::to_string),
         parts: Vec::new(),
     });
     Entry {
         place: match by {
-            By::Page => Place::Page { page: page.page },
+            By::Page => Location::Page { page: page.page },
             By::Heading => {
-                Place::Section { heading: page.heading.as_deref(), lines: lines.of(&page.range) }
+                Location::Section { heading: page.heading.as_deref(), lines: lines.of(&page.range) }
             }
         },
         summary: page.summary.as_ref().ok().and_then(Option::as_deref),

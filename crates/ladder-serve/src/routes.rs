@@ -109,7 +109,8 @@ async fn catalogue(shared: &Shared) -> Vec<Value> {
         .ok()
         .and_then(Result::ok)
         .unwrap_or_default();
-    let (stages, mut seen) = (&shared.settings.config().stages, HashSet::new());
+    let stages = &shared.settings.config().stages;
+    let mut seen = HashSet::new();
     let own =
         stages.iter().filter(|(_, models)| !models.is_empty()).map(|(stage, _)| (stage, "ladder"));
     let all = own

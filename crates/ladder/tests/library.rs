@@ -56,7 +56,8 @@ async fn a_typed_answer_must_also_deserialize() {
 #[tokio::test]
 async fn dropping_the_future_hangs_up() {
     let server = std::sync::Arc::new(Server::new([Response::chat("{}").hung()]));
-    let (ladder, watcher) = (Ladder::endpoint(&server.url, "m").unwrap(), server.clone());
+    let ladder = Ladder::endpoint(&server.url, "m").unwrap();
+    let watcher = server.clone();
     tokio::select! {
         result = ladder.ask::<Host>("Which host?") => panic!("{result:?}"),
         _ = tokio::task::spawn_blocking(move || watcher.await_requests(1)) => {}

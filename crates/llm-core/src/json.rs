@@ -39,7 +39,8 @@ impl Json {
     /// The same value on one line, with no white space between tokens.
     #[must_use]
     pub fn compact(&self) -> Self {
-        let (mut quoted, mut escaped) = (false, false);
+        let mut quoted = false;
+        let mut escaped = false;
         let mut text = self.as_str().to_owned();
         text.retain(|c| {
             quoted ^= c == '"' && !escaped;

@@ -10,10 +10,10 @@ use tracing::{Instrument, info, info_span};
 use crate::{
     Router,
     climb::Climb,
+    relay::Audience,
     run::Run,
     setback::{NO_MODELS, ask_error},
     value::ValueJudge,
-    watch::Audience,
 };
 
 impl Router {

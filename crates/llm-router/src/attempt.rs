@@ -14,9 +14,9 @@ use crate::{
     budget::Share,
     lock,
     memory::after,
+    relay::Relay,
     run::{AttemptId, Run},
     span,
-    watch::Watch,
 };
 
 /// A reply, and the call that brought it.
@@ -33,18 +33,18 @@ impl Run<'_> {
         request: &ChatRequest,
         rung: Rung,
         share: Share,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> Result<Replied, ChatError> {
         let provider = model.provider();
-        let span = span::start(model, request, watch.streams());
+        let span = span::start(model, request, relay.streams());
         let mut attempt = Attempt::new(&model.id, key + 1, rung, Outcome::Pending);
         attempt.provider = provider.map(str::to_owned);
         let started = self.begin(attempt);
         let call = Call { run: self, model, key, began: started.since, deadline: share.deadline };
-        watch.announce(|| self.attempts()).await;
-        let result = match watch.streams() {
-            true => call.streamed(request, watch).instrument(span.clone()).await,
-            false => call.buffered(request, watch).instrument(span.clone()).await,
+        relay.announce(|| self.attempts()).await;
+        let result = match relay.streams() {
+            true => call.streamed(request, relay).instrument(span.clone()).await,
+            false => call.buffered(request, relay).instrument(span.clone()).await,
         };
         span::end(&span, &result);
         match &result {
@@ -76,19 +76,19 @@ impl Call<'_> {
     async fn buffered(
         &self,
         request: &ChatRequest,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> Result<ChatReply, ChatError> {
         let client = &self.model.provider.keys[self.key];
         let reply = self.in_time(Instant::now(), client.chat(request)).await??;
         self.note_served();
-        watch.show_whole(&reply).await;
+        relay.show_whole(&reply).await;
         Ok(reply)
     }
 
     async fn streamed(
         &self,
         request: &ChatRequest,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> Result<ChatReply, ChatError> {
         let mut events = self.model.provider.keys[self.key].stream(request);
         let mut reply = ChatReply::default();
@@ -107,7 +107,7 @@ impl Call<'_> {
             }
             // The time that the consumer takes is not the model's silence.
             let shown = Instant::now();
-            watch.show(&event).await;
+            relay.show(&event).await;
             progress = match &event {
                 // Endless white space is how a model under a grammar gets stuck.
                 ChatEvent::Text(text) if text.trim().is_empty() => progress + shown.elapsed(),
@@ -117,7 +117,7 @@ impl Call<'_> {
             };
             reply.push(event);
         }
-        watch.take_floor().await;
+        relay.take_floor().await;
         Ok(reply)
     }
 

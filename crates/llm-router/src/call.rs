@@ -13,9 +13,9 @@ use crate::{
     budget::{Share, out_of_budget},
     lock,
     quirks::{self, Parameter},
+    relay::Relay,
     remedy::{Position, Step, next_step},
     run::Run,
-    watch::Watch,
 };
 
 /// The calls for one reply.
@@ -44,7 +44,7 @@ impl Run<'_> {
         mut request: ChatRequest,
         rung: Rung,
         share: Share,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> Result<Replied, ChatError> {
         self.admit(model)?;
         request.model = Some(model.id.clone());
@@ -62,7 +62,7 @@ impl Run<'_> {
                 }
             };
             model.quirks().apply(&mut request);
-            let error = match self.attempt(model, tries.key, &request, rung, share, watch).await {
+            let error = match self.attempt(model, tries.key, &request, rung, share, relay).await {
                 Ok(reply) => {
                     for parameter in tries.parameters {
                         model.learn(|quirks| quirks.add_parameter(parameter));
@@ -72,7 +72,7 @@ impl Run<'_> {
                 Err(error) => error,
             };
             drop(permit);
-            let goes_on = self.recover(model, &mut request, &error, share, &mut tries, watch).await;
+            let goes_on = self.recover(model, &mut request, &error, share, &mut tries, relay).await;
             tries.failure = Some(error);
             if !goes_on {
                 break;
@@ -110,15 +110,15 @@ impl Run<'_> {
         error: &ChatError,
         share: Share,
         tries: &mut Tries,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> bool {
         let router = self.router;
         let falls_back =
-            watch.streams() && (watch.has_shown || error.category == Category::StreamParse);
-        watch.take_back(error).await;
+            relay.streams() && (relay.has_shown || error.category == Category::StreamParse);
+        relay.take_back(error).await;
         tries.with_key += 1;
         if falls_back {
-            watch.stop_streaming();
+            relay.stop_streaming();
             // The one buffered request that replaces a stream is owed, whatever came before it.
             tries.with_key = router.policy.attempts_per_key.saturating_sub(1);
         }

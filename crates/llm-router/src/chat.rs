@@ -6,7 +6,7 @@ use llm_core::{
 };
 use tracing::{Instrument, info_span};
 
-use crate::{Router, climb::Climb, run::Run, setback::chat_error, watch::Audience};
+use crate::{Router, climb::Climb, relay::Audience, run::Run, setback::chat_error};
 
 pub struct AnyReply;
 

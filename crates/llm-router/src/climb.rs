@@ -14,9 +14,9 @@ use crate::{
     attempt::Replied,
     budget::Share,
     correction::{Correction, more_tokens},
+    relay::{Audience, Relay},
     run::{AttemptId, Run},
     setback::{Cause, Setback},
-    watch::{Audience, Watch},
 };
 
 /// One request, on its way up.
@@ -46,12 +46,12 @@ pub struct Turn<'a, T> {
     pub model: &'a Model,
     pub share: Share,
     pub audience: &'a Audience<'a>,
-    pub watch: Watch<'a>,
-    pub news: &'a Emitter<News<T>>,
+    pub relay: Relay<'a>,
+    pub news: &'a Emitter<TurnEvent<T>>,
 }
 
 /// What a turn has to say.
-pub enum News<T> {
+pub enum TurnEvent<T> {
     /// It has waited for a reply for longer than the policy's `hedge`.
     Slow,
     Accepted(Box<Accepted<T>>),
@@ -103,7 +103,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
                 }
                 replied => replied.map_err(Cause::Failed)?,
             };
-            let (reply, flaw) = match self.judge(model, replied, rung, share, &mut turn.watch).await
+            let (reply, flaw) = match self.judge(model, replied, rung, share, &mut turn.relay).await
             {
                 Ok(accepted) => return Ok(accepted),
                 Err(refused) => refused,
@@ -132,14 +132,14 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         rung: Rung,
     ) -> Result<Replied, ChatError> {
         let mut reply =
-            pin!(self.run.reply(turn.model, request, rung, turn.share, &mut turn.watch));
+            pin!(self.run.reply(turn.model, request, rung, turn.share, &mut turn.relay));
         // The repair models are of the same budget, which is kept for answers.
         if let Some(hedge) = self.run.router.policy.hedge.filter(|_| self.rung.is_none()) {
             match timeout(hedge, &mut reply).await {
                 Ok(result) => return result,
                 // A stream that has begun is not slow.
                 Err(_) if turn.audience.is_listening() => {}
-                Err(_) => turn.news.emit(News::Slow).await,
+                Err(_) => turn.news.emit(TurnEvent::Slow).await,
             }
         }
         reply.await
@@ -152,7 +152,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         Replied { mut reply, attempt }: Replied,
         rung: Rung,
         share: Share,
-        watch: &mut Watch<'_>,
+        relay: &mut Relay<'_>,
     ) -> Result<Accepted<J::Output>, (ChatReply, Flaw)> {
         let model = reply.model.clone().unwrap_or_else(|| model.id.clone());
         if self.run.is_judged {
@@ -174,7 +174,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
             Err(flaw) => flaw,
         };
         self.run.refuse(attempt, &flaw);
-        watch.take_back(&ChatError::new(Category::Permanent, Scope::Request, &flaw.problem)).await;
+        relay.take_back(&ChatError::new(Category::Permanent, Scope::Request, &flaw.problem)).await;
         let Remedy::Restate(schema) = &flaw.remedy else { return Err((reply, flaw)) };
         let restating = self.restate(&reply, schema.as_deref(), share);
         let Some(restated) = self.run.router.work_on(self.bytes(&reply), restating).await else {

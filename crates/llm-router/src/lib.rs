@@ -42,6 +42,7 @@ mod provider;
 mod queue;
 mod quirks;
 mod race;
+mod relay;
 mod remedy;
 mod restate;
 mod retries;
@@ -50,7 +51,6 @@ mod run;
 mod setback;
 mod span;
 mod value;
-mod watch;
 
 pub use counters::{Counters, ProviderCounters};
 pub use model::Model;

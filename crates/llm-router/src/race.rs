@@ -10,11 +10,11 @@ use tracing::info;
 use crate::{
     Model,
     budget::{Share, in_order},
-    climb::{Accepted, Climb, News, Turn},
+    climb::{Accepted, Climb, Turn, TurnEvent},
     lock,
     memory::Moment,
+    relay::Audience,
     setback::{Cause, Setback},
-    watch::Audience,
 };
 
 impl<J: Judge + ?Sized> Climb<'_, J> {
@@ -47,9 +47,9 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
             let Some((index, news)) = turns.next().await else { break };
             wants_next = index + 1 == started;
             match news {
-                News::Slow => info!(model = models[index].id, "slow"),
-                News::Accepted(accepted) => return Ok(*accepted),
-                News::Setback(setback) => {
+                TurnEvent::Slow => info!(model = models[index].id, "slow"),
+                TurnEvent::Accepted(accepted) => return Ok(*accepted),
+                TurnEvent::Setback(setback) => {
                     is_over |= self.is_final(&setback.cause);
                     if index < self.models.len() && is_mishap(models[index], &setback.cause) {
                         models.push(models[index]);
@@ -67,17 +67,17 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
         model: &Model,
         share: Share,
         audience: &Audience<'_>,
-        news: Emitter<News<J::Output>>,
+        news: Emitter<TurnEvent<J::Output>>,
     ) -> Result<(), Infallible> {
         let calls = self.run.calls();
         let mut setback = Setback::new(model);
-        let mut turn = Turn { model, share, audience, watch: audience.watch(), news: &news };
+        let mut turn = Turn { model, share, audience, relay: audience.relay(), news: &news };
         let end = match self.ask(&mut turn, &mut setback.reply).await {
-            Ok(accepted) => News::Accepted(accepted.into()),
+            Ok(accepted) => TurnEvent::Accepted(accepted.into()),
             Err(cause) => {
                 setback.cause = cause;
                 setback.was_called = self.run.calls() > calls;
-                News::Setback(setback.into())
+                TurnEvent::Setback(setback.into())
             }
         };
         news.emit(end).await;

@@ -14,9 +14,9 @@ use crate::{
     chat::AnyReply,
     climb::Climb,
     lock,
+    relay::Audience,
     run::{AttemptId, Run},
     setback::chat_error,
-    watch::Audience,
 };
 
 pub struct Restated {

@@ -80,7 +80,8 @@ impl Api {
 
     pub async fn pull(&self, model: &str) -> Result<(), ServiceError> {
         let failed = |cause: &str| {
-            let (model, cause) = (excerpt(model, 100), excerpt(cause, 200));
+            let model = excerpt(model, 100);
+            let cause = excerpt(cause, 200);
             ServiceError::Model(format!(
                 "cannot pull {model} ({cause}); check its name and the network"
             ))
@@ -90,7 +91,8 @@ impl Api {
             .post(format!("{}/api/pull", self.origin))
             .body(json!({"model": model}).to_string());
         let mut response = request.send().await.map_err(|error| failed(&error.to_string()))?;
-        let (mut unread, mut status) = (Vec::new(), String::new());
+        let mut unread = Vec::new();
+        let mut status = String::new();
         loop {
             let chunk = response.chunk().await.map_err(|error| failed(&error.to_string()))?;
             unread.extend_from_slice(chunk.as_deref().unwrap_or(b"\n"));

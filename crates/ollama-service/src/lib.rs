@@ -42,7 +42,8 @@ pub struct Ollama {
 impl Ollama {
     /// The server at `endpoint`, with or without its `/v1`. Nothing is contacted yet.
     pub fn new(endpoint: &str) -> Result<Self, ServiceError> {
-        let (api, patience) = (Api::new(endpoint)?, Duration::from_secs(45));
+        let api = Api::new(endpoint)?;
+        let patience = Duration::from_secs(45);
         Ok(Self {
             api,
             program: "ollama".into(),
@@ -89,7 +90,8 @@ impl Ollama {
         }
         let host = self.api.local_host()?;
         tracing::info!(host, "starting Ollama");
-        let (mut server, since) = (Server::spawn(&self.program, &host, &self.env)?, Instant::now());
+        let mut server = Server::spawn(&self.program, &host, &self.env)?;
+        let since = Instant::now();
         while !self.is_up().await {
             server.check_running()?;
             if since.elapsed() >= self.patience {

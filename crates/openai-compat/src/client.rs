@@ -196,7 +196,8 @@ impl Client {
     }
 
     fn transport(&self, error: &reqwest::Error) -> ChatError {
-        let (endpoint, cause) = (self.endpoint(), root_cause(error));
+        let endpoint = self.endpoint();
+        let cause = root_cause(error);
         let message = match error.is_connect() {
             true => format!(
                 "cannot reach {endpoint} ({cause}); check the URL, and that the server is running"

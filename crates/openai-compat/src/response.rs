@@ -31,9 +31,9 @@ pub struct Completion<'a> {
 struct Choice<'a> {
     index: Option<u32>,
     #[serde(borrow)]
-    message: Option<Said<'a>>,
+    message: Option<ReplyMessage<'a>>,
     #[serde(borrow)]
-    delta: Option<Said<'a>>,
+    delta: Option<ReplyMessage<'a>>,
     #[serde(borrow)]
     finish_reason: Option<Cow<'a, str>>,
     logprobs: Option<Json>,
@@ -41,7 +41,7 @@ struct Choice<'a> {
 }
 
 #[derive(Deserialize)]
-struct Said<'a> {
+struct ReplyMessage<'a> {
     content: Option<Value>,
     refusal: Option<String>,
     annotations: Option<Json>,
@@ -106,7 +106,8 @@ fn extras<const N: usize>(
 
 /// The events in one chunk of a stream, or in a whole completion, that was recorded elsewhere.
 pub fn read_chunk(chunk: &Json) -> Result<Vec<ChatEvent>, llm_core::ChatError> {
-    let (raw, mut events) = (chunk.as_str().as_bytes(), Vec::new());
+    let raw = chunk.as_str().as_bytes();
+    let mut events = Vec::new();
     let completion = chunk.decode::<Completion>().map_err(|_| Failure::unreadable(raw));
     let unpacked = completion.and_then(|completion| {
         completion.unpack(raw, &ChatRequest::default(), |event| events.push(event))
@@ -204,7 +205,7 @@ impl Completion<'_> {
     }
 }
 
-impl Said<'_> {
+impl ReplyMessage<'_> {
     fn unpack(self, billed: Usage, mut emit: impl FnMut(ChatEvent)) -> Result<(), Failure> {
         if let Some(refusal) = self.refusal.filter(|refusal| !refusal.is_empty()) {
             return Err(Failure::Refusal(refusal, billed));
@@ -233,7 +234,8 @@ impl Said<'_> {
             .for_each(&mut emit);
         for call in self.tool_calls.into_iter().flatten() {
             let mut delta = ToolCallDelta::default();
-            (delta.index, delta.id) = (call.index, call.id.filter(filled));
+            delta.index = call.index;
+            delta.id = call.id.filter(filled);
             delta
                 .extra
                 .extend(call.extra_content.map(|content| ("extra_content".to_owned(), content)));

@@ -13,7 +13,7 @@ use crate::{
 
 /// What has been seen of a stream.
 #[derive(Default)]
-struct Seen {
+struct StreamState {
     model: bool,
     reasoning_field: bool,
     content: bool,
@@ -24,7 +24,7 @@ struct Seen {
     extras: Vec<Extra>,
 }
 
-impl Seen {
+impl StreamState {
     /// Notes `event`, and says whether it is news. Only news counts as progress.
     fn note(&mut self, event: &ChatEvent) -> bool {
         match event {
@@ -74,7 +74,7 @@ pub async fn read(
         if received > 4 * MAX_BODY { Err(too_large()) } else { Ok(chunk) }
     });
     let mut messages = std::pin::pin!(SseByteStream::new(bytes));
-    let mut seen = Seen::default();
+    let mut seen = StreamState::default();
     let mut news = Vec::new();
     let mut refusal = String::new();
     loop {

@@ -189,7 +189,8 @@ async fn the_request_has_openai_s_form() {
     let mut turn = Message::assistant("");
     turn.tool_calls.push(ToolCall::new("c1", "add", Json::new("{}").unwrap()));
     let mut request = ChatRequest::new([turn, Message::tool("c1", "3")]);
-    (request.model, request.max_tokens) = (Some("m".into()), Some(9));
+    request.model = Some("m".into());
+    request.max_tokens = Some(9);
     request.format = ResponseFormat::JsonSchema(closed.clone().into());
     request.tools.push(Tool::new("add", "Adds", json!({}).into()));
     request.extra.insert("top_k".into(), json!(5).into());

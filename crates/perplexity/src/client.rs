@@ -131,7 +131,8 @@ impl Client {
             return Err(last);
         }
         let body = self.api.request(self.model.as_deref(), instructions, input).to_string();
-        let (mut calls, mut cost) = (0, None);
+        let mut calls = 0;
+        let mut cost = None;
         for key in &self.keys {
             for pause in self.waits.iter().map(Some).chain([None]) {
                 calls += 1;

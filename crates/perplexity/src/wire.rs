@@ -35,8 +35,8 @@ impl Api {
         match self {
             // Any unknown field is a 400, and a bare model does not search.
             Self::Agent => {
-                let (model, search) =
-                    (model.unwrap_or("perplexity/sonar"), json!({"type": "web_search"}));
+                let model = model.unwrap_or("perplexity/sonar");
+                let search = json!({"type": "web_search"});
                 let mut body = json!({"model": model, "input": input, "temperature": TEMPERATURE, "tools": [search], "tool_choice": search});
                 if let Some(instructions) = instructions {
                     body["instructions"] = instructions.into();

@@ -30,7 +30,8 @@ pub fn check(
     schema: Option<&dyn Schema>,
 ) -> Result<(), Violations> {
     let is_sure = outline.is_some_and(|outline| outline.certainty != Certainty::Guess);
-    let (outline, all) = (outline.map(|outline| outline.value.view()), words_in(answer.view()));
+    let outline = outline.map(|outline| outline.value.view());
+    let all = words_in(answer.view());
     let mut audit = Audit {
         source: BrokenText::new(text),
         schema,
@@ -143,7 +144,8 @@ impl Audit<'_> {
     }
 
     fn leaf(&mut self, value: View, original: Option<View>, path: &str, key: &str) {
-        let (written, text) = (value.as_str(), value.string());
+        let written = value.as_str();
+        let text = value.string();
         let is_in_text = match (written, &text) {
             ("null", _) => return self.require_kept(original, path),
             (_, Some(text)) if !text.is_empty() => self.source.take_phrase(text),
@@ -209,7 +211,8 @@ fn agree(original: View, value: View) -> bool {
 
 /// `value` and everything inside it, in order, each with its key.
 fn walk(value: View<'_>) -> Vec<(Option<View<'_>>, View<'_>)> {
-    let (mut found, mut unread) = (Vec::new(), vec![(None, value)]);
+    let mut found = Vec::new();
+    let mut unread = vec![(None, value)];
     while let Some((key, value)) = unread.pop() {
         found.push((key, value));
         unread.extend(

@@ -7,7 +7,9 @@ use sha2::{Digest, Sha256};
 
 /// A chapter in which Ilse and Tam may speak, with a quote for each of Stage A's speakers and confidences.
 pub fn chapter(index: usize, quotes: &[(&str, f64)]) -> Value {
-    let (mut text, mut length, mut spans) = (String::new(), 0, Vec::new());
+    let mut text = String::new();
+    let mut length = 0;
+    let mut spans = Vec::new();
     for (id, (speaker, confidence)) in (1..).zip(quotes) {
         let before = "The river 🌊 went on rising, and the café shut its door. ";
         let quote = format!("“Quote {id} of chapter {index}.”");

@@ -144,7 +144,8 @@ pub fn read(text: &str) -> String {
 
 /// In chunks of `size` characters the text gives the same result, and its pieces add up to it.
 pub fn chunked(text: &str, size: usize) {
-    let (mut parser, chars) = (TOOLS.parser(), text.chars().collect::<Vec<_>>());
+    let mut parser = TOOLS.parser();
+    let chars = text.chars().collect::<Vec<_>>();
     let mut pieces: Vec<_> = chars
         .chunks(size)
         .flat_map(|chunk| parser.push(ChatEvent::Text(chunk.iter().collect())))
@@ -153,7 +154,8 @@ pub fn chunked(text: &str, size: usize) {
     assert_eq!(parsed, TOOLS.parse(text), "{text:?}");
 
     pieces.extend(last);
-    let (mut said, mut thought) = (String::new(), String::new());
+    let mut said = String::new();
+    let mut thought = String::new();
     for piece in pieces {
         match piece {
             Piece::Text(text) => said += &text,

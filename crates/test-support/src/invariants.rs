@@ -68,7 +68,8 @@ fn standing(events: &[ParseEvent]) -> Option<Vec<ParseEvent>> {
 /// In chunks of `size` bytes, the text gives the one-shot result and the items of that result.
 pub fn chunked(text: &str, size: usize) {
     let read = |size: usize| {
-        let (mut parser, mut events) = (PushParser::new(), Vec::new());
+        let mut parser = PushParser::new();
+        let mut events = Vec::new();
         for (index, chunk) in text.as_bytes().chunks(size.max(1)).enumerate() {
             events.extend(parser.push(chunk));
             if index % 7 == 0 {

@@ -35,7 +35,8 @@ impl Act {
     /// A reply with this finish reason. It reads 10 tokens and writes 5.
     pub fn ending(text: &str, finish: Option<FinishReason>) -> Self {
         let mut reply = ChatReply::text(text);
-        (reply.finish, reply.usage) = (finish, Usage::new(10, 5, Some(0.25)));
+        reply.finish = finish;
+        reply.usage = Usage::new(10, 5, Some(0.25));
         Self::Reply(reply)
     }
 

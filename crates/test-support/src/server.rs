@@ -157,7 +157,8 @@ impl Server {
         let (handler, log): (Arc<Handler>, _) = (Arc::new(Mutex::new(handler)), server.log.clone());
         thread::spawn(move || {
             for connection in listener.incoming().flatten() {
-                let (handler, log) = (handler.clone(), log.clone());
+                let handler = handler.clone();
+                let log = log.clone();
                 thread::spawn(move || serve(connection, &handler, &log, logs));
             }
         });

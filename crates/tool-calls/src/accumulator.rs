@@ -44,7 +44,8 @@ impl Accumulator {
         }
         slot.extra.extend(delta.extra);
         if !delta.arguments.is_empty() {
-            (slot.before_last, slot.last) = (slot.last, slot.arguments.len());
+            slot.before_last = slot.last;
+            slot.last = slot.arguments.len();
             slot.arguments.push_str(&delta.arguments);
             delta.arguments.bytes().for_each(|byte| slot.nesting.feed(byte));
         }
@@ -95,7 +96,8 @@ impl Accumulator {
 
     /// Each call, with its text. If the turn `is_cut`, a last call with no arguments yet is too.
     pub fn finish(self, is_cut: bool) -> Vec<(Draft, String)> {
-        let (count, mut drafts) = (self.slots.len(), Vec::new());
+        let count = self.slots.len();
+        let mut drafts = Vec::new();
         for (position, slot) in self.slots.iter().enumerate() {
             let never_began = slot.arguments.trim().is_empty();
             if never_began && slot.name.is_none() {
@@ -114,7 +116,8 @@ impl Accumulator {
                     }
                     None => Draft::unusable(None, CallErrorKind::Malformed),
                 };
-                (draft.id, draft.extra) = (slot.id.clone(), slot.extra.clone());
+                draft.id = slot.id.clone();
+                draft.extra = slot.extra.clone();
                 drafts.push((draft, arguments.to_owned()));
             }
         }
@@ -125,7 +128,8 @@ impl Accumulator {
 impl Slot {
     /// The arguments of the one or more calls in this slot. Overlaps are never trimmed.
     fn readings(&self) -> Vec<&str> {
-        let (joined, last) = (self.arguments.as_str(), &self.arguments[self.last..]);
+        let joined = self.arguments.as_str();
+        let last = &self.arguments[self.last..];
         let mut values = serde_json::Deserializer::from_str(joined).into_iter::<View>();
         let (mut whole, mut end): (Vec<View>, _) = (Vec::new(), 0);
         while let Some(Ok(value)) = values

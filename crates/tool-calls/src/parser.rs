@@ -141,7 +141,8 @@ impl Parser<'_> {
                     || !result.as_ref().is_ok_and(|call| twins.contains(&identity(call)))
             });
         }
-        let (mut calls, mut errors) = (Vec::new(), Vec::new());
+        let mut calls = Vec::new();
+        let mut errors = Vec::new();
         for result in written.into_iter().chain(sent) {
             result.map(|call| calls.push(call)).unwrap_or_else(|error| errors.push(error));
         }

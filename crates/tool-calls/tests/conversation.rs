@@ -24,8 +24,8 @@ fn nap(seconds: u64) -> String {
 
 /// A conversation with the tool `nap`, and the naps that were begun.
 fn converse(model: &Scripted) -> (Conversation, Arc<Mutex<Vec<u64>>>) {
-    let (mut tools, begun) =
-        (Toolbox::new(jsonfix::Options::new()), Arc::<Mutex<Vec<u64>>>::default());
+    let mut tools = Toolbox::new(jsonfix::Options::new());
+    let begun = Arc::<Mutex<Vec<u64>>>::default();
     let log = begun.clone();
     let run = move |Nap { seconds }, progress: Progress| {
         log.lock().unwrap().push(seconds);
@@ -71,7 +71,8 @@ fn said(request: &ChatRequest) -> Vec<(Role, &str)> {
 #[tokio::test(start_paused = true)]
 async fn tools_run_together_and_their_results_errors_and_timeouts_are_fed_back() {
     let model = Scripted::saying([&*(nap(50) + &nap(0) + &nap(70)), "Rested."]);
-    let (started, (mut conversation, _)) = (Instant::now(), converse(&model));
+    let started = Instant::now();
+    let (mut conversation, _) = converse(&model);
     let mut events = turn(&mut conversation).await;
     assert_eq!(events.extract_if(.., |event| event == "dozing").count(), 3);
     assert_eq!(

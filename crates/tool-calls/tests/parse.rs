@@ -123,16 +123,22 @@ type Fragment = (Option<u32>, Option<&'static str>, Option<&'static str>, &'stat
 fn deltas(fragments: &[Fragment]) -> impl Iterator<Item = ChatEvent> {
     fragments.iter().map(|&(index, id, name, arguments)| {
         let mut delta = ToolCallDelta::default();
-        (delta.index, delta.id, delta.name, delta.arguments) =
-            (index, id.map(Into::into), name.map(Into::into), arguments.into());
+        delta.index = index;
+        delta.id = id.map(Into::into);
+        delta.name = name.map(Into::into);
+        delta.arguments = arguments.into();
         ChatEvent::ToolCall(delta)
     })
 }
 
 #[test]
 fn fragments_make_each_call_once() {
-    let (first, shell, whole) = (Some(0), Some("shell"), r#"{"command": "ls"}"#);
-    let (start, end, id) = (r#"{"command": "l"#, r#"s"}"#, Some("a"));
+    let first = Some(0);
+    let shell = Some("shell");
+    let whole = r#"{"command": "ls"}"#;
+    let start = r#"{"command": "l"#;
+    let end = r#"s"}"#;
+    let id = Some("a");
     let table: [(&[Fragment], &str); 10] = [
         (&[(first, id, shell, start), (first, Some("b"), None, end)], LS),
         (&[(first, None, shell, start), (first, id, None, end)], LS),

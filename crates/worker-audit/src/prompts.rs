@@ -90,7 +90,8 @@ impl Prompts {
     }
 
     pub(crate) fn for_auditor(&self, task: &str, output: &str, claim: &Completion) -> String {
-        let (method, status) = (claim.method.to_string(), claim.status.to_string());
+        let method = claim.method.to_string();
+        let status = claim.status.to_string();
         fill(
             &self.auditor,
             &[

@@ -18,7 +18,7 @@ const NEAR: usize = 60;
 const PRESENCE_GAIN: f64 = 10.0;
 
 /// A cue that holds for one of a conversation's candidates, and how strongly.
-pub struct Sign {
+pub struct CueMatch {
     pub candidate: usize,
     pub cue: Cue,
     pub strength: f64,
@@ -75,7 +75,7 @@ impl Scene<'_> {
     }
 
     /// The signs of each quote.
-    pub fn signs(&self) -> Vec<Vec<Sign>> {
+    pub fn signs(&self) -> Vec<Vec<CueMatch>> {
         let presences = Presence::ALL.map(|presence| (presence, self.presence(presence)));
         let habits =
             self.habits.affinities(self.chapter, self.reading, &self.quotes, &self.candidates);
@@ -85,7 +85,11 @@ impl Scene<'_> {
             let mut signs = Vec::new();
             for (candidate, &id) in self.candidates.iter().enumerate() {
                 let mut add = |cue, strength: f64| {
-                    signs.extend((strength != 0.0).then_some(Sign { candidate, cue, strength }));
+                    signs.extend((strength != 0.0).then_some(CueMatch {
+                        candidate,
+                        cue,
+                        strength,
+                    }));
                 };
                 for &(position, mention) in &turn.neighbours {
                     self.beside(position, &self.reading.mentions[mention], id, &mut add);

@@ -35,7 +35,7 @@ use self::{
 };
 use crate::{
     Attribution,
-    book::{Chapter, Place},
+    book::{Chapter, SpanIndex},
 };
 
 /// Habits are learnt from the quotes that the first decoding is this sure of.
@@ -65,10 +65,10 @@ pub struct Context {
     conversations: Vec<Conversation>,
     habits: Habits,
     /// Whom a model chose, and the weight of its word.
-    votes: BTreeMap<Place, (Id, f64)>,
+    votes: BTreeMap<SpanIndex, (Id, f64)>,
     /// For each quote, its conversation and its place among the chapter's quotes.
-    whereabouts: BTreeMap<Place, (usize, usize)>,
-    odds: BTreeMap<Place, Odds>,
+    whereabouts: BTreeMap<SpanIndex, (usize, usize)>,
+    odds: BTreeMap<SpanIndex, Odds>,
 }
 
 impl Context {
@@ -80,7 +80,7 @@ impl Context {
         for (chapter, Reading { text, .. }) in readings.iter().enumerate() {
             for quotes in conversation::split(text) {
                 for at in quotes.clone() {
-                    let place = Place { chapter, span: text.quotes[at].span };
+                    let place = SpanIndex { chapter, span: text.quotes[at].span };
                     whereabouts.insert(place, (conversations.len(), at));
                 }
                 conversations.push(Conversation { chapter, quotes });
@@ -102,7 +102,7 @@ impl Context {
     }
 
     /// Takes a person's word for who speaks at `place`, and decodes its conversation again.
-    pub fn correct(&mut self, place: Place, speaker: Option<&str>) {
+    pub fn correct(&mut self, place: SpanIndex, speaker: Option<&str>) {
         let (conversation, at) = self.whereabouts[&place];
         self.readings[place.chapter].text.quotes[at].label =
             speaker.map(|name| Label { speaker: self.cast.admit(name), source: Source::Person });
@@ -110,29 +110,33 @@ impl Context {
     }
 
     /// Counts these votes as evidence of this weight, and decodes the book again.
-    pub fn add_votes<'a>(&mut self, votes: impl Iterator<Item = (Place, &'a str)>, weight: f64) {
+    pub fn add_votes<'a>(
+        &mut self,
+        votes: impl Iterator<Item = (SpanIndex, &'a str)>,
+        weight: f64,
+    ) {
         self.votes.extend(votes.map(|(place, name)| (place, (self.cast.admit(name), weight))));
         self.odds = self.decode_all(Labels::Counted).collect();
     }
 
     /// Those who may speak at `place` and have a name, on the roster or not, the likeliest first.
-    pub fn speakers(&self, place: Place) -> impl Iterator<Item = Attribution> {
+    pub fn speakers(&self, place: SpanIndex) -> impl Iterator<Item = Attribution> {
         self.odds[&place].iter().filter_map(|odds| self.attribution(odds))
     }
 
     /// The likeliest of those on the chapter's roster, unless that is empty.
-    pub fn answer(&self, place: Place) -> Option<Attribution> {
+    pub fn answer(&self, place: SpanIndex) -> Option<Attribution> {
         let roster = &self.cast.rosters[place.chapter];
         self.attribution(self.odds[&place].iter().find(|(id, _)| roster.contains(id))?)
     }
 
     /// The probability of the likeliest speaker, whoever that is.
-    pub fn certainty(&self, place: Place) -> f64 {
+    pub fn certainty(&self, place: SpanIndex) -> f64 {
         self.odds[&place][0].1
     }
 
     /// Whether the quote opens a paragraph in which no tag names the speaker.
-    pub fn is_implicit(&self, place: Place) -> bool {
+    pub fn is_implicit(&self, place: SpanIndex) -> bool {
         let turn = &self.readings[place.chapter].turns[self.whereabouts[&place].1];
         turn.opens_paragraph && !turn.links.contains(&Link::NamedTag)
     }
@@ -144,7 +148,7 @@ impl Context {
 
     /// Stage A's confident labels that the conversation contradicts, each with whom it suggests.
     /// No label counts here, since Stage A tends to make the same mistake several times in a row.
-    pub fn contradictions(&self) -> Vec<(Place, Attribution)> {
+    pub fn contradictions(&self) -> Vec<(SpanIndex, Attribution)> {
         let contradicted = self.decode_all(Labels::Ignored).filter_map(|(place, odds)| {
             let label =
                 self.readings[place.chapter].text.quotes[self.whereabouts[&place].1].label?;
@@ -157,7 +161,7 @@ impl Context {
     }
 
     /// What makes the answers less trustworthy, or fewer, than they could be.
-    pub fn warnings(&self, candidates: impl Iterator<Item = Place>) -> Vec<String> {
+    pub fn warnings(&self, candidates: impl Iterator<Item = SpanIndex>) -> Vec<String> {
         let likeliest: Vec<_> =
             candidates.map(|place| (place.chapter, self.odds[&place][0])).collect();
         let warnings = [
@@ -177,7 +181,7 @@ impl Context {
     fn sure_speakers(&self) -> Vec<Vec<Option<Id>>> {
         let of_chapter = |(chapter, reading): (usize, &Reading)| {
             let speakers = reading.text.quotes.iter().map(|quote| {
-                let (id, probability) = self.odds[&Place { chapter, span: quote.span }][0];
+                let (id, probability) = self.odds[&SpanIndex { chapter, span: quote.span }][0];
                 (id != STRANGER && probability >= HABITS_FROM).then_some(id)
             });
             speakers.collect()
@@ -185,14 +189,14 @@ impl Context {
         self.readings.iter().enumerate().map(of_chapter).collect()
     }
 
-    fn decode_all(&self, labels: Labels) -> impl Iterator<Item = (Place, Odds)> {
+    fn decode_all(&self, labels: Labels) -> impl Iterator<Item = (SpanIndex, Odds)> {
         self.conversations.iter().flat_map(move |conversation| self.decode(conversation, labels))
     }
 
-    fn decode(&self, conversation: &Conversation, labels: Labels) -> Vec<(Place, Odds)> {
+    fn decode(&self, conversation: &Conversation, labels: Labels) -> Vec<(SpanIndex, Odds)> {
         let Conversation { chapter, ref quotes } = *conversation;
         let reading = &self.readings[chapter];
-        let place = |at: usize| Place { chapter, span: reading.text.quotes[at].span };
+        let place = |at: usize| SpanIndex { chapter, span: reading.text.quotes[at].span };
         let evidence = self.evidence(conversation, labels);
         let named = evidence.iter().map(|&(_, speaker, _)| speaker);
         let candidates = conversation::candidates(&self.cast, chapter, reading, quotes, named);
@@ -210,7 +214,7 @@ impl Context {
                 steps[at - quotes.start].candidates[candidate].speaks += weight;
             }
         }
-        let mut decoded = Vec::<(Place, Odds)>::new();
+        let mut decoded = Vec::<(SpanIndex, Odds)>::new();
         for (at, probabilities) in quotes.clone().zip(chain::decode(&steps)) {
             let mut odds = Vec::from_iter(scene.candidates.iter().copied().zip(probabilities));
             odds.sort_by(|(_, one), (_, other)| other.total_cmp(one));
@@ -243,7 +247,8 @@ impl Context {
             if !reading.turns[at].is_split_off() {
                 speech_start = at;
             }
-            let vote = self.votes.get(&Place { chapter: conversation.chapter, span: quote.span });
+            let vote =
+                self.votes.get(&SpanIndex { chapter: conversation.chapter, span: quote.span });
             evidence.extend(vote.map(|&(speaker, weight)| (speech_start, speaker, weight)));
         }
         evidence

@@ -258,8 +258,8 @@ impl Reader<'_> {
             _ if !gap.has_break && !has_tail && !gap.tag.is_empty() && !is_tagged => Link::Split,
             _ if !gap.has_break => Link::SameParagraph,
             _ if is_direct => Link::Paragraph,
-            ..=SHORT_NARRATION => Link::ShortNarration,
-            ..=LONG_NARRATION => Link::Narration,
+            length if length <= SHORT_NARRATION => Link::ShortNarration,
+            length if length <= LONG_NARRATION => Link::Narration,
             _ => Link::LongNarration,
         };
         let tag_has =

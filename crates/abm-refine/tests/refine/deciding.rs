@@ -7,8 +7,8 @@ use crate::*;
 #[tokio::test]
 async fn only_unknown_and_doubtful_quotes_are_candidates() {
     let mut chapter = chapter(0, &[("Unknown", 1.0), ("Ilse", 0.89), ("Ilse", 0.9), DOUBT, DOUBT]);
-    (chapter["spans"][3]["type"], chapter["spans"][4]["type"]) =
-        ("Narration".into(), "Thought".into());
+    chapter["spans"][3]["type"] = "Narration".into();
+    chapter["spans"][4]["type"] = "Thought".into();
     let mut desk = Desk::new(&[chapter]);
     desk.run(&always("Tam")).await;
     assert_eq!(desk.speakers(), ["Tam 0.8", "Tam 0.8", "Ilse 0.9", "Unknown 0.5", "Tam 0.8"]);
@@ -85,7 +85,8 @@ async fn a_majority_stops_once_it_is_decided() {
         (5, &["Tam", "Ilse", "Tam", "Tam"], "Tam 0.75"),
     ] {
         let mut desk = Desk::of(&[DOUBT]);
-        (desk.config.votes, desk.config.vote) = (votes, Vote::Majority);
+        desk.config.votes = votes;
+        desk.config.vote = Vote::Majority;
         let report = desk
             .run(&Scripted::new(
                 names.iter().map(|name| vote(name, if *name == "Ilse" { 1.0 } else { 0.1 })),

@@ -9,7 +9,8 @@ use crate::*;
 #[tokio::test]
 async fn the_votes_on_a_quote_go_out_together_with_their_own_seeds() {
     let mut desk = Desk::of(&[DOUBT; 3]);
-    (desk.config.votes, desk.config.context) = (3, 8);
+    desk.config.votes = 3;
+    desk.config.context = 8;
     let estimate = abm_refine::estimate(&desk.files, "m", &desk.config).unwrap();
     assert_eq!(
         (estimate.candidates, estimate.requests, desk.files.cache_path().exists()),
@@ -78,8 +79,8 @@ impl Service for Logged {
 #[tokio::test]
 async fn the_service_is_stopped_after_an_error_and_not_needed_for_a_cached_run() {
     let desk = Desk::of(&[DOUBT; 40]);
-    let (service, down) =
-        (Logged::default(), Scripted::by(|_| Act::fail(Category::Network, Scope::Request)));
+    let service = Logged::default();
+    let down = Scripted::by(|_| Act::fail(Category::Network, Scope::Request));
     let backend =
         Backend::new("m", down.clone(), jsonfix::Options::new()).with_service(service.clone());
     let run = || refine_document(&desk.files, &backend, &desk.config);

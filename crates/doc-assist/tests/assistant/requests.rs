@@ -7,8 +7,9 @@ use crate::*;
 fn shown(model: &Scripted) -> String {
     let mut page = String::new();
     for request in model.requests() {
-        let (name, temperature, tokens) =
-            (request.model.unwrap(), request.temperature.unwrap(), request.max_tokens.unwrap());
+        let name = request.model.unwrap();
+        let temperature = request.temperature.unwrap();
+        let tokens = request.max_tokens.unwrap();
         page += &format!(
             "=== {name}, temperature {temperature}, {tokens} tokens, {:?}\n",
             request.extra
@@ -37,7 +38,8 @@ async fn annotating() {
 #[tokio::test]
 async fn writing() {
     let model = Scripted::by(|_| Act::say("Yes."));
-    let (assistant, mut chat) = (assistant(&model), Chat::new("Tighten it."));
+    let assistant = assistant(&model);
+    let mut chat = Chat::new("Tighten it.");
     chat.document = Some("Bees vote.".into());
     for mode in [
         ChatMode::Chat,
@@ -51,7 +53,8 @@ async fn writing() {
     }
     let mut sketch = Sketch::new("Bees vote.", "A talk");
     assistant.sketch(&sketch).try_collect::<String>().await.unwrap();
-    (sketch.reactions, sketch.as_prompt) = (vec!["I doubt it.".into()], true);
+    sketch.reactions = vec!["I doubt it.".into()];
+    sketch.as_prompt = true;
     assistant.sketch(&sketch).try_collect::<String>().await.unwrap();
     insta::assert_snapshot!(shown(&model));
 }
@@ -70,8 +73,8 @@ async fn routing_summaries_and_questions() {
             json!([{"question": "Who reads it?", "header": "Reader", "options": ["Peers", "All"]}]),
         ),
     ]);
-    let (assistant, chat) =
-        (assistant(&model).with_reasoning_effort(Some("medium")), Chat::new("Restructure it."));
+    let assistant = assistant(&model).with_reasoning_effort(Some("medium"));
+    let chat = Chat::new("Restructure it.");
     assert_eq!(assistant.route(&chat).await.unwrap().mode, ChatMode::Edit);
     assistant.summarize("Bees vote.").try_collect::<Vec<_>>().await.unwrap();
     assistant.questions(&chat).await.unwrap();

@@ -46,8 +46,8 @@ async fn every_page_gets_its_own_summary_or_error() {
         summary("B."),
         summary("Both."),
     ];
-    let (model, document) =
-        (Scripted::new(acts), format!("First\x0c \n\x0cThird\x0c{}\x0c\n", "Long. ".repeat(200)));
+    let model = Scripted::new(acts);
+    let document = format!("First\x0c \n\x0cThird\x0c{}\x0c\n", "Long. ".repeat(200));
     let pages: Vec<_> =
         assistant(&model).with_part_bytes(1000).summarize(&document).try_collect().await.unwrap();
     let pages: Vec<_> = pages

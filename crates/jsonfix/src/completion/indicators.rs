@@ -56,7 +56,8 @@ pub struct Indicators {
 
 /// The words of a key or value in lower case: `inProgress`, `IN_PROGRESS` and `in-progress` are one.
 pub fn fold(text: &str) -> String {
-    let (mut folded, mut previous) = (String::new(), ' ');
+    let mut folded = String::new();
+    let mut previous = ' ';
     for c in text.chars() {
         if c.is_alphanumeric() {
             let starts_word =

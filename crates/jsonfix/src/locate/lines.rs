@@ -115,7 +115,7 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn take(&mut self, line: &Line) {
         self.anchors.push((self.out.len(), line.range.start));
-        self.next = self.next + 1;
+        self.next += 1;
         self.end = line.range.end;
     }
 

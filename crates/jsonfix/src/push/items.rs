@@ -83,9 +83,9 @@ impl Items {
                         );
                         self.events.push(ParseEvent::Item(item));
                         self.given_end = at;
-                        self.given = self.given + 1;
+                        self.given += 1;
                     }
-                    self.index = self.index + 1;
+                    self.index += 1;
                     self.from = at;
                 }
                 (Step::Value(_), _) => {}

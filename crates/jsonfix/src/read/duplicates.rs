@@ -55,8 +55,8 @@ impl Keys {
                 break;
             }
             let bit = 1 << ((key.sketch as u32).wrapping_mul(0x9E37_79B9) >> 25);
-            may_repeat = may_repeat | (seen & bit != 0);
-            seen = seen | bit;
+            may_repeat |= seen & bit != 0;
+            seen |= bit;
         }
         let keys = self.0.get_mut(divider + 1..).filter(|_| may_repeat).unwrap_or_default();
         let name = |key: &Key| (key.sketch, &text[key.start..key.end]);

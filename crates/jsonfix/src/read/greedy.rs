@@ -4,7 +4,7 @@ use super::{
     Choice, Context, Fork, Guide, Reading, Source,
     backslash::Backslashes,
     cursor::Cursor,
-    leftover::{Sequel, has_stray_closer, sequel},
+    leftover::{Trailing, has_stray_closer, sequel},
     look,
     quotes::{self, Side},
     token::{Quote, Token, token},
@@ -37,7 +37,7 @@ impl Greedy {
         {
             return false;
         }
-        sequel(text, end, reading.ending) != Sequel::Apart || has_stray_closer(context, end)
+        sequel(text, end, reading.ending) != Trailing::Apart || has_stray_closer(context, end)
     }
 
     #[inline(always)]

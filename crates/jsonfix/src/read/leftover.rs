@@ -82,21 +82,23 @@ pub fn cost(context: &Context, end: usize, ending: Ending, is_tidy: bool) -> Cos
     let quotes = context.leftovers.quotes_after(context, from);
     let in_full = cost::LEFTOVER_QUOTE.saturating_mul(quotes);
     let rest = match sequel(text, from, ending) {
-        Sequel::Attached => {
+        Trailing::Attached => {
             let length = (bytes.len() - from).min(cost::ATTACHED_REACH) as Cost;
             in_full.saturating_add(cost::LEFTOVER_TOUCHING + length / 2)
         }
-        Sequel::SameLine => in_full,
-        Sequel::Apart if has_stray_closer(context, from) => in_full.saturating_add(cost::LEFTOVER),
-        Sequel::Apart if is_tidy => quotes.min(cost::QUOTES_IN_PROSE),
-        Sequel::Apart => in_full,
+        Trailing::SameLine => in_full,
+        Trailing::Apart if has_stray_closer(context, from) => {
+            in_full.saturating_add(cost::LEFTOVER)
+        }
+        Trailing::Apart if is_tidy => quotes.min(cost::QUOTES_IN_PROSE),
+        Trailing::Apart => in_full,
     };
     rest.saturating_add(extra)
 }
 
 /// How the text that follows a value is joined to it.
 #[derive(PartialEq)]
-pub enum Sequel {
+pub enum Trailing {
     /// As the rest of a string would be.
     Attached,
     SameLine,
@@ -104,7 +106,7 @@ pub enum Sequel {
     Apart,
 }
 
-pub fn sequel(text: &str, end: usize, ending: Ending) -> Sequel {
+pub fn sequel(text: &str, end: usize, ending: Ending) -> Trailing {
     let bytes = text.as_bytes();
     let next = skip_blanks(bytes, end);
     let is_whole = ending == Ending::Complete;
@@ -112,8 +114,8 @@ pub fn sequel(text: &str, end: usize, ending: Ending) -> Sequel {
     let ends_sentence = is_whole
         && matches!(bytes[end..], [b'.' | b'`', b' ' | b'\n' | b'.', ..] | [b'<', b'/', ..]);
     if is_mark || ends_sentence || look::ends_line(text, end) || look::starts_line(text, end) {
-        return Sequel::Apart;
+        return Trailing::Apart;
     }
     let is_loose = next > end || matches!(bytes[end], b'{' | b'[' | b',' | b'.' | b'`');
-    if is_loose && is_whole { Sequel::SameLine } else { Sequel::Attached }
+    if is_loose && is_whole { Trailing::SameLine } else { Trailing::Attached }
 }

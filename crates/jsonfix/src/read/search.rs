@@ -289,7 +289,7 @@ impl Search<'_, '_> {
             let keep = moved[index].is_some();
             if keep {
                 moved[index] = Some(kept);
-                kept = kept + 1;
+                kept += 1;
                 link.previous = link.previous.and_then(|previous| moved[previous]);
             }
             index += 1;

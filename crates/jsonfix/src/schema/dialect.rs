@@ -21,7 +21,7 @@ const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
 /// Where a keyword's value has further schemas.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Holds {
+pub enum Nesting {
     /// It is one, or a list of them.
     Schemas,
     /// Its values are.
@@ -29,10 +29,10 @@ pub enum Holds {
     Data,
 }
 
-pub fn holds(keyword: &str) -> Holds {
+pub fn holds(keyword: &str) -> Nesting {
     match keyword {
         "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
-        | "dependencies" => Holds::NamedSchemas,
+        | "dependencies" => Nesting::NamedSchemas,
         "allOf"
         | "anyOf"
         | "oneOf"
@@ -47,11 +47,11 @@ pub fn holds(keyword: &str) -> Holds {
         | "contains"
         | "additionalProperties"
         | "unevaluatedProperties"
-        | "propertyNames" => Holds::Schemas,
+        | "propertyNames" => Nesting::Schemas,
         // OpenAPI keeps its definitions under these two.
-        "components" => Holds::Schemas,
-        "schemas" => Holds::NamedSchemas,
-        _ => Holds::Data,
+        "components" => Nesting::Schemas,
+        "schemas" => Nesting::NamedSchemas,
+        _ => Nesting::Data,
     }
 }
 
@@ -151,8 +151,8 @@ impl Dialect {
                     .map(|(key, inner)| (pattern(&key.text()).into(), self.schema(inner))),
             ),
             _ => match holds(&keyword) {
-                Holds::Schemas => self.schema(value),
-                Holds::NamedSchemas if value.is_object() => {
+                Nesting::Schemas => self.schema(value),
+                Nesting::NamedSchemas if value.is_object() => {
                     object(value.members().map(|(key, inner)| (key.text(), self.schema(inner))))
                 }
                 _ => value.as_str().into(),

@@ -6,7 +6,7 @@
 use llm_core::Json;
 use serde_json::{Map, Value, json};
 
-use super::dialect::{Holds, holds};
+use super::dialect::{Nesting, holds};
 
 /// The second form of `schema`, and whether one place in a value can still be reached by ever
 /// more routes, so that only the first error may be asked for.
@@ -18,14 +18,14 @@ pub fn schema(schema: &Json) -> Option<(Value, bool)> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Reach {
+struct References {
     has_reference: bool,
     has_many_routes: bool,
 }
 
 /// Puts each branch of an `anyOf` or `oneOf` under an `if`, which reports nothing of what is inside.
-fn flatten(schema: &mut Value, may_move_branches: bool) -> Reach {
-    let mut reach = Reach::default();
+fn flatten(schema: &mut Value, may_move_branches: bool) -> References {
+    let mut reach = References::default();
     let Some(keywords) = schema.as_object_mut() else { return reach };
     if may_move_branches {
         open_optional(keywords);
@@ -40,8 +40,8 @@ fn flatten(schema: &mut Value, may_move_branches: bool) -> Reach {
                 routes += 1;
                 continue;
             }
-            (Holds::Data, _) => continue,
-            (Holds::NamedSchemas, Value::Object(schemas)) => schemas.values_mut().collect(),
+            (Nesting::Data, _) => continue,
+            (Nesting::NamedSchemas, Value::Object(schemas)) => schemas.values_mut().collect(),
             (_, Value::Array(schemas)) => schemas.iter_mut().collect(),
             (_, schema) => vec![schema],
         };
@@ -60,7 +60,7 @@ fn flatten(schema: &mut Value, may_move_branches: bool) -> Reach {
         }
     }
     routes += usize::from(descends);
-    Reach { has_reference: routes > 0, has_many_routes: reach.has_many_routes || routes > 1 }
+    References { has_reference: routes > 0, has_many_routes: reach.has_many_routes || routes > 1 }
 }
 
 /// Turns "this or null", as SDKs write an optional field, into "unless null, this", so that an error

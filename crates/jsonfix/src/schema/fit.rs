@@ -27,7 +27,7 @@ const WORTH_REMEMBERING: usize = 32;
 /// `value` with what could be fitted, unless nothing was changed. It may still be invalid.
 pub fn fit(model: &Model, value: Value) -> Option<(Json, Vec<Repair>)> {
     let mut fitter = Fitter::new(model, value.as_str());
-    fitter.fit(Model::ROOT, value, Place { is_root: true, ..Place::INSIDE });
+    fitter.fit(Model::ROOT, value, FitContext { is_root: true, ..FitContext::INSIDE });
     if fitter.repairs.is_empty() {
         return None;
     }
@@ -37,20 +37,20 @@ pub fn fit(model: &Model, value: Value) -> Option<(Json, Vec<Repair>)> {
 
 /// How a value was reached.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct FitContext {
     pub is_root: bool,
     reshapes: u8,
     /// Whether it was taken out of a wrapper, so that it must not be put into another.
     is_unwrapped: bool,
 }
 
-impl Place {
+impl FitContext {
     pub const INSIDE: Self = Self { is_root: false, reshapes: 0, is_unwrapped: false };
 }
 
 /// One way to fit a value to a node.
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+enum Coercion {
     Branch(Id),
     /// With edits only inside it.
     AsItIs,
@@ -64,7 +64,7 @@ enum Way {
 
 #[derive(Clone, Copy)]
 struct Plan {
-    way: Way,
+    way: Coercion,
     verdict: Verdict,
     cost: usize,
 }
@@ -91,7 +91,7 @@ pub struct Fitter<'a> {
     repairs: Vec<Repair>,
     /// During a trial, what its edits have cost. They are not written.
     trial_cost: Option<usize>,
-    plans: HashMap<(Id, u32, Place), Plan>,
+    plans: HashMap<(Id, u32, FitContext), Plan>,
     visits: usize,
     depth: usize,
     decodes: u8,
@@ -148,7 +148,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Says whether `value` now fits. If not, the edits that helped in part remain.
-    pub fn fit(&mut self, id: Id, value: Value, place: Place) -> bool {
+    pub fn fit(&mut self, id: Id, value: Value, place: FitContext) -> bool {
         if self.depth >= MAX_DEPTH {
             return false;
         }
@@ -165,10 +165,10 @@ impl<'a> Fitter<'a> {
 
     /// Whether `value` could be made to fit.
     pub fn could_fit(&mut self, id: Id, value: Value) -> bool {
-        self.plan(id, value, Place::INSIDE).verdict.fits
+        self.plan(id, value, FitContext::INSIDE).verdict.fits
     }
 
-    fn plan(&mut self, id: Id, value: Value, place: Place) -> Plan {
+    fn plan(&mut self, id: Id, value: Value, place: FitContext) -> Plan {
         self.visits += 1;
         let key = (id, value.index, place);
         let node = &self.model.nodes[id];
@@ -187,17 +187,17 @@ impl<'a> Fitter<'a> {
         plan
     }
 
-    fn try_way(&mut self, way: Way, id: Id, value: Value, place: Place) -> Plan {
+    fn try_way(&mut self, way: Coercion, id: Id, value: Value, place: FitContext) -> Plan {
         let outer_cost = self.trial_cost.replace(0);
         let verdict = self.follow(way, id, value, place);
         let cost = std::mem::replace(&mut self.trial_cost, outer_cost).unwrap_or(0);
         Plan { way, verdict, cost }
     }
 
-    fn cheapest_branch(&mut self, id: Id, value: Value, place: Place) -> Plan {
-        let mut best = Plan { way: Way::None, verdict: false.into(), cost: 0 };
+    fn cheapest_branch(&mut self, id: Id, value: Value, place: FitContext) -> Plan {
+        let mut best = Plan { way: Coercion::None, verdict: false.into(), cost: 0 };
         for &branch in &self.model.nodes[id].branches {
-            let plan = self.try_way(Way::Branch(branch), id, value, place);
+            let plan = self.try_way(Coercion::Branch(branch), id, value, place);
             if plan.verdict.fits && (!best.verdict.fits || plan.cost < best.cost) {
                 best = plan;
             }
@@ -208,43 +208,43 @@ impl<'a> Fitter<'a> {
         best
     }
 
-    fn first_way(&mut self, id: Id, value: Value, place: Place) -> Plan {
-        let as_it_is = self.try_way(Way::AsItIs, id, value, place);
+    fn first_way(&mut self, id: Id, value: Value, place: FitContext) -> Plan {
+        let as_it_is = self.try_way(Coercion::AsItIs, id, value, place);
         let Verdict { fits, is_recognised } = as_it_is.verdict;
         if fits && is_recognised {
             return as_it_is;
         }
         let holds_json =
             value.string().is_some_and(|text| text.trim_start().starts_with(['{', '[']));
-        let reshapes: &[Way] = match holds_json {
+        let reshapes: &[Coercion] = match holds_json {
             _ if place.reshapes >= MAX_RESHAPES => &[],
-            true => &[Way::Decode],
-            false => &[Way::Unwrap, Way::Wrap],
+            true => &[Coercion::Decode],
+            false => &[Coercion::Unwrap, Coercion::Wrap],
         };
         let mut plans = reshapes.iter().map(|&way| self.try_way(way, id, value, place));
         plans.find(|plan| plan.verdict.fits).unwrap_or(match is_recognised {
             true => as_it_is,
             // An object with none of the schema's keys is not what a wrapper held.
             false => {
-                Plan { way: Way::None, verdict: (fits && place.reshapes == 0).into(), cost: 0 }
+                Plan { way: Coercion::None, verdict: (fits && place.reshapes == 0).into(), cost: 0 }
             }
         })
     }
 
-    fn follow(&mut self, way: Way, id: Id, value: Value, place: Place) -> Verdict {
+    fn follow(&mut self, way: Coercion, id: Id, value: Value, place: FitContext) -> Verdict {
         let node = &self.model.nodes[id];
-        let reshaped = Place { reshapes: place.reshapes + 1, ..place };
+        let reshaped = FitContext { reshapes: place.reshapes + 1, ..place };
         match way {
-            Way::AsItIs => self.as_it_is(node, value, place),
-            Way::Branch(branch) => self.fit(branch, value, place).into(),
-            Way::Decode => self.decode(id, value, reshaped).is_some().into(),
-            Way::Unwrap => self.unwrap(id, value, reshaped).into(),
-            Way::Wrap => self.wrap(node, value, reshaped).into(),
-            Way::None => false.into(),
+            Coercion::AsItIs => self.as_it_is(node, value, place),
+            Coercion::Branch(branch) => self.fit(branch, value, place).into(),
+            Coercion::Decode => self.decode(id, value, reshaped).is_some().into(),
+            Coercion::Unwrap => self.unwrap(id, value, reshaped).into(),
+            Coercion::Wrap => self.wrap(node, value, reshaped).into(),
+            Coercion::None => false.into(),
         }
     }
 
-    fn as_it_is(&mut self, node: &Node, value: Value, place: Place) -> Verdict {
+    fn as_it_is(&mut self, node: &Node, value: Value, place: FitContext) -> Verdict {
         let kind = match value.as_str().as_bytes()[0] {
             b'{' => Type::Object,
             b'[' => Type::Array,
@@ -271,23 +271,23 @@ impl<'a> Fitter<'a> {
     fn array(&mut self, node: &Node, value: Value) -> bool {
         value.items().enumerate().fold(true, |fits, (index, item)| {
             let id = node.prefix_items.get(index).copied().or(node.items);
-            fits & id.is_none_or(|id| self.fit(id, item, Place::INSIDE))
+            fits & id.is_none_or(|id| self.fit(id, item, FitContext::INSIDE))
         })
     }
 
-    fn unwrap(&mut self, id: Id, value: Value, place: Place) -> bool {
+    fn unwrap(&mut self, id: Id, value: Value, place: FitContext) -> bool {
         let Some((inner, kind)) = wrapper::inside(&self.model.nodes[id], value, place.is_root)
         else {
             return false;
         };
         self.replace(kind, value.span().start..inner.span().start, "");
-        let fits = self.fit(id, inner, Place { is_unwrapped: true, ..place });
+        let fits = self.fit(id, inner, FitContext { is_unwrapped: true, ..place });
         self.replace(kind, inner.span().end..value.span().end, "");
         fits
     }
 
     /// Puts one item in a list, or a list in the object that has no other field.
-    fn wrap(&mut self, node: &Node, value: Value, place: Place) -> bool {
+    fn wrap(&mut self, node: &Node, value: Value, place: FitContext) -> bool {
         let is_list = |node: &Node| node.types.contains(&Type::Array);
         let (opener, inner, closer) = match (&node.properties[..], node.items) {
             _ if place.is_unwrapped || matches!(value.as_str(), "null" | "\"\"" | "{}") => {
@@ -307,13 +307,13 @@ impl<'a> Fitter<'a> {
             span.clone(),
         );
         self.splice(span.start..span.start, &opener);
-        let fits = self.fit(inner, value, Place { is_root: false, ..place });
+        let fits = self.fit(inner, value, FitContext { is_root: false, ..place });
         self.splice(span.end..span.end, closer);
         fits
     }
 
     /// Fits the JSON that the string `value` holds.
-    fn decode(&mut self, id: Id, value: Value, place: Place) -> Option<()> {
+    fn decode(&mut self, id: Id, value: Value, place: FitContext) -> Option<()> {
         let node = &self.model.nodes[id];
         let holds_structure = node.allows(Type::Object) || node.allows(Type::Array);
         let text = value.string().filter(|_| holds_structure && self.decodes < MAX_DECODES)?;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use llm_core::{RepairKind, json::quote};
 
 use super::{
-    fit::{Fitter, Place, Verdict},
+    fit::{FitContext, Fitter, Verdict},
     model::{Node, Property},
     tree::Value,
 };
@@ -41,11 +41,11 @@ impl Fitter<'_> {
                     if exact.is_none() {
                         self.replace(RepairKind::KeySpelling, key.span(), &quote(&property.name));
                     }
-                    fits &= self.fit(property.node, value, Place::INSIDE);
+                    fits &= self.fit(property.node, value, FitContext::INSIDE);
                     None
                 }
                 (None, Some(id)) if pattern.is_some() || !node.closed => {
-                    fits &= self.fit(id, value, Place::INSIDE);
+                    fits &= self.fit(id, value, FitContext::INSIDE);
                     None
                 }
                 (None, _) => {

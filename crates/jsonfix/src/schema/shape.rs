@@ -14,7 +14,7 @@ const SHORT: usize = 80;
 
 /// The outline on one line, a line of notes for each field that has any, and the fields that may be left out.
 pub fn show(model: &Model) -> String {
-    let mut pen = Pen {
+    let mut pen = ShapeWriter {
         model,
         out: String::new(),
         notes: Vec::new(),
@@ -31,7 +31,7 @@ pub fn show(model: &Model) -> String {
     shape
 }
 
-struct Pen<'a> {
+struct ShapeWriter<'a> {
     model: &'a Model,
     out: String,
     notes: Vec<String>,
@@ -51,7 +51,7 @@ fn subject(path: &str) -> &str {
     if path.is_empty() { "the whole value" } else { path }
 }
 
-impl Pen<'_> {
+impl ShapeWriter<'_> {
     fn is_full(&self) -> bool {
         self.out.len() > MAX_LENGTH
     }

@@ -30,7 +30,8 @@ fn settings(upstream: &str, adjust: impl FnOnce(&mut Config)) -> Settings {
         ("draft".into(), vec!["first".into(), "second".into()]),
         ("repair".into(), vec![]),
     ]);
-    (config.endpoint, config.retry_base_delay_ms) = (Some(upstream.into()), Some(0));
+    config.endpoint = Some(upstream.into());
+    config.retry_base_delay_ms = Some(0);
     adjust(&mut config);
     Settings::resolve(
         &config,

@@ -30,7 +30,8 @@ async fn a_call_in_the_text_becomes_a_real_one() {
 
     let history = json!([{"role": "user", "content": "Go."}, reply.message(), {"role": "tool", "tool_call_id": "call00001", "content": "4"}]);
     let reply = proxy.chat(offering(json!({"stream": true, "messages": history}))).await;
-    (call["id"], call["index"]) = ("call00002".into(), 0.into());
+    call["id"] = "call00002".into();
+    call["index"] = 0.into();
     assert_eq!(
         (reply.streamed_text().as_str(), &reply.events()[2]["choices"][0]["delta"]["tool_calls"]),
         ("Looking.", &json!([call]))

@@ -89,7 +89,8 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
 fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
     let near =
         |index: usize| tokens.get(index).filter(|_| tokens[1..=index].iter().all(Token::is_near));
-    let (first, second) = (tokens.first()?, near(1)?);
+    let first = tokens.first()?;
+    let second = near(1)?;
     let third = near(2);
     let year_at = |index| near(index).and_then(Token::year);
     let named = |month, days: &[u32], year: Option<u32>, length: usize| {

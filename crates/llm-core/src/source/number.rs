@@ -96,7 +96,8 @@ impl Numbers {
 
     /// Adds the readings of the numeral at `place`.
     fn read(&mut self, text: &str, place: Range<usize>) {
-        let (before, after) = (&text[..place.start], &text[place.end..]);
+        let before = &text[..place.start];
+        let after = &text[place.end..];
         let is_letter = |c: char| c.is_alphabetic() && !is_unspaced(c);
         let prefix = &before[before.trim_end_matches(is_letter).len()..];
         let (suffix, beyond) =

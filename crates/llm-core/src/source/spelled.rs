@@ -21,14 +21,14 @@ const MULTIPLES: [(&str, u64); 5] = [
 
 /// A number that is being read, as "two thousand" and then "five hundred and six".
 #[derive(Clone, Copy)]
-struct Sum {
+struct PartialNumber {
     settled: u64,
     open: u64,
     /// What may still be added to `open`: less than 10 after "twenty", and nothing after "six".
     room: u64,
 }
 
-impl Sum {
+impl PartialNumber {
     const EMPTY: Self = Self { settled: 0, open: 0, room: 100 };
 
     fn with(self, word: &str) -> Option<Self> {
@@ -50,7 +50,7 @@ impl Sum {
 
 /// Each number, and its place.
 pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
-    let mut found: Vec<(Sum, Range<usize>)> = Vec::new();
+    let mut found: Vec<(PartialNumber, Range<usize>)> = Vec::new();
     for place in phrase::split(text) {
         let word = &text[place.clone()];
         if let Some((sum, earlier)) = found.last_mut()
@@ -60,10 +60,14 @@ pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
         {
             *sum = longer;
             earlier.end = place.end;
-        } else if let Some(sum) = Sum::EMPTY.with(word) {
+        } else if let Some(sum) = PartialNumber::EMPTY.with(word) {
             found.push((sum, place));
         } else if text[..place.start].ends_with("a ") {
-            found.extend(Sum { open: 1, ..Sum::EMPTY }.with(word).map(|sum| (sum, place)));
+            found.extend(
+                PartialNumber { open: 1, ..PartialNumber::EMPTY }
+                    .with(word)
+                    .map(|sum| (sum, place)),
+            );
         }
     }
     found.into_iter().map(|(sum, place)| (sum.settled.saturating_add(sum.open), place)).collect()

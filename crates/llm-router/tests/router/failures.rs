@@ -25,7 +25,8 @@ async fn each_key_gets_two_attempts_and_the_wait_doubles_to_its_cap() {
     let model = Scripted::new(
         vec![Act::fail(Upstream5xx, Scope::Model); 6].into_iter().chain([Act::say(GOOD)]),
     );
-    let (router, started) = (router_over(&three_keys(&model), |_| {}), Instant::now());
+    let router = router_over(&three_keys(&model), |_| {});
+    let started = Instant::now();
     assert_eq!(route(&ask(&router).await.unwrap().attempts), "a1 a1 a2 a2 a3 a3 b1");
     assert_eq!(started.elapsed().as_millis(), 250 + 500 + 1000 + 2000 + 2000);
     let counters = router.counters();
@@ -58,7 +59,8 @@ async fn a_revoked_key_and_a_retired_model_are_left_at_once_and_then_skipped() {
         Act::say(GOOD),
         Act::say(GOOD),
     ]);
-    let (router, started) = (router_over(&three_keys(&model), |_| {}), Instant::now());
+    let router = router_over(&three_keys(&model), |_| {});
+    let started = Instant::now();
     assert_eq!(route(&ask(&router).await.unwrap().attempts), "a1 a2 b2");
     assert_eq!(route(&ask(&router).await.unwrap().attempts), "b2");
     assert_eq!(started.elapsed(), Duration::ZERO);
@@ -86,7 +88,8 @@ async fn a_wait_is_honoured_if_it_fits_the_deadline() {
 async fn the_daily_cap_fails_fast_for_all_metered_models_until_it_resets() {
     let model = Scripted::new([limit(Scope::Account, 7200), Act::say(GOOD), Act::say(GOOD)]);
     let provider = Provider::new(model.clone()).with_metered(|id| id != "paid");
-    let (router, started) = (router_over(&provider, |_| {}), Instant::now());
+    let router = router_over(&provider, |_| {});
+    let started = Instant::now();
     assert_eq!(route(&ask(&router).await.unwrap_err().attempts), "a1");
     let again = ask(&router).await.unwrap_err();
     assert_eq!(
@@ -175,7 +178,8 @@ async fn calls_are_paced() {
 
 #[tokio::test(start_paused = true)]
 async fn the_format_steps_down_and_that_is_remembered_for_the_model() {
-    let (refused, good) = (|| refusal(Feature::ResponseFormat), || Act::say(GOOD));
+    let refused = || refusal(Feature::ResponseFormat);
+    let good = || Act::say(GOOD);
     let model =
         Scripted::new([refused(), refused(), good(), Act::fail(Permanent, Scope::Request), good()]);
     let router = router(&model);

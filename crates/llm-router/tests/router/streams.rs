@@ -74,8 +74,9 @@ async fn white_space_is_not_progress() {
 #[tokio::test(start_paused = true)]
 async fn chat_is_left_alone_and_restarts_whole() {
     let model = Scripted::new([broken("Hel"), Act::say("{not: json")]);
-    let (request, router, mut reply) =
-        (ChatRequest::prompt("Hi"), router(&model), ChatReply::default());
+    let request = ChatRequest::prompt("Hi");
+    let router = router(&model);
+    let mut reply = ChatReply::default();
     for event in router.stream(&request).collect::<Vec<_>>().await {
         reply.push(event.unwrap());
     }
@@ -88,7 +89,8 @@ async fn chat_is_left_alone_and_restarts_whole() {
 
 #[tokio::test(start_paused = true)]
 async fn leaving_at_a_restart_costs_no_further_call() {
-    let (model, request) = (Scripted::new([broken("Hel")]), ChatRequest::prompt("Hi"));
+    let model = Scripted::new([broken("Hel")]);
+    let request = ChatRequest::prompt("Hi");
     let router = router(&model);
     let shown = router
         .stream(&request)

@@ -80,7 +80,7 @@ pub fn pick(rng: &mut Rng, hard: Option<Habit>) -> Vec<Habit> {
 
 pub fn write(document: &Document, habits: &[Habit], rng: &mut Rng) -> String {
     let layout = rng.choice([Layout::Tight, Layout::Spaced, Layout::Lines, Layout::Lines]).unwrap();
-    let mut pen = Pen { out: String::new(), habits, layout, rng };
+    let mut pen = Garbler { out: String::new(), habits, layout, rng };
     pen.value(document, 0);
     let mut text = pen.out;
     if habits.contains(&MissingLastCloser) {
@@ -116,14 +116,14 @@ enum Layout {
     Lines,
 }
 
-struct Pen<'a> {
+struct Garbler<'a> {
     out: String,
     habits: &'a [Habit],
     layout: Layout,
     rng: &'a mut Rng,
 }
 
-impl Pen<'_> {
+impl Garbler<'_> {
     fn has(&self, habit: Habit) -> bool {
         self.habits.contains(&habit)
     }

@@ -142,8 +142,8 @@ impl Conversation {
             let mut summary = Summary::default();
             loop {
                 let parsed = self.reply(&events).await?;
-                (summary.rounds, summary.usage) =
-                    (summary.rounds + 1, summary.usage + parsed.metadata.usage);
+                summary.rounds += 1;
+                summary.usage = summary.usage + parsed.metadata.usage;
                 let is_whole = parsed.metadata.is_complete;
                 summary.text.clone_from(&parsed.text);
                 let goes_on = self.act(parsed, &events).await;
@@ -185,8 +185,8 @@ impl Conversation {
             .iter()
             .flat_map(|message| &message.tool_calls)
             .map(|call| call.id.clone());
-        let (mut stream, mut parser) =
-            (self.model.stream(request), self.tools.parser().avoiding(earlier_ids));
+        let mut stream = self.model.stream(request);
+        let mut parser = self.tools.parser().avoiding(earlier_ids);
         while let Some(event) = stream.next().await {
             for piece in parser.push(event?) {
                 events.emit(Event::Said(piece)).await;

@@ -21,7 +21,8 @@ impl Conversation {
                 Some(approve) => approve(call.clone()).await,
                 None => true,
             };
-            let (tools, timeout) = (&self.tools, self.timeout);
+            let tools = &self.tools;
+            let timeout = self.timeout;
             running.push(async move {
                 let output = if is_approved {
                     run(tools, &call, timeout, events).await

@@ -107,8 +107,8 @@ impl<'a> Envelope<'a> {
                 false,
             ),
         };
-        (draft.id, draft.repairs) =
-            (self.id, read.repairs.iter().map(|repair| repair.kind).collect());
+        draft.id = self.id;
+        draft.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
         draft
     }
 }

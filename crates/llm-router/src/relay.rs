@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, MutexGuard};
 
 /// The consumer of one request.
 pub struct Audience<'a> {
-    wants: Wants<'a>,
+    wants: Subscription<'a>,
     /// Whether the next call is streamed. After one stream has broken, none is.
     streams: AtomicBool,
     /// Held for the reply that is being shown. Of two that overlap, the other waits.
@@ -18,7 +18,7 @@ pub struct Audience<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Wants<'a> {
+enum Subscription<'a> {
     Nothing,
     Text(&'a Emitter<ChatEvent>),
     Values(&'a Emitter<AskEvent>, &'a dyn Repairer),
@@ -26,19 +26,23 @@ enum Wants<'a> {
 
 impl<'a> Audience<'a> {
     pub fn nobody() -> Self {
-        Self::new(Wants::Nothing)
+        Self::new(Subscription::Nothing)
     }
 
     pub fn text(events: &'a Emitter<ChatEvent>) -> Self {
-        Self::new(Wants::Text(events))
+        Self::new(Subscription::Text(events))
     }
 
     pub fn values(events: &'a Emitter<AskEvent>, repairer: &'a dyn Repairer) -> Self {
-        Self::new(Wants::Values(events, repairer))
+        Self::new(Subscription::Values(events, repairer))
     }
 
-    fn new(wants: Wants<'a>) -> Self {
-        Self { wants, streams: (!matches!(wants, Wants::Nothing)).into(), floor: Mutex::default() }
+    fn new(wants: Subscription<'a>) -> Self {
+        Self {
+            wants,
+            streams: (!matches!(wants, Subscription::Nothing)).into(),
+            floor: Mutex::default(),
+        }
     }
 
     /// Whether a reply is being shown.
@@ -46,13 +50,13 @@ impl<'a> Audience<'a> {
         self.floor.try_lock().is_err()
     }
 
-    pub fn watch(&self) -> Watch<'_> {
-        Watch { audience: self, floor: None, held: Vec::new(), values: None, has_shown: false }
+    pub fn relay(&self) -> Relay<'_> {
+        Relay { audience: self, floor: None, held: Vec::new(), values: None, has_shown: false }
     }
 }
 
 /// One model's way to the audience.
-pub struct Watch<'a> {
+pub struct Relay<'a> {
     audience: &'a Audience<'a>,
     floor: Option<MutexGuard<'a, ()>>,
     /// What came about the reply as a whole, until there is something of it to show.
@@ -71,7 +75,7 @@ struct Values<'a> {
     shown_at: usize,
 }
 
-impl Watch<'_> {
+impl Relay<'_> {
     pub fn streams(&self) -> bool {
         self.audience.streams.load(Ordering::Relaxed)
     }
@@ -82,10 +86,10 @@ impl Watch<'_> {
 
     /// Waits until no other reply is being shown.
     pub async fn take_floor(&mut self) {
-        if self.floor.is_none() && !matches!(self.audience.wants, Wants::Nothing) {
+        if self.floor.is_none() && !matches!(self.audience.wants, Subscription::Nothing) {
             self.floor = Some(self.audience.floor.lock().await);
         }
-        if let Wants::Text(events) = self.audience.wants {
+        if let Subscription::Text(events) = self.audience.wants {
             for event in std::mem::take(&mut self.held) {
                 events.emit(event).await;
             }
@@ -97,15 +101,15 @@ impl Watch<'_> {
         match (self.audience.wants, event) {
             (_, ChatEvent::Finish(_) | ChatEvent::Usage(_) | ChatEvent::Attempts(_)) => {}
             (
-                Wants::Text(_),
+                Subscription::Text(_),
                 ChatEvent::Model(_) | ChatEvent::ReasoningField(_) | ChatEvent::Extra(_),
             ) => self.held.push(event.clone()),
-            (Wants::Text(events), _) => {
+            (Subscription::Text(events), _) => {
                 self.take_floor().await;
                 self.has_shown = true;
                 events.emit(event.clone()).await;
             }
-            (Wants::Values(events, repairer), ChatEvent::Text(text)) => {
+            (Subscription::Values(events, repairer), ChatEvent::Text(text)) => {
                 self.take_floor().await;
                 let values = self.values.get_or_insert_with(|| Values::new(events, repairer));
                 values.push(text, &mut self.has_shown).await
@@ -117,7 +121,7 @@ impl Watch<'_> {
 
     /// Shows a reply that came whole, to a consumer of text.
     pub async fn show_whole(&mut self, reply: &ChatReply) {
-        if matches!(self.audience.wants, Wants::Text(_)) {
+        if matches!(self.audience.wants, Subscription::Text(_)) {
             for event in reply.clone().into_events() {
                 self.show(&event).await;
             }
@@ -127,7 +131,7 @@ impl Watch<'_> {
 
     /// Tells a consumer of text which calls lie behind what comes next.
     pub async fn announce(&mut self, attempts: impl FnOnce() -> Vec<Attempt>) {
-        if let Wants::Text(events) = self.audience.wants {
+        if let Subscription::Text(events) = self.audience.wants {
             events.emit(ChatEvent::Attempts(attempts())).await;
         }
     }
@@ -136,9 +140,9 @@ impl Watch<'_> {
     pub async fn take_back(&mut self, cause: &ChatError) {
         match self.audience.wants {
             _ if !std::mem::take(&mut self.has_shown) => {}
-            Wants::Text(events) => events.emit(ChatEvent::Restart(cause.clone())).await,
-            Wants::Values(events, _) => events.emit(AskEvent::Restart).await,
-            Wants::Nothing => {}
+            Subscription::Text(events) => events.emit(ChatEvent::Restart(cause.clone())).await,
+            Subscription::Values(events, _) => events.emit(AskEvent::Restart).await,
+            Subscription::Nothing => {}
         }
         self.held.clear();
         self.values = None;
