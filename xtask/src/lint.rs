@@ -11,6 +11,8 @@ fn allowed(name: &str) -> Option<&'static [&'static str]> {
         "ladder" | "xtask" | "test-support" | "repair-bench" => None,
         "ladder-cli" => Some(&["ladder", "ladder-serve"]),
         "ladder-serve" => Some(&["ladder"]),
+        "jsonfix-bindings" => Some(&["jsonfix", "llm-core"]),
+        "jsonfix-js" | "jsonfix-python" => Some(&["jsonfix", "jsonfix-bindings", "llm-core"]),
         "llm-core" | "perplexity" => Some(&[]),
         _ => Some(&["llm-core"]),
     }

@@ -3,12 +3,14 @@
 mod bench;
 mod clients;
 mod compat;
+mod conda;
 mod demo;
 mod dist;
 mod eval;
 mod fuzz;
 mod lint;
 mod model;
+mod packages;
 mod shell;
 
 use std::process::ExitCode;
@@ -41,6 +43,8 @@ enum Task {
     Bench(bench::Args),
     /// Build an archive of the binary and its shell completions, under target/dist
     Dist,
+    /// Build the wheels and the npm package under target/dist, and test each as installed
+    Packages(packages::Args),
     /// Run the fuzzers
     Fuzz(fuzz::Args),
 }
@@ -79,6 +83,7 @@ async fn perform(task: Task) -> Result<()> {
         Task::Eval(subject) => eval::run(subject).await,
         Task::Bench(args) => bench::run(&args).await,
         Task::Dist => dist::run().await,
+        Task::Packages(args) => packages::run(&args).await,
         Task::Fuzz(args) => fuzz::run(&args).await,
     }
 }

@@ -13,7 +13,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ladder::{Config, Ladder, Settings, llm_core::Service, ollama_service::Ollama};
 use sha2::{Digest, Sha256};
 
-use crate::shell::{self, command, output, run, works};
+use crate::{
+    conda,
+    shell::{self, command, output, works},
+};
 
 /// A model, and how it is imported.
 pub struct Weights {
@@ -68,29 +71,7 @@ pub async fn find_ollama() -> Option<PathBuf> {
             return Some(program.to_owned());
         }
     }
-    for manager in ["micromamba", "mamba", "conda"] {
-        if works(manager).await {
-            // An install that was broken off leaves a folder that the managers refuse.
-            let _ = fs::remove_dir_all(&prefix);
-            let mut install = command(manager);
-            install
-                .args([
-                    "create",
-                    "-y",
-                    "-q",
-                    "--override-channels",
-                    "-c",
-                    "conda-forge",
-                    "ollama=*=cpu*",
-                    "-p",
-                ])
-                .arg(&prefix);
-            if run(&mut install).await.is_ok() {
-                return Some(installed);
-            }
-        }
-    }
-    None
+    conda::install(&prefix, &["ollama=*=cpu*"]).await.then_some(installed)
 }
 
 pub async fn require_ollama() -> Result<PathBuf> {

@@ -139,11 +139,37 @@ impl<'s> PushParser<'s> {
         Json::new(value.draft.output(&self.text, value.cursor.pos)).ok()
     }
 
+    /// A copy of the text so far, in which the ranges of repairs lie.
+    pub fn text(&self) -> String {
+        [&*self.text, &String::from_utf8_lossy(&self.pending)].concat()
+    }
+
     /// Ends the text. Returns the last events, and what [`Options::repair`] gives for all of it.
-    pub fn finish(mut self) -> (Vec<ParseEvent>, Result<Repaired<String>, RepairError>) {
+    pub fn finish(self) -> (Vec<ParseEvent>, Result<Repaired<String>, RepairError>) {
+        let options = self.options;
+        self.finish_with(options)
+    }
+
+    /// The same under other options, for what is known only at the end, such as how the model stopped.
+    ///
+    /// ```
+    /// use jsonfix::{Ending, Options, PushParser, Stopped};
+    ///
+    /// let mut parser = PushParser::new();
+    /// parser.push("[1, 25");
+    /// assert_eq!(parser.text(), "[1, 25");
+    /// let (_, fixed) = parser.finish_with(Options::new().with_stopped(Stopped::ByItself));
+    /// assert_eq!(fixed?.ending, Ending::Unclosed);
+    /// # Ok::<(), jsonfix::RepairError>(())
+    /// ```
+    pub fn finish_with(
+        mut self,
+        options: Options,
+    ) -> (Vec<ParseEvent>, Result<Repaired<String>, RepairError>) {
         self.text.push_str(&String::from_utf8_lossy(&std::mem::take(&mut self.pending)));
-        let result = self
-            .options
+        // What came past this parser's own limit was not kept.
+        let result = options
+            .with_max_bytes(options.max_bytes.min(self.options.max_bytes))
             .repair(&self.text)
             .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json))));
         let is_done = self.value.as_ref().is_some_and(|value| value.is_done);

@@ -1,0 +1,65 @@
+// Times jsonfix beside jsonrepair: `cargo xtask packages npm --bench FILE…`.
+
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+
+import { repair } from "jsonfix";
+import { jsonrepair } from "jsonrepair";
+
+const ROUNDS = 9;
+/** Long enough for the clock, and short enough that most rounds are not disturbed. */
+const ROUND_MICROSECONDS = 50_000;
+const READERS = { jsonfix: (text) => repair(text).text, jsonrepair };
+
+function attempt(read, text) {
+  try {
+    return read(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** CPU time for one pass. A text that is refused counts like any other. */
+function microsecondsFor(read, texts, passes) {
+  const started = process.cpuUsage();
+  for (let pass = 0; pass < passes; pass++) {
+    for (const text of texts) attempt(read, text);
+  }
+  const { user, system } = process.cpuUsage(started);
+  return (user + system) / passes;
+}
+
+/** Each reader's best round, for one text. The readers take turns, so that load falls on both alike. */
+function bestMicroseconds(texts) {
+  const best = Object.values(READERS).map((read) => microsecondsFor(read, texts, 1) || ROUND_MICROSECONDS / 100);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [at, read] of Object.values(READERS).entries()) {
+      const time = microsecondsFor(read, texts, Math.ceil(ROUND_MICROSECONDS / best[at]));
+      best[at] = round === 0 ? time : Math.min(best[at], time);
+    }
+  }
+  return best.map((time) => time / texts.length);
+}
+
+function readCases(path) {
+  const text = readFileSync(path, "utf8");
+  return path.endsWith(".jsonl") ? text.trim().split("\n").map((line) => JSON.parse(line)) : [{ input: text }];
+}
+
+const files = process.argv.slice(2).map((path) => [basename(path), readCases(path)]);
+console.log("| Input | jsonfix, µs | jsonrepair, µs | Times as fast | Texts that jsonrepair refuses |");
+console.log("|---|---|---|---|---|");
+for (const [name, cases] of files) {
+  const texts = cases.map(({ input }) => input);
+  const [ours, theirs] = bestMicroseconds(texts);
+  const refused = texts.filter((text) => attempt(jsonrepair, text) === undefined).length;
+  console.log(`| ${name} | ${[ours, theirs, theirs / ours].map((it) => it.toFixed(1)).join(" | ")} | ${refused} |`);
+}
+for (const [name, cases] of files) {
+  const labelled = cases.filter((it) => "expect" in it && !("schema" in it));
+  for (const [reader, read] of labelled.length > 0 ? Object.entries(READERS) : []) {
+    const isRight = ({ input, expect }) => isDeepStrictEqual(attempt((it) => JSON.parse(read(it)), input), expect);
+    console.log(`${name}: ${reader} gets ${labelled.filter(isRight).length} of ${labelled.length} values right`);
+  }
+}

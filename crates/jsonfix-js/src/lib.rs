@@ -1,0 +1,55 @@
+//! The WebAssembly module that `ts/` wraps. A failure is thrown as a string of JSON.
+
+mod report;
+mod settings;
+mod stream;
+
+use jsonfix_bindings::{Failure, Language};
+use wasm_bindgen::prelude::wasm_bindgen;
+
+pub use self::{report::Report, settings::Settings, stream::Stream};
+
+fn thrown(failure: Failure) -> String {
+    failure.to_json()
+}
+
+/// A compiled schema.
+#[cfg(feature = "schema")]
+#[wasm_bindgen]
+pub struct Schema(jsonfix::Schema);
+
+#[cfg(feature = "schema")]
+#[wasm_bindgen]
+impl Schema {
+    /// Compiles the schema whose JSON is `source`.
+    #[wasm_bindgen(constructor)]
+    pub fn new(source: &str, formats: bool) -> Result<Self, String> {
+        jsonfix_bindings::compile_schema(source, formats).map(Self).map_err(thrown)
+    }
+
+    /// Has calls under `settings` fit their value to this schema.
+    #[wasm_bindgen(js_name = applyTo)]
+    pub fn apply_to(&self, settings: &mut Settings) {
+        settings.set_schema(Box::new(self.0.clone()));
+    }
+}
+
+/// The JSON of the status that `text` claims.
+#[wasm_bindgen]
+pub fn status(text: &str, indicators: Option<String>) -> Result<String, String> {
+    jsonfix_bindings::status(text, indicators.as_deref(), Language::JavaScript).map_err(thrown)
+}
+
+/// The JSON of each kind of repair's name and description, by its number.
+#[wasm_bindgen(js_name = repairKinds)]
+pub fn repair_kinds() -> String {
+    let kinds = jsonfix_bindings::repair_kinds();
+    let rows = kinds.map(|kind| vec![kind.to_string(), kind.describe().to_owned()]);
+    serde_json::Value::from_iter(rows).to_string()
+}
+
+/// The JSON of the failure for text with a lone surrogate, which would cross as U+FFFD unnoticed.
+#[wasm_bindgen(js_name = loneSurrogate)]
+pub fn lone_surrogate() -> String {
+    thrown(Failure::lone_surrogate(Language::JavaScript))
+}

@@ -1,0 +1,81 @@
+// The calls into one of the two WebAssembly modules, which differ only in that one has schemas.
+
+import { type Completion, type Indicators, toCompletion } from "./completion.js";
+import { decode, type Value } from "./decode.js";
+import { fromFailure, translating } from "./errors.js";
+import { checkOptions, LOADS_OPTIONS, type LoadsOptions, REPAIR_OPTIONS, type RepairOptions } from "./options.js";
+import { type Kinds, LazyReport, type Report } from "./report.js";
+import type * as core from "../wasm/core.js";
+
+/** @internal */
+export interface CompiledSchema {
+  applyTo(settings: core.Settings): void;
+}
+
+type Module = Pick<typeof core, "Settings" | "Stream" | "loneSurrogate" | "repairKinds" | "status">;
+
+/** @internal */
+export class Engine {
+  readonly #kinds: Kinds;
+
+  constructor(readonly wasm: Module) {
+    this.#kinds = JSON.parse(wasm.repairKinds()) as Kinds;
+  }
+
+  repair(text: string, options: RepairOptions, schema?: CompiledSchema): Report {
+    checkOptions(options, REPAIR_OPTIONS);
+    return this.#read(text, options, schema, false);
+  }
+
+  loads(text: string, options: LoadsOptions, schema?: CompiledSchema): Value {
+    checkOptions(options, LOADS_OPTIONS);
+    return this.#read(text, options, schema, true).value;
+  }
+
+  status(text: string, indicators?: Indicators): Completion {
+    this.checkText(text);
+    const own = indicators === undefined ? undefined : JSON.stringify(indicators);
+    return toCompletion(decode(translating(() => this.wasm.status(text, own))));
+  }
+
+  checkText(text: unknown): void {
+    if (typeof text !== "string") {
+      throw new TypeError(`the text must be a string, not ${text === null ? "null" : typeof text}`);
+    }
+    if (!text.isWellFormed()) throw fromFailure(this.wasm.loneSurrogate());
+  }
+
+  /** The caller frees them, or hands them to a stream. */
+  settings(options: LoadsOptions, schema?: CompiledSchema): core.Settings {
+    const { stopped = false, latex = false, allowCut = false, allowGuess = false } = options;
+    const { maxBytes, maxDepth, maxParts } = options;
+    const settings = new this.wasm.Settings(stopped, latex, allowCut, allowGuess, maxBytes, maxDepth, maxParts);
+    schema?.applyTo(settings);
+    return settings;
+  }
+
+  /** Copies `native` out and frees it. Throws if `loads` refuses its value. */
+  report(native: core.Report, source: string): Report {
+    try {
+      const report = new LazyReport(native, source, this.#kinds);
+      const refusal = native.refusal();
+      if (refusal !== undefined) throw fromFailure(refusal, report);
+      return report;
+    } finally {
+      native.free();
+    }
+  }
+
+  #read(text: string, options: LoadsOptions, schema: CompiledSchema | undefined, strict: boolean): Report {
+    this.checkText(text);
+    const settings = this.settings(options, schema);
+    try {
+      // A module's memory never shrinks, so it is given only as much as it needs to refuse a huge text.
+      const enough = text.slice(0, settings.byteLimit() + 1);
+      const native = translating(() => settings.repair(enough, strict));
+      return this.report(native, text);
+    } finally {
+      settings.free();
+    }
+  }
+}

@@ -1,0 +1,84 @@
+// What a repair says about itself.
+
+import { decode, type Value } from "./decode.js";
+import type * as core from "../wasm/core.js";
+
+/** `exact`: valid as it stood. `sure`: one reasonable reading. `guess`: several, or data was dropped. */
+export type Certainty = "exact" | "sure" | "guess";
+
+/** `unclosed`: only closing brackets were missing. `cut`: the text stops inside a value. */
+export type Ending = "complete" | "unclosed" | "cut";
+
+/** One change, which was made to `text.slice(start, end)` of the input. */
+export interface Repair {
+  readonly kind: string;
+  readonly start: number;
+  readonly end: number;
+  readonly description: string;
+}
+
+/** @internal The name and description of each kind of repair, by its number. */
+export type Kinds = readonly (readonly [string, string])[];
+
+function unpack(numbers: Uint32Array | undefined, kinds: Kinds): Repair[] {
+  const repairs: Repair[] = [];
+  for (let at = 0; numbers && at < numbers.length; at += 3) {
+    const [kind, description] = kinds[numbers[at] as number] as Kinds[number];
+    repairs.push({ kind, start: numbers[at + 1] as number, end: numbers[at + 2] as number, description });
+  }
+  return repairs;
+}
+
+/** A value, and how it was got from the text. */
+export interface Report {
+  /** The value as JSON, with the input's key order and digits. */
+  readonly text: string;
+  /** The value, built on first use. */
+  readonly value: Value;
+  readonly certainty: Certainty;
+  readonly ending: Ending;
+  /** Every change, in order of position. */
+  readonly repairs: readonly Repair[];
+  /** Repairs that look due but were not made, since the text is valid: LaTeX commands such as `\frac`. */
+  readonly warnings: readonly Repair[];
+}
+
+/** @internal A report that builds its objects only for a caller who looks at them. */
+export class LazyReport implements Report {
+  readonly text: string;
+  readonly certainty: Certainty;
+  readonly ending: Ending;
+  readonly #kinds: Kinds;
+  readonly #packedRepairs: Uint32Array | undefined;
+  readonly #packedWarnings: Uint32Array | undefined;
+  #value: Value | undefined;
+  #repairs: Repair[] | undefined;
+  #warnings: Repair[] | undefined;
+
+  constructor(native: core.Report, source: string, kinds: Kinds) {
+    this.text = native.takeText() ?? source;
+    this.certainty = native.certainty() as Certainty;
+    this.ending = native.ending() as Ending;
+    this.#kinds = kinds;
+    this.#packedRepairs = native.takeRepairs();
+    this.#packedWarnings = native.takeWarnings();
+  }
+
+  get value(): Value {
+    return (this.#value ??= decode(this.text));
+  }
+
+  get repairs(): Repair[] {
+    return (this.#repairs ??= unpack(this.#packedRepairs, this.#kinds));
+  }
+
+  get warnings(): Repair[] {
+    return (this.#warnings ??= unpack(this.#packedWarnings, this.#kinds));
+  }
+
+  /** It leaves out `value`, which `text` holds, and whose `bigint`s JSON.stringify would refuse. */
+  toJSON(): Omit<Report, "value"> {
+    const { text, certainty, ending, repairs, warnings } = this;
+    return { text, certainty, ending, repairs, warnings };
+  }
+}

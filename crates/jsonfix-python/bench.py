@@ -1,0 +1,87 @@
+"""Times jsonfix beside json_repair and repairjson: `cargo xtask packages python --bench FILE…`."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import jsonfix
+
+Reader = Callable[[str], Any]
+
+ROUNDS = 7
+# Long enough for the clock, and short enough that most rounds are not disturbed.
+ROUND_SECONDS = 0.05
+
+json_repair = import_module("json_repair")
+repairjson = import_module("repairjson")
+
+# Each is behind one Python call, so that none is spared that cost.
+READERS: dict[str, Reader] = {
+    "jsonfix.repair": lambda text: jsonfix.repair(text).text,
+    "repairjson.repair": lambda text: repairjson.repair(text),
+    "jsonfix.loads": lambda text: jsonfix.loads(text, allow_cut=True, allow_guess=True),
+    "json_repair.loads": lambda text: json_repair.loads(text),
+}
+TEXT_READERS = ("jsonfix.repair", "repairjson.repair")
+
+
+def seconds_for(read: Reader, texts: Sequence[str], passes: int) -> float:
+    """CPU time for one pass. A text that is refused counts like any other."""
+    started = time.process_time()
+    for _ in range(passes):
+        for text in texts:
+            try:
+                read(text)
+            except (ValueError, RecursionError):
+                pass
+    return (time.process_time() - started) / passes
+
+
+def best_microseconds(texts: Sequence[str]) -> list[float]:
+    """Each reader's best round, for one text. The readers take turns, so that load falls on all alike."""
+    readers = READERS.values()
+    passes = [max(1, int(ROUND_SECONDS / max(seconds_for(read, texts, 1), 1e-6))) for read in readers]
+    turns = list(zip(readers, passes, strict=True))
+    rounds = [[seconds_for(read, texts, count) for read, count in turns] for _ in range(ROUNDS)]
+    return [min(times) / len(texts) * 1e6 for times in zip(*rounds, strict=True)]
+
+
+def is_right(name: str, case: dict[str, Any]) -> bool:
+    try:
+        result = READERS[name](case["input"])
+        return bool((json.loads(result) if name in TEXT_READERS else result) == case["expect"])
+    except (ValueError, RecursionError):
+        return False
+
+
+def read_cases(path: Path) -> list[dict[str, Any]]:
+    if path.suffix == ".jsonl":
+        return [json.loads(line) for line in path.read_bytes().splitlines()]
+    return [{"input": path.read_bytes().decode()}]
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def main(paths: Sequence[Path]) -> None:
+    files = {path.name: read_cases(path) for path in paths}
+    print_row("Input", *(f"`{name}`, µs" for name in READERS), "Text, times as fast", "Value, times as fast")
+    print("|---" * 7 + "|")
+    for name, cases in files.items():
+        times = best_microseconds([case["input"] for case in cases])
+        ratios = [times[1] / times[0], times[3] / times[2]]
+        print_row(name, *(f"{figure:.1f}" for figure in times + ratios))
+    for name, cases in files.items():
+        labelled = [case for case in cases if "expect" in case and "schema" not in case]
+        for reader in READERS if labelled else ():
+            right = sum(is_right(reader, case) for case in labelled)
+            print(f"{name}: {reader} gets {right} of {len(labelled)} values right")
+
+
+if __name__ == "__main__":
+    main([Path(argument) for argument in sys.argv[1:]])
