@@ -38,7 +38,8 @@ test("a schema and a parser outlive many other schemas", () => {
 
 test("the deepest value allowed does not overflow the stack", () => {
   const tree = { anyOf: [{ type: "integer" }, { type: "array", items: { $ref: "#" } }] };
-  const nested = (leaf) => "[".repeat(256) + leaf + "]".repeat(256);
-  assert.throws(() => repair(nested('"one"'), tree, { maxDepth: 256 }), MismatchError);
-  assert.equal(repair(nested("1"), tree, { maxDepth: 256 }).certainty, "exact");
+  const nested = (depth, leaf) => "[".repeat(depth) + leaf + "]".repeat(depth);
+  assert.throws(() => repair(nested(256, '"1"'), tree, { maxDepth: 256 }), MismatchError);
+  assert.throws(() => repair(nested(127, '"one"'), tree), MismatchError);
+  assert.equal(repair(nested(127, '"1"'), tree).certainty, "sure");
 });

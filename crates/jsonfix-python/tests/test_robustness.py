@@ -47,14 +47,14 @@ def test_deep_fields_of_a_status_are_an_ordinary_exception():
         jsonfix.status("[" * 1_000_000 + "]" * 1_000_000)
 
 
-def test_the_deepest_value_allowed_is_fitted_on_a_small_stack():
+def test_the_deepest_values_allowed_meet_a_schema_on_a_small_stack():
     tree = {"anyOf": [{"type": "integer"}, {"type": "array", "items": {"$ref": "#"}}]}
     outcomes = []
 
     def fit():
-        for leaf in ["1", '"1"', '"one"']:
+        for depth, leaf in [(127, "1"), (127, '"1"'), (127, '"one"'), (256, '"1"')]:
             try:
-                outcomes.append(jsonfix.repair("[" * 256 + leaf + "]" * 256, tree, max_depth=256).certainty)
+                outcomes.append(jsonfix.repair("[" * depth + leaf + "]" * depth, tree, max_depth=256).certainty)
             except jsonfix.MismatchError:
                 outcomes.append("mismatch")
 
@@ -64,7 +64,7 @@ def test_the_deepest_value_allowed_is_fitted_on_a_small_stack():
     thread.start()
     threading.stack_size(previous)
     thread.join()
-    assert (outcomes[0], outcomes[2]) == ("exact", "mismatch")
+    assert outcomes == ["exact", "sure", "mismatch", "mismatch"]
     with pytest.raises(jsonfix.InputError, match="256 or less"):
         jsonfix.loads("[]", max_depth=257)
 

@@ -79,7 +79,7 @@ class Schema(Generic[ValueT_co]):
         try:
             return self._model.model_validate_json(text)
         except ValueError as error:
-            details = error.errors() if hasattr(error, "errors") else [{"loc": (), "msg": str(error)}]
+            details: list[Any] = error.errors() if hasattr(error, "errors") else [{"loc": (), "msg": str(error)}]
             violations = tuple(Violation(_pointer(detail["loc"]), detail["msg"]) for detail in details)
             first = violations[0]
             place = f"at {first.path}: " if first.path else ""
