@@ -1,6 +1,6 @@
 // Times jsonfix beside jsonrepair: `cargo xtask packages npm --bench FILE…`.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 
@@ -42,9 +42,15 @@ function bestMicroseconds(texts) {
   return best.map((time) => time / texts.length);
 }
 
+function isRight(read, { input, expect }) {
+  return isDeepStrictEqual(attempt((text) => JSON.parse(read(text)), input), expect);
+}
+
 function readCases(path) {
   const text = readFileSync(path, "utf8");
-  return path.endsWith(".jsonl") ? text.trim().split("\n").map((line) => JSON.parse(line)) : [{ input: text }];
+  if (path.endsWith(".jsonl")) return text.trim().split("\n").map((line) => JSON.parse(line));
+  const wanted = path.replace(/(\.txt)?$/, ".want.json");
+  return [existsSync(wanted) ? { input: text, expect: JSON.parse(readFileSync(wanted, "utf8")) } : { input: text }];
 }
 
 const files = process.argv.slice(2).map((path) => [basename(path), readCases(path)]);
@@ -56,10 +62,10 @@ for (const [name, cases] of files) {
   const refused = texts.filter((text) => attempt(jsonrepair, text) === undefined).length;
   console.log(`| ${name} | ${[ours, theirs, theirs / ours].map((it) => it.toFixed(1)).join(" | ")} | ${refused} |`);
 }
+console.log("\n| Input | Labelled texts | jsonfix, right | jsonrepair, right |");
+console.log("|---|---|---|---|");
 for (const [name, cases] of files) {
   const labelled = cases.filter((it) => "expect" in it && !("schema" in it));
-  for (const [reader, read] of labelled.length > 0 ? Object.entries(READERS) : []) {
-    const isRight = ({ input, expect }) => isDeepStrictEqual(attempt((it) => JSON.parse(read(it)), input), expect);
-    console.log(`${name}: ${reader} gets ${labelled.filter(isRight).length} of ${labelled.length} values right`);
-  }
+  const counts = Object.values(READERS).map((read) => labelled.filter((it) => isRight(read, it)).length);
+  if (labelled.length > 0) console.log(`| ${name} | ${labelled.length} | ${counts.join(" | ")} |`);
 }

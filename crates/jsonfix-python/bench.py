@@ -61,7 +61,9 @@ def is_right(name: str, case: dict[str, Any]) -> bool:
 def read_cases(path: Path) -> list[dict[str, Any]]:
     if path.suffix == ".jsonl":
         return [json.loads(line) for line in path.read_bytes().splitlines()]
-    return [{"input": path.read_bytes().decode()}]
+    case = {"input": path.read_bytes().decode()}
+    wanted = path.with_suffix(".want.json")
+    return [case | {"expect": json.loads(wanted.read_bytes())} if wanted.exists() else case]
 
 
 def print_row(*cells: object) -> None:
@@ -76,11 +78,13 @@ def main(paths: Sequence[Path]) -> None:
         times = best_microseconds([case["input"] for case in cases])
         ratios = [times[1] / times[0], times[3] / times[2]]
         print_row(name, *(f"{figure:.1f}" for figure in times + ratios))
+    print()
+    print_row("Input", "Labelled texts", *(f"`{name}`, right" for name in READERS))
+    print("|---" * 6 + "|")
     for name, cases in files.items():
         labelled = [case for case in cases if "expect" in case and "schema" not in case]
-        for reader in READERS if labelled else ():
-            right = sum(is_right(reader, case) for case in labelled)
-            print(f"{name}: {reader} gets {right} of {len(labelled)} values right")
+        if labelled:
+            print_row(name, len(labelled), *(sum(is_right(reader, case) for case in labelled) for reader in READERS))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(value_enum)]
     only: Vec<Package>,
     /// In place of the tests, time the libraries beside their peers on these files: a text in
-    /// each .txt, or lines of {"input", "expect"?} in each .jsonl
+    /// each .txt, with its value in a .want.json if known, or lines of {"input", "expect"?} in each .jsonl
     #[arg(long, value_name = "FILE", num_args = 1..)]
     bench: Vec<PathBuf>,
 }
