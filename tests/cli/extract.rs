@@ -110,6 +110,10 @@ fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
         shell.run(&format!("{EXTRACT} rows --column text"), "").err.contains("one of: id, body")
     );
     assert!(shell.run(&format!("{EXTRACT} rows --column body"), "").out.contains("more cells"));
+    let shell = shell.file("rows", "id,body\n1,\"Total 7\n2,Total 8\n");
+    shell
+        .run(&format!("{EXTRACT} rows --column body"), "")
+        .fails(2, "line 2 of rows opens a quote");
 }
 
 #[test]

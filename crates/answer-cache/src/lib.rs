@@ -29,7 +29,9 @@ use std::{
 };
 
 use futures_util::{TryStreamExt, lock::OwnedMutexGuard};
-use llm_core::{Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Question, event_stream};
+use llm_core::{
+    Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Outcome, Question, event_stream,
+};
 pub use store::Error;
 
 use self::{key::Key, store::Store};
@@ -104,7 +106,11 @@ impl<A: Asker> Cached<A> {
     }
 
     fn keep(&self, key: Key, answer: &Answer) {
-        self.note(lock(&self.store).put(key, answer));
+        // The model that could not be reached may yet find what was dropped.
+        let met_outage = answer.attempts.iter().any(|attempt| attempt.outcome == Outcome::Failed);
+        if answer.dropped.is_empty() || !met_outage {
+            self.note(lock(&self.store).put(key, answer));
+        }
     }
 }
 

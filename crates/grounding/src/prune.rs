@@ -5,7 +5,7 @@ use llm_core::{
     json::{View, pointer_step, quote},
 };
 
-use crate::walk::{children, resolve};
+use crate::walk::{Subschemas, children, resolve};
 
 /// Each drop validates the answer again, and one with this many inventions is not worth keeping.
 const MAX_DROPS: usize = 256;
@@ -44,12 +44,15 @@ fn is_within(pointer: &str, outer: &str) -> bool {
 }
 
 fn drop_at(answer: &Json, pointer: &str, schema: &dyn Schema) -> Option<Json> {
-    let parent = resolve(answer.view(), pointer.rsplit_once('/')?.0)?;
+    let (outer, _) = pointer.rsplit_once('/')?;
+    let parent = resolve(answer.view(), outer)?;
     // An emptied list would say that the text has none, which is as much an invention.
     if parent.items().is_some_and(|items| items.len() == 1) {
         return None;
     }
-    let edits = [None, Some("null")].into_iter();
+    // Without one item of a tuple, the next would take its meaning.
+    let is_tuple = Subschemas::root(schema.source().view()).is_tuple_at(outer);
+    let edits = [None, Some("null")].into_iter().filter(|edit| edit.is_some() || !is_tuple);
     let mut edited =
         edits.filter_map(|replacement| Json::new(edit(answer.view(), pointer, replacement)?).ok());
     edited.find(|edited| schema.validate(edited).is_ok())

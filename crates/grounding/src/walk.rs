@@ -5,6 +5,9 @@ use std::collections::HashSet;
 use llm_core::json::View;
 use serde_json::Value;
 
+/// The keywords that can hold a schema for each position of a list.
+const TUPLE_KEYWORDS: [&str; 2] = ["prefixItems", "items"];
+
 /// All the subschemas that may describe one place in a value.
 pub struct Subschemas<'a> {
     root: View<'a>,
@@ -43,7 +46,7 @@ impl<'a> Subschemas<'a> {
         let mut children = Vec::new();
         for schema in &self.schemas {
             let named = schema.get("properties").and_then(|properties| properties.get(step));
-            let placed = ["prefixItems", "items"]
+            let placed = TUPLE_KEYWORDS
                 .into_iter()
                 .find_map(|name| schema.get(name)?.items()?.get(index?).copied());
             let item = schema.get("items").filter(|_| index.is_some() || step == "*");
@@ -52,6 +55,16 @@ impl<'a> Subschemas<'a> {
             children.extend(named.or(placed).or(item).or(other));
         }
         Self::new(self.root, children)
+    }
+
+    /// Whether the list at `pointer` gives each position a meaning of its own.
+    pub fn is_tuple_at(self, pointer: &str) -> bool {
+        let place =
+            pointer.split('/').skip(1).fold(self, |place, step| place.child(&unescape(step)));
+        let has_positions = |schema: &View| {
+            TUPLE_KEYWORDS.iter().any(|name| schema.get(name).and_then(View::items).is_some())
+        };
+        place.schemas.iter().any(has_positions)
     }
 
     /// Whether the schema leaves room for a value at `pointer`.

@@ -61,6 +61,24 @@ fn a_value_is_found_however_it_is_written() {
         ("2026-03-14", r#""March 14, 2026""#, "2026-03-14"),
         ("In 2026 we open on October 3.", r#""2026-10-03""#, "October 3"),
         ("since March 2019", r#""2019-03""#, "March 2019"),
+        ("owes -1 234,50", "-1234.5", "-1 234,50"),
+        ("Tax (1,234.00)", "-1234", "1,234.00"),
+        ("Coupon 12.50-\n", "-12.5", "12.50"),
+        ("Total-----45.00", "45", "45.00"),
+        ("Total —45.00", "45", "45.00"),
+        ("CAD45.00", "45", "45.00"),
+        ("1½ cups", "1.5", "1½"),
+        ("due $45.00", r#""$45.00""#, "$45.00"),
+        ("Acme™ Ltd", r#""Acme""#, "Acme"),
+        ("Maria Okafor¹", r#""Maria Okafor""#, "Maria Okafor"),
+        ("in C++ and C", r#""C++""#, "C++"),
+        ("grade A-, then", r#""A-""#, "A-"),
+        ("see https://example.org/a.", r#""https://example.org/a""#, "https://example.org/a"),
+        ("Invoice 1042 March 14, 2026", r#""2026-03-14""#, "March 14, 2026"),
+        ("14 Mar 26", r#""2026-03-14""#, "14 Mar"),
+        ("Jan 5, '26", r#""2026-01-05""#, "Jan 5, '26"),
+        ("14. Dez. 2026", r#""2026-12-14""#, "14. Dez. 2026"),
+        ("on 14 March\n2026", r#""2026-03-14""#, "14 March\n2026"),
         ("doors at 7pm", r#""19:00:00""#, "7pm"),
     ] {
         assert_eq!(found(text, value), Some(evidence), "{value} in {text}");
@@ -92,6 +110,20 @@ fn a_part_of_a_word_or_a_number_is_not() {
         ("twenty-five", "5"),
         ("someone", "1"),
         ("1½ cups", "11"),
+        ("1½ cups", "1"),
+        ("1\u{202f}169,00", "169"),
+        ("-45.00", r#""45.00""#),
+        ("45.00", r#""-45.00""#),
+        ("-$45.00", r#""$45.00""#),
+        ("€45.00", r#""$45.00""#),
+        ("$5 million", r#""5""#),
+        ("Total-----45.00", "-45"),
+        ("A+", r#""A-""#),
+        ("C++", r#""C""#),
+        ("ingrid.solberg@example.org", r#""ingrid-solberg@example.org""#),
+        ("https://example.org/a/b", r#""https://example.org/a""#),
+        ("INV-2026-0042", r#""INV-2026""#),
+        ("555-123-4567", r#""555-123""#),
         ("October 3", r#""2026-10-03""#),
         ("3 March 2025, not 2026", r#""2026-03-03""#),
         ("March 2026", r#""2026-03-01""#),
@@ -153,6 +185,15 @@ async fn a_required_value_that_is_not_in_the_text_means_no_answer() {
     ] {
         assert!(extract(&Scripted::by(move |_| Act::say(reply))).await.is_err(), "{reply}");
     }
+}
+
+#[tokio::test]
+async fn no_item_of_a_tuple_takes_the_place_of_a_dropped_one() {
+    let place = json!({"prefixItems": [{"type": "number"}, {"type": "number"}]});
+    let grounding = Grounding::new("Longitude 26.7", schema(json!({"properties": {"at": place}})));
+    let answer = json!({"at": [58.4, 26.7]}).into();
+    let complaint = llm_core::Check::check(&grounding, &answer).await.unwrap_err();
+    assert_eq!(complaint.fallback.unwrap().dropped, ["/at"]);
 }
 
 proptest::proptest! {

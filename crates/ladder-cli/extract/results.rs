@@ -119,7 +119,10 @@ impl Table {
     const AFTER: [&str; 2] = ["dropped", "error"];
 
     fn new(schema: &Schema, has_rows: bool) -> Self {
-        let properties = schema.source().view().get("properties").and_then(View::members);
+        let root = schema.source().view();
+        let referred = || root.get("$ref")?.string()?.split('/').skip(1).try_fold(root, View::get);
+        let properties = root.get("properties").or_else(|| referred()?.get("properties"));
+        let properties = properties.and_then(View::members);
         Self {
             before: if has_rows { &["source", "line", "id"] } else { &["source"] },
             fields: properties
@@ -188,7 +191,7 @@ fn cell(value: Option<View>) -> String {
 fn as_text(text: &str) -> String {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{text}", if is_formula { "'" } else { "" })
+    format!("{}{text}", if is_formula && text != "-" { "'" } else { "" })
 }
 
 fn record(cells: impl Iterator<Item = String>) -> String {

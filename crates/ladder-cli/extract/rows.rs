@@ -75,10 +75,18 @@ fn table(source: &str, text: &str, column: &str) -> Outcome<Vec<Document>> {
             "the header of {source} is taken to be line {line}, and what is above it is left out"
         ));
     }
-    for row in rows(text, delimiter).skip(index + 1) {
+    let width = (0..header.len()).rfind(|&at| !header[at].trim().is_empty()).map_or(0, |at| at + 1);
+    let mut rows = rows(text, delimiter).skip(index + 1).peekable();
+    while let Some(row) = rows.next() {
         let row = row.map_err(|error| Failure::Usage(format!("cannot read {source}: {error}")))?;
         let line = lines.of(&row);
-        let text = match row.iter().skip(header.len()).all(|cell| cell.trim().is_empty()) {
+        let end = rows.peek().and_then(|next| next.as_ref().ok()).map_or(text.len(), offset);
+        if has_open_quote(text.get(offset(&row)..end).unwrap_or_default()) {
+            return Err(Failure::Usage(format!(
+                "line {line} of {source} opens a quote that runs into the rows below; close it, and double any quote inside a cell"
+            )));
+        }
+        let text = match row.iter().skip(width).all(|cell| cell.trim().is_empty()) {
             true => Ok(row.get(at).unwrap_or_default().to_owned()),
             false => {
                 Err(format!("line {line} has more cells than the header; put its text in quotes"))
@@ -91,6 +99,15 @@ fn table(source: &str, text: &str, column: &str) -> Outcome<Vec<Document>> {
         });
     }
     Ok(documents)
+}
+
+fn offset(row: &StringRecord) -> usize {
+    row.position().map_or(0, |position| position.byte() as usize)
+}
+
+/// The csv crate reads on to the next quote, and would make one document of many rows.
+fn has_open_quote(row: &str) -> bool {
+    row.trim().contains(['\r', '\n']) && row.matches('"').count() % 2 == 1
 }
 
 /// The rows that are not blank. Excel may name the delimiter in a first line, which is no row.
@@ -151,8 +168,7 @@ struct LineCounter<'a> {
 
 impl LineCounter<'_> {
     fn of(&mut self, row: &StringRecord) -> usize {
-        let offset = row.position().map_or(0, |position| position.byte() as usize);
-        let row = self.text.get(offset..).unwrap_or_default().trim_start_matches(['\r', '\n']);
+        let row = self.text.get(offset(row)..).unwrap_or_default().trim_start_matches(['\r', '\n']);
         let start = self.text.len() - row.len();
         let passed = self.text.get(self.offset..start).unwrap_or_default();
         self.line += passed.matches('\n').count().max(passed.matches('\r').count());

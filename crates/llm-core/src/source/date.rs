@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, ops::Range};
 
-/// Each month in English, German, French and Spanish. English may be cut to three letters.
+/// Each month in English, German, French and Spanish. Each may be cut to three or four letters.
 const MONTHS: [&str; 12] = [
     "january januar janvier enero",
     "february februar février febrero",
@@ -12,7 +12,7 @@ const MONTHS: [&str; 12] = [
     "june juni juin junio",
     "july juli juillet julio",
     "august août agosto",
-    "september sept septembre septiembre",
+    "september septembre septiembre",
     "october oktober octobre octubre",
     "november novembre noviembre",
     "december dezember décembre diciembre",
@@ -55,14 +55,20 @@ impl Token<'_> {
     }
 
     fn month(&self) -> Option<u32> {
+        let is_short = matches!(self.text.chars().count(), 3 | 4);
         let is_named = |names: &str| {
-            self.text == &names[..3] || names.split(' ').any(|name| name == self.text)
+            names
+                .split(' ')
+                .any(|name| name == self.text || is_short && name.starts_with(self.text))
         };
         (1..).zip(MONTHS).find(|(_, names)| is_named(names)).map(|(month, _)| month)
     }
 
     fn is_near(&self) -> bool {
-        self.gap.chars().count() <= 6 && !self.gap.contains(['\n', ':', ';'])
+        // A line may have been wrapped inside a date.
+        self.gap.chars().count() <= 6
+            && !self.gap.contains([':', ';'])
+            && self.gap.matches('\n').count() < 2
     }
 }
 
@@ -92,7 +98,12 @@ fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
     let first = tokens.first()?;
     let second = near(1)?;
     let third = near(2);
-    let year_at = |index| near(index).and_then(Token::year);
+    // Two digits are plainly a year only in the forms 14-Mar-26 and March 14, '26.
+    let year_at = |index| {
+        let token = near(index)?;
+        let is_marked = token.gap.ends_with('\'') || token.gap == "-" && second.gap == "-";
+        if is_marked { token.short_year() } else { token.year() }
+    };
     let named = |month, days: &[u32], year: Option<u32>, length: usize| {
         let dates = days.iter().map(|&day| Date { year, month, day: Some(day) });
         Some((dates.collect(), length + usize::from(year.is_some())))
@@ -105,13 +116,17 @@ fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
             _ => Some((vec![Date { year: Some(second.year()?), month, day: None }], 2)),
         };
     } else if let Some(month) = second.month() {
-        // Two digits are a year only in the form 14-Mar-26.
-        let year = third
-            .and_then(|third| if third.gap == "-" { third.short_year() } else { third.year() });
-        return match first.year() {
-            Some(year) => named(month, &[third?.day()?], Some(year), 2),
-            None => named(month, &[first.day()?], year, 2),
-        };
+        if let Some(year) = first.year() {
+            // In "Invoice 1042 March 14, 2026" the date starts at its month.
+            return named(month, &[third?.day().filter(|_| year_at(3).is_none())?], Some(year), 2);
+        }
+        let day = first.day()?;
+        let (mut dates, length): (Vec<_>, _) = named(month, &[day], year_at(2), 2)?;
+        // The 26 of "14 Mar 26" may be a year, or start something else.
+        let year =
+            third.filter(|third| third.gap == " " && length == 2).and_then(Token::short_year);
+        dates.extend(year.map(|year| Date { year: Some(year), month, day: Some(day) }));
+        return Some((dates, length));
     } else if let Some(month) = third?.month() {
         return named(month, &[first.day()?, range_end(second)?], year_at(3), 3);
     }
@@ -180,7 +195,7 @@ impl Calendar {
             } else if let Some((dates, length)) = dates(rest) {
                 calendar.dates.extend(dates.iter().map(|date| (*date, place(length))));
                 // In "2 May 14, 2026" the 2 is no day, so the month may yet start a date.
-                if dates.iter().any(|date| date.year.is_some()) { length } else { 1 }
+                if dates.first().is_some_and(|date| date.year.is_some()) { length } else { 1 }
             } else {
                 1
             };

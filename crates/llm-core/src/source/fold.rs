@@ -21,7 +21,7 @@ impl Folded {
             let (letter, after) =
                 rest.split_at(first.len_utf8() + marks.map(char::len_utf8).sum::<usize>());
             let start = folded.text.len();
-            folded.push(letter, first);
+            folded.push(letter, first, after);
             rest = after;
             if folded.text.len() - start != letter.len() {
                 folded.shifts.push((folded.text.len(), original.len() - rest.len()));
@@ -30,13 +30,26 @@ impl Folded {
         folded
     }
 
-    fn push(&mut self, letter: &str, first: char) {
+    fn push(&mut self, letter: &str, first: char, after: &str) {
+        let groups_digits = || {
+            self.text.ends_with(|c: char| c.is_ascii_digit())
+                && after.bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
+        };
         match first {
             _ if letter.len() == 1 => self.text.push(first.to_ascii_lowercase()),
             '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
-            '‐'..='―' | '−' => self.text.push('-'),
+            // Unlike a plain space, these never part two numbers.
+            '\u{a0}' | '\u{2009}' | '\u{202f}' if groups_digits() => self.text.push('\''),
+            // A long dash is no minus.
+            '—' | '―' => self.text.push_str("--"),
+            '‐'..='–' | '−' => self.text.push('-'),
+            '¼' => self.text.push_str(".25"),
+            '½' => self.text.push_str(".5"),
+            '¾' => self.text.push_str(".75"),
+            // As letters, these would join the name before them.
+            '™' | '℠' => self.text.push(first),
             '’' => self.text.push('\''),
-            // As plain digits, 1½ and 10² would read as 11 and 102.
+            // As plain digits, 1⅓ and 10² would read as 11 and 102.
             _ if first.is_numeric() && !('０'..='９').contains(&first) => {
                 self.text.push_str(letter)
             }

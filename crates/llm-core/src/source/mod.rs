@@ -65,12 +65,24 @@ impl Source {
         self.numbers.count()
     }
 
-    /// The first place of `text`: as a phrase, or else as the same date, time or number written another way.
+    /// The first place of `text`: as a number if it is one, and else as a phrase, a date or a time.
     pub fn find_string(&self, text: &str) -> Option<Range<usize>> {
-        self.phrases(text).next().or_else(|| {
-            let text = Folded::new(text.trim()).text;
-            let place = self.calendar.find(&text).or_else(|| self.numbers.find_written(&text))?;
-            Some(self.folded.original(place, &self.text))
-        })
+        let original = |place| self.folded.original(place, &self.text);
+        let phrase = || self.phrases(text).next();
+        let folded = Folded::new(text.trim()).text;
+        let amount = folded.replace(number::CURRENCIES, "");
+        let readings = number::written(amount.trim());
+        if readings.is_empty() {
+            return phrase().or_else(|| self.calendar.find(&folded).map(original));
+        }
+        // Its digits alone would also be found in -45 and in 45 million.
+        let number = self.numbers.find_any(&readings).map(original);
+        if amount != folded {
+            number.and_then(|_| phrase())
+        } else if phrase::is_code(&folded) && !folded.contains(['.', ',', '-']) {
+            phrase().or(number)
+        } else {
+            number
+        }
     }
 }

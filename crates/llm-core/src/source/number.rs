@@ -20,12 +20,15 @@ const MAGNITUDES: [(&str, i64); 7] = [
 /// Units that may scale it, or may not: 5m can be metres, and 15% is written as 15 or as 0.15.
 const UNITS: [(&str, i64); 3] = [("m", 6), ("b", 9), ("%", -2)];
 /// Letters that may lead a number. After any others, as in B12, it is part of a name.
-const PREFIXES: [&str; 7] = ["", "x", "usd", "eur", "gbp", "chf", "rs"];
-const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
+const PREFIXES: &[&str] = &[
+    "", "x", "rs", "kr", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp", "hkd",
+    "inr", "jpy", "krw", "mxn", "nok", "nzd", "pln", "sek", "sgd", "usd", "zar",
+];
+pub const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
 /// A number as its digits and a power of ten, so that `1250.50` equals `1250.5` and nothing is rounded.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Number {
+pub struct Number {
     is_negative: bool,
     digits: String,
     scale: i64,
@@ -42,6 +45,10 @@ impl Number {
         Self { is_negative: text.starts_with('-') && !digits.is_empty(), digits, scale: 0 }
             .scaled(exponent.parse().unwrap_or(i64::MAX))
             .scaled(zeros as i64 - fraction as i64)
+    }
+
+    fn signed(self, is_negative: bool) -> Self {
+        Self { is_negative: is_negative && !self.digits.is_empty(), ..self }
     }
 
     fn scaled(mut self, power: i64) -> Self {
@@ -78,16 +85,10 @@ impl Numbers {
         self.0.get(&Number::new(number)).into_iter().flatten().cloned()
     }
 
-    /// The place of the number that is all of `text`. One with a leading zero is a code, and no number.
-    pub fn find_written(&self, text: &str) -> Option<Range<usize>> {
-        let is_code = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(is_digit));
-        let whole = Self::new(text)
-            .0
-            .into_iter()
-            .filter(|(_, places)| !is_code && places.contains(&(0..text.len())));
-        whole
-            .filter_map(|(number, _)| self.0.get(&number)?.first().cloned())
-            .min_by_key(|place| place.start)
+    /// The first place of any of `readings`.
+    pub fn find_any(&self, readings: &[Number]) -> Option<Range<usize>> {
+        let places = readings.iter().filter_map(|number| self.0.get(number)?.first().cloned());
+        places.min_by_key(|place| place.start)
     }
 
     pub fn count(&self) -> usize {
@@ -126,16 +127,22 @@ impl Numbers {
             }
             return;
         };
-        // A hyphen after a word or a number is no sign.
+        // A hyphen after a word, a number or another hyphen is no sign.
         let minus = text[..start].trim_end_matches(CURRENCIES).strip_suffix('-');
-        let minus = minus.filter(|rest| !rest.ends_with(|c: char| c.is_alphanumeric() || c == '%'));
-        for mut number in readings {
-            number.is_negative = minus.is_some() && !number.digits.is_empty();
-            self.add_with_unit(number, text, minus.map_or(start, str::len)..place.end);
+        let minus =
+            minus.filter(|rest| !rest.ends_with(|c: char| c.is_alphanumeric() || "%-".contains(c)));
+        let start = minus.map_or(start, str::len);
+        let is_debit = numeral.contains(['.', ',']) && is_marked_as_debit(before, after);
+        for number in readings {
+            if is_debit {
+                self.add(number.clone().signed(true), place.clone());
+            }
+            self.add_with_unit(number.signed(minus.is_some()), text, start..place.end);
         }
         if let Some(length) = spaced_length(before, &text[place.start..]) {
-            let whole = place.start..place.start + length;
-            self.add(Number::new(&text[whole.clone()].replace(',', ".")), whole);
+            let end = place.start + length;
+            let number = Number::new(&text[place.start..end].replace(',', "."));
+            self.add(number.signed(minus.is_some()), start..end);
         }
     }
 
@@ -159,6 +166,23 @@ impl Numbers {
         }
         self.add(number, place);
     }
+}
+
+/// The readings of `text`, if all of it is a number. One with a leading zero is a code.
+pub fn written(text: &str) -> Vec<Number> {
+    let is_code = text.strip_prefix('0').is_some_and(|rest| rest.starts_with(is_digit));
+    let all = Numbers::new(text).0.into_iter();
+    let whole = all.filter(|(_, places)| !is_code && places.contains(&(0..text.len())));
+    whole.map(|(number, _)| number).collect()
+}
+
+/// Accounts write a negative amount as `(12.50)` or `12.50-`, though prose may mean no sign by either.
+fn is_marked_as_debit(before: &str, after: &str) -> bool {
+    let has_trailing_minus = after
+        .strip_prefix('-')
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+    has_trailing_minus
+        || before.trim_end_matches(CURRENCIES).ends_with('(') && after.starts_with(')')
 }
 
 fn is_digit(c: char) -> bool {

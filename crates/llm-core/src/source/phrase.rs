@@ -5,13 +5,19 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 
 /// Signs that change what a text says. Each is a word of its own.
-const SIGNS: [char; 9] = ['<', '>', '+', '#', '%', '$', '€', '£', '¥'];
+const SIGNS: &str = "<>+#%$€£¥⁰¹²³⁴⁵⁶⁷⁸⁹";
+/// What joins the parts of an email address or a URL.
+const ADDRESS_JOINTS: &[char] = &['.', '-', '_', '+', '/', '?', '=', '&'];
 /// With this many digits a phrase is a phone number or a code, which people group as they like.
 const CODE_DIGITS: usize = 7;
 
 /// Whether `c` is of a script that puts no spaces between words, and so is matched by character.
 pub fn is_unspaced(c: char) -> bool {
     c >= '\u{2e80}' || ('\u{e00}'..='\u{eff}').contains(&c)
+}
+
+pub fn is_code(phrase: &str) -> bool {
+    phrase.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS
 }
 
 fn is_letter(c: char) -> bool {
@@ -28,7 +34,7 @@ pub fn split(text: &str) -> Vec<Range<usize>> {
         let is_separator = matches!(c, '.' | ',')
             && text[..at].ends_with(is_digit)
             && text[end..].starts_with(is_digit);
-        let stands_alone = SIGNS.contains(&c) || (is_unspaced(c) && c.is_alphanumeric());
+        let stands_alone = SIGNS.contains(c) || (is_unspaced(c) && c.is_alphanumeric());
         let joins = !stands_alone && (is_letter(c) || is_separator);
         match words.last_mut() {
             Some(word) if is_open && joins => word.end = end,
@@ -65,7 +71,7 @@ impl Words {
         phrase: String,
     ) -> impl Iterator<Item = Range<usize>> + 'a {
         let wanted = Self::new(&phrase);
-        let is_code = phrase.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS;
+        let is_code = is_code(&phrase);
         let mut from = 0;
         std::iter::from_fn(move || {
             let lead = &phrase[..wanted.places.first()?.start];
@@ -82,7 +88,8 @@ impl Words {
                 let place = self.places[first].start..self.places[after - 1].end;
                 if self.bounds[first] == start
                     && (is_code || bounds.eq(wanted.bounds.iter().copied()))
-                    && !(phrase.contains('@') && is_part_of_address(text, &place))
+                    && is_whole(text, &place, &phrase[lead.len()..phrase.len() - trail.len()])
+                    && has_same_grade(&text[place.end..], trail)
                 {
                     return Some(widen(text, place, lead.trim(), trail.trim()));
                 }
@@ -91,10 +98,29 @@ impl Words {
     }
 }
 
-fn is_part_of_address(text: &str, place: &Range<usize>) -> bool {
-    let joints = ['.', '-', '_', '+'];
-    text[..place.start].strip_suffix(joints).is_some_and(|before| before.ends_with(is_letter))
-        || text[place.end..].strip_prefix(joints).is_some_and(|after| after.starts_with(is_letter))
+/// Whether `phrase`, whose words stand at `place`, is all of the address or the code that is there.
+fn is_whole(text: &str, place: &Range<usize>, phrase: &str) -> bool {
+    let goes_on = |joints: &[char], is_part: fn(char) -> bool| {
+        text[..place.start].strip_suffix(joints).is_some_and(|before| before.ends_with(is_part))
+            || text[place.end..]
+                .strip_prefix(joints)
+                .is_some_and(|after| after.starts_with(is_part))
+    };
+    if phrase.contains(char::is_whitespace) {
+        true
+    } else if phrase.contains('@') || phrase.contains("://") || phrase.starts_with("www.") {
+        text[place.clone()] == *phrase && !goes_on(ADDRESS_JOINTS, is_letter)
+    } else {
+        !(phrase.contains('-')
+            && goes_on(&['-'], |c| c.is_ascii_digit())
+            && phrase.contains(char::is_numeric))
+    }
+}
+
+/// Whether a word that is followed by `after` is the one that ends in `trail`: C is not C++, nor A- A.
+fn has_same_grade(after: &str, trail: &str) -> bool {
+    let is_graded = after.strip_prefix(['+', '#']).is_some_and(|rest| !rest.starts_with(is_letter));
+    !is_graded && (trail != "-" || after.starts_with('-'))
 }
 
 /// `place` with the marks at the phrase's edges, where the text has them too.
