@@ -145,6 +145,24 @@ pub fn decoded<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
     })
 }
 
+/// A message, if `line` has a pipe, a redirection or several commands, which only a shell understands.
+pub fn needs_shell(line: &str) -> Option<String> {
+    let blanked = |text: &str| text.replace(['|', '&', ';', '<', '>'], " ");
+    let words: Vec<_> = shlex::split(line)?.iter().map(|word| blanked(word)).collect();
+    // Only outside quotes does a blank in the place of an operator change how the words are split.
+    (shlex::split(&blanked(line))? != words).then(|| {
+        format!(
+            "no shell runs `{}`, so its operators would be plain arguments; write sh -c '…' around it",
+            excerpt(line, 80)
+        )
+    })
+}
+
+/// The same as [`command`] for a check, which would pass on the word of its first program alone.
+pub fn check_command(line: &str) -> Outcome<(String, Vec<String>)> {
+    needs_shell(line).map_or_else(|| command(line), |message| Err(Failure::Usage(message)))
+}
+
 /// The program and the arguments of a command line. Quotes group words, and nothing is expanded.
 pub fn command(line: &str) -> Outcome<(String, Vec<String>)> {
     let mut words = shlex::split(line).unwrap_or_default().into_iter();

@@ -141,6 +141,15 @@ fn a_mistyped_command_is_found_before_any_turn() {
 }
 
 #[test]
+fn a_check_that_needs_a_shell_is_refused() {
+    let run = |check| Shell::new().run(&format!("work Go --worker /bin/cat --check {check}"), "");
+    for check in ["/bin/true\t&&\tfalse", "/bin/true|false", "/bin/true\t>log", "/bin/true;"] {
+        run(check).fails(2, "write sh -c");
+    }
+    assert_eq!(run("/bin/sh\t-c\t'false||true'").code, 0);
+}
+
+#[test]
 fn a_limit_on_cost_warns_of_an_agent_that_reports_none() {
     let shell = Shell::new().file("worker", "DONE").file("auditor", envelope("No."));
     let ran = shell.run(&format!("work Go {AGENTS} --max-cost 9"), "");

@@ -118,6 +118,7 @@ impl Args {
             request.temperature = self.temperature;
             return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
+        input::needs_shell(command).inspect(|message| output::warn(message));
         let (program, arguments) = installed(flag, command)?;
         let program = Program::new(program, arguments)
             .with_timeout(Duration::from_millis(self.program_timeout_ms))
@@ -126,6 +127,7 @@ impl Args {
     }
 
     fn check(&self, command: &str, settings: &Settings) -> Outcome<Command> {
+        input::check_command(command)?;
         let (program, arguments) = installed("--check", command)?;
         let mut check = Command::new(program, arguments);
         check.hidden = settings.key_variables().map(Into::into).collect();

@@ -13,10 +13,16 @@ const MAX_ADVICE: usize = 4000;
 const COPY: &str = "it repeats the worker's words";
 
 /// Beside any of these, "the task is complete" is no approval.
-const OBJECTIONS: [&str; 20] = [
+const OBJECTIONS: [&str; 22] = [
     "wrong", "incorrect", "inaccurate", "false", "not", "t", "missing", "lacks", "but", "however",
     "fix", "should", "must", "needs", "fails", "instead", "redo", "mistake", "reject", "rejected",
+    "blocker", "blockers",
 ];
+/// After a verdict on the same line, these make it conditional: "LGTM, but fix the crash first".
+const CONDITIONS: [&str; 6] = ["but", "except", "once", "provided", "pending", "if"];
+/// Fields that object if they hold anything, and words of those that do so by being false.
+const FAULT_FIELDS: [&str; 4] = ["issues", "blockers", "problems", "errors"];
+const PASS_WORDS: [&str; 6] = ["pass", "passed", "passing", "correct", "approved", "valid"];
 
 /// Why the `verdict` of a reply does not end the loop, though it reads as if it did. `work` is the worker's message.
 pub fn doubt(
@@ -79,18 +85,38 @@ fn doubt_of_done(
     // One word, such as PASS, is the worker's only if it has a line of its own there.
     let is_quotable = words(evidence).count() > 1 || work.lines().any(|line| letters(line) == said);
     let is_wording = verdict.basis == Basis::Inferred && words(evidence).count() > 1;
+    let is_opening_word = verdict.basis == Basis::Inferred
+        && words(reply).count() > 1
+        && has(evidence, &["done", "finished", "completed"])
+        && !is_wording;
+    let after_marker = reply.split_once(evidence).filter(|_| verdict.method == Method::PlainText);
+    let next_word = after_marker.and_then(|(_, rest)| words(rest.lines().next()?).next());
     if is_forged || is_shared && whole.contains(&workers) {
         Some(COPY)
     } else if words(reply).any(|word| word == "REITERATE")
+        || next_word.is_some_and(|word| has(word, &CONDITIONS))
+        || !has(evidence, &["verdict"]) && has_objecting_field(verdict)
         || (is_wording || is_shared && is_quotable) && has(reply, &OBJECTIONS)
     {
         Some("the reply also objects")
-    } else if is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])
+    } else if is_opening_word
+        || is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])
     {
         Some("it is said of the review, and not of the task")
     } else {
         None
     }
+}
+
+fn has_objecting_field(verdict: &Completion) -> bool {
+    let members = verdict.fields.as_ref().and_then(|fields| fields.view().members());
+    members.into_iter().flatten().any(|(key, value)| {
+        let key = key.string().unwrap_or_default().to_lowercase();
+        let is_of_passing = words(&key).any(|word| PASS_WORDS.contains(&word));
+        let is_filled = value.items().is_some_and(|items| !items.is_empty());
+        (is_filled && FAULT_FIELDS.contains(&key.as_str()))
+            || (value.as_str() == "false" && is_of_passing)
+    })
 }
 
 /// What the worker should hear: the auditor's reason and advice, or else all that it said.

@@ -14,6 +14,8 @@ use super::{
 
 /// Keys under which a report is wrapped, or written out as text.
 const WRAPPERS: &str = "job, run, payload, body, result, status, output, response, data, task, report, summary, message, content, text, answer, final answer, outcome, verdict";
+/// Those of them under which a program puts its model's words.
+const MESSAGE_KEYS: [&str; 3] = ["result", "response", "output"];
 /// An object whose `type` has one of these words is an event of some agent's, and its success is not the task's.
 const EVENT_WORDS: [&str; 10] = [
     "tool", "command", "item", "step", "turn", "message", "result", "system", "event",
@@ -60,8 +62,24 @@ impl Reader<'_> {
             members().filter_map(|(name, key, value)| self.implied(json, &name, key, value, depth));
         let kind =
             value.get("type").and_then(View::string).map(|kind| fold(&kind)).unwrap_or_default();
-        let is_event = kind.split(' ').any(|word| EVENT_WORDS.contains(&word));
+        let has = |key| value.get(key).is_some();
+        let is_service_reply = has("model") && (has("usage") || has("created_at"));
+        let is_event = is_service_reply || kind.split(' ').any(|word| EVENT_WORDS.contains(&word));
+        // A program's `"success": true` only says that it ran, if the message beside it objects.
+        let objection = |stated: &Statement| {
+            let said = fold(&json[stated.evidence.clone()]);
+            let is_report = stated.rank == Rank::Verdict || said.ends_with("done");
+            if stated.status != Status::Done || is_report {
+                return None;
+            }
+            let messages = members().filter(|(name, _, value)| {
+                MESSAGE_KEYS.contains(&name.as_str()) && value.as_str().starts_with('"')
+            });
+            gravest(messages.filter_map(|(_, _, text)| self.value(json, text, depth + 1)))
+                .filter(|found| found.status != Status::Done)
+        };
         gravest(stated)
+            .map(|stated| objection(&stated).unwrap_or(stated))
             .or_else(|| gravest(implied))
             .filter(|found| !is_event || found.status != Status::Done)
     }
