@@ -12,9 +12,13 @@ const OPENINGS: &[&str] = &[
 /// Phrases that do so as its last words.
 const ENDINGS: &[&str] = &[
     "for example", "for instance", "e g", "such as", "look like this", "looks like this",
-    "would look like", "format is", "syntax is", "not run this", "the", "tag",
+    "would look like", "format is", "syntax is", "not run this",
 ];
-/// Phrases that announce an action, which outweigh both.
+/// Words that do so right before it on its line, as in "use the <tool_call> tag".
+const ARTICLES: &[&str] = &["the", "tag"];
+/// Phrases that do so as the whole sentence.
+const HEADINGS: &[&str] = &["example", "an example", "example usage", "usage example"];
+/// Phrases that announce an action, which outweigh those.
 const INTENTS: &[&str] = &["let me", "let s", "i ll", "i will"];
 /// Phrases that cast doubt on a call with no markers, wherever they stand.
 const DOUBTS: &[&str] = &[
@@ -26,15 +30,21 @@ const DOUBTS: &[&str] = &[
 pub struct Sentence {
     words: String,
     has_ended: bool,
+    ends_line: bool,
 }
 
 impl Sentence {
     pub fn last_of(text: &str) -> Self {
+        let ends_line = text[text.trim_end().len()..].contains('\n');
         let text = text.trim_end().to_lowercase().replace("e.g.", "e g");
         let start = [". ", "! ", "? ", "\n"].iter().filter_map(|end| text.rfind(end)).max();
         let words = text[start.unwrap_or(0)..].split(|c: char| !c.is_alphanumeric());
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        Self { words: format!(" {} ", words.join(" ")), has_ended: text.ends_with(['.', '!', '?']) }
+        Self {
+            words: format!(" {} ", words.join(" ")),
+            has_ended: text.ends_with(['.', '!', '?']),
+            ends_line,
+        }
     }
 
     /// Whether it only leads from one thing to another of the same kind.
@@ -51,9 +61,10 @@ impl Sentence {
             return ends_with(&"is an example") || ends_with(&"s an example");
         }
         let has_intent = INTENTS.iter().any(has) && !has(&"will not");
-        let is_outright = self.words == " example "
+        let is_outright = HEADINGS.contains(&self.words.trim())
             || OPENINGS.iter().any(starts_with)
-            || ENDINGS.iter().any(ends_with);
+            || ENDINGS.iter().any(ends_with)
+            || (!self.ends_line && ARTICLES.iter().any(ends_with));
         (is_outright && !has_intent) || (!is_marked && DOUBTS.iter().any(has))
     }
 }

@@ -32,6 +32,15 @@ const UNKNOWN: &[&str] = &[
     r#"['shell(command="@")']"#,
     "[\n  {\"shell\": {\"command\": \"@\"}}\n]",
     r#"[shell("@")]"#,
+    r#"<FunctionCallBegin>shell(command="@")<FunctionCallEnd>"#,
+    "<callTool>shell @</callTool>",
+    "<execute>shell @</execute>",
+    "[tool] shell\n@",
+    r#"TOOL_CALL: shell(command="@")"#,
+    "Tool: shell\nArguments: @",
+    "**Action:** shell\n**Input:** @",
+    r#"Now functions.shell({"command": "@"})"#,
+    "Saving. call:shell(command=@)",
     r#"<|tool_call>call:shell(command:<|"|>@<|"|>)<tool_call|>"#,
 ];
 
@@ -94,6 +103,8 @@ fn a_call_inside_any_family_s_reasoning_never_runs() {
         ("<x:think>", "</x:think>"),
         ("", "</x:think>"),
         ("<|think|>", ""),
+        ("<reflection>", "</reflection>"),
+        ("<tool_response>", "</tool_response>"),
     ] {
         assert_eq!(read(&format!("{open}{CLOCK}{close}No.")), "UnreadCall", "{open}");
     }
@@ -143,6 +154,7 @@ fn tags_and_names_in_an_answer_are_not_a_call() {
         "Models use <|special|> tokens and <tool_call> tags.",
         "- shell(command: str) runs it\nshell(command) runs it\nclock() tells the time",
         "<form name=\"shell\"><input name=\"clock\"></form>",
+        "Tool: shell is the one that runs commands.",
         "Write `<new_call>shell</new_call>` for that.",
         r#"{"answer": "write <new_call>shell</new_call>"}"#,
     ] {
@@ -169,12 +181,17 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             "I need to find an example.",
             "The tests did not run, and you would want to know why:",
             "Checking the disk usage:",
+            "Now for the release tag",
             "For example, I'll list the files:",
         ] {
             assert_eq!(brief(&TOOLS.parse(&format!("{lead}\n{call}"))), LS, "{lead} {call}");
         }
-        for lead in ["Here is an example of a call:\n", "A call looks like this:\n", "It says:\n> "]
-        {
+        for lead in [
+            "Here is an example of a call:\n",
+            "A call looks like this:\n",
+            "It says:\n> ",
+            "Example usage:\n",
+        ] {
             let parsed = TOOLS.parse(&format!("{lead}{call}"));
             assert_eq!(brief(&parsed), "Illustration", "{lead} {call}");
         }

@@ -13,14 +13,15 @@ const MAX_LABEL: usize = 120;
 
 /// Words in a marker's name, in the singular, that make it the start of a call.
 const CALL_WORDS: &[&str] = &[
-    "action", "call", "func", "function", "functioncall", "invocation", "invoke", "plugin", "tool",
-    "toolcall", "tooluse",
+    "action", "call", "execute", "func", "function", "functioncall", "invocation", "invoke",
+    "plugin", "tool", "toolcall", "tooluse",
 ];
 /// Words that make it a part of one.
 const ARGUMENT_WORDS: &[&str] = &["arg", "argument", "param", "parameter"];
 /// Words that make it a tool's answer, which models make up after a call.
 const RESULT_WORDS: &[&str] = &["output", "response", "result"];
-const REASONING_WORDS: &[&str] = &["inner", "reason", "reasoning", "think", "thinking", "thought"];
+const REASONING_WORDS: &[&str] =
+    &["analysis", "inner", "reason", "reflection", "reasoning", "think", "thinking", "thought"];
 /// Words of the tokens that start a turn, which leak before calls that are sound.
 const TURN_WORDS: &[&str] = &["assistant", "header", "im", "turn"];
 /// How tokenizers name their spare tokens, before a number, as in `<unused42>`.
@@ -30,6 +31,10 @@ const PAGE_ELEMENTS: &[&str] =
     &["a", "button", "code", "example", "form", "input", "meta", "pre", "select", "textarea"];
 /// What agents' prompts have a model write before a tool's name, at the start of a line.
 const LINE_PREFIXES: &[&str] = &["Action: ", ">>>", "to=functions."];
+/// The same, anywhere in a line.
+const NAME_PREFIXES: &[&str] = &["call:", "functions."];
+/// More words than this before a colon are a sentence.
+const MAX_LABEL_WORDS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind<'a> {
@@ -41,7 +46,7 @@ pub enum Kind<'a> {
     Token,
     /// It starts a turn.
     Turn,
-    /// It starts or ends reasoning, in a way that is not on our list.
+    /// It starts or ends a made-up result, or reasoning in a way that is not on our list.
     Reasoning { is_closer: bool },
 }
 
@@ -60,7 +65,7 @@ pub fn markers<'a>(
         let label = Label::at(&text[at..]);
         let kind = label.and_then(|label| label.kind(previous, tools)).or_else(|| {
             let is_call = (starts_line && is_call_line(&text[at..], tools))
-                || (starts_word && is_name_then_json(&text[at..], tools));
+                || (starts_word && is_call_in_line(&text[at..], previous, tools));
             is_call.then_some(Kind::Opener)
         })?;
         before.push(&text[before.text.len()..at]);
@@ -103,10 +108,7 @@ impl<'a> Label<'a> {
 
     fn kind(&self, previous: char, tools: &Toolbox) -> Option<Kind<'a>> {
         let name = self.name.to_lowercase();
-        let has = |words: &[&str]| {
-            let mut own = name.split(|c: char| !c.is_alphabetic());
-            own.any(|word| words.contains(&word.strip_suffix('s').unwrap_or(word)))
-        };
+        let has = |words: &[&str]| has_word(self.name, words);
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_spare = self.open == '<' && stem.len() < name.len() && SPARE_STEMS.contains(&stem);
         let is_token = name.contains(['|', '｜']) || !self.open.is_ascii() || is_spare;
@@ -116,7 +118,8 @@ impl<'a> Label<'a> {
         if has(REASONING_WORDS) && !self.names_tool(tools) {
             Some(Kind::Reasoning { is_closer })
         } else if has(RESULT_WORDS) && tools.find(self.name).is_none() {
-            is_token.then_some(Kind::Token)
+            let is_result = has(CALL_WORDS).then_some(Kind::Reasoning { is_closer });
+            is_token.then_some(Kind::Token).or(is_result)
         } else if self.names_tool(tools) {
             Some(Kind::Opener)
         } else if has(CALL_WORDS) && !is_closer && !is_word {
@@ -146,6 +149,21 @@ impl<'a> Label<'a> {
     }
 }
 
+/// Whether one of `words` is in a name such as `tool_calls` or `CallTool`.
+fn has_word(name: &str, words: &[&str]) -> bool {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for c in name.chars() {
+        spaced.extend((previous.is_lowercase() && c.is_uppercase()).then_some(' '));
+        spaced.extend(c.to_lowercase());
+        previous = c;
+    }
+    let mut own = spaced.split(|c: char| !c.is_alphabetic());
+    own.any(|word| {
+        words.contains(&word) || word.strip_suffix('s').is_some_and(|one| words.contains(&one))
+    })
+}
+
 /// `text` after any white space and `marks`.
 fn skip<'a>(text: &'a str, marks: &str) -> &'a str {
     text.trim_start_matches(|c: char| c.is_whitespace() || marks.contains(c))
@@ -161,16 +179,32 @@ fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// GLM-4 ends a sentence with a tool's name, and has the arguments on the next line.
-fn is_name_then_json(text: &str, tools: &Toolbox) -> bool {
-    after_names(text, tools).any(|after| after.starts_with("\n{"))
+/// Whether `text` starts with a call that may stand in the middle of a line.
+fn is_call_in_line(text: &str, previous: char, tools: &Toolbox) -> bool {
+    let named = NAME_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix));
+    match named.filter(|_| previous.is_whitespace()) {
+        Some(named) => after_names(named, tools).any(|after| after.starts_with(['(', '{'])),
+        // GLM-4 ends a sentence with a tool's name, and has the arguments on the next line.
+        None => after_names(text, tools).any(|after| after.starts_with("\n{")),
+    }
+}
+
+/// Whether `text` starts like `Tool: name`, `**Action:** name` or `[tool] name(…)`.
+fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
+    let Some((label, named)) = text.split_once([':', ']']) else { return false };
+    let is_label = !label.contains('\n') && label.split(' ').count() <= MAX_LABEL_WORDS;
+    let is_called = |after: &str| {
+        let after = after.trim_start_matches([' ', '*', '`', '\r']);
+        after.is_empty() || after.starts_with(['\n', '(', '{', ']'])
+    };
+    is_label && has_word(label, CALL_WORDS) && after_names(skip(named, "*`"), tools).any(is_called)
 }
 
 /// Whether the line that `text` starts with starts a call.
 fn is_call_line(text: &str, tools: &Toolbox) -> bool {
     let text = head(text, MAX_LABEL).trim_start_matches(' ');
     // Gemma 3 marks a call with the fence's language, `tool_code`.
-    if text.starts_with("```tool") {
+    if text.starts_with("```tool") || is_labelled_call(text, tools) {
         return true;
     }
     if let Some(named) = LINE_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix)) {
