@@ -41,6 +41,7 @@ fn envelopes_are_opened() {
         json!({"type": "json_object", "schema": inner}),
         json!({"toolSpec": {"name": "count", "inputSchema": {"json": inner}}}),
         json!({"type": "object", "name": "count", "parameters": inner}),
+        json!({"name": "count", "parameters": inner, "required": ["n"]}),
         named,
         format,
         function,
@@ -64,6 +65,9 @@ fn what_would_allow_anything_by_mistake_is_refused() {
         (json!({"name": "Ada", "required": true}), "an example"),
         (json!({"$defs": {"a": {"type": "string"}}}), "only defines"),
         (json!([{"type": "string"}]), "a list"),
+        (json!({"type": "object", "age": {"type": "integer"}}), "does not know"),
+        (json!({"type": "object", "fields": {"age": {"type": "integer"}}}), "does not know"),
+        (json!({"age": {"type": "integer"}, "required": ["age"]}), "does not know"),
     ] {
         let error = Schema::new(file.clone()).unwrap_err().to_string();
         assert!(error.contains(looks), "{file}: {error}");

@@ -11,7 +11,7 @@ use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Repaired};
 use self::fitting::Fitting;
 use crate::{
     locate::{self, Candidate, Rank, Survey},
-    read::{Anchors, Context, Reading, look, word},
+    read::{Anchors, Context, Reading, look, stray_closer, word},
     scan::{is_space, skip, skip_back},
 };
 
@@ -76,6 +76,13 @@ pub fn best<'a>(context: &Context<'a, '_>) -> Outcome<'a> {
         && let Some(key) = look::key(text, next)
     {
         reading.repairs.push(Repair::new(RepairKind::Junk, next..key.end));
+    }
+    // So was one between the words at which an unclosed value stopped and its real end.
+    if reading.ending == Ending::Unclosed
+        && let Some(length) = stray_closer(&text.as_bytes()[next..])
+        && text[next..next + length].contains("\":")
+    {
+        reading.repairs.push(Repair::new(RepairKind::Junk, next..next + length));
     }
     let is_sequence =
         reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence);

@@ -29,6 +29,7 @@ use std::{borrow::Cow, cell::Cell, ops::Range};
 pub use cursor::Cursor;
 pub use grammar::{Halt, Reader, Source};
 pub use greedy::Greedy;
+pub use leftover::stray_closer;
 use llm_core::{Ending, Repair, RepairError, RepairKind, Schema};
 pub use writer::{Anchors, Draft, Step, Writer};
 

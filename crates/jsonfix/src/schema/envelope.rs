@@ -65,7 +65,8 @@ pub fn open(document: Value<'_>) -> Result<Value<'_>, &'static str> {
     if document.is_array() {
         return Err("it is a list; give one schema, or one tool's definition");
     }
-    if is_schema(document) {
+    let has_stray_fields = has_stray_fields(document);
+    if is_schema(document) && !has_stray_fields {
         return Ok(document);
     }
     let has_field_schemas = document.members().filter(|(_, value)| is_schema(*value)).count() > 1
@@ -78,6 +79,9 @@ pub fn open(document: Value<'_>) -> Result<Value<'_>, &'static str> {
     });
     match inner {
         Some(inner) => open(inner),
+        None if has_stray_fields && is_schema(document) => Err(
+            "it describes fields under a key that JSON Schema does not know, so they would not be checked; put them under \"properties\"",
+        ),
         None => what_else(document).map_or(Ok(document), Err),
     }
 }
@@ -97,6 +101,26 @@ fn is_schema(object: Value) -> bool {
         "required" => value.is_array(),
         keyword => ASSERTIONS.contains(&keyword),
     })
+}
+
+/// Whether `object` checks no field, though it has their schemas under a key that is no keyword.
+fn has_stray_fields(object: Value) -> bool {
+    let is_field = |value: Value| {
+        let name = value.get("type").and_then(Value::string);
+        name.is_some_and(|name| standard_type(&name).is_some())
+    };
+    let checks_no_field = object.members().all(|(key, value)| match &*key.text() {
+        "type" => value.text() == "object",
+        keyword => keyword == "required" || !ASSERTIONS.contains(&keyword),
+    });
+    checks_no_field
+        && object.members().any(|(key, value)| {
+            let key = key.text();
+            let is_known = key.starts_with('$')
+                || key.starts_with("x-")
+                || matches!(&*key, "definitions" | "default" | "example");
+            !is_known && (is_field(value) || value.members().any(|(_, inner)| is_field(inner)))
+        })
 }
 
 /// What an object that asserts nothing looks like, unless it is meant to allow any value.

@@ -128,6 +128,7 @@ pub const SURE: &[(&str, &str)] = &[
 pub const GUESS: &[(&str, &str)] = &[
     // A capitalised label at the margin may also be prose after an unclosed object.
     ("{\nName: Ada\n\nAge: 3\n}", r#"{"Name": "Ada", "Age": 3}"#),
+    ("{\n\"a\": 1\nThis is a note.\n\"answer\": 4\n}", r#"{"a": 1}"#),
     (r#"{"seconds": 15 * 60}"#, r#"{"seconds": "15 * 60"}"#),
     (r#"{"a": 1, "a": 2,}"#, r#"{"a": 1, "a": 2}"#),
     (r#"{"a": NaN, "b": -Infinity}"#, r#"{"a": null, "b": null}"#),
