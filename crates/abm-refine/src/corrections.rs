@@ -31,6 +31,8 @@ struct Correction {
     speaker: String,
     /// Its words, on one line. They find it again if Stage A numbers the spans anew.
     quote: Option<String>,
+    /// Its first byte in the chapter, which tells it from another quote of the same words.
+    offset: Option<usize>,
 }
 
 fn on_one_line(quote: &str) -> String {
@@ -45,6 +47,7 @@ impl Correction {
             id: chapter.spans[span].id.clone(),
             speaker: speaker.into(),
             quote: Some(on_one_line(chapter.quote(span))),
+            offset: Some(chapter.spans[span].range.start),
         }
     }
 }
@@ -52,8 +55,9 @@ impl Correction {
 /// The spans of a book that are marked as a person's.
 fn marked(chapters: &[Chapter]) -> Vec<Correction> {
     let spans = chapters.iter().flat_map(|chapter| {
-        let spans =
-            chapter.spans.iter().enumerate().filter(|(_, span)| span.method == Method::Manual);
+        let spans = chapter.spans.iter().enumerate().filter(|(_, span)| {
+            span.method == Method::Manual && !span.said_by.speaker.trim().is_empty()
+        });
         spans.map(|(at, span)| Correction::new(chapter, at, &span.said_by.speaker))
     });
     spans.collect()
@@ -106,26 +110,29 @@ fn read_last_output(files: &Files, config: &Config) -> Result<Vec<Correction>, E
 }
 
 /// Finds the span that a correction is for.
+#[derive(Default)]
 struct Index {
     by_id: HashMap<(i64, String), Vec<SpanIndex>>,
     by_quote: HashMap<(i64, String), Vec<SpanIndex>>,
+    by_offset: HashMap<(i64, usize), SpanIndex>,
 }
 
 impl Index {
     fn new(chapters: &[Chapter]) -> Self {
-        let mut index = Self { by_id: HashMap::new(), by_quote: HashMap::new() };
+        let mut index = Self::default();
         for (at, chapter) in chapters.iter().enumerate() {
             for (span, source) in chapter.spans.iter().enumerate() {
                 let place = SpanIndex { chapter: at, span };
                 let quote = on_one_line(chapter.quote(span));
                 index.by_id.entry((chapter.index, source.id.to_string())).or_default().push(place);
+                index.by_offset.insert((chapter.index, source.range.start), place);
                 index.by_quote.entry((chapter.index, quote)).or_default().push(place);
             }
         }
         index
     }
 
-    /// The span of its id, if that has its words; else the only span of the chapter that has them.
+    /// The span at its offset or of its id, if that has its words; else the only span of the chapter that has them.
     fn find(&self, correction: &Correction) -> Option<SpanIndex> {
         let only = |places: &[SpanIndex]| places.first().copied().filter(|_| places.len() == 1);
         let numbered = self.by_id.get(&(correction.chapter_index, correction.id.to_string()));
@@ -133,7 +140,10 @@ impl Index {
         let worded = self.by_quote.get(&(correction.chapter_index, on_one_line(quote)))?;
         let both =
             numbered.into_iter().flatten().filter(|place| worded.binary_search(place).is_ok());
-        only(&Vec::from_iter(both.copied())).or_else(|| only(worded))
+        let placed =
+            correction.offset.and_then(|at| self.by_offset.get(&(correction.chapter_index, at)));
+        let placed = placed.copied().filter(|place| worded.binary_search(place).is_ok());
+        placed.or_else(|| only(&Vec::from_iter(both.copied()))).or_else(|| only(worded))
     }
 }
 

@@ -62,7 +62,7 @@ impl Draft {
     /// [`Model`](Strategy::Model), decodes the conversations.
     pub fn open(files: &Files, config: &Config) -> Result<Self, Error> {
         let draft = Self::read(files, config)?;
-        for path in [&files.out_json].into_iter().chain(&files.out_md) {
+        for path in [&files.out_json].into_iter().chain(&files.out_md).chain(&files.corrections) {
             file::prepare(path).map_err(Error::write(path))?;
         }
         Ok(draft)
@@ -104,7 +104,7 @@ impl Draft {
                 !has_no_roster(place) && context.certainty(*place) >= config.skip_threshold
             };
             draft.report.settled = candidates().filter(is_settled).count();
-            draft.report.warnings.extend(context.warnings(candidates()));
+            draft.report.warnings.extend(context.warnings(candidates(), narrator.is_some()));
             draft.context = Some(context);
         }
         Ok(draft)
@@ -192,8 +192,14 @@ impl Draft {
 
     /// Writes the book, and the other files that were asked for.
     pub fn write(mut self) -> Result<Report, Error> {
-        // The old output may hold the only copy of a correction.
         self.corrections.save(&self.config)?;
+        // The old output may have been edited during the run, and hold the only copy of a correction.
+        let (mut corrections, decided) =
+            Corrections::gather(&self.files, &self.config, &self.chapters, &mut Vec::new())?;
+        corrections.save(&self.config)?;
+        for (place, speaker) in decided {
+            self.set_by_hand(place, &speaker);
+        }
         let metrics = self.decide();
         let edits = self.originals.keys().map(|&place| self.span(place));
         output::save(&self.files.out_json, &layout::rewrite(self.book.as_str(), edits))?;

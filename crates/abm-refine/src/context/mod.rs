@@ -161,12 +161,20 @@ impl Context {
     }
 
     /// What makes the answers less trustworthy, or fewer, than they could be.
-    pub fn warnings(&self, candidates: impl Iterator<Item = SpanIndex>) -> Vec<String> {
+    pub fn warnings(
+        &self,
+        candidates: impl Iterator<Item = SpanIndex>,
+        is_narrator_named: bool,
+    ) -> Vec<String> {
         let likeliest: Vec<_> =
             candidates.map(|place| (place.chapter, self.odds[&place][0])).collect();
         let warnings = [
             warnings::language(&self.readings),
-            warnings::narrator(&self.cast, &likeliest),
+            warnings::narrator(&self.cast, &likeliest).or_else(|| {
+                warnings::guessed_narrator(
+                    self.narrator().filter(|_| !is_narrator_named && !likeliest.is_empty())?,
+                )
+            }),
             warnings::off_roster(&self.cast, &likeliest),
         ];
         warnings.into_iter().flatten().collect()

@@ -43,6 +43,16 @@ pub fn narrator(cast: &Cast, likeliest: &[Likeliest]) -> Option<String> {
     })
 }
 
+/// A few chapters can show the wrong one, who would get every "I said".
+pub fn guessed_narrator(name: &str) -> Option<String> {
+    (!name.eq_ignore_ascii_case("narrator")).then(|| {
+        format!(
+            "{} is taken to tell the book in the first person; confirm or correct that with --narrator",
+            excerpt(name, NAME_LENGTH)
+        )
+    })
+}
+
 pub fn off_roster(cast: &Cast, likeliest: &[Likeliest]) -> Option<String> {
     let mut counts = BTreeMap::<_, usize>::new();
     for &(chapter, (id, probability)) in likeliest {

@@ -124,7 +124,7 @@ fn the_narrator_is_found_named_or_missed_aloud() {
         desk
     };
     let desk = told("Tam");
-    assert_eq!(desk.decode().warnings, [""; 0]);
+    assert!(desk.decode().warnings[0].starts_with("Tam is taken to tell"));
     assert_eq!(desk.column("speaker"), "Ilse Tam Ilse Tam");
 
     for (name, warning) in

@@ -169,3 +169,28 @@ async fn a_persons_answer_outranks_the_models() {
     draft.write().unwrap();
     assert_eq!(desk.speakers(), ["Ilse 1.0"]);
 }
+
+#[test]
+fn an_edit_that_is_made_during_a_run_is_kept() {
+    let desk = Desk::reading(&[story(0, TURNS)]);
+    desk.decode();
+    let draft = desk.open();
+    mark(&desk, 2, "Tam");
+    assert_eq!(draft.write().unwrap().corrections, 1);
+    assert_eq!(desk.spans()[2]["speaker"], "Tam");
+}
+
+#[test]
+fn a_correction_keeps_to_its_twin_when_spans_are_numbered_anew() {
+    let mut chapter = story(0, "Ilse and Zoë sat in the boat.\n\n“No.”\n\n“No.”");
+    let desk = Desk::reading(std::slice::from_ref(&chapter));
+    desk.decode();
+    mark(&desk, 1, "Tam");
+    desk.decode();
+    fs::remove_file(&desk.files.out_json).unwrap();
+    chapter["spans"][0]["id"] = json!(2);
+    chapter["spans"][1]["id"] = json!(3);
+    fs::write(&desk.files.tagged, json!({"chapters": [chapter]}).to_string()).unwrap();
+    desk.decode();
+    assert_eq!(desk.column("method"), "context manual");
+}
