@@ -51,7 +51,7 @@ fn plain(line: &str) -> String {
 fn after_any<'a>(line: &'a str, phrases: &[&str]) -> Option<&'a str> {
     let rests = phrases.iter().filter_map(|phrase| line.strip_prefix(phrase));
     let rest = rests
-        .filter(|rest| !rest.starts_with(char::is_alphanumeric))
+        .filter(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '/'))
         .min_by_key(|rest| rest.len())?;
     Some(rest.trim_start_matches(|c: char| !c.is_alphanumeric()))
 }
@@ -69,7 +69,12 @@ fn is_introduction(line: &str) -> bool {
     let is_work = |word: &str| WORK.iter().any(|stem| word.starts_with(stem));
     line.len() <= LONGEST_LINE
         && match after_any(&line, &ASSENTS) {
-            Some(rest) => rest.is_empty() || after_any(rest, &PRESENTERS).is_some(),
+            Some(rest) => {
+                rest.is_empty()
+                    || rest
+                        .split(['.', '!'])
+                        .any(|sentence| after_any(sentence.trim(), &PRESENTERS).is_some())
+            }
             None => after_any(&line, &PRESENTERS)
                 .is_some_and(|rest| rest.split(' ').take(NEAR).any(is_work)),
         }
@@ -132,14 +137,21 @@ fn after_opening<'a>(text: &'a str, original: &str) -> Option<&'a str> {
     if original.contains(line) || first_words(line) == first_words(original) {
         return None;
     }
+    // "I have updated the contract." may be how a letter starts.
+    let is_set_apart = || {
+        let next = first_line(rest).0;
+        let is_chatter = after_any(&plain(line), &ASSENTS).is_some() || original.is_empty();
+        !next.is_empty()
+            && (is_chatter
+                || next.starts_with(['#', '-', '`', '~', '<'])
+                || first_words(next) == first_words(original))
+    };
     match line.split_once(": ") {
         // The text may start on the same line.
         Some((words, _)) if is_introduction(words) => {
             Some(text.trim_start()[words.len() + 1..].trim_start())
         }
-        _ if is_introduction(line) && (ends_in_colon(line) || !rest.trim().is_empty()) => {
-            Some(rest)
-        }
+        _ if is_introduction(line) && (ends_in_colon(line) || is_set_apart()) => Some(rest),
         // In any language, a colon before a wrapper introduces it.
         _ => (ends_in_colon(line) && enclosed(rest, original).is_some()).then_some(rest),
     }
@@ -155,7 +167,11 @@ fn enclosed<'a>(text: &'a str, original: &str) -> Option<(usize, &'a str)> {
         _ => rest.rfind(&format!("\n{closer}")).map(|line_end| line_end + 1),
     };
     // A small model may forget to close what it has opened.
-    let Some(end) = end else {
+    let has_whole_blocks = |end: &usize| {
+        opener == TAG
+            || rest[..*end].lines().filter(|line| line.starts_with(closer)).count() % 2 == 0
+    };
+    let Some(end) = end.filter(has_whole_blocks) else {
         return Some((start, rest));
     };
     let inside = &rest[..end];
@@ -165,7 +181,9 @@ fn enclosed<'a>(text: &'a str, original: &str) -> Option<(usize, &'a str)> {
         |text: &str| text.split_whitespace().filter(|word| original.contains(word)).count();
     let is_own_line =
         |line: &str| !line.is_empty() && original.lines().any(|own| own.trim() == line);
-    let is_remarks = remarks.starts_with(char::is_whitespace)
+    let is_prose = opener == TAG || PROSE_FENCES.contains(&plain(&opener[closer.len()..]).as_str());
+    let is_remarks = is_prose
+        && remarks.starts_with(char::is_whitespace)
         && own_words(inside) > own_words(remarks)
         && !remarks.lines().map(str::trim).any(is_own_line);
     (is_remarks || remarks.trim().is_empty()).then_some((start, inside))
@@ -213,6 +231,8 @@ mod tests {
             ("I've shortened it.\n\n---\n\n# Tide\n\n---\n\nLet me know if it helps!", "# Tide"),
             ("Sure! Here is the new text: Tides turn.\n\nSo.", "Tides turn.\n\nSo."),
             ("Here is the revised document:\n", ""),
+            ("Sure, I can help! Here is the new text:\n\nTides turn.", "Tides turn."),
+            ("```md\n# Tides\n```sh\ntide\n```\nSo.", "# Tides\n```sh\ntide\n```\nSo."),
             ("<document>\n# Never closed", "# Never closed"),
             ("<document>\r\n# Tide\r\n</document>", "# Tide\r\n"),
         ] {
@@ -228,6 +248,8 @@ mod tests {
             ("Hi.", "Sure enough, tides came.\n\nLet me know if you saw them."),
             ("Hi.", "Of course, the text of the law is clear.\n\nHi."),
             ("Hi.", "I have changed my mind on credit.\n\nHi."),
+            ("Terms are new.", "I have updated the terms.\n\nPlease sign."),
+            ("Run tide now.", "```sh\nRun tide now\n```\n\nThat is all."),
             ("Hi.", "Here are the steps:\n\n1. Hi."),
             ("Hi.", "Ingredients:\n\n- Salt"),
             (ORIGINAL, "```sh\ntide --now\n```"),

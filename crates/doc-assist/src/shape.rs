@@ -121,7 +121,8 @@ fn sentence(reply: &str, key: &str) -> Option<String> {
     let text = labelled.map_or(text, |(_, rest)| rest.trim_start_matches("**").trim());
     let text = serde_json::from_str(text).unwrap_or_else(|_| text.to_owned());
     let names_key = text.split_once('{').is_some_and(|(_, rest)| rest.to_lowercase().contains(key));
-    let is_json = text.starts_with(['{', '[', '<'])
+    let is_json = text.starts_with(['{', '<'])
+        || (text.starts_with('[') && !text.contains("]("))
         || text.starts_with(&format!("\"{key}"))
         || text.contains("```")
         || names_key;
