@@ -84,6 +84,11 @@ impl Job {
         })
     }
 
+    /// The model that is asked first.
+    pub fn first_model(&self) -> String {
+        self.router.models().first().map(|model| model.id().to_owned()).unwrap_or_default()
+    }
+
     /// The reply. With somewhere to stream to, it is only what has not gone `out` already.
     pub async fn run(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
         let Self { router, request, schema, offer, is_eager } = self;

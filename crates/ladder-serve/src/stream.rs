@@ -33,6 +33,7 @@ pub async fn respond(
     place: OwnedSemaphorePermit,
 ) -> Result<Response, Failure> {
     let since = Instant::now();
+    let first_model = job.first_model();
     let mut progress = event_stream(move |out| async move {
         let finished = job.run(Some(&out)).await?;
         out.emit(Progress::Done(finished.into())).await;
@@ -51,7 +52,9 @@ pub async fn respond(
     let known = if let Progress::Done(finished) = &first { finished } else { &so_far };
     let headers = known.headers();
     let mut writer = Writer { encoder, reply: ChatReply::default(), shared: shared.clone() };
-    let start = writer.encoder.start(known.model()) + &writer.write(Ok(first));
+    // A stream of settled values starts before any model has given its name.
+    let model = Some(known.model()).filter(|model| !model.is_empty()).unwrap_or(&first_model);
+    let start = writer.encoder.start(model) + &writer.write(Ok(first));
 
     // A task of its own gives up the place on time, even if nothing asks for more of the body.
     let (sender, mut receiver) = mpsc::channel(1);

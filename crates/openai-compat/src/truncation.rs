@@ -11,6 +11,8 @@ const SIGNS_IN_A_TOKEN: usize = 3;
 const SLACK: u64 = 32;
 /// Below this, a count is too easily that of a context by chance.
 const SMALLEST_USUAL_CONTEXT: u64 = 2048;
+/// A whole prompt seldom has more bytes than this in a token, and one that was halved has twice its own.
+const BYTES_IN_A_TOKEN: u64 = 5;
 
 /// Whether the `read` tokens of a reply's usage are too few to be all of `request`.
 pub fn was_cut(request: &ChatRequest, read: u64) -> bool {
@@ -19,7 +21,14 @@ pub fn was_cut(request: &ChatRequest, read: u64) -> bool {
     let fills_context = read >= SMALLEST_USUAL_CONTEXT - 1
         && (read.is_power_of_two() || read.wrapping_add(1).is_power_of_two())
         && least > read / 3;
-    read > 0 && (least > read.saturating_add(SLACK) || fills_context)
+    // Later versions keep half the context and two tokens. Outside English, `least` is too low to show it.
+    let bytes = |message: &Message| {
+        message.content.texts().iter().map(|text| text.len() as u64).sum::<u64>()
+    };
+    let is_halved = read > SMALLEST_USUAL_CONTEXT
+        && (read - 2).is_power_of_two()
+        && request.messages.iter().map(bytes).sum::<u64>() / BYTES_IN_A_TOKEN > read;
+    read > 0 && (least > read.saturating_add(SLACK) || fills_context || is_halved)
 }
 
 fn least_tokens(message: &Message) -> u64 {
@@ -47,4 +56,14 @@ fn least_tokens_of(text: &str) -> usize {
         word.split(is_break).map(of_run).sum::<usize>() + usize::from(word.ends_with(is_break))
     };
     text.split_whitespace().map(of_word).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_halved_prompt_of_long_words_is_cut() {
+        let request = llm_core::ChatRequest::prompt("Hochwasservorhersagezentrale ".repeat(450));
+        assert!(super::was_cut(&request, 2050));
+        assert!(!super::was_cut(&request, 3900));
+    }
 }
