@@ -51,7 +51,7 @@ fn drop_at(answer: &Json, pointer: &str, schema: &dyn Schema) -> Option<Json> {
         return None;
     }
     // Without one item of a tuple, the next would take its meaning.
-    let is_tuple = Subschemas::root(schema.source().view()).is_tuple_at(outer);
+    let is_tuple = Subschemas::root(schema.source().view()).has_tuple_at(outer);
     let edits = [None, Some("null")].into_iter().filter(|edit| edit.is_some() || !is_tuple);
     let mut edited =
         edits.filter_map(|replacement| Json::new(edit(answer.view(), pointer, replacement)?).ok());

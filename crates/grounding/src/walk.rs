@@ -58,7 +58,7 @@ impl<'a> Subschemas<'a> {
     }
 
     /// Whether the list at `pointer` gives each position a meaning of its own.
-    pub fn is_tuple_at(self, pointer: &str) -> bool {
+    pub fn has_tuple_at(self, pointer: &str) -> bool {
         let place =
             pointer.split('/').skip(1).fold(self, |place, step| place.child(&unescape(step)));
         let has_positions = |schema: &View| {
