@@ -40,7 +40,7 @@ const UNKNOWN: &[&str] = &[
     "Tool: shell\nArguments: @",
     "**Action:** shell\n**Input:** @",
     r#"Now functions.shell({"command": "@"})"#,
-    "Saving. call:shell(command=@)",
+    r#"Saving. call:shell(command="@")"#,
     r#"<|tool_call>call:shell(command:<|"|>@<|"|>)<tool_call|>"#,
 ];
 

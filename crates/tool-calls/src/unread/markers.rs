@@ -192,7 +192,8 @@ fn is_call_in_line(text: &str, previous: char, tools: &Toolbox) -> bool {
 /// Whether `text` starts like `Tool: name`, `**Action:** name` or `[tool] name(…)`.
 fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
     let Some((label, named)) = text.split_once([':', ']']) else { return false };
-    let is_label = !label.contains('\n') && label.split(' ').count() <= MAX_LABEL_WORDS;
+    let is_label = label.chars().all(|c| c.is_alphabetic() || " _*#[".contains(c))
+        && label.split(' ').count() <= MAX_LABEL_WORDS;
     let is_called = |after: &str| {
         let after = after.trim_start_matches([' ', '*', '`', '\r']);
         after.is_empty() || after.starts_with(['\n', '(', '{', ']'])
