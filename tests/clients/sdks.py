@@ -75,34 +75,30 @@ class Responses(unittest.TestCase):
         self.assertEqual(openai.OpenAI().embeddings.create(model="vectors", input="Hello").data[0].embedding, [0.5])
 
 
+# These two SDKs share one HTTP client, which cannot outlive an event loop, so each has a single test.
 class Agents(unittest.IsolatedAsyncioTestCase):
-    async def test_typed_output(self) -> None:
+    async def test_typed_output_tool_loop_and_stream(self) -> None:
         result = await agents.Runner.run(agents.Agent(name="a", model="sloppy", output_type=Person), "Who?")
         self.assertEqual(result.final_output, MARIA)
 
-    async def test_tool_loop(self) -> None:
         agent = agents.Agent(name="a", model="caller", tools=[agents.function_tool(get_weather)])
         self.assertEqual((await agents.Runner.run(agent, "Weather?")).final_output, "It is mild.")
 
-    async def test_stream(self) -> None:
-        agent = agents.Agent(name="a", model="caller", tools=[agents.function_tool(get_weather)])
-        result = agents.Runner.run_streamed(agent, "Weather?")
-        async for _ in result.stream_events():
+        streamed = agents.Runner.run_streamed(agent, "Weather?")
+        async for _ in streamed.stream_events():
             pass
-        self.assertEqual(result.final_output, "It is mild.")
+        self.assertEqual(streamed.final_output, "It is mild.")
 
 
 class PydanticAi(unittest.IsolatedAsyncioTestCase):
-    async def test_typed_output(self) -> None:
+    async def test_typed_output_tool_loop_and_stream(self) -> None:
         self.assertEqual((await pydantic_ai.Agent("openai:sloppy", output_type=Person).run("Who?")).output, MARIA)
 
-    async def test_tool_loop(self) -> None:
         result = await pydantic_ai.Agent("openai:caller", tools=[get_weather]).run("Weather?")
         self.assertEqual(result.output, "It is mild.")
 
-    async def test_stream(self) -> None:
-        async with pydantic_ai.Agent("openai:talker").run_stream("Hello?") as result:
-            self.assertEqual(await result.get_output(), "Hello there.")
+        async with pydantic_ai.Agent("openai:talker").run_stream("Hello?") as streamed:
+            self.assertEqual(await streamed.get_output(), "Hello there.")
 
 
 class Place(BaseModel):
@@ -112,9 +108,8 @@ class Place(BaseModel):
 class Instructor(unittest.TestCase):
     def test_typed_output(self) -> None:
         client = instructor.from_openai(openai.OpenAI())
-        self.assertEqual(
-            client.create(model="sloppy", response_model=Person, messages=[{"role": "user", "content": "Who?"}]), MARIA
-        )
+        person = client.create(model="sloppy", response_model=Person, messages=[{"role": "user", "content": "Who?"}])
+        self.assertEqual(person.model_dump(), MARIA.model_dump())
 
     def test_a_call_in_the_text(self) -> None:
         client = instructor.from_openai(openai.OpenAI())

@@ -94,7 +94,7 @@ impl Writer<'_> {
         }
         self.out.push(brackets[0]);
         for (index, (key, child)) in children.iter().enumerate() {
-            let label = key.as_deref().map(quote);
+            let label = key.as_deref().map(|key| quote(key) + ":");
             let is_known =
                 label.as_ref().zip(self.names).is_none_or(|(label, names)| names.contains(label));
             // A null may stand for a field that is then left out.
@@ -104,7 +104,7 @@ impl Writer<'_> {
                 return None;
             }
             self.out.extend((index > 0).then_some(','));
-            self.out.extend(label.map(|label| label + ":"));
+            self.out.extend(label);
             self.value(*child, &path, is_open && index + 1 == children.len())?;
         }
         (!is_open).then(|| self.out.push(brackets[1]))
@@ -132,5 +132,16 @@ impl Writer<'_> {
             recent.filter(|(_, c)| matches!(*c, '"' | '\\' | char::REPLACEMENT_CHARACTER)).last();
         let quoted = quote(text[..doubt.map_or(text.len(), |(at, _)| at)].trim_end());
         self.out += &quoted[..quoted.len() - 1];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_key_that_is_only_a_title_is_held_back() -> Result<(), Box<dyn std::error::Error>> {
+        let schema: crate::Schema = r#"{"properties": {"age": {"title": "Age"}}}"#.parse()?;
+        let mut text = super::Settled::new(Some(std::sync::Arc::new(schema)));
+        assert_eq!(text.advance(&r#"{"Age": "old"}"#.parse()?), "{");
+        Ok(())
     }
 }
