@@ -21,6 +21,15 @@ fn each_item_comes_with_the_chunk_that_completes_it() {
 }
 
 #[test]
+fn items_come_early_wherever_the_text_is_split() {
+    let text = "[\n \"wren\", \"rook\", \"ro";
+    for at in 0..text.len() {
+        let mut parser = PushParser::new();
+        assert_eq!(parser.push(&text[..at]).len() + parser.push(&text[at..]).len(), 2, "{at}");
+    }
+}
+
+#[test]
 fn a_late_end_of_reasoning_restarts() {
     let mut parser = PushParser::new();
     assert_eq!(shown(parser.push("Maybe [\"a\"], or </thi")), [r#"/0 "a""#]);

@@ -119,7 +119,7 @@ impl<'s> PushParser<'s> {
         let chunk = &chunk[..chunk.len().min(room)];
         self.pending.extend_from_slice(chunk);
         // Only these bytes can complete an item or a tag, so other chunks need only be stored.
-        let ends_item = self.items.is_between_items();
+        let ends_item = self.items.is_between_items() || self.is_at_undecided_bracket();
         let matters =
             |&byte: &u8| matches!(byte, b'[' | b']' | b'}' | b'>') || (ends_item && byte == b',');
         if chunk.iter().fold(false, |any, byte| any | matters(byte)) || self.items.has_events() {
@@ -180,6 +180,11 @@ impl<'s> PushParser<'s> {
 
     fn length(&self) -> usize {
         self.text.len() + self.pending.len()
+    }
+
+    /// Whether the search rests on a `[` that only its first item can show to start the value.
+    fn is_at_undecided_bracket(&self) -> bool {
+        self.value.is_none() && self.text.as_bytes().get(self.scanned) == Some(&b'[')
     }
 
     fn catch_up(&mut self) -> Vec<ParseEvent> {

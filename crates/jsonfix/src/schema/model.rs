@@ -234,9 +234,9 @@ impl Resolver {
             return Ok(());
         }
         if chain > MAX_CHAIN {
-            return Err(
-                "a $ref leads back to itself without passing through a property or an item".into(),
-            );
+            return Err(format!(
+                "a $ref leads back to itself, or through over {MAX_CHAIN} others, without passing through a property or an item"
+            ));
         }
         let mut node = self.nodes[id].clone();
         for &inner in node.parts.iter().chain(&node.branches) {
