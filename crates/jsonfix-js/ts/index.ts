@@ -13,12 +13,12 @@ export * from "./common.js";
 const engine = new Engine(wasm);
 
 /**
- * The value in `text`, if it is whole and no guess.
+ * The value in `text`, if it is whole and no guess. `T` is your word for its type, which is not checked.
  *
  * @throws {JsonFixError} A `NoAnswerError`, `CutError`, `GuessError`, `LimitError` or `InputError`.
  */
-export function loads(text: string, options: LoadsOptions = {}): Value {
-  return engine.loads(text, options);
+export function loads<T = Value>(text: string, options: LoadsOptions = {}): T {
+  return engine.loads(text, options) as T;
 }
 
 /**

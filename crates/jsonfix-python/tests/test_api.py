@@ -141,3 +141,10 @@ def test_status_takes_indicators_and_reads_an_agents_output():
         jsonfix.status("Done.", {"done": ["listo"]})
     found = jsonfix.status('{"type": "result", "subtype": "success", "result": "Two tests still fail."}')
     assert (found.status, found.basis, found.run.message) == ("failed", "inferred", "Two tests still fail.")
+
+
+def test_a_model_may_have_an_infinite_default():
+    class Bound(pydantic.BaseModel):
+        most: float = float("inf")
+
+    assert jsonfix.loads("{most: 3}", Bound).most == 3

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar, overload
@@ -37,7 +38,13 @@ def _compile(source: str, formats: bool) -> _native.Schema:
 
 @lru_cache(_CACHED_SCHEMAS)
 def _source_of_model(model: type[Model]) -> str:
-    return _source_of(model.model_json_schema())
+    # A default or a bound may be infinite, which JSON cannot say, and the model checks its own bounds.
+    text = json.dumps(model.model_json_schema())
+    return _source_of(json.loads(text, object_hook=_without_infinities))
+
+
+def _without_infinities(members: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in members.items() if not isinstance(value, float) or math.isfinite(value)}
 
 
 def _source_of(schema: JsonSchema) -> str:
