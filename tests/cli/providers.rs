@@ -134,3 +134,10 @@ fn a_program_gets_no_provider_s_key() {
     .unwrap();
     shell.run("ask Count --config mine.json5 --model m@mine --check ./check.sh", "").lines(0);
 }
+
+#[test]
+fn a_misspelt_provider_sends_nothing_to_the_default_one() {
+    let server = server();
+    Shell::openrouter(&server).run("ask Count --model m@olama", "").fails(2, "mean @ollama?");
+    assert_eq!(server.requests().len(), 0);
+}

@@ -53,6 +53,10 @@ enum Progress<'a> {
     Value(&'a [Annotation]),
 }
 
+fn unwritable(path: &std::path::Path, error: &std::io::Error) -> Failure {
+    Failure::NoResult(format!("cannot write {}: {error}; check the path", path.display()))
+}
+
 pub async fn run(args: &Args) -> Outcome {
     for (other, name) in [(&args.file, "document"), (&args.parts.cache, "cache")] {
         if other
@@ -67,6 +71,10 @@ pub async fn run(args: &Args) -> Outcome {
     }
     let work = args.parts.start(!args.stream)?;
     let document = Input::open(args.file.as_deref())?.text()?;
+    if let Some(path) = &args.html {
+        // Found out now, a wrong path costs no call.
+        file::prepare(path).map_err(|error| unwritable(path, &error))?;
+    }
     let lens = match args.mode {
         Mode::Overview => Lens::overview(),
         Mode::Depth => Lens::depth(),
@@ -95,9 +103,8 @@ pub async fn run(args: &Args) -> Outcome {
             .as_ref()
             .and_then(|file| file.file_name())
             .map_or("Document".into(), |name| name.to_string_lossy());
-        file::replace(path, to_html(&title, &document, &annotated).as_bytes()).map_err(|error| {
-            Failure::NoResult(format!("cannot write {}: {error}; check the path", path.display()))
-        })
+        file::replace(path, to_html(&title, &document, &annotated).as_bytes())
+            .map_err(|error| unwritable(path, &error))
     });
     if args.stream {
         output::line(&Progress::Value(&annotated.annotations))

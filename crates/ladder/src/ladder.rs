@@ -95,6 +95,7 @@ impl Ladder {
     /// A key that is missing is better found now than when its model's turn comes.
     fn checked(self) -> Result<Self, Error> {
         for name in self.names.iter().chain(self.repairers()) {
+            self.settings.providers.check_spelling(name)?;
             self.settings.providers.split(name).1.clients()?;
         }
         Ok(self)

@@ -93,6 +93,21 @@ impl Providers {
             .unwrap_or((model, &self.default))
     }
 
+    /// Refuses a provider's name with a slip in it, which would send the request to the default one.
+    pub fn check_spelling(&self, model: &str) -> Result<(), Error> {
+        let Some((_, typed)) = model.rsplit_once('@').filter(|_| !self.names_one(model)) else {
+            return Ok(());
+        };
+        let typed = typed.to_lowercase();
+        let is_near = |name: &&String| name.len() > 3 && strsim::osa_distance(name, &typed) <= 1;
+        self.named.keys().find(is_near).map_or(Ok(()), |name| {
+            Err(Error::Config(format!(
+                "{} names no provider; did you mean @{name}?",
+                excerpt(model, 80)
+            )))
+        })
+    }
+
     pub fn names_one(&self, model: &str) -> bool {
         self.split(model).0 != model
     }
