@@ -110,6 +110,8 @@ fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
         shell.run(&format!("{EXTRACT} rows --column text"), "").err.contains("one of: id, body")
     );
     assert!(shell.run(&format!("{EXTRACT} rows --column body"), "").out.contains("more cells"));
+    let shell = shell.file("rows", "size,body\n27\",\"Total\n7\"\n");
+    assert_eq!(shell.run(&format!("{EXTRACT} rows --column body"), "").code, 0);
     let shell = shell.file("rows", "id,body\n1,\"Total 7\n2,Total 8\n");
     shell
         .run(&format!("{EXTRACT} rows --column body"), "")

@@ -9,6 +9,8 @@ const WORK: [&str; 11] = [
     "revis", "edit", "updat", "rewrit", "correct", "shorten", "version", "document", "text",
     "summar", "request",
 ];
+/// With one of these, "I have updated" speaks of the reply, and is no part of it.
+const REPLY_WORDS: [&str; 5] = ["it", "document", "text", "version", "requested"];
 /// How many words after a presenter are searched for the work.
 const NEAR: usize = 4;
 const OFFERS: [&str; 6] =
@@ -140,7 +142,10 @@ fn after_opening<'a>(text: &'a str, original: &str) -> Option<&'a str> {
     // "I have updated the contract." may be how a letter starts.
     let is_set_apart = || {
         let next = first_line(rest).0;
-        let is_chatter = after_any(&plain(line), &ASSENTS).is_some() || original.is_empty();
+        let line = plain(line);
+        let names_reply =
+            line.split(|c: char| !c.is_alphabetic()).any(|word| REPLY_WORDS.contains(&word));
+        let is_chatter = !line.starts_with('i') || names_reply || original.is_empty();
         !next.is_empty()
             && (is_chatter
                 || next.starts_with(['#', '-', '`', '~', '<'])
@@ -233,6 +238,8 @@ mod tests {
             ("Here is the revised document:\n", ""),
             ("Sure, I can help! Here is the new text:\n\nTides turn.", "Tides turn."),
             ("```md\n# Tides\n```sh\ntide\n```\nSo.", "# Tides\n```sh\ntide\n```\nSo."),
+            ("Here is the revised text.\n\nSeas turn.", "Seas turn."),
+            ("I've shortened it.\n\nSeas turn.", "Seas turn."),
             ("<document>\n# Never closed", "# Never closed"),
             ("<document>\r\n# Tide\r\n</document>", "# Tide\r\n"),
         ] {

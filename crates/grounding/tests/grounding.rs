@@ -79,6 +79,11 @@ fn a_value_is_found_however_it_is_written() {
         ("Jan 5, '26", r#""2026-01-05""#, "Jan 5, '26"),
         ("14. Dez. 2026", r#""2026-12-14""#, "14. Dez. 2026"),
         ("on 14 March\n2026", r#""2026-03-14""#, "14 March\n2026"),
+        ("1 ½ cups", "1.5", "1 ½"),
+        ("email=a@b.example?x", r#""a@b.example""#, "a@b.example"),
+        ("+1-555-123-4567", r#""555-123-4567""#, "555-123-4567"),
+        ("2019 –2021", r#""2021""#, "2021"),
+        ("Acme Store# 12", r#""Acme Store""#, "Acme Store"),
         ("doors at 7pm", r#""19:00:00""#, "7pm"),
     ] {
         assert_eq!(found(text, value), Some(evidence), "{value} in {text}");

@@ -81,16 +81,16 @@ fn table(source: &str, text: &str, column: &str) -> Outcome<Vec<Document>> {
         let row = row.map_err(|error| Failure::Usage(format!("cannot read {source}: {error}")))?;
         let line = lines.of(&row);
         let end = rows.peek().and_then(|next| next.as_ref().ok()).map_or(text.len(), offset);
-        if has_open_quote(text.get(offset(&row)..end).unwrap_or_default()) {
+        if has_open_quote(&row, text.get(offset(&row)..end).unwrap_or_default()) {
             return Err(Failure::Usage(format!(
                 "line {line} of {source} opens a quote that runs into the rows below; close it, and double any quote inside a cell"
             )));
         }
         let text = match row.iter().skip(width).all(|cell| cell.trim().is_empty()) {
             true => Ok(row.get(at).unwrap_or_default().to_owned()),
-            false => {
-                Err(format!("line {line} has more cells than the header; put its text in quotes"))
-            }
+            false => Err(format!(
+                "line {line} has more cells than the header has names; put its text in quotes"
+            )),
         };
         let id = id.and_then(|id| Json::encode(row.get(id)?).ok());
         documents.push(Document {
@@ -106,8 +106,9 @@ fn offset(row: &StringRecord) -> usize {
 }
 
 /// The csv crate reads on to the next quote, and would make one document of many rows.
-fn has_open_quote(row: &str) -> bool {
-    row.trim().contains(['\r', '\n']) && row.matches('"').count() % 2 == 1
+fn has_open_quote(row: &StringRecord, written: &str) -> bool {
+    let is_closed = |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+    row.iter().any(|cell| cell.contains(['\r', '\n']) && !is_closed(cell))
 }
 
 /// The rows that are not blank. Excel may name the delimiter in a first line, which is no row.

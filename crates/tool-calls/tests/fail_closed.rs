@@ -35,7 +35,7 @@ const UNKNOWN: &[&str] = &[
     r#"<FunctionCallBegin>shell(command="@")<FunctionCallEnd>"#,
     "<callTool>shell @</callTool>",
     "<execute>shell @</execute>",
-    "[tool] shell\n@",
+    r#"[tool] shell("@")"#,
     r#"TOOL_CALL: shell(command="@")"#,
     "Tool: shell\nArguments: @",
     "**Action:** shell\n**Input:** @",
@@ -163,6 +163,7 @@ fn tags_and_names_in_an_answer_are_not_a_call() {
     for text in [
         format!("<|im_start|>assistant\nI will ask the clock.\n{CLOCK}<|new_end|>"),
         format!("I use <tool_call> tags for the clock.</think>{CLOCK}"),
+        format!("Using tool: clock\n{CLOCK}"),
         format!("<action>greet</action>\n{CLOCK}"),
         format!("Usage: git <action> now.\n{CLOCK}"),
         format!("{CLOCK}\n<tool_response>clock: 12</tool_response>"),

@@ -13,12 +13,12 @@ const MAX_ADVICE: usize = 4000;
 const COPY: &str = "it repeats the worker's words";
 
 /// Beside any of these, "the task is complete" is no approval.
-const OBJECTIONS: [&str; 22] = [
+const OBJECTIONS: [&str; 23] = [
     "wrong", "incorrect", "inaccurate", "false", "not", "t", "missing", "lacks", "but", "however",
     "fix", "should", "must", "needs", "fails", "instead", "redo", "mistake", "reject", "rejected",
-    "blocker", "blockers",
+    "blocker", "blockers", "found",
 ];
-/// After a verdict on the same line, these make it conditional: "LGTM, but fix the crash first".
+/// After a verdict in the same sentence, these make it conditional: "LGTM, but fix the crash first".
 const CONDITIONS: [&str; 6] = ["but", "except", "once", "provided", "pending", "if"];
 /// Fields that object if they hold anything, and words of those that do so by being false.
 const FAULT_FIELDS: [&str; 4] = ["issues", "blockers", "problems", "errors"];
@@ -85,27 +85,34 @@ fn doubt_of_done(
     // One word, such as PASS, is the worker's only if it has a line of its own there.
     let is_quotable = words(evidence).count() > 1 || work.lines().any(|line| letters(line) == said);
     let is_wording = verdict.basis == Basis::Inferred && words(evidence).count() > 1;
-    let is_opening_word = verdict.basis == Basis::Inferred
-        && words(reply).count() > 1
-        && has(evidence, &["done", "finished", "completed"])
-        && !is_wording;
+    let is_inferred = verdict.basis == Basis::Inferred;
     let after_marker = reply.split_once(evidence).filter(|_| verdict.method == Method::PlainText);
-    let next_word = after_marker.and_then(|(_, rest)| words(rest.lines().next()?).next());
+    let same_sentence = after_marker.and_then(|(_, rest)| rest.split(['.', '!', '\n']).next());
+    let next_word = same_sentence.and_then(|rest| words(rest).next());
     if is_forged || is_shared && whole.contains(&workers) {
         Some(COPY)
     } else if words(reply).any(|word| word == "REITERATE")
         || next_word.is_some_and(|word| has(word, &CONDITIONS))
         || !has(evidence, &["verdict"]) && has_objecting_field(verdict)
-        || (is_wording || is_shared && is_quotable) && has(reply, &OBJECTIONS)
+        || (is_inferred || is_shared && is_quotable) && objects(reply)
     {
         Some("the reply also objects")
-    } else if is_opening_word
-        || is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])
+    } else if is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])
     {
         Some("it is said of the review, and not of the task")
     } else {
         None
     }
+}
+
+/// Whether `reply` has an objection, other than as in "no blockers" or "found nothing".
+fn objects(reply: &str) -> bool {
+    let words: Vec<_> = words(reply).map(str::to_lowercase).collect();
+    let is_none = |at: usize| words.get(at).is_some_and(|word| word == "no" || word == "nothing");
+    (0..words.len()).any(|at| {
+        let is_denied = is_none(at.wrapping_sub(1)) || words[at] == "found" && is_none(at + 1);
+        OBJECTIONS.contains(&words[at].as_str()) && !is_denied
+    })
 }
 
 fn has_objecting_field(verdict: &Completion) -> bool {

@@ -63,7 +63,7 @@ impl Reader<'_> {
         let kind =
             value.get("type").and_then(View::string).map(|kind| fold(&kind)).unwrap_or_default();
         let has = |key| value.get(key).is_some();
-        let is_service_reply = has("model") && (has("usage") || has("created_at"));
+        let is_service_reply = has("model") && (has("object") || has("created_at") && has("done"));
         let is_event = is_service_reply || kind.split(' ').any(|word| EVENT_WORDS.contains(&word));
         // A program's `"success": true` only says that it ran, if the message beside it objects.
         let objection = |stated: &Statement| {

@@ -31,11 +31,11 @@ impl Folded {
     }
 
     fn push(&mut self, letter: &str, first: char, after: &str) {
-        let groups_digits = || {
-            self.text.ends_with(|c: char| c.is_ascii_digit())
-                && after.bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
-        };
+        let follows_digit = self.text.ends_with(|c: char| c.is_ascii_digit());
+        let groups_digits =
+            || follows_digit && after.bytes().take(4).take_while(u8::is_ascii_digit).count() == 3;
         match first {
+            ' ' if follows_digit && after.starts_with(['¼', '½', '¾']) => {}
             _ if letter.len() == 1 => self.text.push(first.to_ascii_lowercase()),
             '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
             // Unlike a plain space, these never part two numbers.

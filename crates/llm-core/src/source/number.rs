@@ -133,7 +133,14 @@ impl Numbers {
             minus.filter(|rest| !rest.ends_with(|c: char| c.is_alphanumeric() || "%-".contains(c)));
         let start = minus.map_or(start, str::len);
         let is_debit = numeral.contains(['.', ',']) && is_marked_as_debit(before, after);
+        // The dash of "2019 -2021" may be that of a range.
+        let may_be_range = minus
+            .and_then(|rest| rest.strip_suffix(' '))
+            .is_some_and(|rest| rest.ends_with(is_digit));
         for number in readings {
+            if may_be_range {
+                self.add(number.clone(), place.clone());
+            }
             if is_debit {
                 self.add(number.clone().signed(true), place.clone());
             }

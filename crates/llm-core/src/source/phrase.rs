@@ -6,8 +6,11 @@ use unicode_normalization::char::is_combining_mark;
 
 /// Signs that change what a text says. Each is a word of its own.
 const SIGNS: &str = "<>+#%$€£¥⁰¹²³⁴⁵⁶⁷⁸⁹";
-/// What joins the parts of an email address or a URL.
-const ADDRESS_JOINTS: &[char] = &['.', '-', '_', '+', '/', '?', '=', '&'];
+/// What joins the parts of an email address, and what may go on after a URL.
+const EMAIL_JOINTS: &[char] = &['.', '-', '_', '+'];
+const URL_JOINTS: &[char] = &['.', '-', '_', '/', '?', '=', '&'];
+/// The most bytes of a word that a sign makes another, as C++ is to C.
+const GRADE_LENGTH: usize = 2;
 /// With this many digits a phrase is a phone number or a code, which people group as they like.
 const CODE_DIGITS: usize = 7;
 
@@ -89,7 +92,8 @@ impl Words {
                 if self.bounds[first] == start
                     && (is_code || bounds.eq(wanted.bounds.iter().copied()))
                     && is_whole(text, &place, &phrase[lead.len()..phrase.len() - trail.len()])
-                    && has_same_grade(&text[place.end..], trail)
+                    && (self.places[after - 1].len() > GRADE_LENGTH
+                        || has_same_grade(&text[place.end..], trail))
                 {
                     return Some(widen(text, place, lead.trim(), trail.trim()));
                 }
@@ -101,19 +105,22 @@ impl Words {
 /// Whether `phrase`, whose words stand at `place`, is all of the address or the code that is there.
 fn is_whole(text: &str, place: &Range<usize>, phrase: &str) -> bool {
     let goes_on = |joints: &[char], is_part: fn(char) -> bool| {
-        text[..place.start].strip_suffix(joints).is_some_and(|before| before.ends_with(is_part))
-            || text[place.end..]
-                .strip_prefix(joints)
-                .is_some_and(|after| after.starts_with(is_part))
+        text[place.end..].strip_prefix(joints).is_some_and(|after| after.starts_with(is_part))
     };
+    let is_exact = text[place.clone()] == *phrase;
     if phrase.contains(char::is_whitespace) {
         true
-    } else if phrase.contains('@') || phrase.contains("://") || phrase.starts_with("www.") {
-        text[place.clone()] == *phrase && !goes_on(ADDRESS_JOINTS, is_letter)
+    } else if phrase.contains("://") || phrase.starts_with("www.") {
+        is_exact && !goes_on(URL_JOINTS, is_letter)
+    } else if phrase.contains('@') {
+        let before = text[..place.start].strip_suffix(EMAIL_JOINTS);
+        is_exact
+            && !goes_on(EMAIL_JOINTS, is_letter)
+            && !before.is_some_and(|before| before.ends_with(is_letter))
     } else {
-        !(phrase.contains('-')
-            && goes_on(&['-'], |c| c.is_ascii_digit())
-            && phrase.contains(char::is_numeric))
+        // What stands before a code, such as a country's prefix, may be left off.
+        let is_code = phrase.contains('-') && phrase.contains(char::is_numeric);
+        !(is_code && goes_on(&['-'], |c| c.is_ascii_digit()))
     }
 }
 

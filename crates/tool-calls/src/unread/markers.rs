@@ -194,9 +194,13 @@ fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
     let Some((label, named)) = text.split_once([':', ']']) else { return false };
     let is_label = label.chars().all(|c| c.is_alphabetic() || " _*#[".contains(c))
         && label.split(' ').count() <= MAX_LABEL_WORDS;
+    // With no arguments after it, the name may only announce a call that is sound.
     let is_called = |after: &str| {
-        let after = after.trim_start_matches([' ', '*', '`', '\r']);
-        after.is_empty() || after.starts_with(['\n', '(', '{', ']'])
+        let after = skip(after, "*`");
+        let next_label = after.split_once(':').map_or("", |(label, _)| label);
+        after.starts_with(['(', '{'])
+            || (next_label.split(' ').count() <= MAX_LABEL_WORDS
+                && (has_word(next_label, ARGUMENT_WORDS) || has_word(next_label, &["input"])))
     };
     is_label && has_word(label, CALL_WORDS) && after_names(skip(named, "*`"), tools).any(is_called)
 }
