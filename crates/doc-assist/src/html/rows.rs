@@ -43,6 +43,8 @@ struct Writer<'a> {
     /// Where the current block would best be cut, the next place last.
     cuts: Vec<usize>,
     open: Vec<Tag<'static>>,
+    /// How many of our own inline elements are open, such as `<code>`. No row may end in one.
+    open_inline: usize,
     /// The start tag of the highlight that is open.
     mark: Option<&'static str>,
     row: Row,
@@ -79,6 +81,10 @@ impl Writer<'_> {
                     *next += 1;
                 }
             }
+            Event::InlineHtml(html) if html.contains("</") => {
+                self.open_inline = self.open_inline.saturating_sub(1);
+            }
+            Event::InlineHtml(html) if html.starts_with('<') => self.open_inline += 1,
             _ => {}
         }
         self.push(event);
@@ -109,7 +115,7 @@ impl Writer<'_> {
         else {
             return;
         };
-        if self.cuts.last().is_some_and(|&cut| cut <= at) {
+        if self.open_inline == 0 && self.cuts.last().is_some_and(|&cut| cut <= at) {
             let block = block.clone();
             self.cuts.retain(|&cut| cut > at);
             self.push(Event::End(block.to_end()));

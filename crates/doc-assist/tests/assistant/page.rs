@@ -17,6 +17,14 @@ async fn body(document: &str, quotes: &[&str], note: &str) -> (String, usize) {
 }
 
 #[tokio::test]
+async fn a_long_paragraph_is_not_cut_inside_its_code() {
+    let document = format!("Tides turn `{}` twice.", "Ebb and flow. ".repeat(200));
+    let (page, _) = body(&document, &["Tides turn"], "So.").await;
+    let row = page.split("<section>").find(|row| row.contains("<code>")).unwrap();
+    assert!(row.contains("</code>"), "{row}");
+}
+
+#[tokio::test]
 async fn markdown_is_rendered_and_highlighted_through_its_markup() {
     let document =
         "# Tides\n\nTides are **very**\nregular, says [the log](https://example.org/?a&b).";
