@@ -19,10 +19,7 @@ pub async fn install() -> Result<PathBuf> {
     for name in SETTINGS.into_iter().chain(NODE_SCRIPTS) {
         fs::copy(from.join(name), home.join(name))?;
     }
-    let stamp = home.join("installed");
-    let wanted =
-        [fs::read(from.join("package.json"))?, fs::read(from.join("requirements.txt"))?].concat();
-    if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+    let install = async {
         let needs = "the client tests need Python 3.10 or later with venv, and Node.js 20 or later with npm";
         run(command("python3").args(["-m", "venv", "--clear", "venv"]).current_dir(&home))
             .await
@@ -33,9 +30,10 @@ pub async fn install() -> Result<PathBuf> {
         .await?;
         run(command("npm").args(["install", "--no-audit", "--no-fund"]).current_dir(&home))
             .await
-            .context(needs)?;
-        fs::write(stamp, wanted)?;
-    }
+            .context(needs)
+    };
+    let manifests = [from.join("package.json"), from.join("requirements.txt")];
+    shell::install_once(&home, &manifests, install).await?;
     Ok(home)
 }
 

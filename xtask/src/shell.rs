@@ -2,6 +2,7 @@
 
 use std::{
     ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
     process::Stdio,
 };
@@ -75,4 +76,19 @@ pub async fn output(command: &mut Command) -> Result<String> {
 
 pub async fn works(program: impl AsRef<OsStr>) -> bool {
     output(command(program).arg("--help")).await.is_ok()
+}
+
+/// Runs `install`, unless it has succeeded for `folder` with the same `manifests`.
+pub async fn install_once(
+    folder: &Path,
+    manifests: &[impl AsRef<Path>],
+    install: impl Future<Output = Result<()>>,
+) -> Result<()> {
+    let stamp = folder.join("installed");
+    let wanted = manifests.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?.concat();
+    if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
+        install.await?;
+        fs::write(stamp, wanted)?;
+    }
+    Ok(())
 }

@@ -91,17 +91,16 @@ fn dollars(text: &str) -> Result<Cost, &'static str> {
         .ok_or("give a number of dollars above 0, such as 2.50")
 }
 
-/// The program and the arguments that `flag` gives. Found out now, a mistyped name costs no round.
-fn installed(flag: &str, command: &str) -> Outcome<(String, Vec<String>)> {
-    let (program, arguments) = input::command(command)?;
+/// Looks for the program that `flag` names. Found out now, a mistyped name costs no round.
+fn ensure_installed(flag: &str, program: &str) -> Outcome {
     let path = std::env::var_os("PATH").unwrap_or_else(|| DEFAULT_PATH.into());
-    which::which_in(&program, Some(path), ".").map_err(|_| {
+    which::which_in(program, Some(path), ".").map_err(|_| {
         Failure::Usage(format!(
             "cannot run {}, which {flag} names; check that it is installed, executable and on PATH",
-            excerpt(&program, 80)
+            excerpt(program, 80)
         ))
     })?;
-    Ok((program, arguments))
+    Ok(())
 }
 
 impl Args {
@@ -119,7 +118,8 @@ impl Args {
             return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
         input::needs_shell(command).inspect(|message| output::warn(message));
-        let (program, arguments) = installed(flag, command)?;
+        let (program, arguments) = input::command(command)?;
+        ensure_installed(flag, &program)?;
         let program = Program::new(program, arguments)
             .with_timeout(Duration::from_millis(self.program_timeout_ms))
             .with_idle_timeout(self.idle_timeout_ms.map_or(Duration::MAX, Duration::from_millis));
@@ -127,8 +127,8 @@ impl Args {
     }
 
     fn check(&self, command: &str, settings: &Settings) -> Outcome<Command> {
-        input::check_command(command)?;
-        let (program, arguments) = installed("--check", command)?;
+        let (program, arguments) = input::check_command(command)?;
+        ensure_installed("--check", &program)?;
         let mut check = Command::new(program, arguments);
         check.hidden = settings.key_variables().map(Into::into).collect();
         check.timeout = Duration::from_millis(self.check_timeout_ms);

@@ -84,8 +84,8 @@ fn doubt_of_done(
     };
     // One word, such as PASS, is the worker's only if it has a line of its own there.
     let is_quotable = words(evidence).count() > 1 || work.lines().any(|line| letters(line) == said);
-    let is_wording = verdict.basis == Basis::Inferred && words(evidence).count() > 1;
     let is_inferred = verdict.basis == Basis::Inferred;
+    let is_wording = is_inferred && words(evidence).count() > 1;
     let after_marker = reply.split_once(evidence).filter(|_| verdict.method == Method::PlainText);
     let same_sentence = after_marker.and_then(|(_, rest)| rest.split(['.', '!', '\n']).next());
     let next_word = same_sentence.and_then(|rest| words(rest).next());

@@ -100,18 +100,3 @@ fn copy_tests(source: &Path, scratch: &Path) -> Result<()> {
     copy_folder(&source.join("tests"), &scratch.join("tests"))?;
     copy_folder(&shell::root().join("tests/cases"), &scratch.join("tests/cases"))
 }
-
-/// Runs `install`, unless it has succeeded for `folder` with the same `manifest`.
-async fn install_once(
-    folder: &Path,
-    manifest: &Path,
-    install: impl Future<Output = Result<()>>,
-) -> Result<()> {
-    let stamp = folder.join("installed");
-    let wanted = fs::read(manifest)?;
-    if fs::read(&stamp).ok().as_ref() != Some(&wanted) {
-        install.await?;
-        fs::write(stamp, wanted)?;
-    }
-    Ok(())
-}

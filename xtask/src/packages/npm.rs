@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{copy_folder, copy_tests, deliver, home, install_once, wasm};
+use super::{copy_folder, copy_tests, deliver, home, wasm};
 use crate::shell::{self, command, run};
 
 const PEER: &str = "jsonrepair@3.15.0";
@@ -47,7 +47,7 @@ async fn install_tools() -> Result<()> {
             .await
             .context("the npm package needs Node.js 20.19 or later, with npm")
     };
-    install_once(&workshop(), &manifest, install).await
+    shell::install_once(&workshop(), &[&manifest], install).await
 }
 
 async fn build(scratch: &Path) -> Result<PathBuf> {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{copy_tests, deliver, home, install_once};
+use super::{copy_tests, deliver, home};
 use crate::shell::{self, command, output, run};
 
 const PEERS: [&str; 2] = ["json_repair==0.64.10", "repairjson==0.2.0"];
@@ -51,7 +51,7 @@ async fn tools() -> Result<Environment> {
         let tools = Environment::create(folder.clone()).await?;
         run(tools.command("pip install --quiet -r").arg(&requirements)).await
     };
-    install_once(&folder, &requirements, install).await?;
+    shell::install_once(&folder, &[&requirements], install).await?;
     Ok(Environment(folder))
 }
 
@@ -95,7 +95,8 @@ pub async fn library(scratch: &Path, bench_inputs: &[PathBuf]) -> Result<PathBuf
 
 /// Builds the command's wheel, and has the installed command repair a reply.
 pub async fn command_wheel(scratch: &Path) -> Result<PathBuf> {
-    let (wheel, clean) = build_and_install(&shell::root(), scratch).await?;
+    let (wheel, clean) =
+        build_and_install(&shell::root().join("crates/ladder-cli"), scratch).await?;
     for name in ["broken-reply.txt", "contact.schema.json"] {
         fs::copy(shell::root().join("examples").join(name), scratch.join(name))?;
     }

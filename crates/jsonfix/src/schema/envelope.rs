@@ -103,12 +103,13 @@ fn is_schema(object: Value) -> bool {
     })
 }
 
+fn names_type(value: Value) -> bool {
+    value.string().is_some_and(|name| standard_type(&name).is_some())
+}
+
 /// Whether `object` checks no field, though it has their schemas under a key that is no keyword.
 fn has_stray_fields(object: Value) -> bool {
-    let is_field = |value: Value| {
-        let name = value.get("type").and_then(Value::string);
-        name.is_some_and(|name| standard_type(&name).is_some())
-    };
+    let is_field = |value: Value| value.get("type").is_some_and(names_type);
     let checks_no_field = object.members().all(|(key, value)| match &*key.text() {
         "type" => value.text() == "object",
         keyword => keyword == "required" || !ASSERTIONS.contains(&keyword),
@@ -125,8 +126,6 @@ fn has_stray_fields(object: Value) -> bool {
 
 /// What an object that asserts nothing looks like, unless it is meant to allow any value.
 fn what_else(document: Value) -> Option<&'static str> {
-    let names_type =
-        |value: Value| value.string().is_some_and(|name| standard_type(&name).is_some());
     let is_annotation = |(key, value): (Value, Value)| {
         let key = key.text();
         (ANNOTATIONS.contains(&&*key) || key.starts_with("x-"))

@@ -108,7 +108,8 @@ impl<'a> Label<'a> {
 
     fn kind(&self, previous: char, tools: &Toolbox) -> Option<Kind<'a>> {
         let name = self.name.to_lowercase();
-        let has = |words: &[&str]| has_word(self.name, words);
+        let own = NameWords::of(self.name);
+        let has = |words: &[&str]| own.has(words);
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_spare = self.open == '<' && stem.len() < name.len() && SPARE_STEMS.contains(&stem);
         let is_token = name.contains(['|', '｜']) || !self.open.is_ascii() || is_spare;
@@ -149,19 +150,27 @@ impl<'a> Label<'a> {
     }
 }
 
-/// Whether one of `words` is in a name such as `tool_calls` or `CallTool`.
-fn has_word(name: &str, words: &[&str]) -> bool {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        spaced.extend((previous.is_lowercase() && c.is_uppercase()).then_some(' '));
-        spaced.extend(c.to_lowercase());
-        previous = c;
+/// A name such as `tool_calls` or `CallTool`, in lower case and with its words apart.
+struct NameWords(String);
+
+impl NameWords {
+    fn of(name: &str) -> Self {
+        let mut spaced = String::new();
+        let mut previous = ' ';
+        for c in name.chars() {
+            spaced.extend((previous.is_lowercase() && c.is_uppercase()).then_some(' '));
+            spaced.extend(c.to_lowercase());
+            previous = c;
+        }
+        Self(spaced)
     }
-    let mut own = spaced.split(|c: char| !c.is_alphabetic());
-    own.any(|word| {
-        words.contains(&word) || word.strip_suffix('s').is_some_and(|one| words.contains(&one))
-    })
+
+    /// Whether it has one of `words`, or its plural.
+    fn has(&self, words: &[&str]) -> bool {
+        self.0.split(|c: char| !c.is_alphabetic()).any(|word| {
+            words.contains(&word) || word.strip_suffix('s').is_some_and(|one| words.contains(&one))
+        })
+    }
 }
 
 /// `text` after any white space and `marks`.
@@ -198,11 +207,14 @@ fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
     let is_called = |after: &str| {
         let after = skip(after, "*`");
         let next_label = after.split_once(':').map_or("", |(label, _)| label);
+        let next_words = NameWords::of(next_label);
         after.starts_with(['(', '{'])
             || (next_label.split(' ').count() <= MAX_LABEL_WORDS
-                && (has_word(next_label, ARGUMENT_WORDS) || has_word(next_label, &["input"])))
+                && (next_words.has(ARGUMENT_WORDS) || next_words.has(&["input"])))
     };
-    is_label && has_word(label, CALL_WORDS) && after_names(skip(named, "*`"), tools).any(is_called)
+    is_label
+        && NameWords::of(label).has(CALL_WORDS)
+        && after_names(skip(named, "*`"), tools).any(is_called)
 }
 
 /// Whether the line that `text` starts with starts a call.
