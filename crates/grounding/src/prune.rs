@@ -5,7 +5,7 @@ use llm_core::{
     json::{View, pointer_step, quote},
 };
 
-use crate::walk::{Subschemas, children, resolve};
+use crate::walk::{Subschemas, children};
 
 /// Each drop validates the answer again, and one with this many inventions is not worth keeping.
 const MAX_DROPS: usize = 256;
@@ -45,7 +45,7 @@ fn is_within(pointer: &str, outer: &str) -> bool {
 
 fn drop_at(answer: &Json, pointer: &str, schema: &dyn Schema) -> Option<Json> {
     let (outer, _) = pointer.rsplit_once('/')?;
-    let parent = resolve(answer.view(), outer)?;
+    let parent = answer.view().at(outer)?;
     // An emptied list would say that the text has none, which is as much an invention.
     if parent.items().is_some_and(|items| items.len() == 1) {
         return None;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llm_core::json::View;
+use llm_core::json::{View, pointer_key};
 use serde_json::Value;
 
 /// The keywords that can hold a schema for each position of a list.
@@ -32,9 +32,7 @@ impl<'a> Subschemas<'a> {
                 .filter_map(|name| schema.get(name)?.items());
             unread.extend(combined.flatten());
             let reference = schema.get("$ref").and_then(View::string);
-            unread.extend(
-                reference.and_then(|reference| resolve(root, reference.strip_prefix('#')?)),
-            );
+            unread.extend(reference.and_then(|reference| root.at(reference.strip_prefix('#')?)));
             schemas.push(schema);
         }
         Self { root, schemas }
@@ -60,7 +58,7 @@ impl<'a> Subschemas<'a> {
     /// Whether the list at `pointer` gives each position a meaning of its own.
     pub fn has_tuple_at(self, pointer: &str) -> bool {
         let place =
-            pointer.split('/').skip(1).fold(self, |place, step| place.child(&unescape(step)));
+            pointer.split('/').skip(1).fold(self, |place, step| place.child(&pointer_key(step)));
         let has_positions = |schema: &View| {
             TUPLE_KEYWORDS.iter().any(|name| schema.get(name).and_then(View::items).is_some())
         };
@@ -71,7 +69,7 @@ impl<'a> Subschemas<'a> {
     pub fn has(&self, pointer: &str) -> bool {
         let Some(pointer) = pointer.strip_prefix('/') else { return false };
         let (step, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
-        let child = self.child(&unescape(step));
+        let child = self.child(&pointer_key(step));
         if child.schemas.is_empty() {
             // A schema that names no field has room for any.
             return self
@@ -105,17 +103,4 @@ pub fn children(value: View<'_>) -> Vec<(String, View<'_>)> {
     (members.map(|(key, member)| (key.string().unwrap_or_default(), member)))
         .chain(items.map(|(index, item)| (index.to_string(), item)))
         .collect()
-}
-
-/// What stands at a JSON Pointer.
-pub fn resolve<'a>(root: View<'a>, pointer: &str) -> Option<View<'a>> {
-    pointer.split('/').skip(1).try_fold(root, |value, step| {
-        value
-            .get(&unescape(step))
-            .or_else(|| value.items()?.get(step.parse::<usize>().ok()?).copied())
-    })
-}
-
-fn unescape(step: &str) -> String {
-    step.replace("~1", "/").replace("~0", "~")
 }

@@ -145,6 +145,16 @@ impl<'a> View<'a> {
         self.members()?.into_iter().rfind(named).map(|(_, value)| value)
     }
 
+    /// What stands at a JSON Pointer, if anything does.
+    pub fn at(self, pointer: &str) -> Option<View<'a>> {
+        let mut steps = pointer.split('/');
+        steps.next().filter(|before| before.is_empty())?;
+        steps.try_fold(self, |value, step| {
+            let item = || value.items()?.get(step.parse::<usize>().ok()?).copied();
+            value.get(&pointer_key(step)).or_else(item)
+        })
+    }
+
     /// Whether this is a number.
     pub fn is_number(self) -> bool {
         self.as_str().starts_with(|c: char| c == '-' || c.is_ascii_digit())
@@ -199,6 +209,11 @@ pub fn pointer_step(key: &str) -> String {
     format!("/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
+/// The key that one step of a JSON Pointer stands for, given without its slash.
+pub fn pointer_key(step: &str) -> String {
+    step.replace("~1", "/").replace("~0", "~")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -207,6 +222,15 @@ mod tests {
     fn compacting_keeps_order_digits_and_strings() {
         let json = Json::new("{ \"z\" : 1.50,\n \"a\": [\"x \\\" y\\\\\", 1e400 ] }").unwrap();
         assert_eq!(json.compact().as_str(), r#"{"z":1.50,"a":["x \" y\\",1e400]}"#);
+    }
+
+    #[test]
+    fn a_pointer_leads_through_escaped_keys_and_indices() {
+        let json = Json::new(r#"{"a/b": [0, {"~": 7}]}"#).unwrap();
+        let at = |pointer| json.view().at(pointer).map(View::as_str);
+        assert_eq!(at("/a~1b/1/~0"), Some("7"));
+        assert_eq!(at(""), Some(json.as_str()));
+        assert_eq!([at("/a~1b/2"), at("anchor")], [None, None]);
     }
 
     #[test]

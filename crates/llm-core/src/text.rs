@@ -92,6 +92,18 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     printable(&start).into_owned()
 }
 
+/// `text` with a space between the words of each name in camel case.
+pub fn split_camel_case(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+    }
+    spaced
+}
+
 /// The first `count` characters of `text`.
 pub fn head(text: &str, count: usize) -> &str {
     &text[..text.char_indices().nth(count).map_or(text.len(), |(at, _)| at)]

@@ -2,21 +2,17 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use llm_core::source::{self, Source};
+use llm_core::{
+    source::{self, Source},
+    text::split_camel_case,
+};
 
 /// `text` as plain words. Broken JSON has escapes in its strings, and keys in camel case.
 fn plain(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut previous = ' ';
-    for c in unescape(text).chars() {
-        let is_escape = previous == '\\' && matches!(c, 'n' | 'r' | 't');
-        if c.is_uppercase() && previous.is_lowercase() {
-            plain.push(' ');
-        }
-        previous = if is_escape { ' ' } else { c };
-        plain.push(previous);
-    }
-    plain
+    let escapes = ["\\n", "\\r", "\\t"];
+    split_camel_case(
+        &escapes.iter().fold(unescape(text), |text, escape| text.replace(escape, "\\ ")),
+    )
 }
 
 /// `text` with its `\uXXXX` escapes decoded.

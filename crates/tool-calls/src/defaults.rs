@@ -33,11 +33,7 @@ impl<'a> Filler<'a> {
                 return Some(found);
             }
             schema = match schema.get("$ref").and_then(View::string) {
-                Some(reference) => reference
-                    .strip_prefix('#')?
-                    .split('/')
-                    .skip(1)
-                    .try_fold(self.root, View::get)?,
+                Some(reference) => self.root.at(reference.strip_prefix('#')?)?,
                 None => {
                     let mut branches = ["allOf", "anyOf", "oneOf"]
                         .iter()

@@ -8,11 +8,11 @@ use std::{
     sync::Arc,
 };
 
-use llm_core::Json;
+use llm_core::{Json, json::pointer_key};
 
 use super::{
     spelling::{Named, Names, fold},
-    tree::{Value, unescape_step},
+    tree::Value,
     validator::Pattern,
 };
 
@@ -351,7 +351,7 @@ impl<'a> Builder<'a> {
                     schema.items().enumerate().map(|(at, item)| (at.to_string().into(), item));
                 schema.members().map(|(key, value)| (key.text(), value)).chain(items).collect()
             });
-            children.get(&*unescape_step(step)).copied()
+            children.get(&*pointer_key(step)).copied()
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use llm_core::Json;
+use llm_core::{Json, json::pointer_key};
 
 use crate::{
     scan::{is_space, scalar_end, skip},
@@ -132,7 +132,7 @@ impl<'a> Value<'a> {
     /// The value that a JSON Pointer leads to.
     pub fn pointer(self, pointer: &str) -> Option<Self> {
         pointer.split('/').skip(1).try_fold(self, |value, step| {
-            value.get(&unescape_step(step)).or_else(|| value.items().nth(step.parse().ok()?))
+            value.get(&pointer_key(step)).or_else(|| value.items().nth(step.parse().ok()?))
         })
     }
 
@@ -140,9 +140,4 @@ impl<'a> Value<'a> {
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.entry().next).map(move |index| Self { index, ..self })
     }
-}
-
-/// The key that one step of a JSON Pointer stands for.
-pub fn unescape_step(step: &str) -> String {
-    step.replace("~1", "/").replace("~0", "~")
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llm_core::text::head;
+use llm_core::text::{head, split_camel_case};
 
 use crate::{Toolbox, prose::Prose};
 
@@ -155,14 +155,7 @@ struct NameWords(String);
 
 impl NameWords {
     fn of(name: &str) -> Self {
-        let mut spaced = String::new();
-        let mut previous = ' ';
-        for c in name.chars() {
-            spaced.extend((previous.is_lowercase() && c.is_uppercase()).then_some(' '));
-            spaced.extend(c.to_lowercase());
-            previous = c;
-        }
-        Self(spaced)
+        Self(split_camel_case(name).to_lowercase())
     }
 
     /// Whether it has one of `words`, or its plural.
