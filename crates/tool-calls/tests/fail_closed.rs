@@ -32,6 +32,10 @@ const UNKNOWN: &[&str] = &[
     r#"['shell(command="@")']"#,
     "[\n  {\"shell\": {\"command\": \"@\"}}\n]",
     r#"[shell("@")]"#,
+    r#"{"shell": {"command": "@"}}"#,
+    r#"{"function_name": "shell", "kwargs": {"command": "@"}}"#,
+    r#"{'recipient_name': 'functions.shell', 'toolInput': {'command': "@"}}"#,
+    r#"{"thought": "look", "step": {"name": "shell", "args": {"command": "@"}}}"#,
     r#"<FunctionCallBegin>shell(command="@")<FunctionCallEnd>"#,
     "<callTool>shell @</callTool>",
     "<execute>shell @</execute>",
@@ -156,6 +160,8 @@ fn tags_and_names_in_an_answer_are_not_a_call() {
         "<form name=\"shell\"><input name=\"clock\"></form>",
         "Tool: shell is the one that runs commands.",
         "Write `<new_call>shell</new_call>` for that.",
+        r#"{"shell": {"path": "/bin/sh"}, "clock": "noon"}"#,
+        r#"{"uses": "shell", "example": {"command": "ls"}}"#,
         r#"{"answer": "write <new_call>shell</new_call>"}"#,
     ] {
         assert_eq!(read(text), "", "{text}");
@@ -183,6 +189,7 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             "The tests did not run, and you would want to know why:",
             "Checking the disk usage:",
             "Now for the release tag",
+            "I need <code>ls</code> for this. <!-- quick -->",
             "For example, I'll list the files:",
         ] {
             assert_eq!(brief(&TOOLS.parse(&format!("{lead}\n{call}"))), LS, "{lead} {call}");
@@ -192,6 +199,8 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             "A call looks like this:\n",
             "It says:\n> ",
             "Example usage:\n",
+            "Write:\n<pre><code class=\"xml\">",
+            "<!-- ",
         ] {
             let parsed = TOOLS.parse(&format!("{lead}{call}"));
             assert_eq!(brief(&parsed), "Illustration", "{lead} {call}");

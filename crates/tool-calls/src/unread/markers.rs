@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use llm_core::text::{head, split_camel_case};
 
-use crate::{Toolbox, prose::Prose};
+use crate::{Toolbox, call::clean_name, prose::Prose};
 
 /// The brackets of tags and tokens.
 const BRACKETS: [(char, char); 5] = [('<', '>'), ('[', ']'), ('✿', '✿'), ('◁', '▷'), ('⟦', '⟧')];
@@ -17,7 +17,7 @@ const CALL_WORDS: &[&str] = &[
     "plugin", "tool", "toolcall", "tooluse",
 ];
 /// Words that make it a part of one.
-const ARGUMENT_WORDS: &[&str] = &["arg", "argument", "param", "parameter"];
+const ARGUMENT_WORDS: &[&str] = &["arg", "argument", "kwarg", "param", "parameter"];
 /// Words that make it a tool's answer, which models make up after a call.
 const RESULT_WORDS: &[&str] = &["output", "response", "result"];
 const REASONING_WORDS: &[&str] =
@@ -33,6 +33,8 @@ const PAGE_ELEMENTS: &[&str] =
 const LINE_PREFIXES: &[&str] = &["Action: ", ">>>", "to=functions."];
 /// The same, anywhere in a line.
 const NAME_PREFIXES: &[&str] = &["call:", "functions."];
+/// What a key or a name stands between, in JSON and in Python.
+const QUOTES: &str = "\"'";
 /// More words than this before a colon are a sentence.
 const MAX_LABEL_WORDS: usize = 2;
 
@@ -65,7 +67,8 @@ pub fn markers<'a>(
         let label = Label::at(&text[at..]);
         let kind = label.and_then(|label| label.kind(previous, tools)).or_else(|| {
             let is_call = (starts_line && is_call_line(&text[at..], tools))
-                || (starts_word && is_call_in_line(&text[at..], previous, tools));
+                || (starts_word && is_call_in_line(&text[at..], previous, tools))
+                || (QUOTES.contains(c) && is_call_in_data(&text[at + 1..], tools));
             is_call.then_some(Kind::Opener)
         })?;
         before.push(&text[before.text.len()..at]);
@@ -191,6 +194,32 @@ fn is_call_in_line(text: &str, previous: char, tools: &Toolbox) -> bool {
     }
 }
 
+fn labels_arguments(label: &str) -> bool {
+    let words = NameWords::of(label);
+    words.has(ARGUMENT_WORDS) || words.has(&["input"])
+}
+
+/// Whether `text`, which follows a quote, is a tool's name and then an object of that tool's own
+/// arguments: directly, as in `{"TOOL": {…}}`, or under the next key, whatever the envelope.
+fn is_call_in_data(text: &str, tools: &Toolbox) -> bool {
+    fn up_to_quote(text: &str) -> Option<(&str, &str)> {
+        text.split_once(|c| QUOTES.contains(c))
+    }
+    let is_call = || {
+        let (name, after) = up_to_quote(head(text, 2 * MAX_LABEL))?;
+        let tool = tools.find(clean_name(name))?;
+        let next_member = after.trim_start().strip_prefix(',');
+        let after = match next_member.and_then(|member| up_to_quote(skip(member, QUOTES))) {
+            Some((key, after)) => labels_arguments(key).then_some(after)?,
+            None => after,
+        };
+        let members = after.trim_start().strip_prefix(':')?.trim_start().strip_prefix('{')?;
+        let members = skip(members, QUOTES);
+        Some(members.starts_with('}') || tool.schema.has_key(up_to_quote(members)?.0))
+    };
+    is_call() == Some(true)
+}
+
 /// Whether `text` starts like `Tool: name`, `**Action:** name` or `[tool] name(…)`.
 fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
     let Some((label, named)) = text.split_once([':', ']']) else { return false };
@@ -200,10 +229,8 @@ fn is_labelled_call(text: &str, tools: &Toolbox) -> bool {
     let is_called = |after: &str| {
         let after = skip(after, "*`");
         let next_label = after.split_once(':').map_or("", |(label, _)| label);
-        let next_words = NameWords::of(next_label);
         after.starts_with(['(', '{'])
-            || (next_label.split(' ').count() <= MAX_LABEL_WORDS
-                && (next_words.has(ARGUMENT_WORDS) || next_words.has(&["input"])))
+            || (next_label.split(' ').count() <= MAX_LABEL_WORDS && labels_arguments(next_label))
     };
     is_label
         && NameWords::of(label).has(CALL_WORDS)
