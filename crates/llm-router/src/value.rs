@@ -10,6 +10,9 @@ use llm_core::{
 
 use crate::{Router, lock};
 
+/// What a sentence, a quotation or a piece of markup can end with.
+const CLOSING_MARKS: &str = ".!?。！？؟।\"'”’»」)]}>*`";
+
 pub struct ValueJudge<'a> {
     router: &'a Router,
     schema: Option<&'a Arc<dyn Schema>>,
@@ -93,7 +96,7 @@ impl<'a> ValueJudge<'a> {
 
     /// The verdict on a whole reply in plain words, for a schema that takes one.
     fn read_prose(&self, reply: &ChatReply) -> Option<Result<Repaired, Flaw>> {
-        let is_whole = !reply.is_cut() && !stops_in_a_word(reply);
+        let is_whole = !reply.is_cut() && !stops_in_a_sentence(reply);
         let schema = self.schema.filter(|_| is_whole && self.router.policy.local_repair)?;
         let value = schema.read_prose(after_reasoning(&reply.content))?;
         if let Err(violations) = schema.validate(&value).and_then(|()| schema.reject_echo(&value)) {
@@ -133,7 +136,7 @@ impl<'a> ValueJudge<'a> {
         let may_restate = match self.router.local.repair(text, None, stopped) {
             Ok(outline) if !outline.is_whole(reply.finish.as_ref()) => return Flaw::cut(reply),
             Ok(outline) => self.restating_may_mend(reply, &outline),
-            Err(_) if stops_in_a_word(reply) => return Flaw::cut(reply),
+            Err(_) if stops_in_a_sentence(reply) => return Flaw::cut(reply),
             Err(_) => true,
         };
         let remedy =
@@ -152,7 +155,7 @@ impl<'a> ValueJudge<'a> {
 }
 
 /// Whether prose may have been cut: it has no closing mark, and the server does not say that it ended.
-fn stops_in_a_word(reply: &ChatReply) -> bool {
+fn stops_in_a_sentence(reply: &ChatReply) -> bool {
     Stopped::from(reply.finish.as_ref()) != Stopped::ByItself
-        && reply.content.trim_end().ends_with(char::is_alphanumeric)
+        && !reply.content.trim_end().ends_with(|c| CLOSING_MARKS.contains(c))
 }

@@ -176,6 +176,9 @@ async fn a_refusal_or_a_fragment_is_no_summary() {
         Act::say(&"Bees dance. ".repeat(60)),
         Act::ending("Bees choose a site.", Some(FinishReason::Length)),
         Act::ending("Bees choose a site by", None),
+        Act::ending("Bees choose a site, and then,", None),
+        Act::ending("Bees choose a site by a well-", None),
+        Act::ending("Bees choose a site (", None),
     ] {
         assert_eq!(summary(&Scripted::by(move |_| act.clone())).await, None);
     }
