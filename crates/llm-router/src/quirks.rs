@@ -95,6 +95,11 @@ pub fn keep_own_reasoning(request: &mut ChatRequest, provider: Option<&str>) {
     }
 }
 
+/// Whether `request` lists tools only to say that none may be called.
+fn forbids_calls(request: &ChatRequest) -> bool {
+    request.extra.get("tool_choice").is_some_and(|choice| choice.as_str() == "\"none\"")
+}
+
 /// Whether `request` has what `error` refuses, and could go without it.
 pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
     let Some(feature) = error.refused else { return false };
@@ -108,6 +113,7 @@ pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
             request.messages.iter().any(|message| message.role == Role::System)
         }
         Feature::ResponseFormat => request.format != ResponseFormat::Text,
+        Feature::Tools => forbids_calls(request),
         Feature::ThisSchema => matches!(request.format, ResponseFormat::JsonSchema(_)),
         Feature::MaxTokens => fewer_tokens(request, error).is_some(),
         Feature::MaxTokensName => request.max_tokens.is_some(),
@@ -144,12 +150,15 @@ impl Quirks {
         }
     }
 
-    /// Only a judge knows how to do without them, so `apply` leaves them in.
+    /// Only a judge knows how to do without them, so `apply` leaves in those that may be called.
     pub fn refuses_tools(&self) -> bool {
         self.tools
     }
 
     pub fn apply(&self, request: &mut ChatRequest) {
+        if self.tools && forbids_calls(request) {
+            request.remove_tools();
+        }
         let needed = Refusal::of(request);
         if let ResponseFormat::JsonSchema(schema) = &request.format
             && (self.json_schema >= needed

@@ -9,9 +9,6 @@ use crate::{
     Call, CallErrorKind, Parsed, Toolbox, call::Draft, conversation::calls_as_text, toolbox::Entry,
 };
 
-/// The fields of a request that mean nothing without its tools.
-const TOOL_FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
-
 /// What a request demands of the use of its tools. The default demands nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -178,8 +175,7 @@ impl Judge for TurnJudge<'_> {
 
     fn without_tools(&self, request: &ChatRequest) -> Option<ChatRequest> {
         let mut request = request.clone();
-        request.tools.clear();
-        request.extra.retain(|name, _| !TOOL_FIELDS.contains(&name.as_str()));
+        request.remove_tools();
         // A format that the server enforced would leave no way to write a call.
         request.format = ResponseFormat::Text;
         match self.forced() {

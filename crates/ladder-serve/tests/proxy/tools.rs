@@ -92,6 +92,16 @@ async fn tools_that_are_refused_go_in_the_prompt() {
 }
 
 #[tokio::test]
+async fn tools_that_are_refused_and_may_not_be_called_are_left_out() {
+    let proxy =
+        Proxy::new([Response::error(400, "tiny does not support tools"), Response::chat("Two.")]);
+    let reply = proxy.chat(offering(json!({"tool_choice": "none"}))).await;
+    assert_eq!(reply.message()["content"], "Two.");
+    let sent = proxy.upstream.requests()[1].body();
+    assert_eq!([sent.get("tools"), sent.get("tool_choice")], [None, None]);
+}
+
+#[tokio::test]
 async fn with_a_format_too_the_reply_is_calls_or_valid_content() {
     let proxy = Proxy::new([CALL, "{n: 1}", "Two.", "{\"n\": 2}"].map(Response::chat));
     for (content, record) in [
