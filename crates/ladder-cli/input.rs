@@ -8,7 +8,7 @@ use std::{
 
 use ladder::{
     Json,
-    jsonfix::Options,
+    jsonfix::{self, Options, RepairKind},
     llm_core::{file, text::excerpt},
 };
 use serde::de::DeserializeOwned;
@@ -119,8 +119,16 @@ pub fn warn_if_file(text: &str) {
 
 /// A file's JSON, as text.
 pub fn json(path: &Path) -> Outcome<Json> {
-    Json::new(Input::open(Some(path))?.text()?)
+    without_comments(&Input::open(Some(path))?.text()?)
         .map_err(|error| faulty(path, format!("it is not valid JSON ({error}); correct it")))
+}
+
+/// JSON as editors allow it, with comments and trailing commas. A file is never guessed at further.
+pub fn without_comments(text: &str) -> serde_json::Result<Json> {
+    let is_allowed = |kind| matches!(kind, RepairKind::Comment | RepairKind::TrailingComma);
+    let fixed = jsonfix::repair(text).ok();
+    let fixed = fixed.filter(|fixed| fixed.repairs.iter().all(|repair| is_allowed(repair.kind)));
+    Json::new(fixed.map_or(text.into(), |fixed| fixed.value))
 }
 
 pub fn faulty(path: &Path, cause: impl std::fmt::Display) -> Failure {

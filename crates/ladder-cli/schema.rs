@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use ladder::{
     Json, Schema,
-    jsonfix::{self, RepairKind, SchemaError, SchemaOptions},
+    jsonfix::{SchemaError, SchemaOptions},
 };
 
 use crate::{
     batch::Cached,
     failure::{Failure, Outcome},
-    input::Input,
+    input::{Input, without_comments},
 };
 
 #[derive(clap::Args)]
@@ -31,7 +31,9 @@ impl SchemaArgs {
             None => (argument.display().to_string(), Input::open(Some(argument))?.text()?),
         };
         let options = SchemaOptions::new().with_formats(!self.no_formats);
-        let schema = without_comments(&text).and_then(|source| options.compile(source));
+        let source =
+            without_comments(&text).map_err(|error| SchemaError::Syntax(error.to_string()));
+        let schema = source.and_then(|source| options.compile(source));
         schema.map(Some).map_err(|error| {
             let remedy = if error.to_string().contains("; ") { "" } else { "; correct it" };
             Failure::Usage(format!("{name}: {error}{remedy}"))
@@ -52,13 +54,4 @@ fn compile<const FORMATS: bool>(source: Json) -> Result<Schema, String> {
 /// The argument, if it is JSON and not the name of a file.
 fn inline(argument: &Path) -> Option<&str> {
     argument.to_str().filter(|text| text.trim_start().starts_with(['{', '[']) && !argument.exists())
-}
-
-/// JSON as editors allow it, with comments and trailing commas. A schema is never guessed at further.
-fn without_comments(text: &str) -> Result<Json, SchemaError> {
-    let is_allowed = |kind| matches!(kind, RepairKind::Comment | RepairKind::TrailingComma);
-    let fixed = jsonfix::repair(text).ok();
-    let fixed = fixed.filter(|fixed| fixed.repairs.iter().all(|repair| is_allowed(repair.kind)));
-    Json::new(fixed.map_or(text.into(), |fixed| fixed.value))
-        .map_err(|error| SchemaError::Syntax(error.to_string()))
 }

@@ -28,11 +28,11 @@ fn shell(server: &Server, servers: Value) -> Shell {
         .env("PATH", &std::env::var("PATH").unwrap())
         .env("GIVEN", "mine")
         .file("server.sh", SERVER)
-        .file("mcp.json", json!({"mcpServers": servers}).to_string())
+        .file("mcp.json", format!("// My servers\n{{\"mcpServers\": {servers},}}"))
 }
 
 fn notes() -> Value {
-    json!({"command": "sh", "args": ["server.sh"], "env": {"OWN": "${GIVEN}"}})
+    json!({"command": "sh", "args": ["${UNSET:-server}.sh"], "env": {"OWN": "${GIVEN}+${env:GIVEN}"}})
 }
 
 /// What the model is told when it calls `note`, and what the server got.
@@ -49,7 +49,7 @@ fn call(arguments: &str, flags: &str, typed: &str) -> (String, String) {
 #[test]
 fn calls_are_validated_and_approved_and_the_server_gets_only_its_own_keys() {
     let (told, log) = call(r#"{"Text": 7}"#, "", "Go.\ny\n");
-    assert!(told.starts_with("key= own=mine\n[an image"), "{told}");
+    assert!(told.starts_with("key= own=mine+mine\n[an image"), "{told}");
     assert!(log.contains(r#""arguments":{"text":"7"}"#) && log.ends_with("closed\n"), "{log}");
     for (arguments, answer, why) in
         [("{}", "", "do not fit"), (r#"{"text": "a"}"#, "n", "declined")]

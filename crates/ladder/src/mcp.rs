@@ -97,16 +97,29 @@ fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String>
     let entry: Entry = Json::from(entry).decode().map_err(|_| {
         r#"is not in the usual form; write {"command": "…", "args": ["…"], "env": {"NAME": "…"}}"#
     })?;
-    let mut server = McpServer::new(name, entry.command, entry.args);
+    let arguments: Result<Vec<_>, _> = entry.args.iter().map(|argument| expand(argument)).collect();
+    let mut server = McpServer::new(name, expand(&entry.command)?, arguments?);
     server.hidden = hidden.iter().map(Into::into).collect();
     server.directory = entry.cwd;
     for (name, value) in entry.env {
-        let value = match value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) {
-            Some(variable) => std::env::var_os(variable)
-                .ok_or_else(|| format!("needs the variable {}; set it", excerpt(variable, 80)))?,
-            None => value.into(),
-        };
-        server.env.push((name.into(), value));
+        server.env.push((name.into(), expand(&value)?.into()));
     }
     Ok(server)
+}
+
+/// `text` with each `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in, as other clients do.
+fn expand(mut text: &str) -> Result<String, String> {
+    let mut expanded = String::new();
+    while let Some((before, rest)) = text.split_once("${")
+        && let Some((inside, after)) = rest.split_once('}')
+    {
+        let (name, default) = inside.split_once(":-").unzip();
+        let name = name.unwrap_or(inside).trim_start_matches("env:");
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
+        let unset = || format!("needs the variable {}; set it", excerpt(name, 80));
+        expanded += before;
+        expanded += value.as_deref().or(default).ok_or_else(unset)?;
+        text = after;
+    }
+    Ok(expanded + text)
 }
