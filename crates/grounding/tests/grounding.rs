@@ -84,6 +84,10 @@ fn a_value_is_found_however_it_is_written() {
         ("+1-555-123-4567", r#""555-123-4567""#, "555-123-4567"),
         ("2019 –2021", r#""2021""#, "2021"),
         ("Acme Store# 12", r#""Acme Store""#, "Acme Store"),
+        ("at 3.30pm", r#""15:30""#, "3.30pm"),
+        ("à 14h30", r#""14:30:00""#, "14h30"),
+        ("um 9.15 Uhr", r#""09:15""#, "9.15 Uhr"),
+        ("two and a half hours", "2.5", "two and a half"),
         ("doors at 7pm", r#""19:00:00""#, "7pm"),
     ] {
         assert_eq!(found(text, value), Some(evidence), "{value} in {text}");
@@ -94,6 +98,8 @@ fn a_value_is_found_however_it_is_written() {
 fn a_part_of_a_word_or_a_number_is_not() {
     for (text, value) in [
         ("Adamant", r#""Ada""#),
+        ("two and a half hours", "2"),
+        ("at 3.30pm", r#""03:30""#),
         ("McDonald", r#""Donald""#),
         ("nowhere", r#""now here""#),
         ("Café", r#""Cafe""#),

@@ -155,23 +155,31 @@ fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
 /// The time that `tokens` start with, in seconds, and how many tokens it takes.
 fn time(tokens: &[Token]) -> Option<(u32, usize)> {
     let hour = tokens.first()?.number(2)?;
-    let parts = tokens[1..]
-        .iter()
-        .take(2)
-        .map_while(|part| part.number(2).filter(|_| part.gap == ":" && part.text.len() == 2));
-    let parts: Vec<_> = parts.collect();
-    let seconds = parts.first().map_or(0, |minutes| minutes * 60) + parts.get(1).unwrap_or(&0);
-    let length = 1 + parts.len();
-    let half = match &tokens[length..] {
-        [letter, m, ..] if m.text == "m" && m.gap == "." => Some((letter.text, 2)),
-        [word, ..] => word.text.strip_suffix('m').map(|letter| (letter, 1)),
-        [] => None,
+    let part = |index: usize, gap: &str| {
+        let part = tokens.get(index).filter(|part| part.gap == gap && part.text.len() == 2)?;
+        part.number(2).filter(|&count| count < 60)
     };
-    match half {
-        Some(("a", more)) if hour <= 12 => Some((hour % 12 * 3600 + seconds, length + more)),
-        Some(("p", more)) if hour <= 12 => Some(((hour % 12 + 12) * 3600 + seconds, length + more)),
-        _ => (!parts.is_empty() && hour < 24).then_some((hour * 3600 + seconds, length)),
-    }
+    let has_colon = part(1, ":").is_some();
+    let (seconds, length) = match (part(1, ":").or(part(1, ".")), part(2, ":")) {
+        (Some(minutes), Some(seconds)) => (minutes * 60 + seconds, 3),
+        (Some(minutes), None) => (minutes * 60, 2),
+        (None, _) => (0, 1),
+    };
+    let (word, more) = match &tokens[length..] {
+        [letter, m, ..] if m.text == "m" && m.gap == "." => (format!("{}m", letter.text), 2),
+        [word, ..] => (word.text.to_owned(), 1),
+        [] => (String::new(), 0),
+    };
+    // Without a colon, only the word after it tells a time from an amount.
+    let (hour, seconds, length) = match (word.as_str(), part(2, "")) {
+        ("am", _) if hour <= 12 => (hour % 12, seconds, length + more),
+        ("pm", _) if hour <= 12 => (hour % 12 + 12, seconds, length + more),
+        ("h", Some(minutes)) if length == 1 => (hour, minutes * 60, 3),
+        ("uhr", _) => (hour, seconds, length + more),
+        _ if has_colon => (hour, seconds, length),
+        _ => return None,
+    };
+    (hour < 24).then_some((hour * 3600 + seconds, length))
 }
 
 #[derive(Debug, Default)]

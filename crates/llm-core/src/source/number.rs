@@ -72,7 +72,7 @@ impl Numbers {
             numbers.read(text, start..at);
         }
         for (value, place) in spelled::numbers(text) {
-            numbers.add(Number::new(&value.to_string()), place);
+            numbers.add(Number::new(&value), place);
         }
         numbers
     }

@@ -18,6 +18,7 @@ const MULTIPLES: [(&str, u64); 5] = [
     ("million", 1_000_000),
     ("billion", 1_000_000_000),
 ];
+const HALF: &str = " and a half";
 
 /// A number that is being read, as "two thousand" and then "five hundred and six".
 #[derive(Clone, Copy)]
@@ -48,8 +49,8 @@ impl PartialNumber {
     }
 }
 
-/// Each number, and its place.
-pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
+/// Each number in digits, and its place.
+pub fn numbers(text: &str) -> Vec<(String, Range<usize>)> {
     let mut found: Vec<(PartialNumber, Range<usize>)> = Vec::new();
     for place in phrase::split(text) {
         let word = &text[place.clone()];
@@ -70,5 +71,13 @@ pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
             );
         }
     }
-    found.into_iter().map(|(sum, place)| (sum.settled.saturating_add(sum.open), place)).collect()
+    let in_digits = |(sum, place): (PartialNumber, Range<usize>)| {
+        let whole = sum.settled.saturating_add(sum.open);
+        // Half of "a million and a half" is no 0.5.
+        match text[place.end..].starts_with(HALF) && whole < 100 {
+            true => (format!("{whole}.5"), place.start..place.end + HALF.len()),
+            false => (whole.to_string(), place),
+        }
+    };
+    found.into_iter().map(in_digits).collect()
 }
