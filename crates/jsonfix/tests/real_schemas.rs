@@ -172,8 +172,8 @@ fn formats_take_what_pydantic_takes() {
         ),
         (
             "uri",
-            &["https://example.org/a b?ü", "mailto:a@example.org"],
-            &["example.org", "http://", "N/A"],
+            &["https://example.org/a b?ü", "mailto:a@example.org", "http://me:pw@[::1]:80/a:b"],
+            &["example.org", "http://", "N/A", "http://host:port/", "http://host:65536"],
         ),
         ("duration", &["an hour"], &[]),
     ];

@@ -89,7 +89,12 @@ fn uri(input: &str) -> Parsed<&str, ()> {
     let (after, scheme) = terminated(scheme, char(':')).parse(input)?;
     let needs_host =
         ["http", "https", "ws", "wss", "ftp"].iter().any(|web| scheme.eq_ignore_ascii_case(web));
-    let is_host = |host: &str| !host.contains([' ', '<', '>']);
+    let is_host = |authority: &str| {
+        // A colon before these is a password's, or an IPv6 address's.
+        let end = authority.rsplit(['@', ']']).next().unwrap_or(authority);
+        let port = end.split_once(':').map_or("", |(_, port)| port);
+        !authority.contains([' ', '<', '>']) && (port.is_empty() || port.parse::<u16>().is_ok())
+    };
     let host = (take_while(|c| c == '/'), verify(is_not("/?#"), is_host));
     (cond(needs_host, host), not(char(' ')), rest).map(drop).parse(after)
 }
