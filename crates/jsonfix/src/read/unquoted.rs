@@ -9,7 +9,7 @@ use super::{
     cursor::Expect,
     grammar::{Flow, Reader},
     look,
-    token::Quote,
+    token::{Quote, Token, token},
     word,
 };
 use crate::scan::{scalar_end, skip_space};
@@ -130,7 +130,20 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             RepairKind::UnquotedString
         };
         self.quote_bare(at..at + body.len(), end, kind);
+        if self.may_go_on_at(after) {
+            self.sink.note(RepairKind::Ambiguous, end..after);
+        }
         if cut { self.end_cut_value(end) } else { self.end_value(end) }
+    }
+
+    /// Whether what reads as the next key, at `at`, may be a line of this value, such as `step 2: divide`:
+    /// no comma comes before it, and it lacks the quotes that this member's key has.
+    fn may_go_on_at(&self, at: usize) -> bool {
+        let is_quote = |at| matches!(token(self.text, at).0, Token::Quote(_));
+        self.cursor.stack.in_object()
+            && is_quote(self.cursor.string.start)
+            && !is_quote(at)
+            && look::key(self.text, at).is_some_and(|key| key.end == key.name_end)
     }
 
     /// Quotes in text that is not a string suggest that it is the rest of one.
