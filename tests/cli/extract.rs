@@ -130,6 +130,7 @@ fn a_table_resumes_and_holds_only_today_s_documents() {
         shell.read("in/out.csv"),
         "source,shop,total,dropped,error\nin/a,Inn,3.0,,\nin/b,Pub,2.0,,\n"
     );
+    shell.run(&format!("{EXTRACT} ./in/ --out in/out.csv"), "").lines(0);
     assert_eq!(server.requests().len(), 3);
 
     let shell = shell.file("mine.csv", "text\nTotal 7\n");

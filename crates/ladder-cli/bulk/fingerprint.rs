@@ -22,7 +22,10 @@ impl Fingerprint {
             schema.to_string()
         });
         let id = label.id.as_ref().map(|id| id.compact().to_string());
-        let fixed = [label.source.clone(), id, schema].map(Option::unwrap_or_default);
+        // Shells complete the same folder as `docs`, `docs/` and `./docs`.
+        let source =
+            label.source.as_deref().map(|source| source.trim_start_matches("./").to_owned());
+        let fixed = [source, id, schema].map(Option::unwrap_or_default);
         let messages = question.request.messages.iter().map(|message| {
             Json::encode(&(message.role, &message.content)).unwrap_or_default().to_string()
         });
