@@ -1,9 +1,9 @@
-//! What must hold for any input. The seed is fixed, so that a run can be repeated.
+//! What must hold for any input.
 
 use std::borrow::Cow;
 
 use jsonfix::{Certainty, Ending, ParseEvent, PushParser};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 use serde_json::Value;
 use test_support::{
     garble::{Corpus, Set, cases},
@@ -111,7 +111,6 @@ fn broken() -> impl Strategy<Value = String> {
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(2000),
-        rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     })]

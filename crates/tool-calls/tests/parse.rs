@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use llm_core::{ChatEvent, Tool, ToolCallDelta};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 use serde_json::json;
 use test_support::{
     calls::{CALLS, MARKERS, TOOLS, brief, chunked, read},
@@ -194,7 +194,7 @@ fn the_validator_reports_each_change_and_default() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_chunking_gives_the_same_result(pieces in prop::collection::vec(prop::sample::select([MARKERS, MARKERS, PIECES, CALLS].concat()), 0..12), size in 1..7_usize) {
