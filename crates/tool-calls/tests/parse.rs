@@ -85,9 +85,9 @@ fn each_text_gives_its_calls_and_errors() {
         ("<function=shell><parameter=command>ls<parameter=retries>3</parameter></function>".into(), "Guess"),
         (format!("<think>{}</think>", CALLS[0]), "OnlyInReasoning"),
         (format!("A call looks like this:\n{FENCED}"), "Illustration"),
-        (format!("{{\"log\":\n{BARE}\n}}"), ""),
+        (format!("{{\"log\":\n{BARE}\n}}"), "UnreadCall"),
         (format!("{BARE} is what I sent."), "UnreadCall"),
-(format!("I sent {BARE}"), "Illustration"),
+        (format!("I sent {BARE}"), "Illustration"),
         (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), ""),
     ] {
         assert_eq!(read(&text), expected, "{text}");

@@ -150,6 +150,7 @@ pub const GUESS: &[(&str, &str)] = &[
     ("{\"t\": 21}\nFor example, on error:\n{\"error\": 1}", r#"{"t": 21}"#),
     (r#"{"a": "hello}"#, r#"{"a": "hello"}"#),
     ("{\"n\": 1}\nNo, wait:\n{\"n\": 2}", r#"{"n": 2}"#),
+    ("{\"how\": add them up\nstep 2: divide\n}", r#"{"how": "add them up", "step 2": "divide"}"#),
 ];
 
 /// Texts that stop after a whole value.
