@@ -108,6 +108,7 @@ fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String>
 }
 
 /// `text` with each `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in, as other clients do.
+/// A bare `$` stays, unlike in a shell.
 fn expand(mut text: &str) -> Result<String, String> {
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once("${")
