@@ -6,8 +6,6 @@ use crate::{cues::Sentence, nesting::Nesting};
 
 /// How many characters back a cue counts.
 const REACH: usize = 200;
-/// The markup of a page that shows, or hides, what it holds.
-const INERT_MARKUP: [(&str, &str); 3] = [("<code", "</code>"), ("<pre", "</pre>"), ("<!--", "-->")];
 
 /// An open code fence.
 #[derive(Clone, Copy)]
@@ -172,14 +170,14 @@ impl Prose {
         let sentence = Sentence::last_of(lead);
         let is_quoted = self.line.is_some_and(|(first, _)| first == '>') || lead.ends_with(" \"");
         let is_next_example = last_call.is_example && sentence.is_conjunction();
-        let is_in_markup =
-            INERT_MARKUP.iter().any(|(open, close)| last_start(lead, open) > lead.rfind(close));
-        is_quoted || is_in_markup || is_next_example || sentence.announces_example(is_marked)
+        is_quoted || is_next_example || sentence.announces_example(is_marked)
     }
-}
 
-/// Where the last tag starts that opens with `open`, and has no longer name.
-fn last_start(text: &str, open: &str) -> Option<usize> {
-    let mut starts = text.rmatch_indices(open).map(|(at, _)| at);
-    starts.find(|at| !text[at + open.len()..].starts_with(|c: char| c.is_alphabetic() || c == '_'))
+    /// Whether the text ends in the start of a page's comment, or of an element that shows what it holds.
+    pub fn opens_markup(&self) -> bool {
+        let lead = tail(&self.text, REACH).trim_end().to_lowercase();
+        let tag = lead.rsplit_once('<').map_or("", |(_, tag)| tag);
+        let name = tag.strip_suffix('>').filter(|tag| !tag.contains('>'));
+        tag == "!--" || matches!(name.and_then(|tag| tag.split(' ').next()), Some("code" | "pre"))
+    }
 }

@@ -165,7 +165,8 @@ impl Scanner {
         if self.may_be_in_call || self.prose.is_in_string() {
             return Some(CallErrorKind::UnreadCall);
         }
-        self.prose.announces_example(is_marked).then_some(CallErrorKind::Illustration)
+        let is_shown = self.prose.announces_example(is_marked) || self.prose.opens_markup();
+        is_shown.then_some(CallErrorKind::Illustration)
     }
 
     /// Takes the calls that reach up to `end`. With an `objection`, they stay in the text.

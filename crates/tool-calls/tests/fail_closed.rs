@@ -33,6 +33,7 @@ const UNKNOWN: &[&str] = &[
     "[\n  {\"shell\": {\"command\": \"@\"}}\n]",
     r#"[shell("@")]"#,
     r#"{"shell": {"command": "@"}}"#,
+    "Thought: list them.\n<code>\nshell(command=\"@\")\n</code>",
     r#"{"function_name": "shell", "kwargs": {"command": "@"}}"#,
     r#"{'recipient_name': 'functions.shell', 'toolInput': {'command': "@"}}"#,
     r#"{"thought": "look", "step": {"name": "shell", "args": {"command": "@"}}}"#,
@@ -161,6 +162,8 @@ fn tags_and_names_in_an_answer_are_not_a_call() {
         "Tool: shell is the one that runs commands.",
         "Write `<new_call>shell</new_call>` for that.",
         r#"{"shell": {"path": "/bin/sh"}, "clock": "noon"}"#,
+        r#"{"shell": {"command": "ls, then {this}", "exit": 0}}"#,
+        r#"{"plugins": {"shell": {}, "tags": {}}}"#,
         r#"{"uses": "shell", "example": {"command": "ls"}}"#,
         r#"{"answer": "write <new_call>shell</new_call>"}"#,
     ] {
@@ -190,6 +193,8 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             "Checking the disk usage:",
             "Now for the release tag",
             "I need <code>ls</code> for this. <!-- quick -->",
+            "I will search for the `<pre>` tag, and for `<!--`.",
+            "It is a <pre-release>",
             "For example, I'll list the files:",
         ] {
             assert_eq!(brief(&TOOLS.parse(&format!("{lead}\n{call}"))), LS, "{lead} {call}");
@@ -201,6 +206,7 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             "Example usage:\n",
             "Write:\n<pre><code class=\"xml\">",
             "<!-- ",
+            "<PRE>\n",
         ] {
             let parsed = TOOLS.parse(&format!("{lead}{call}"));
             assert_eq!(brief(&parsed), "Illustration", "{lead} {call}");

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use llm_core::text::{head, split_camel_case};
+use llm_core::{
+    Json,
+    text::{head, split_camel_case},
+};
 
-use crate::{Toolbox, call::clean_name, prose::Prose};
+use crate::{Toolbox, call::clean_name, nesting::Nesting, prose::Prose};
 
 /// The brackets of tags and tokens.
 const BRACKETS: [(char, char); 5] = [('<', '>'), ('[', ']'), ('✿', '✿'), ('◁', '▷'), ('⟦', '⟧')];
@@ -202,9 +205,6 @@ fn labels_arguments(label: &str) -> bool {
 /// Whether `text`, which follows a quote, is a tool's name and then an object of that tool's own
 /// arguments: directly, as in `{"TOOL": {…}}`, or under the next key, whatever the envelope.
 fn is_call_in_data(text: &str, tools: &Toolbox) -> bool {
-    fn up_to_quote(text: &str) -> Option<(&str, &str)> {
-        text.split_once(|c| QUOTES.contains(c))
-    }
     let is_call = || {
         let (name, after) = up_to_quote(head(text, 2 * MAX_LABEL))?;
         let tool = tools.find(clean_name(name))?;
@@ -213,11 +213,35 @@ fn is_call_in_data(text: &str, tools: &Toolbox) -> bool {
             Some((key, after)) => labels_arguments(key).then_some(after)?,
             None => after,
         };
-        let members = after.trim_start().strip_prefix(':')?.trim_start().strip_prefix('{')?;
-        let members = skip(members, QUOTES);
-        Some(members.starts_with('}') || tool.schema.has_key(up_to_quote(members)?.0))
+        let object = after.trim_start().strip_prefix(':')?.trim_start();
+        let mut keys = keys(object).peekable();
+        Some(match keys.peek() {
+            Some(_) => keys.all(|key| tool.schema.has_key(key)),
+            None => {
+                object.strip_prefix('{')?.trim_start().starts_with('}')
+                    && tool.schema.validate(&Json::new("{}").ok()?).is_ok()
+            }
+        })
     };
     is_call() == Some(true)
+}
+
+fn up_to_quote(text: &str) -> Option<(&str, &str)> {
+    text.split_once(|c| QUOTES.contains(c))
+}
+
+/// The keys of the object that `text` starts with, which may be cut short.
+fn keys(text: &str) -> impl Iterator<Item = &str> {
+    let nestings = text.bytes().scan(Nesting::default(), |nesting, byte| {
+        nesting.feed(byte);
+        (text.starts_with('{') && nesting.depth > 0).then_some(*nesting)
+    });
+    nestings.enumerate().filter_map(|(at, nesting)| {
+        let is_outermost = nesting.depth == 1 && !nesting.is_quoted();
+        let member = text.get(at..).filter(|_| is_outermost)?.strip_prefix(['{', ','])?;
+        let key = member.trim_start().strip_prefix(|c| QUOTES.contains(c))?;
+        Some(up_to_quote(key)?.0)
+    })
 }
 
 /// Whether `text` starts like `Tool: name`, `**Action:** name` or `[tool] name(…)`.
