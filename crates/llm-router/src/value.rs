@@ -10,8 +10,8 @@ use llm_core::{
 
 use crate::{Router, lock};
 
-/// What a sentence, a quotation or a piece of markup can end with.
-const CLOSING_MARKS: &str = ".!?。！？؟।\"'”’»」)]}>*`";
+/// The marks after which a sentence must go on.
+const OPEN_MARKS: &str = ",;:-–—/&([{，、；：（「『،؛";
 
 pub struct ValueJudge<'a> {
     router: &'a Router,
@@ -157,5 +157,8 @@ impl<'a> ValueJudge<'a> {
 /// Whether prose may have been cut: it has no closing mark, and the server does not say that it ended.
 fn stops_in_a_sentence(reply: &ChatReply) -> bool {
     Stopped::from(reply.finish.as_ref()) != Stopped::ByItself
-        && !reply.content.trim_end().ends_with(|c| CLOSING_MARKS.contains(c))
+        && reply
+            .content
+            .trim_end()
+            .ends_with(|c: char| c.is_alphanumeric() || OPEN_MARKS.contains(c))
 }

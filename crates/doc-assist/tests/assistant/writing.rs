@@ -167,6 +167,15 @@ async fn a_summary_may_come_as_a_plain_sentence() {
 }
 
 #[tokio::test]
+async fn a_sentence_may_end_as_its_language_does() {
+    for text in ["Die Bienen nennen es „Tanz.“", "Մեղուները պարում են միասին։"]
+    {
+        let model = Scripted::new([Act::ending(text, None)]);
+        assert_eq!(summary(&model).await.as_deref(), Some(text));
+    }
+}
+
+#[tokio::test]
 async fn a_refusal_or_a_fragment_is_no_summary() {
     for act in [
         Act::say("I'm sorry, but I can't help with that."),
