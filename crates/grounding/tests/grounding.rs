@@ -88,6 +88,11 @@ fn a_value_is_found_however_it_is_written() {
         ("à 14h30", r#""14:30:00""#, "14h30"),
         ("um 9.15 Uhr", r#""09:15""#, "9.15 Uhr"),
         ("two and a half hours", "2.5", "two and a half"),
+        ("a two-and-a-half-hour film", "2.5", "two-and-a-half"),
+        ("2 and a\nhalf hours", "2.5", "2 and a\nhalf"),
+        ("two and a half million", "2500000", "two and a half million"),
+        ("for two and a half-price ticket", "2", "two"),
+        ("um 9 Uhr 30", r#""09:30""#, "9 Uhr 30"),
         ("doors at 7pm", r#""19:00:00""#, "7pm"),
     ] {
         assert_eq!(found(text, value), Some(evidence), "{value} in {text}");
@@ -100,6 +105,10 @@ fn a_part_of_a_word_or_a_number_is_not() {
         ("Adamant", r#""Ada""#),
         ("two and a half hours", "2"),
         ("at 3.30pm", r#""03:30""#),
+        ("2 and a half hours", "2"),
+        ("Total 4.50\nPM Services", r#""16:50""#),
+        ("Rent £9.50 pm", r#""21:50""#),
+        ("um 9 Uhr 30", r#""09:00""#),
         ("McDonald", r#""Donald""#),
         ("nowhere", r#""now here""#),
         ("Café", r#""Cafe""#),

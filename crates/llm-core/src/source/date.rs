@@ -2,6 +2,8 @@
 
 use std::{collections::HashSet, ops::Range};
 
+use super::number::CURRENCIES;
+
 /// Each month in English, German, French and Spanish. Each may be cut to three or four letters.
 const MONTHS: [&str; 12] = [
     "january januar janvier enero",
@@ -154,7 +156,7 @@ fn dates(tokens: &[Token]) -> Option<(Vec<Date>, usize)> {
 
 /// The time that `tokens` start with, in seconds, and how many tokens it takes.
 fn time(tokens: &[Token]) -> Option<(u32, usize)> {
-    let hour = tokens.first()?.number(2)?;
+    let hour = tokens.first().filter(|first| !first.gap.ends_with(CURRENCIES))?.number(2)?;
     let part = |index: usize, gap: &str| {
         let part = tokens.get(index).filter(|part| part.gap == gap && part.text.len() == 2)?;
         part.number(2).filter(|&count| count < 60)
@@ -166,15 +168,17 @@ fn time(tokens: &[Token]) -> Option<(u32, usize)> {
         (None, _) => (0, 1),
     };
     let (word, more) = match &tokens[length..] {
+        [word, ..] if word.gap.contains('\n') => (String::new(), 0),
         [letter, m, ..] if m.text == "m" && m.gap == "." => (format!("{}m", letter.text), 2),
         [word, ..] => (word.text.to_owned(), 1),
         [] => (String::new(), 0),
     };
     // Without a colon, only the word after it tells a time from an amount.
-    let (hour, seconds, length) = match (word.as_str(), part(2, "")) {
+    let (hour, seconds, length) = match (word.as_str(), part(2, if word == "h" { "" } else { " " }))
+    {
         ("am", _) if hour <= 12 => (hour % 12, seconds, length + more),
         ("pm", _) if hour <= 12 => (hour % 12 + 12, seconds, length + more),
-        ("h", Some(minutes)) if length == 1 => (hour, minutes * 60, 3),
+        ("h" | "uhr", Some(minutes)) if length == 1 => (hour, minutes * 60, 3),
         ("uhr", _) => (hour, seconds, length + more),
         _ if has_colon => (hour, seconds, length),
         _ => return None,

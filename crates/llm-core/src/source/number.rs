@@ -72,7 +72,10 @@ impl Numbers {
             numbers.read(text, start..at);
         }
         for (value, place) in spelled::numbers(text) {
-            numbers.add(Number::new(&value), place);
+            match value.contains('.') {
+                true => numbers.add_with_unit(Number::new(&value), text, place),
+                false => numbers.add(Number::new(&value), place),
+            }
         }
         numbers
     }
@@ -111,7 +114,12 @@ impl Numbers {
         }
         let mut numeral = text[place.clone()].to_owned();
         let mut start = place.start;
-        if before
+        let mut end = place.end;
+        if let Some(length) = spelled::half_length(after).filter(|_| numeral.chars().all(is_digit))
+        {
+            numeral.push_str(".5");
+            end += length;
+        } else if before
             .strip_suffix('.')
             .is_some_and(|rest| !rest.ends_with(|c: char| c.is_alphanumeric() || c == '.'))
         {
@@ -144,7 +152,7 @@ impl Numbers {
             if is_debit {
                 self.add(number.clone().signed(true), place.clone());
             }
-            self.add_with_unit(number.signed(minus.is_some()), text, start..place.end);
+            self.add_with_unit(number.signed(minus.is_some()), text, start..end);
         }
         if let Some(length) = spaced_length(before, &text[place.start..]) {
             let end = place.start + length;

@@ -18,7 +18,6 @@ const MULTIPLES: [(&str, u64); 5] = [
     ("million", 1_000_000),
     ("billion", 1_000_000_000),
 ];
-const HALF: &str = " and a half";
 
 /// A number that is being read, as "two thousand" and then "five hundred and six".
 #[derive(Clone, Copy)]
@@ -74,10 +73,20 @@ pub fn numbers(text: &str) -> Vec<(String, Range<usize>)> {
     let in_digits = |(sum, place): (PartialNumber, Range<usize>)| {
         let whole = sum.settled.saturating_add(sum.open);
         // Half of "a million and a half" is no 0.5.
-        match text[place.end..].starts_with(HALF) && whole < 100 {
-            true => (format!("{whole}.5"), place.start..place.end + HALF.len()),
-            false => (whole.to_string(), place),
+        match half_length(&text[place.end..]).filter(|_| whole < 100) {
+            Some(length) => (format!("{whole}.5"), place.start..place.end + length),
+            None => (whole.to_string(), place),
         }
     };
     found.into_iter().map(in_digits).collect()
+}
+
+/// The length of the "and a half" that `after` starts with. That of "and a half-price ticket" is none.
+pub fn half_length(after: &str) -> Option<usize> {
+    let joint = |c: char| c == '-' || c.is_whitespace();
+    let mut words = ["and", "a", "half"].into_iter();
+    let rest = words.try_fold(after, |rest, word| rest.strip_prefix(joint)?.strip_prefix(word))?;
+    let goes_on =
+        rest.starts_with(|c: char| c.is_alphabetic() || (c == '-' && !after.starts_with(c)));
+    (!goes_on).then_some(after.len() - rest.len())
 }
