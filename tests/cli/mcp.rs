@@ -32,7 +32,7 @@ fn shell(server: &Server, servers: Value) -> Shell {
 }
 
 fn notes() -> Value {
-    json!({"command": "sh", "args": ["${UNSET:-server}.sh"], "env": {"OWN": "${GIVEN}+${env:GIVEN}"}})
+    json!({"command": "sh", "args": ["${UNSET:-server}.${KIND}"], "env": {"KIND": "sh", "OWN": "${GIVEN}+${env:GIVEN}"}})
 }
 
 /// What the model is told when it calls `note`, and what the server got.
@@ -97,6 +97,7 @@ fn a_server_that_cannot_be_used_is_named_with_the_cause() {
         (json!({"command": "sh", "disabledTools": ["note"]}), "has \"disabledTools\""),
         (json!({"command": ["sh"]}), "not in the usual form"),
         (json!({"command": "sh", "env": {"A": "${UNSET}"}}), "needs the variable UNSET"),
+        (json!({"command": "${UNSET:-${GIVEN}}"}), "inside another"),
     ] {
         shell(&server, json!({"x": entry})).run("chat --tools mcp.json", "").fails(2, cause);
     }

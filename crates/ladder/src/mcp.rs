@@ -97,26 +97,31 @@ fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String>
     let entry: Entry = Json::from(entry).decode().map_err(|_| {
         r#"is not in the usual form; write {"command": "…", "args": ["…"], "env": {"NAME": "…"}}"#
     })?;
-    let arguments: Result<Vec<_>, _> = entry.args.iter().map(|argument| expand(argument)).collect();
-    let mut server = McpServer::new(name, expand(&entry.command)?, arguments?);
+    let inherited = |name: &str| std::env::var(name).ok();
+    let env = entry.env.into_iter().map(|(name, value)| Ok((name, expand(&value, inherited)?)));
+    let env: BTreeMap<_, _> = env.collect::<Result<_, String>>()?;
+    let fill = |text| expand(text, |name| env.get(name).cloned().or_else(|| inherited(name)));
+    let arguments: Result<Vec<_>, _> = entry.args.iter().map(|argument| fill(argument)).collect();
+    let mut server = McpServer::new(name, fill(&entry.command)?, arguments?);
     server.hidden = hidden.iter().map(Into::into).collect();
     server.directory = entry.cwd;
-    for (name, value) in entry.env {
-        server.env.push((name.into(), expand(&value)?.into()));
-    }
+    server.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
     Ok(server)
 }
 
 /// `text` with each `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in, as other clients do.
 /// A bare `$` stays, unlike in a shell.
-fn expand(mut text: &str) -> Result<String, String> {
+fn expand(mut text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, String> {
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once("${")
         && let Some((inside, after)) = rest.split_once('}')
     {
+        if inside.contains("${") {
+            return Err("has one ${…} inside another; name a single variable".into());
+        }
         let (name, default) = inside.split_once(":-").unzip();
         let name = name.unwrap_or(inside).trim_start_matches("env:");
-        let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
+        let value = variable(name).filter(|value| !value.is_empty() || default.is_none());
         let unset = || format!("needs the variable {}; set it", excerpt(name, 80));
         expanded += before;
         expanded += value.as_deref().or(default).ok_or_else(unset)?;
