@@ -126,9 +126,14 @@ pub fn json(path: &Path) -> Outcome<Json> {
 /// JSON as editors allow it, with comments and trailing commas. A file is never guessed at further.
 pub fn without_comments(text: &str) -> serde_json::Result<Json> {
     let is_allowed = |kind| matches!(kind, RepairKind::Comment | RepairKind::TrailingComma);
-    let fixed = jsonfix::repair(text).ok();
-    let fixed = fixed.filter(|fixed| fixed.repairs.iter().all(|repair| is_allowed(repair.kind)));
-    Json::new(fixed.map_or(text.into(), |fixed| fixed.value))
+    let repairs = jsonfix::repair(text).map(|fixed| fixed.repairs).unwrap_or_default();
+    // They are blanked, so that an error is at its line and column in the file.
+    let mut bytes = text.as_bytes().to_vec();
+    for repair in repairs.iter().filter(|repair| is_allowed(repair.kind)) {
+        let part = bytes.get_mut(repair.start..repair.end).into_iter().flatten();
+        part.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+    Json::new(String::from_utf8_lossy(&bytes))
 }
 
 pub fn faulty(path: &Path, cause: impl std::fmt::Display) -> Failure {

@@ -113,6 +113,8 @@ fn a_schema_may_have_comments_and_its_formats_may_be_turned_off() {
     let schema = "// A day.\n{\"type\": \"string\", /* ISO */ \"format\": \"date\",}";
     let shell = Shell::new().file("day.jsonc", schema);
     assert_eq!(shell.run("fix --schema day.jsonc", "'2031-02-28'").lines(0), [json!("2031-02-28")]);
+    let broken = Shell::new().file("s.jsonc", "// Né\n{\"enum\":\n[\"a\" 1]}");
+    broken.run("fix --schema s.jsonc", "1").fails(2, "line 3");
     shell.run("fix --schema day.jsonc", "'soon'").fails(1, "is not a \"date\"");
     assert_eq!(
         shell.run("fix --schema day.jsonc --no-formats", "'soon'").lines(0),
