@@ -3,16 +3,8 @@
 use crate::{ChatRequest, Message, ResponseFormat, Role, Schema};
 
 const JSON_ONLY: &str = "You answer with valid JSON only, and no other text.";
-/// The fields of a request that mean nothing without its tools.
-const TOOL_FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
 
 impl ChatRequest {
-    /// Takes out the tools, and what is demanded of their use.
-    pub fn remove_tools(&mut self) {
-        self.tools.clear();
-        self.extra.retain(|name, _| !TOOL_FIELDS.contains(&name.as_str()));
-    }
-
     /// Adds `text` to the standing instructions.
     pub fn instruct(&mut self, text: &str) {
         match self.messages.first_mut().filter(|first| first.role == Role::System) {

@@ -61,6 +61,7 @@ mod service;
 pub mod source;
 pub mod text;
 mod whole;
+mod without_tools;
 
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
 pub use attempt::{Attempt, Outcome, Rung, Usage};
@@ -84,3 +85,4 @@ pub use reply::{ChatEvent, ChatReply, Extra, FinishReason, Level, ToolCallDelta}
 pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
 pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};
+pub use without_tools::calls_as_text;

@@ -100,6 +100,13 @@ fn forbids_calls(request: &ChatRequest) -> bool {
     request.extra.get("tool_choice").is_some_and(|choice| choice.as_str() == "\"none\"")
 }
 
+/// Whether `request` offers no tools, but holds the results of some.
+fn has_only_results(request: &ChatRequest) -> bool {
+    request.tools.is_empty()
+        && !request.extra.contains_key("tools")
+        && request.messages.iter().any(|message| message.role == Role::Tool)
+}
+
 /// Whether `request` has what `error` refuses, and could go without it.
 pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
     let Some(feature) = error.refused else { return false };
@@ -156,7 +163,7 @@ impl Quirks {
     }
 
     pub fn apply(&self, request: &mut ChatRequest) {
-        if self.tools && forbids_calls(request) {
+        if self.tools && (forbids_calls(request) || has_only_results(request)) {
             request.remove_tools();
         }
         let needed = Refusal::of(request);

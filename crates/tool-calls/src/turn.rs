@@ -5,9 +5,7 @@ use llm_core::{
     Repair, RepairError, Repaired, ResponseFormat,
 };
 
-use crate::{
-    Call, CallErrorKind, Parsed, Toolbox, call::Draft, conversation::calls_as_text, toolbox::Entry,
-};
+use crate::{Call, CallErrorKind, Parsed, Toolbox, call::Draft, toolbox::Entry};
 
 /// What a request demands of the use of its tools. The default demands nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -123,6 +121,15 @@ impl<'a> TurnJudge<'a> {
     async fn verdict(&self, reply: &ChatReply) -> Result<Repaired<Parsed>, Flaw> {
         let mut parsed = self.parse(reply, None);
         let has_no_call = parsed.calls.is_empty() && parsed.errors.is_empty();
+        // A format may have a key that is also a tool's name.
+        if let Some(answer) = self.answer
+            && reply.tool_calls.is_empty()
+            && matches!(&parsed.errors[..], [error] if error.kind == CallErrorKind::UnreadCall)
+            && Json::new(reply.content.as_str()).is_ok()
+            && answer.judge(reply).await.is_ok_and(|read| read.certainty == Certainty::Exact)
+        {
+            parsed.errors.clear();
+        }
         match (self.forced(), self.answer) {
             (Some(forced), _) if has_no_call => parsed = self.parse_bare(reply, forced)?,
             (_, Some(answer)) if parsed.calls.is_empty() && self.fault(&parsed).is_none() => {
@@ -180,7 +187,6 @@ impl Judge for TurnJudge<'_> {
         request.format = ResponseFormat::Text;
         match self.forced() {
             Some(Entry { tool, schema, .. }) => {
-                calls_as_text(&mut request.messages);
                 request.instruct(
                     format!("Give the arguments for {}. {}", tool.name, tool.description)
                         .trim_end(),

@@ -95,10 +95,19 @@ async fn tools_that_are_refused_go_in_the_prompt() {
 async fn tools_that_are_refused_and_may_not_be_called_are_left_out() {
     let proxy =
         Proxy::new([Response::error(400, "tiny does not support tools"), Response::chat("Two.")]);
-    let reply = proxy.chat(offering(json!({"tool_choice": "none"}))).await;
+    let call =
+        json!({"id": "a", "type": "function", "function": {"name": "count", "arguments": "{}"}});
+    let messages = json!([
+        {"role": "user", "content": "Count."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "a", "content": "2"},
+    ]);
+    let reply = proxy.chat(offering(json!({"tool_choice": "none", "messages": messages}))).await;
     assert_eq!(reply.message()["content"], "Two.");
     let sent = proxy.upstream.requests()[1].body();
     assert_eq!([sent.get("tools"), sent.get("tool_choice")], [None, None]);
+    let result = json!({"role": "user", "content": "<tool_response>\n2\n</tool_response>"});
+    assert_eq!(sent["messages"][2], result);
 }
 
 #[tokio::test]
@@ -112,6 +121,15 @@ async fn with_a_format_too_the_reply_is_calls_or_valid_content() {
         let reply = proxy.chat(offering(json!({"response_format": format()}))).await;
         assert_eq!((&reply.message()["content"], reply.record().as_str()), (&content, record));
     }
+}
+
+#[tokio::test]
+async fn json_in_the_format_is_the_answer_though_a_key_is_a_tool_s_name() {
+    let content = r#"{"count": {"n": 1}}"#;
+    let proxy = Proxy::new([Response::chat(content)]);
+    let format = json!({"type": "json_schema", "json_schema": {"name": "a", "schema": {"required": ["count"]}}});
+    let reply = proxy.chat(offering(json!({"response_format": format}))).await;
+    assert_eq!(reply.message()["content"], content);
 }
 
 #[tokio::test]

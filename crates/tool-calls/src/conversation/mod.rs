@@ -13,7 +13,6 @@ use llm_core::{
 };
 
 use self::history::History;
-pub use self::prompted::calls_as_text;
 use crate::{Call, CallError, Parsed, Piece, Toolbox};
 
 /// What happens in a turn.
