@@ -118,27 +118,29 @@ impl<'a> TurnJudge<'a> {
         })
     }
 
+    /// Whether what looks like an unread call may be the answer: a format can have a tool's name as a key.
+    fn may_be_data(&self, reply: &ChatReply, parsed: &Parsed) -> bool {
+        !self.choice.is_required
+            && reply.tool_calls.is_empty()
+            && parsed.calls.is_empty()
+            && matches!(&parsed.errors[..], [error] if error.kind == CallErrorKind::UnreadCall)
+            && Json::new(reply.content.as_str()).is_ok()
+    }
+
     async fn verdict(&self, reply: &ChatReply) -> Result<Repaired<Parsed>, Flaw> {
         let mut parsed = self.parse(reply, None);
         let has_no_call = parsed.calls.is_empty() && parsed.errors.is_empty();
-        // A format may have a key that is also a tool's name.
-        if let Some(answer) = self.answer
-            && reply.tool_calls.is_empty()
-            && matches!(&parsed.errors[..], [error] if error.kind == CallErrorKind::UnreadCall)
-            && Json::new(reply.content.as_str()).is_ok()
-            && answer.judge(reply).await.is_ok_and(|read| read.certainty == Certainty::Exact)
+        if let Some(answer) = self.answer.filter(|_| self.may_be_data(reply, &parsed))
+            && let Ok(read) = answer.judge(reply).await
+            && read.certainty == Certainty::Exact
         {
             parsed.errors.clear();
+            return answered(parsed, read);
         }
         match (self.forced(), self.answer) {
             (Some(forced), _) if has_no_call => parsed = self.parse_bare(reply, forced)?,
             (_, Some(answer)) if parsed.calls.is_empty() && self.fault(&parsed).is_none() => {
-                return answer.judge(reply).await?.try_map(|value| {
-                    parsed.text = value.to_string();
-                    parsed.metadata.finish = Some(FinishReason::Stop);
-                    parsed.metadata.is_complete = true;
-                    Ok(parsed)
-                });
+                return answered(parsed, answer.judge(reply).await?);
             }
             // The caller's token limit holds, and whether to raise it is the caller's to say.
             (None, None) if reply.is_cut() => {
@@ -158,6 +160,16 @@ impl<'a> TurnJudge<'a> {
         }
         Ok(report(parsed, reply))
     }
+}
+
+/// The turn that calls nothing, and whose text is the value that was `read`.
+fn answered(mut parsed: Parsed, read: Repaired) -> Result<Repaired<Parsed>, Flaw> {
+    read.try_map(|value| {
+        parsed.text = value.to_string();
+        parsed.metadata.finish = Some(FinishReason::Stop);
+        parsed.metadata.is_complete = true;
+        Ok(parsed)
+    })
 }
 
 /// `parsed` with the changes that were made to its calls. They are known by kind, and not by place.
