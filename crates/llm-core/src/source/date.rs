@@ -168,14 +168,18 @@ fn time(tokens: &[Token]) -> Option<(u32, usize)> {
         (None, _) => (0, 1),
     };
     let (word, more) = match &tokens[length..] {
-        [word, ..] if word.gap.contains('\n') => (String::new(), 0),
-        [letter, m, ..] if m.text == "m" && m.gap == "." => (format!("{}m", letter.text), 2),
-        [word, ..] => (word.text.to_owned(), 1),
-        [] => (String::new(), 0),
+        [word, ..] if word.gap.contains('\n') => ("", 0),
+        [letter, m, ..] if m.text == "m" && m.gap == "." => match letter.text {
+            "a" => ("am", 2),
+            "p" => ("pm", 2),
+            _ => ("", 0),
+        },
+        [word, ..] => (word.text, 1),
+        [] => ("", 0),
     };
+    let minutes_after_word = part(2, if word == "h" { "" } else { " " });
     // Without a colon, only the word after it tells a time from an amount.
-    let (hour, seconds, length) = match (word.as_str(), part(2, if word == "h" { "" } else { " " }))
-    {
+    let (hour, seconds, length) = match (word, minutes_after_word) {
         ("am", _) if hour <= 12 => (hour % 12, seconds, length + more),
         ("pm", _) if hour <= 12 => (hour % 12 + 12, seconds, length + more),
         ("h" | "uhr", Some(minutes)) if length == 1 => (hour, minutes * 60, 3),

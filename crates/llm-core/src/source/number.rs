@@ -71,10 +71,14 @@ impl Numbers {
             at = start + numeral_length(&text[start..]);
             numbers.read(text, start..at);
         }
-        for (value, place) in spelled::numbers(text) {
-            match value.contains('.') {
-                true => numbers.add_with_unit(Number::new(&value), text, place),
-                false => numbers.add(Number::new(&value), place),
+        for (whole, place) in spelled::numbers(text) {
+            // Half of "a million and a half" is no 0.5.
+            match spelled::half_length(&text[place.end..]).filter(|_| whole < 100) {
+                Some(length) => {
+                    let number = Number::new(&format!("{whole}.5"));
+                    numbers.add_with_unit(number, text, place.start..place.end + length);
+                }
+                None => numbers.add(Number::new(&whole.to_string()), place),
             }
         }
         numbers

@@ -48,8 +48,8 @@ impl PartialNumber {
     }
 }
 
-/// Each number in digits, and its place.
-pub fn numbers(text: &str) -> Vec<(String, Range<usize>)> {
+/// Each whole number, and its place.
+pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
     let mut found: Vec<(PartialNumber, Range<usize>)> = Vec::new();
     for place in phrase::split(text) {
         let word = &text[place.clone()];
@@ -70,15 +70,7 @@ pub fn numbers(text: &str) -> Vec<(String, Range<usize>)> {
             );
         }
     }
-    let in_digits = |(sum, place): (PartialNumber, Range<usize>)| {
-        let whole = sum.settled.saturating_add(sum.open);
-        // Half of "a million and a half" is no 0.5.
-        match half_length(&text[place.end..]).filter(|_| whole < 100) {
-            Some(length) => (format!("{whole}.5"), place.start..place.end + length),
-            None => (whole.to_string(), place),
-        }
-    };
-    found.into_iter().map(in_digits).collect()
+    found.into_iter().map(|(sum, place)| (sum.settled.saturating_add(sum.open), place)).collect()
 }
 
 /// The length of the "and a half" that `after` starts with. That of "and a half-price ticket" is none.
