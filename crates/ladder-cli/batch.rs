@@ -62,7 +62,7 @@ impl Line {
 /// The lines of `input`, each of at most `limit` bytes.
 pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> + Send {
     let Input { name, reader } = input;
-    let mut reader = BufReader::new(ladder::llm_core::file::transcode(reader));
+    let mut reader = BufReader::new(text_file::transcode(reader));
     let mut number = 0;
     let mut is_first = true;
     let mut next = move || loop {
@@ -73,7 +73,7 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
             return Ok(None);
         }
         if number == 1 {
-            ladder::llm_core::file::require_text(&bytes)?;
+            text_file::require_text(&bytes)?;
         }
         if let Some(first) = bytes.trim_ascii_start().first()
             && std::mem::take(&mut is_first)

@@ -9,7 +9,7 @@ use std::{
 use ladder::{
     Json,
     jsonfix::{self, Options, RepairKind},
-    llm_core::{file, text::excerpt},
+    llm_core::text::excerpt,
 };
 use serde::de::DeserializeOwned;
 
@@ -51,7 +51,7 @@ impl Input {
     pub fn log(self) -> Outcome<String> {
         let mut bytes = Vec::new();
         let limit = Options::MAX_BYTES as u64 + 1;
-        file::transcode(self.reader)
+        text_file::transcode(self.reader)
             .take(limit)
             .read_to_end(&mut bytes)
             .map_err(|error| unreadable(&self.name, &error))?;
@@ -65,7 +65,7 @@ impl Input {
 
     /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.
     pub fn text_within(self, limit: usize, remedy: &str) -> Outcome<String> {
-        file::read_text(self.reader, limit).map_err(|error| match error.kind() {
+        text_file::read_text(self.reader, limit).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge => {
                 Failure::Usage(format!("cannot read {}: {error}; {remedy}", self.name))
             }

@@ -5,8 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use ladder::llm_core::file::transcode;
 use rustyline::{Behavior, Config, DefaultEditor, error::ReadlineError};
+use text_file::transcode;
 use tokio::sync::{Mutex, Notify, mpsc};
 
 use self::mode::Mode;

@@ -5,16 +5,23 @@ use serde_json::Value;
 
 use crate::shell::{self, cargo, output};
 
-/// The workspace crates that `name` may depend on; `None` for those where the parts meet.
-fn allowed(name: &str) -> Option<&'static [&'static str]> {
+/// Small libraries that know no part and no model. Any crate but `llm-core` and `perplexity` may use them.
+const LEAVES: [&str; 6] =
+    ["child-process", "dialogue", "document-text", "sqlite-store", "text-file", "text-values"];
+
+/// Whether the workspace crate `name` may depend on the workspace crate `other`.
+fn may_depend(name: &str, other: &str) -> bool {
     match name {
-        "ladder" | "xtask" | "test-support" | "repair-bench" => None,
-        "ladder-cli" => Some(&["ladder", "ladder-serve"]),
-        "ladder-serve" => Some(&["ladder"]),
-        "jsonfix-bindings" => Some(&["jsonfix", "llm-core"]),
-        "jsonfix-js" | "jsonfix-python" => Some(&["jsonfix", "jsonfix-bindings", "llm-core"]),
-        "llm-core" | "perplexity" => Some(&[]),
-        _ => Some(&["llm-core"]),
+        "ladder" | "xtask" | "test-support" | "repair-bench" => true,
+        "llm-core" | "perplexity" => false,
+        _ if LEAVES.contains(&other) => true,
+        _ if LEAVES.contains(&name) => false,
+        "ladder-cli" => matches!(other, "ladder" | "ladder-serve"),
+        "ladder-serve" => other == "ladder",
+        "jsonfix-bindings" | "jsonfix-js" | "jsonfix-python" => {
+            matches!(other, "jsonfix" | "jsonfix-bindings" | "llm-core")
+        }
+        _ => other == "llm-core",
     }
 }
 
@@ -27,13 +34,16 @@ fn breaches(metadata: &Value) -> Vec<String> {
     let mut found = Vec::new();
     for package in list(&metadata["packages"]) {
         let name = package["name"].as_str().unwrap_or_default();
+        if name == "llm-core" && package["features"].as_object().is_some_and(|all| !all.is_empty())
+        {
+            found.push("llm-core must have no features".to_owned());
+        }
         for dependency in
             list(&package["dependencies"]).filter(|dependency| dependency["kind"] != "dev")
         {
             let other = dependency["name"].as_str().unwrap_or_default();
-            if dependency["path"].is_string()
-                && allowed(name).is_some_and(|allowed| !allowed.contains(&other))
-            {
+            let is_runtime_in_core = name == "llm-core" && other == "tokio";
+            if is_runtime_in_core || dependency["path"].is_string() && !may_depend(name, other) {
                 found.push(format!("{name} must not depend on {other}"));
             }
         }
@@ -98,9 +108,24 @@ mod tests {
             {"name": "llm-core", "path": "a"},
             {"name": "jsonfix", "path": "b"},
             {"name": "qwen-repair", "path": "c", "kind": "dev"},
+            {"name": "text-file", "path": "d"},
             {"name": "tokio"},
         ]);
         let metadata = json!({"packages": [{"name": "llm-router", "dependencies": dependencies}]});
         assert_eq!(super::breaches(&metadata), ["llm-router must not depend on jsonfix"]);
+    }
+
+    #[test]
+    fn a_leaf_knows_no_model_and_the_traits_no_runtime() {
+        let metadata = json!({"packages": [
+            {"name": "text-file", "dependencies": [{"name": "llm-core", "path": "a"}]},
+            {"name": "llm-core", "features": {"file": []}, "dependencies": [{"name": "tokio"}]},
+        ]});
+        let expected = [
+            "text-file must not depend on llm-core",
+            "llm-core must have no features",
+            "llm-core must not depend on tokio",
+        ];
+        assert_eq!(super::breaches(&metadata), expected);
     }
 }

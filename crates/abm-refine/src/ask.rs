@@ -1,6 +1,6 @@
 //! Asking the model, in one round or two, with its server and its cache.
 
-use llm_core::{ChatError, file};
+use llm_core::ChatError;
 
 use crate::{
     Backend, Config, Error, Estimate, Event, Files, Reliability,
@@ -184,7 +184,7 @@ impl<'a> Asker<'a> {
             return Ok(());
         }
         let out_json = &self.subject.files.out_json;
-        file::rehearse(out_json, self.subject.size).map_err(Error::write(out_json))?;
+        text_file::rehearse(out_json, self.subject.size).map_err(Error::write(out_json))?;
         self.cache.rehearse();
         self.pass_on_warnings();
         self.is_ready = true;

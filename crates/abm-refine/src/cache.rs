@@ -147,9 +147,7 @@ impl Cache {
     pub fn rehearse(&mut self) {
         let rehearsal = match &mut self.connection {
             _ if !self.may_write => Ok(()),
-            None => {
-                llm_core::file::rehearse(&self.path, EMPTY_SIZE).map_err(|error| error.to_string())
-            }
+            None => text_file::rehearse(&self.path, EMPTY_SIZE).map_err(|error| error.to_string()),
             // The transaction is dropped, and so rolled back.
             Some(connection) => {
                 begin_writing(connection).map(drop).map_err(|error| error.to_string())

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use llm_core::file::{is_same, read_text};
+use text_file::{is_same, read_text};
 
 use crate::{Error, UNKNOWN};
 

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use llm_core::{Json, file, text::excerpt};
+use llm_core::{Json, text::excerpt};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -87,7 +87,7 @@ fn read_file(path: &Path, config: &Config) -> Result<Vec<Correction>, Error> {
 /// What a person marked in the output of the last run, which this run will replace.
 fn read_last_output(files: &Files, config: &Config) -> Result<Vec<Correction>, Error> {
     let path = &files.out_json;
-    if !path.is_file() || file::is_same(path, &files.tagged) {
+    if !path.is_file() || text_file::is_same(path, &files.tagged) {
         return Ok(Vec::new());
     }
     // A file with no such mark is simply replaced, whatever it is.
@@ -243,7 +243,7 @@ impl Corrections {
                 Json::encode(correction).map_err(|error| Error::write(&self.path)(error.into()))?;
             text += &format!("{}\n", line.compact());
         }
-        file::replace(&self.path, text.as_bytes()).map_err(Error::write(&self.path))?;
+        text_file::replace(&self.path, text.as_bytes()).map_err(Error::write(&self.path))?;
         self.unsaved.clear();
         Ok(())
     }

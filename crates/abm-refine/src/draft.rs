@@ -5,7 +5,7 @@ use std::{
     fmt,
 };
 
-use llm_core::{Json, file};
+use llm_core::Json;
 
 use crate::{
     Attribution, Backend, Change, Config, Doubt, Error, Estimate, Event, Files, Report, Strategy,
@@ -63,7 +63,7 @@ impl Draft {
     pub fn open(files: &Files, config: &Config) -> Result<Self, Error> {
         let draft = Self::read(files, config)?;
         for path in [&files.out_json].into_iter().chain(&files.out_md).chain(&files.corrections) {
-            file::prepare(path).map_err(Error::write(path))?;
+            text_file::prepare(path).map_err(Error::write(path))?;
         }
         Ok(draft)
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, io::Write, path::Path};
 
-use llm_core::{Json, Usage, file};
+use llm_core::{Json, Usage};
 use serde::Serialize;
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub fn save(path: &Path, content: &str) -> Result<(), Error> {
-    file::replace(path, content.as_bytes()).map_err(Error::write(path))
+    text_file::replace(path, content.as_bytes()).map_err(Error::write(path))
 }
 
 /// What became of one candidate.

@@ -3,7 +3,7 @@
 use futures_util::TryStreamExt;
 use llm_core::{
     BoxFuture, BoxStream, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Emitter,
-    FinishReason, event_stream, text::REASONING_TAGS,
+    FinishReason, event_stream, reasoning::REASONING_TAGS,
 };
 
 use crate::{Assistant, Error, chatter, error::explain_length};

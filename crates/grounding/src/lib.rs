@@ -32,9 +32,9 @@ pub use extractor::{Extraction, Extractor};
 use llm_core::{
     BoxFuture, Check, Complaint, Fallback, Json, Schema,
     json::{View, pointer_step},
-    source::Source,
     text::excerpt,
 };
+use text_values::Source;
 
 use self::walk::{Subschemas, children};
 

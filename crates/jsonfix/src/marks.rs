@@ -1,6 +1,6 @@
 //! The tags and special tokens that models put around an answer.
 
-use llm_core::text::{REASONING_TAGS, TURN_ENDS};
+use llm_core::reasoning::{REASONING_TAGS, TURN_ENDS};
 use nom::{
     Parser,
     branch::alt,

@@ -8,11 +8,9 @@ use std::{
 use console::{Key, Term};
 use ladder::{
     abm_refine::{Doubt, Draft, Error},
-    llm_core::{
-        file::transcode,
-        text::{excerpt, printable},
-    },
+    llm_core::text::{excerpt, printable},
 };
+use text_file::transcode;
 
 use crate::output::{self, plural};
 

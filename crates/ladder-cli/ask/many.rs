@@ -10,7 +10,7 @@ use std::{
 use ladder::{
     Json, Question, Schema,
     jsonfix::Options,
-    llm_core::{AskError, AskErrorKind, Message, file, text::excerpt},
+    llm_core::{AskError, AskErrorKind, Message, text::excerpt},
 };
 
 use super::image;
@@ -101,6 +101,6 @@ pub async fn run(
 
 fn count_lines(path: &Path) -> Option<u64> {
     let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let lines = BufReader::new(file::transcode(file)).split(b'\n').map_while(Result::ok);
+    let lines = BufReader::new(text_file::transcode(file)).split(b'\n').map_while(Result::ok);
     Some(lines.filter(|line| !line.trim_ascii().is_empty()).count() as u64)
 }

@@ -5,7 +5,7 @@ use std::{ops::Range, path::PathBuf};
 use futures_util::StreamExt;
 use ladder::{
     doc_assist::{AnnotateEvent, Annotated, Annotation, Assistant, Error, Lens, to_html},
-    llm_core::{file, text::excerpt},
+    llm_core::text::excerpt,
 };
 use serde::Serialize;
 
@@ -62,7 +62,7 @@ pub async fn run(args: &Args) -> Outcome {
         if other
             .as_ref()
             .zip(args.html.as_ref())
-            .is_some_and(|(one, page)| file::is_same(one, page))
+            .is_some_and(|(one, page)| text_file::is_same(one, page))
         {
             return Err(Failure::Usage(format!(
                 "--html names the {name} itself; name another file"
@@ -73,7 +73,7 @@ pub async fn run(args: &Args) -> Outcome {
     let document = Input::open(args.file.as_deref())?.text()?;
     if let Some(path) = &args.html {
         // Found out now, a wrong path costs no call.
-        file::prepare(path).map_err(|error| unwritable(path, &error))?;
+        text_file::prepare(path).map_err(|error| unwritable(path, &error))?;
     }
     let lens = match args.mode {
         Mode::Overview => Lens::overview(),
@@ -103,7 +103,7 @@ pub async fn run(args: &Args) -> Outcome {
             .as_ref()
             .and_then(|file| file.file_name())
             .map_or("Document".into(), |name| name.to_string_lossy());
-        file::replace(path, to_html(&title, &document, &annotated).as_bytes())
+        text_file::replace(path, to_html(&title, &document, &annotated).as_bytes())
             .map_err(|error| unwritable(path, &error))
     });
     if args.stream {

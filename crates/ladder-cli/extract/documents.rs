@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ladder::llm_core::file::is_same;
+use text_file::is_same;
 use walkdir::{DirEntry, WalkDir};
 
 use super::rows::{self, Document};

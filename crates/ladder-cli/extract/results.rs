@@ -7,7 +7,7 @@ use std::{
 
 use ladder::{
     Json, Schema,
-    llm_core::{Schema as _, file, json::View, text::excerpt},
+    llm_core::{Schema as _, json::View, text::excerpt},
 };
 
 use crate::{
@@ -51,7 +51,7 @@ impl Results {
                     path.display()
                 )));
             }
-            file::prepare(path).map_err(|error| Failure::Usage(unwritable(path, &error)))?;
+            text_file::prepare(path).map_err(|error| Failure::Usage(unwritable(path, &error)))?;
         }
         Ok(results)
     }
@@ -95,7 +95,7 @@ impl Results {
         match (&self.table, &self.out) {
             (Some(table), Some(path)) if !held.is_empty() => {
                 let text: String = [table.header()].into_iter().chain(held.into_values()).collect();
-                file::replace(path, text.as_bytes())
+                text_file::replace(path, text.as_bytes())
                     .map_err(|error| Failure::NoResult(unwritable(path, &error)))
             }
             _ => held.values().try_for_each(|text| self.print(text)),

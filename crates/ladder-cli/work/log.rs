@@ -6,10 +6,7 @@ use std::{
     path::Path,
 };
 
-use ladder::{
-    llm_core::file,
-    worker_audit::{Event, Log},
-};
+use ladder::worker_audit::{Event, Log};
 
 use crate::{
     failure::{Failure, Outcome},
@@ -29,13 +26,13 @@ pub fn read(path: &Path) -> Outcome<Log> {
     let unreadable = |error| input::unreadable(&name, &error);
     let saved = std::fs::read(path).map_err(unreadable)?;
     let mut utf_8 = Vec::new();
-    file::transcode(&saved[..]).read_to_end(&mut utf_8).map_err(unreadable)?;
+    text_file::transcode(&saved[..]).read_to_end(&mut utf_8).map_err(unreadable)?;
     // A crash may have torn the last line inside a character.
     let log = Log::read(&String::from_utf8_lossy(&utf_8));
     let log = log.map_err(|error| Failure::Usage(format!("cannot resume from {name}: {error}")))?;
     if UTF_16.iter().any(|mark| saved.starts_with(mark)) {
         // The lines to come are in UTF-8.
-        file::replace(path, &utf_8).map_err(unwritable)?;
+        text_file::replace(path, &utf_8).map_err(unwritable)?;
     }
     Ok(log)
 }

@@ -5,10 +5,11 @@ mod show;
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
+use child_process::Command;
 use futures_util::TryStreamExt;
 use ladder::{
     Ladder, Settings,
-    llm_core::{ChatRequest, Cost, process::Command, text::excerpt},
+    llm_core::{ChatRequest, Cost, text::excerpt},
     worker_audit::{Agent, Error, Log, ModelAgent, Program, Prompts, Team},
 };
 

@@ -2,11 +2,8 @@
 
 use std::{ffi::OsString, time::Duration};
 
-use llm_core::{
-    BoxFuture, Check, Complaint, Json,
-    process::{Command, Fault},
-    text::printable,
-};
+use child_process::{Command, Fault};
+use llm_core::{BoxFuture, Check, Complaint, Json, text::printable};
 
 use crate::Settings;
 

@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, fs::File, path::Path};
 
-use llm_core::{file::read_text, text::excerpt};
+use llm_core::text::excerpt;
 use serde::{Deserialize, Deserializer, Serialize};
+use text_file::read_text;
 
 use crate::Error;
 

@@ -8,9 +8,10 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use llm_core::{Category, ChatError, Scope, file::is_same};
+use llm_core::{Category, ChatError, Scope};
 use llm_router::Policy;
 use secrecy::SecretString;
+use text_file::is_same;
 
 use crate::{
     Config, Error, Origin, Setting,

@@ -45,20 +45,15 @@ mod completion;
 mod demand;
 mod emit;
 mod failure;
-#[cfg(feature = "file")]
-pub mod file;
 pub mod json;
 mod judge;
 mod message;
-#[cfg(feature = "process")]
-pub mod process;
+pub mod reasoning;
 mod repair;
 mod reply;
 mod report;
 mod schema;
 mod service;
-#[cfg(feature = "source")]
-pub mod source;
 pub mod text;
 mod whole;
 mod without_tools;

@@ -2,7 +2,8 @@
 
 use llm_core::{
     ChatReply, ChatRequest, Flaw, Message, Role,
-    text::{after_reasoning, enclose, head},
+    reasoning::after_reasoning,
+    text::{enclose, head},
 };
 
 /// The most characters of a failed reply that are shown back to the model.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use llm_core::{
     Answer, BoxFuture, Certainty, ChatReply, Check, Complaint, Ending, Fallback, Flaw, Json, Judge,
     Question, Remedy, Repair, RepairError, RepairKind, Repaired, Rung, Schema, Stopped,
-    text::after_reasoning,
+    reasoning::after_reasoning,
 };
 
 use crate::{Router, lock};

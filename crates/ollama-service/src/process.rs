@@ -2,7 +2,8 @@
 
 use std::{ffi::OsString, io, path::Path, process::Stdio, time::Duration};
 
-use llm_core::{ServiceError, process::Group, text::excerpt};
+use child_process::Group;
+use llm_core::{ServiceError, text::excerpt};
 use tempfile::NamedTempFile;
 use tokio::process::{Child, Command};
 

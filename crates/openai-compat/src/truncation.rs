@@ -1,6 +1,6 @@
 //! Ollama cuts a prompt that is longer than its context, answers what is left, and says nothing.
 
-use llm_core::{ChatRequest, Message, Role, text::after_reasoning};
+use llm_core::{ChatRequest, Message, Role, reasoning::after_reasoning};
 
 /// No tokenizer makes longer tokens of ordinary letters, and none joins more digits.
 const LETTERS_IN_A_TOKEN: usize = 16;

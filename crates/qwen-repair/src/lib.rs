@@ -26,7 +26,7 @@ use std::{fmt, sync::Arc};
 
 use llm_core::{
     BoxFuture, ChatModel, ChatRequest, Json, Message, ModelRepairError, ModelRepairer, Repaired,
-    Repairer, ResponseFormat, Schema, Stopped, text::after_reasoning,
+    Repairer, ResponseFormat, Schema, Stopped, reasoning::after_reasoning,
 };
 
 const INSTRUCTION: &str = "You answer with valid JSON only. Copy every value from the text exactly, add nothing, and leave nothing out.";

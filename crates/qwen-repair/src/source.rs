@@ -2,10 +2,8 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use llm_core::{
-    source::{self, Source},
-    text::split_camel_case,
-};
+use llm_core::text::split_camel_case;
+use text_values::Source;
 
 /// `text` as plain words. Broken JSON has escapes in its strings, and keys in camel case.
 fn plain(text: &str) -> String {
@@ -30,7 +28,7 @@ fn unescape(text: &str) -> String {
 
 /// The words of `text`. Quotes, escapes and case do not count.
 pub fn words(text: &str) -> Vec<String> {
-    source::words(&plain(text))
+    text_values::words(&plain(text))
 }
 
 pub struct BrokenText {

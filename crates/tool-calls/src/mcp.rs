@@ -2,9 +2,9 @@
 
 use std::{ffi::OsString, fmt, path::PathBuf, sync::Arc, time::Duration};
 
+use child_process::{Command, Group, stderr_tail};
 use llm_core::{
     BoxFuture, Json, Tool,
-    process::{Command, Group, stderr_tail},
     text::{excerpt, tail},
 };
 use rmcp::{

@@ -2,10 +2,8 @@
 
 use std::ffi::OsString;
 
-use llm_core::{
-    Json,
-    process::{Command, Fault},
-};
+use child_process::{Command, Fault};
+use llm_core::Json;
 
 use crate::Progress;
 

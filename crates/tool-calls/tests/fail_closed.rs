@@ -1,7 +1,7 @@
 //! No call that was not made, and no call missed in silence.
 #![allow(clippy::unwrap_used)]
 
-use llm_core::{json::quote, text::REASONING_TAGS};
+use llm_core::{json::quote, reasoning::REASONING_TAGS};
 use test_support::calls::{CALLS, MARKED_CALLS, TOOLS, brief, read};
 
 const LS: &str = r#"shell{"command":"ls"}"#;

@@ -2,9 +2,9 @@
 
 use std::{ffi::OsString, io, time::Duration};
 
+use child_process::{Command, Fault, Finished};
 use llm_core::{
     BoxFuture,
-    process::{Command, Fault, Finished},
     text::{excerpt, tail},
 };
 use tokio::sync::mpsc;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use child_process::Command;
 use llm_core::{
     BoxStream, Completion, CompletionDetector, Cost, Emitter, Obstacle, event_stream,
-    process::Command, text::printable,
+    text::printable,
 };
 
 use crate::{

@@ -1,8 +1,8 @@
 //! Reading the auditor's reply.
 
 use llm_core::{
-    Basis, Completion, CompletionDetector, Method, Obstacle, Status,
-    text::{after_reasoning, head},
+    Basis, Completion, CompletionDetector, Method, Obstacle, Status, reasoning::after_reasoning,
+    text::head,
 };
 
 use crate::Output;

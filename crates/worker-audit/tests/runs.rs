@@ -3,9 +3,10 @@
 
 use std::time::Duration;
 
+use child_process::Command;
 use futures_util::{StreamExt, TryStreamExt};
 use jsonfix::Detector;
-use llm_core::{Cost, process::Command};
+use llm_core::Cost;
 use serde_json::json;
 use test_support::Scripted;
 use worker_audit::{Event, Log, ModelAgent, Program, Stop, Summary, Team};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llm_core::text::{REASONING_TAGS, TURN_ENDS};
+use llm_core::reasoning::{REASONING_TAGS, TURN_ENDS};
 
 use super::signals;
 

@@ -57,7 +57,7 @@ fn prose_is_no_answer() {
 
 #[test]
 fn a_draft_between_any_pair_of_reasoning_tags_is_no_answer() {
-    for (open, close) in llm_core::text::REASONING_TAGS {
+    for (open, close) in llm_core::reasoning::REASONING_TAGS {
         let text = format!("{open}\n```json\n{{\"a\": 0}}\n```\n{close}{{\"a\": 1}}");
         let fixed = jsonfix::repair(&text).unwrap();
         assert_eq!((&*fixed.value, fixed.certainty), (r#"{"a": 1}"#, Certainty::Sure), "{open}");

@@ -1,6 +1,6 @@
 //! Calls with no marker, in a fence or not. Such a text is a call only if it names a tool and stands apart.
 
-use llm_core::text::TURN_ENDS;
+use llm_core::reasoning::TURN_ENDS;
 use nom::{
     Parser,
     branch::alt,

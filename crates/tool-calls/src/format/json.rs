@@ -1,6 +1,6 @@
 //! A marker and JSON: the name is inside the JSON, or in a header before it.
 
-use llm_core::text::TURN_ENDS;
+use llm_core::reasoning::TURN_ENDS;
 use nom::{
     Err, Input, Parser,
     branch::alt,

@@ -1,6 +1,6 @@
 //! Reasoning tags, and the tokens that frame or end a turn.
 
-use llm_core::text::{REASONING_TAGS, TURN_ENDS};
+use llm_core::reasoning::{REASONING_TAGS, TURN_ENDS};
 use nom::{Parser, branch::alt};
 
 use super::{

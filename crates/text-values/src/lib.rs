@@ -1,7 +1,7 @@
 //! Finding where a text states a phrase, a number or a date.
 //!
 //! ```
-//! use llm_core::source::Source;
+//! use text_values::Source;
 //!
 //! let source = Source::new("CAFÉ Lindner, 3 March 2026: 1,169.00");
 //! assert_eq!(source.find_string("Café"), Some(0..5));

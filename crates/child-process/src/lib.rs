@@ -15,8 +15,6 @@ use tokio::{
     time::timeout,
 };
 
-use crate::text::tail;
-
 /// How long the pipes are read after the program has ended. A child that left its group may hold them open.
 const GRACE: Duration = Duration::from_secs(1);
 /// How many bytes of the end of stderr are kept, which is also the longest line that is passed on.
@@ -62,6 +60,11 @@ impl Finished {
         let stdout = tail(stdout, count - stderr.chars().count());
         format!("{stdout}\n{stderr}").trim().into()
     }
+}
+
+/// The last `count` characters of `text`.
+fn tail(text: &str, count: usize) -> &str {
+    &text[text.char_indices().rev().take(count).last().map_or(text.len(), |(at, _)| at)..]
 }
 
 /// How a program can end badly.
