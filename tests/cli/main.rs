@@ -13,7 +13,8 @@ mod first_day;
 mod fix;
 mod mcp;
 mod providers;
-mod release;
+mod release_1;
+mod release_2;
 mod serve;
 mod services;
 mod terminal;
@@ -69,6 +70,20 @@ impl Shell {
         let path = self.folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
+        self
+    }
+
+    /// Adds the files of a folder of this repository.
+    fn copy_of(mut self, folder: &str) -> Self {
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        for file in
+            walkdir::WalkDir::new(&folder).into_iter().map(|entry| entry.unwrap().into_path())
+        {
+            if file.is_file() {
+                let name = file.strip_prefix(&folder).unwrap().to_str().unwrap();
+                self = self.file(name, std::fs::read(&file).unwrap());
+            }
+        }
         self
     }
 

@@ -1,18 +1,11 @@
 //! Files that release 1490a12 wrote or read. Each must need no request, and give the same result.
 
-use std::path::Path;
-
 use crate::*;
 
 /// A copy of the files, and a server that fails whatever it is asked.
 fn stored() -> (Shell, Server) {
     let server = Server::new([]);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release-1");
-    let shell = folder.read_dir().unwrap().fold(Shell::openrouter(&server), |shell, file| {
-        let file = file.unwrap();
-        shell.file(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap())
-    });
-    (shell, server)
+    (Shell::openrouter(&server).copy_of("tests/release-1"), server)
 }
 
 #[test]
@@ -30,8 +23,7 @@ fn the_speaker_cache_answers_in_both_modes() {
         [("", "book.span.json"), (" --mode passage --vote majority", "book.passage.json")]
     {
         let (shell, server) = stored();
-        let command =
-            "abm-refine --tagged book.json --cache speakers.sqlite --model m --out-json out.json";
+        let command = "abm-refine --tagged book.json --cache speakers.sqlite --model m --strategy model --out-json out.json";
         let ran = shell.run(&format!("{command} --endpoint {}{flags}", server.url), "");
         assert_eq!(ran.code, 0, "{}", ran.err);
         assert_eq!(shell.read("out.json"), shell.read(expected));
