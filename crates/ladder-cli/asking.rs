@@ -55,7 +55,7 @@ impl AskingArgs {
 
     pub fn load(&self) -> Outcome<Asking> {
         let settings = self.models.settings()?;
-        self.system.iter().for_each(|text| input::warn_if_file(text));
+        self.system.as_deref().map(input::literal).transpose()?;
         let checks = self.checks.load(&settings)?;
         let mut asking = Asking::new(self.models.ladder_of(&settings)?, self.cache.as_deref())?;
         asking.checks = checks;

@@ -72,9 +72,13 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
         {
             return Ok(None);
         }
-        if number == 1 {
-            text_file::require_text(&bytes)?;
-        }
+        // A first line that is no JSON either shows the whole file to be of another kind.
+        let decoded = match text_file::decode(&bytes) {
+            Err(error) if number == 1 && (bytes.contains(&0) || !bytes.starts_with(b"{\"")) => {
+                return Err(error);
+            }
+            decoded => decoded,
+        };
         if let Some(first) = bytes.trim_ascii_start().first()
             && std::mem::take(&mut is_first)
             && *first == b'['
@@ -83,14 +87,13 @@ pub fn lines(input: Input, limit: usize) -> impl Iterator<Item = Outcome<Line>> 
             let message = "it is a JSON array, and not JSON Lines; put one object on each line, as `jq -c '.[]'` does";
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));
         }
-        let record = match str::from_utf8(&bytes) {
+        let record = match decoded {
             _ if bytes.len() > limit && !bytes.ends_with(b"\n") => {
                 reader.skip_until(b'\n')?;
                 Err(format!("line {number} is over the limit of {limit} bytes; shorten it"))
             }
             Err(_) => Err(format!("line {number} is not UTF-8; save the file as UTF-8")),
-            // Files that were joined have a byte order mark in the middle.
-            Ok(text) => match text.trim_start_matches('\u{feff}').trim() {
+Ok(text) => match text.trim() {
                 "" => continue,
                 text => (Json::new(text).ok().filter(|_| text.starts_with('{'))).ok_or_else(|| {
                     match text.contains("}\r{") {

@@ -64,7 +64,7 @@ pub async fn run(args: &Args) -> Outcome {
 
 async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
     let ladder = args.models.ladder_of(settings)?;
-    args.system.iter().for_each(|text| input::warn_if_file(text));
+    args.system.as_deref().map(input::literal).transpose()?;
     let mut template =
         ChatRequest::new(Vec::from_iter(args.system.as_deref().map(Message::system)));
     template.max_tokens = args.max_tokens;

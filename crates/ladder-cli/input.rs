@@ -47,22 +47,6 @@ impl Input {
         self.text_within(Options::MAX_BYTES, "shorten it")
     }
 
-    /// The text of a program's output, in which stray bytes are no reason to refuse the rest.
-    pub fn log(self) -> Outcome<String> {
-        let mut bytes = Vec::new();
-        let limit = Options::MAX_BYTES as u64 + 1;
-        text_file::transcode(self.reader)
-            .take(limit)
-            .read_to_end(&mut bytes)
-            .map_err(|error| unreadable(&self.name, &error))?;
-        // One byte stands for one, so that positions stay true.
-        let text: String = bytes
-            .utf8_chunks()
-            .flat_map(|chunk| [chunk.valid(), &"\x1a\x1a\x1a\x1a"[..chunk.invalid().len()]])
-            .collect();
-        Self { name: self.name, reader: Box::new(io::Cursor::new(text)) }.text()
-    }
-
     /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.
     pub fn text_within(self, limit: usize, remedy: &str) -> Outcome<String> {
         text_file::read_text(self.reader, limit).map_err(|error| match error.kind() {
@@ -74,13 +58,13 @@ impl Input {
     }
 }
 
-/// Whether text that has been piped or redirected to this command is still unread.
-pub fn is_waiting_on_stdin() -> bool {
-    #[cfg(unix)]
-    let is_waiting = rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0);
-    #[cfg(not(unix))]
-    let is_waiting = false;
-    is_waiting && !io::stdin().is_terminal()
+/// What is piped or redirected to this command, if anything is.
+pub fn piped() -> Outcome<Option<String>> {
+    if io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    let text = Input::open(None)?.text()?;
+    Ok(Some(text).filter(|text| !text.trim().is_empty()))
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Failure {
@@ -104,17 +88,18 @@ fn is_like_a_path(text: &str) -> bool {
     extension.is_some_and(is_usual) && !text.contains(['{', '[', '<', '"', ' ', '\n'])
 }
 
-/// Warns if `text`, which is about to be sent as it is, seems meant as a file's name.
-pub fn warn_if_file(text: &str) {
+/// `text`, which is about to be sent as it is, unless it seems meant as a file's name.
+pub fn literal(text: &str) -> Outcome<&str> {
     let is_mistyped = !text.contains(char::is_whitespace)
         && !text.contains("://")
         && [".txt", ".md"].iter().any(|extension| text.ends_with(extension));
     if is_mistyped || Path::new(text).is_file() {
         let quoted = shlex::try_quote(text).unwrap_or_default();
-        output::warn(&format!(
-            "\"{text}\" is taken as the text itself, and not as a file's name; to send that file's text, write \"$(cat {quoted})\""
-        ));
+        return Err(Failure::Usage(format!(
+            "\"{text}\" is a file's name, where a text belongs; to send that file's text, write \"$(cat {quoted})\""
+        )));
     }
+    Ok(text)
 }
 
 /// A file's JSON, as text.
@@ -142,9 +127,18 @@ pub fn faulty(path: &Path, cause: impl std::fmt::Display) -> Failure {
 
 /// The text of an argument. None, or `-`, is standard input.
 pub fn argument(text: Option<&str>) -> Outcome<String> {
-    let Some(text) = text.filter(|text| *text != "-") else { return Input::open(None)?.text() };
-    warn_if_file(text);
-    Ok(text.to_owned())
+    match text {
+        None | Some("-") => Input::open(None)?.text(),
+        Some(text) => Ok(literal(text)?.to_owned()),
+    }
+}
+
+/// `prompt`, and then whatever is [`piped`] in.
+pub fn with_pipe(prompt: String) -> Outcome<String> {
+    Ok(match piped()? {
+        Some(text) => format!("{prompt}\n\n{text}"),
+        None => prompt,
+    })
 }
 
 /// A JSON file as a `T`.

@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Outcome {
                 .map_err(|error| json!({"error": error}))
         });
     }
-    let found = detector.detect(&input.log()?);
+    let found = detector.detect(&input.text()?);
     output::line(&Report::<_, ()>::new(Ok(&found)))?;
     if found.status == Status::Done { Ok(()) } else { Err(Failure::Reported) }
 }

@@ -23,20 +23,18 @@ fn a_system_prompt_a_text_an_image_and_a_seed_are_sent() {
     shell.run("ask Describe --image schema.json", "").fails(2, "not a PNG");
 }
 
-#[cfg(unix)]
 #[test]
-fn piped_text_that_is_not_sent_is_pointed_out_and_left_unread() {
+fn piped_text_is_sent_after_the_prompt() {
     let server = server();
-    let shell = Shell::new().file("text", "A wren.");
-    let script = format!("{{ $0 ask Describe --model m --endpoint {}; cat; }} < text", server.url);
-    let mut command = Command::new("sh");
-    command
-        .args(["-c", &script, env!("CARGO_BIN_EXE_ladder")])
-        .current_dir(&shell.folder)
-        .env_clear();
-    let output = command.output().unwrap();
-    assert_eq!(output.stdout, b"{}\nA wren.");
-    assert_eq!(String::from_utf8_lossy(&output.stderr).matches("--input -").count(), 1);
+    let shell = Shell::openrouter(&server).file("more", "A rook.");
+    assert_eq!(shell.run("ask Describe", "A wren.").lines(0), [json!({})]);
+    shell.run("ask Describe --input more", "A wren.");
+    let asked: Vec<_> = server
+        .requests()
+        .iter()
+        .map(|request| request.body()["messages"][1]["content"].clone())
+        .collect();
+    assert_eq!(asked, ["Describe\n\nA wren.", "Describe\n\nA rook.\n\nA wren."]);
 }
 
 #[test]

@@ -46,10 +46,9 @@ fn a_files_name_where_text_is_expected() {
         "doc sketch --purpose prompt",
         "work prompt",
     ] {
-        let ran = shell.run(command, "1");
-        assert!(ran.err.contains(r#"write "$(cat prompt)""#), "{command}: {}", ran.err);
+        shell.run(command, "1").fails(2, r#"write "$(cat prompt)""#);
     }
-    assert!(shell.run("ask mistyped.txt", "").err.contains("not as a file's name"));
+    shell.run("ask mistyped.txt", "").fails(2, "is a file's name");
     assert_eq!(shell.run("ask Count", "").err, "");
 }
 

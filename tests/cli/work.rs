@@ -7,10 +7,8 @@ fn status_exits_0_only_for_done() {
     let evidence = json!({"text": "status: done", "start": 9, "end": 21});
     let report = json!({"ok": true, "status": "done", "method": "key_value", "evidence": evidence, "fields": {"files": "é", "status": "done"}, "basis": "stated"});
     assert_eq!(Shell::new().run("status", "files=é\nstatus: done").lines(0), [report]);
-    assert_eq!(
-        Shell::new().run("status", b"\xff\nI was unsuccessful.").lines(1)[0]["status"],
-        "failed"
-    );
+    assert_eq!(Shell::new().run("status", "I was unsuccessful.").lines(1)[0]["status"], "failed");
+    Shell::new().run("status", b"The export isn\x92t complete.").fails(2, "not UTF-8");
     let shell = Shell::new().file("own.json", r#"{"words": {"done": ["fertig"]}}"#);
     assert_eq!(
         shell.run("status --indicators own.json", "Fertig!").lines(0)[0]["evidence"],

@@ -27,7 +27,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(mut_group("BulkArgs", |group| group.requires("batch")))]
 pub struct Args {
-    /// What to ask; with --batch, the file of questions [default: stdin]
+    /// What to ask, before any text that is piped in; with --batch, the file of questions [default: stdin]
     prompt: Option<String>,
     #[command(flatten)]
     schema: SchemaArgs,
@@ -72,15 +72,6 @@ impl Args {
     }
 }
 
-/// Scripts rely on stdin being left unread, so text that waits there is only pointed out.
-fn warn_of_unread_stdin() -> bool {
-    let is_waiting = input::is_waiting_on_stdin();
-    if is_waiting {
-        output::warn("the text on stdin is not sent; add `--input -` to send it after the prompt");
-    }
-    is_waiting
-}
-
 pub async fn run(args: &Args) -> Outcome {
     let images: Vec<_> =
         args.images.iter().map(|name| image::part(name)).collect::<Outcome<_>>()?;
@@ -96,8 +87,10 @@ pub async fn run(args: &Args) -> Outcome {
     question.schema = args.schema.load()?.map(|schema| Arc::new(schema) as _);
     let asking = args.asking.load()?;
     question.checks.clone_from(&asking.checks);
-    question.request.messages.push(Message::user(image::before(&images, args.text()?)));
-    let has_warned = warn_of_unread_stdin();
+    question
+        .request
+        .messages
+        .push(Message::user(image::before(&images, input::with_pipe(args.text()?)?)));
     // A check's program is in a group of its own, which Ctrl-C does not reach.
     let result = until_interrupted(async {
         if args.stream {
@@ -109,10 +102,6 @@ pub async fn run(args: &Args) -> Outcome {
         }
     })
     .await?;
-    // The program at the pipe's other end may have been slow to start.
-    if !has_warned {
-        warn_of_unread_stdin();
-    }
     if args.report {
         output::line(&Report::new(bulk::outcome(&result)))?;
     }

@@ -122,7 +122,7 @@ impl Request {
 pub async fn sketch(args: &SketchArgs) -> Outcome {
     let assistant = args.common.assistant(&args.common.settings(Default::default())?)?;
     let assistant = assistant.with_streaming(!args.printer.no_stream);
-    input::warn_if_file(&args.purpose);
+    input::literal(&args.purpose)?;
     let mut sketch = Sketch::new(Input::open(args.file.as_deref())?.text()?, &args.purpose);
     sketch.reactions.clone_from(&args.reactions);
     sketch.as_prompt = args.as_prompt;

@@ -57,8 +57,7 @@ impl Args {
     fn extractor(&self, schema: Schema) -> Outcome<Extractor> {
         let mut extractor = Extractor::new(schema).with_request(self.asking.template());
         if let Some(prompt) = &self.prompt {
-            input::warn_if_file(prompt);
-            extractor = extractor.with_prompt(prompt);
+            extractor = extractor.with_prompt(input::literal(prompt)?);
         }
         for pointer in &self.free {
             extractor = extractor

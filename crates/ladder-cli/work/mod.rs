@@ -27,7 +27,7 @@ const DEFAULT_PATH: &str = "/bin:/usr/bin";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What the worker should do [default: stdin]
+    /// What the worker should do, before any text that is piped in [default: stdin]
     task: Option<String>,
     /// A program as the worker, such as "my-agent --yes". It gets the prompt on stdin, or in place of
     /// {prompt}. Quotes group words, and no shell runs [default: the models]
@@ -198,8 +198,8 @@ pub async fn run(args: &Args) -> Outcome {
         _ => Log::default(),
     };
     let task = match (args.task.as_deref(), earlier.task()) {
-        (None, Some(logged)) => logged.to_owned(),
-        (given, _) => input::argument(given)?,
+        (None, Some(logged)) => input::piped()?.unwrap_or_else(|| logged.to_owned()),
+        (given, _) => input::with_pipe(input::argument(given)?)?,
     };
     if earlier.task().is_none() && !earlier.is_empty() {
         output::warn("the log does not name its task, so it is taken to be this one");
