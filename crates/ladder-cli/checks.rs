@@ -27,7 +27,7 @@ impl CheckArgs {
     pub fn load(&self, settings: &Settings) -> Outcome<Vec<Arc<dyn Check>>> {
         let timeout = Duration::from_millis(self.check_timeout_ms);
         let check = |command: &String| {
-            let (program, arguments) = input::check_command(command)?;
+            let (program, arguments) = input::command(command)?;
             // Found out now, a mistyped name costs no call.
             which::which(&program).map_err(|_| {
                 Failure::Usage(format!(

@@ -153,7 +153,7 @@ pub fn decoded<T: DeserializeOwned>(path: &Path) -> Outcome<T> {
 }
 
 /// A message, if `line` has a pipe, a redirection or several commands, which only a shell understands.
-pub fn needs_shell(line: &str) -> Option<String> {
+fn needs_shell(line: &str) -> Option<String> {
     let blanked = |text: &str| text.replace(['|', '&', ';', '<', '>'], " ");
     let words: Vec<_> = shlex::split(line)?.iter().map(|word| blanked(word)).collect();
     // Only outside quotes does a blank in the place of an operator change how the words are split.
@@ -165,13 +165,11 @@ pub fn needs_shell(line: &str) -> Option<String> {
     })
 }
 
-/// The same as [`command`] for a check, which would pass on the word of its first program alone.
-pub fn check_command(line: &str) -> Outcome<(String, Vec<String>)> {
-    needs_shell(line).map_or_else(|| command(line), |message| Err(Failure::Usage(message)))
-}
-
 /// The program and the arguments of a command line. Quotes group words, and nothing is expanded.
 pub fn command(line: &str) -> Outcome<(String, Vec<String>)> {
+    if let Some(message) = needs_shell(line) {
+        return Err(Failure::Usage(message));
+    }
     let mut words = shlex::split(line).unwrap_or_default().into_iter();
     let program = words.next().ok_or_else(|| {
         Failure::Usage(format!(

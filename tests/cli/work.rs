@@ -148,10 +148,68 @@ fn a_check_that_needs_a_shell_is_refused() {
 }
 
 #[test]
-fn a_limit_on_cost_warns_of_an_agent_that_reports_none() {
+fn a_limit_on_cost_stops_at_an_agent_that_reports_none() {
     let shell = Shell::new().file("worker", "DONE").file("auditor", envelope("No."));
     let ran = shell.run(&format!("work Go {AGENTS} --max-cost 9"), "");
-    assert_eq!(ran.err.matches("--max-cost does not count it").count(), 1, "{}", ran.err);
+    assert!(ran.code == 1 && !ran.err.contains("auditor"), "{}", ran.err);
+    assert!(ran.err.contains("the worker's turn reported no cost"), "{}", ran.err);
+}
+
+#[test]
+fn piped_text_is_part_of_the_task() {
+    let ran = Shell::new().run("work Mend --worker /bin/cat --check /bin/true", "the kiln");
+    assert!(ran.out.contains("Mend\n\nthe kiln"), "{}", ran.err);
+}
+
+#[test]
+fn a_prompt_never_reaches_a_shell_as_code() {
+    let shell = Shell::new();
+    let run = |worker| shell.run(&format!("work `>ran` --check /bin/true --worker {worker}"), "");
+    run("/bin/sh\t-c\t'echo\t\"{prompt}\"'").fails(2, "sh {prompt}");
+    assert!(run("/bin/sh\t-c\t'echo\t\"$1\"'\tsh\t{prompt}").out.contains("`>ran`"));
+    assert!(!shell.folder.path().join("ran").exists());
+}
+
+#[test]
+fn a_key_that_a_worker_prints_goes_nowhere() {
+    let delta =
+        |text| json!({"type": "message", "role": "assistant", "content": text, "delta": true});
+    let (start, end) = (
+        json!({"type": "init", "session_id": "s"}),
+        json!({"type": "result", "status": "success"}),
+    );
+    let in_pieces = format!(
+        "printf '%s\\n' '{start}' '{}' '{}' '{end}'",
+        delta("It is sk-ant-"),
+        delta("0123456789.")
+    );
+    for script in ["echo \"It is $ANTHROPIC_API_KEY.\"; echo $OPENROUTER_API_KEY >&2", &in_pieces] {
+        let server = Server::new([Response::chat("Verdict: DONE")]);
+        let shell = Shell::openrouter(&server)
+            .env("ANTHROPIC_API_KEY", "sk-ant-0123456789")
+            .file("worker", script);
+        let ran = shell.run("work Go --worker /bin/sh\tworker --log log", "");
+        assert_eq!(ran.out, "It is [key].\n", "{}", ran.err);
+        for text in [ran.err, shell.read("log"), server.requests()[0].text.clone()] {
+            assert!(!text.contains("0123456789") && !text.contains("sk-first"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_log_has_one_run_and_a_worker_does_not_outlive_it() {
+    let shell = Shell::new().file("worker", "exec >pipe; /bin/sleep 600 & echo up; wait");
+    let pipe = shell.folder.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let command = "work Go --worker /bin/sh\tworker --check /bin/true --log log";
+    let mut first =
+        shell.command(command).stdin(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut pipe = std::fs::File::open(pipe).unwrap();
+    shell.run(command, "").fails(2, "another run is writing to it");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    // The pipe ends only once the worker and its child have.
+    assert!(std::io::copy(&mut pipe, &mut std::io::sink()).unwrap() <= 3);
 }
 
 #[test]

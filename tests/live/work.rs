@@ -22,8 +22,8 @@ async fn the_loop_ends_and_only_the_auditor_can_say_done() {
         unreachable!("the loop did not end")
     };
     assert_eq!(
-        summary.is_done,
+        summary.stop == ladder::worker_audit::Stop::Done,
         matches!(before, Event::Audited(audit) if audit.verdict.status == Status::Done)
     );
-    assert!(summary.is_done || summary.rounds == 2);
+    assert!(summary.stop == ladder::worker_audit::Stop::Done || summary.rounds == 2);
 }

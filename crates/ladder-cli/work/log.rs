@@ -1,67 +1,60 @@
 //! The file of `--log`.
 
-use std::{
-    fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
-    path::Path,
-};
+use std::{io, path::Path};
 
 use ladder::worker_audit::{Event, Log};
+use text_file::LineFile;
 
 use crate::{
     failure::{Failure, Outcome},
     input, output,
 };
 
-/// The byte order marks of UTF-16.
-const UTF_16: [[u8; 2]; 2] = [[0xff, 0xfe], [0xfe, 0xff]];
+/// The largest log that a run resumes from.
+const MAX_BYTES: u64 = 256 << 20;
 
-fn unwritable(error: io::Error) -> Failure {
-    Failure::Usage(format!("cannot write the log: {error}; check its path"))
-}
-
-/// The last run in the file at `path`.
-pub fn read(path: &Path) -> Outcome<Log> {
-    let name = path.display().to_string();
-    let unreadable = |error| input::unreadable(&name, &error);
-    let saved = std::fs::read(path).map_err(unreadable)?;
-    let mut utf_8 = Vec::new();
-    text_file::transcode(&saved[..]).read_to_end(&mut utf_8).map_err(unreadable)?;
-    // A crash may have torn the last line inside a character.
-    let log = Log::read(&String::from_utf8_lossy(&utf_8));
-    let log = log.map_err(|error| Failure::Usage(format!("cannot resume from {name}: {error}")))?;
-    if UTF_16.iter().any(|mark| saved.starts_with(mark)) {
-        // The lines to come are in UTF-8.
-        text_file::replace(path, &utf_8).map_err(unwritable)?;
-    }
-    Ok(log)
-}
-
+/// The log, which no other run can use meanwhile.
 pub struct LogFile {
-    file: File,
+    name: String,
+    file: LineFile,
     /// Whether this run has written to it.
     has_turns: bool,
 }
 
-/// Whether `path` is a file that stops inside a line.
-fn is_torn(path: &Path) -> bool {
-    let mut last = [b'\n'];
-    let mut read_last = || {
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::End(-1))?;
-        file.read_exact(&mut last)
-    };
-    path.is_file() && read_last().is_ok() && last != [b'\n']
+fn unusable(name: &str, error: &io::Error) -> Failure {
+    let remedy = if error.kind() == io::ErrorKind::WouldBlock { "" } else { "; check its path" };
+    Failure::Usage(format!("cannot write the log {name}: {error}{remedy}"))
 }
 
 impl LogFile {
-    /// Opens or creates the file, to add whole lines to it.
+    /// Opens or creates the file.
     pub fn open(path: &Path) -> Outcome<Self> {
-        let mut file = File::options().create(true).append(true).open(path).map_err(unwritable)?;
-        if is_torn(path) {
-            file.write_all(b"\n").map_err(unwritable)?;
+        let name = path.display().to_string();
+        let file = LineFile::open(path).map_err(|error| unusable(&name, &error))?;
+        Ok(Self { name, file, has_turns: false })
+    }
+
+    /// Opens a file that exists, and reads its last run.
+    pub fn resume(path: &Path) -> Outcome<(Self, Log)> {
+        let name = path.display().to_string();
+        let unreadable = |error| input::unreadable(&name, &error);
+        let refuse = |cause: String| Failure::Usage(format!("cannot resume from {name}: {cause}"));
+        if path.metadata().map_err(unreadable)?.len() > MAX_BYTES {
+            return Err(refuse("it is over the limit of 256 MiB; remove its earlier runs".into()));
         }
-        Ok(Self { file, has_turns: false })
+        let log = Self::open(path)?;
+        let mut text = String::new();
+        let read = log.file.for_each(|_, line| {
+            match text_file::decode(line) {
+                Ok(line) => text += &line,
+                // A crash tore it inside a character.
+                Err(_) if !line.trim_ascii_end().ends_with(b"}") => text.push('\n'),
+                Err(error) => return Err(error),
+            }
+            Ok(())
+        });
+        read.map_err(unreadable)?;
+        Ok((log, Log::read(&text).map_err(|error| refuse(error.to_string()))?))
     }
 
     pub fn add(&mut self, event: &Event) -> Outcome {
@@ -72,7 +65,7 @@ impl LogFile {
             Event::Ended(_) if !self.has_turns => return Ok(()),
             _ => self.has_turns = true,
         }
-        let line = output::to_line(&Log::entry(event))? + "\n";
-        self.file.write_all(line.as_bytes()).map_err(unwritable)
+        let line = output::to_line(&Log::entry(event))?;
+        self.file.append(&line).map(drop).map_err(|error| unusable(&self.name, &error))
     }
 }

@@ -5,12 +5,11 @@ mod show;
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use child_process::Command;
 use futures_util::TryStreamExt;
 use ladder::{
     Ladder, Settings,
     llm_core::{ChatRequest, Cost, text::excerpt},
-    worker_audit::{Agent, Error, Log, ModelAgent, Program, Prompts, Team},
+    worker_audit::{Agent, Error, Log, ModelAgent, Program, Prompts, Team, check_prompt_slot},
 };
 
 use self::{log::LogFile, show::Show};
@@ -46,7 +45,7 @@ pub struct Args {
     /// The most rounds
     #[arg(long, value_name = "N", default_value = "5")]
     max_rounds: NonZeroUsize,
-    /// Start no further turn once the costs that the agents report add up to this
+    /// Start no further turn once the costs that the agents report add up to this, or once one reports none
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     max_cost: Option<Cost>,
     /// The worker's prompt, with {task} and perhaps {feedback}
@@ -110,6 +109,7 @@ impl Args {
         &self,
         flag: &str,
         command: Option<&str>,
+        settings: &Settings,
         ladder: impl FnOnce() -> Outcome<Ladder>,
     ) -> Outcome<Box<dyn Agent>> {
         let Some(command) = command else {
@@ -118,23 +118,23 @@ impl Args {
             request.temperature = self.temperature;
             return Ok(Box::new(ModelAgent::new(ladder()?).with_request(request)));
         };
-        input::needs_shell(command).inspect(|message| output::warn(message));
         let (program, arguments) = input::command(command)?;
         ensure_installed(flag, &program)?;
         let program = Program::new(program, arguments)
             .with_timeout(Duration::from_millis(self.program_timeout_ms))
             .with_idle_timeout(self.idle_timeout_ms.map_or(Duration::MAX, Duration::from_millis));
+        let program = settings.key_variables().fold(program, Program::with_secret_env);
+        check_prompt_slot(&program).map_err(failure)?;
         Ok(Box::new(program.with_max_output(self.max_output.get())))
     }
 
-    fn check(&self, command: &str, settings: &Settings) -> Outcome<Command> {
-        let (program, arguments) = input::check_command(command)?;
+    fn check(&self, command: &str, settings: &Settings) -> Outcome<Program> {
+        let (program, arguments) = input::command(command)?;
         ensure_installed("--check", &program)?;
-        let mut check = Command::new(program, arguments);
-        check.hidden = settings.key_variables().map(Into::into).collect();
-        check.timeout = Duration::from_millis(self.check_timeout_ms);
-        check.max_output = self.max_output.get();
-        Ok(check)
+        let check = Program::new(program, arguments)
+            .with_timeout(Duration::from_millis(self.check_timeout_ms))
+            .with_max_output(self.max_output.get());
+        Ok(settings.key_variables().fold(check, Program::without_env))
     }
 
     fn has_auditor(&self) -> bool {
@@ -159,9 +159,9 @@ impl Args {
         let settings = self.models.settings()?;
         let stage = || self.models.ladder_of(&settings);
         let detector = status::detector(self.indicators.as_deref())?;
-        let worker = self.agent("--worker", self.worker.as_deref(), stage)?;
+        let worker = self.agent("--worker", self.worker.as_deref(), &settings, stage)?;
         let mut team = if self.has_auditor() {
-            let auditor = self.agent("--auditor", self.auditor.as_deref(), || {
+            let auditor = self.agent("--auditor", self.auditor.as_deref(), &settings, || {
                 match &self.auditor_models[..] {
                     [] => stage(),
                     models => Ok(Ladder::for_models(&settings, models)?),
@@ -177,25 +177,25 @@ impl Args {
         if let Some(max_cost) = self.max_cost {
             team = team.with_max_cost(max_cost);
         }
-        Ok(team
-            .with_prompts(self.prompts()?)
-            .with_max_rounds(self.max_rounds.get())
-            .with_progress())
+        Ok(team.with_prompts(self.prompts()?).with_max_rounds(self.max_rounds.get()))
     }
 }
 
 fn failure(error: Error) -> Failure {
     match error {
-        Error::Config(message) => Failure::Usage(message),
-        error => Failure::NoResult(error.to_string()),
+        Error::Unavailable(_) => Failure::NoResult(error.to_string()),
+        _ => Failure::Usage(error.to_string()),
     }
 }
 
 pub async fn run(args: &Args) -> Outcome {
     let team = args.team()?;
-    let earlier = match &args.log {
-        Some(path) if args.resume => log::read(path)?,
-        _ => Log::default(),
+    let (mut log, earlier) = match &args.log {
+        Some(path) if args.resume => {
+            let (log, earlier) = LogFile::resume(path)?;
+            (Some(log), earlier)
+        }
+        path => (path.as_deref().map(LogFile::open).transpose()?, Log::default()),
     };
     let task = match (args.task.as_deref(), earlier.task()) {
         (None, Some(logged)) => input::piped()?.unwrap_or_else(|| logged.to_owned()),
@@ -204,11 +204,10 @@ pub async fn run(args: &Args) -> Outcome {
     if earlier.task().is_none() && !earlier.is_empty() {
         output::warn("the log does not name its task, so it is taken to be this one");
     }
-    let mut log = args.log.as_deref().map(LogFile::open).transpose()?;
     if !args.has_auditor() {
         output::note("No auditor is named, so the check alone decides.");
     }
-    let mut show = Show::new(args.max_cost.is_some(), log.is_some());
+    let mut show = Show::new(log.is_some());
     let mut events = team.resume(&task, &earlier);
     until_interrupted(async {
         while let Some(event) = events.try_next().await.map_err(failure)? {

@@ -1,7 +1,7 @@
 //! What the user sees of a run.
 
 use ladder::{
-    llm_core::{Completion, Cost, text::excerpt},
+    llm_core::{Completion, text::excerpt},
     worker_audit::{Event, Output, Role, Stop, Summary},
 };
 
@@ -16,17 +16,14 @@ const IN_TURN: usize = 200;
 const IN_FULL: usize = 1000;
 
 pub struct Show {
-    has_max_cost: bool,
     has_log: bool,
-    /// Those who were found to report no cost.
-    uncounted: Vec<Role>,
     /// Who had the last turn.
     last_role: Role,
 }
 
 impl Show {
-    pub fn new(has_max_cost: bool, has_log: bool) -> Self {
-        Self { has_max_cost, has_log, uncounted: Vec::new(), last_role: Role::Worker }
+    pub fn new(has_log: bool) -> Self {
+        Self { has_log, last_role: Role::Worker }
     }
 
     /// Shows `event`. The end of a run that is not done is a failure.
@@ -38,7 +35,6 @@ impl Show {
             Event::Worked(work) => {
                 let said = work.claim.message(&work.output.text);
                 self.turn(Role::Worker, work.round, &work.claim, &work.output, said);
-                self.count(Role::Worker, work.cost);
                 if !work.is_audited {
                     output::note(&format!("round {}, auditor: skipped", work.round));
                 }
@@ -57,7 +53,6 @@ impl Show {
             Event::Audited(audit) => {
                 let said = audit.doubt.as_deref().or(audit.advice.as_deref()).unwrap_or_default();
                 self.turn(Role::Auditor, audit.round, &audit.verdict, &audit.output, said);
-                self.count(Role::Auditor, audit.cost);
             }
             Event::Ended(summary) => return self.end(summary),
             _ => {}
@@ -85,16 +80,6 @@ impl Show {
         self.last_role = role;
     }
 
-    /// Warns, once, of an agent that `--max-cost` cannot hold.
-    fn count(&mut self, role: Role, cost: Option<Cost>) {
-        if self.has_max_cost && cost.is_none() && !self.uncounted.contains(&role) {
-            self.uncounted.push(role);
-            output::warn(&format!(
-                "the {role}'s turn reports no cost, so --max-cost does not count it"
-            ));
-        }
-    }
-
     fn end(&self, summary: &Summary) -> Outcome {
         if let Some(cost) = summary.cost {
             output::note(&format!("cost: {cost}"));
@@ -107,6 +92,7 @@ impl Show {
             Stop::Impossible => "the auditor's verdict is IMPOSSIBLE; change the task, or remove what stands in its way".into(),
             Stop::UsageLimit => format!("the {} has reached a usage limit; wait until it is lifted, and {again}", self.last_role),
             Stop::MaxCost => format!("the cost has reached --max-cost after {rounds}; raise it, and {again}"),
+            Stop::UnknownCost => format!("the {}'s turn reported no cost, so --max-cost cannot hold this run; give its model a price, or limit the run with --max-rounds instead, and {again}", self.last_role),
             _ => format!("the task was not done after {rounds}; raise --max-rounds, and {again}"),
         }))
     }

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, time::Duration};
 
-use child_process::{Command, Fault};
+use child_process::{Fault, Program, Progress};
 use llm_core::{BoxFuture, Check, Complaint, Json, text::printable};
 
 use crate::Settings;
@@ -15,7 +15,7 @@ const MAX_COMPLAINT: usize = 2000;
 ///
 /// A program that cannot start, or passes its limit of a minute or 1 MiB, ends the question.
 #[derive(Clone, Debug)]
-pub struct CommandCheck(Command);
+pub struct CommandCheck(Program);
 
 impl CommandCheck {
     /// `program` with these arguments. It does not get the variables that hold the keys of `settings`.
@@ -24,26 +24,25 @@ impl CommandCheck {
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
         settings: &Settings,
     ) -> Self {
-        let mut command = Command::new(program, arguments);
-        command.hidden = settings.key_variables().map(Into::into).collect();
-        Self(command).with_timeout(Duration::from_secs(60))
+        let program = Program::new(program, arguments).with_max_output(1 << 20);
+        Self(settings.key_variables().fold(program, Program::without_env))
+            .with_timeout(Duration::from_secs(60))
     }
 
     /// Sets how long one run may take.
     #[must_use]
-    pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.0.timeout = timeout;
-        self
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self(self.0.with_timeout(timeout))
     }
 
     async fn run(&self, value: &Json) -> Result<(), Complaint> {
-        let name = self.0.program.display();
-        let finished = self.0.run(&format!("{}\n", value.compact()), None).await.map_err(|error| {
+        let name = self.0.name().display();
+        let finished = self.0.run(&format!("{}\n", value.compact()), Progress::None).await.map_err(|error| {
             Complaint::fatal(format!("the check {name} cannot be run ({error}); check that it is installed and on PATH"))
         })?;
         let output = finished.last_words(MAX_COMPLAINT);
         match (finished.fault, output.as_str()) {
-            (None, _) => Ok(()),
+            (None | Some(Fault::NotText), _) => Ok(()),
             (Some(Fault::Status(status)), "") => {
                 Err(Complaint::new(format!("it fails a check ({status})")))
             }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use futures_util::future::{join_all, try_join_all};
 use llm_core::{Json, json::View, text::excerpt};
 use serde::Deserialize;
-use tool_calls::{McpConnection, McpServer, ToolError, Toolbox};
+use tool_calls::{McpConnection, McpServer, Program, ToolError, Toolbox};
 
 use crate::{
     Error, Settings,
@@ -103,9 +103,14 @@ fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String>
     let fill = |text| expand(text, |name| env.get(name).cloned().or_else(|| inherited(name)));
     let arguments: Result<Vec<_>, _> = entry.args.iter().map(|argument| fill(argument)).collect();
     let mut server = McpServer::new(name, fill(&entry.command)?, arguments?);
-    server.hidden = hidden.iter().map(Into::into).collect();
-    server.directory = entry.cwd;
-    server.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
+    let mut program = hidden.iter().fold(server.program, Program::without_env);
+    for (name, value) in &env {
+        program = program.with_env(name, value);
+    }
+    server.program = match entry.cwd {
+        Some(directory) => program.with_directory(directory),
+        None => program,
+    };
     Ok(server)
 }
 

@@ -27,15 +27,9 @@ impl Server {
             let log = NamedTempFile::new()?;
             let mut command = Command::new(program);
             command.arg("serve").envs(env.iter().cloned()).env("OLLAMA_HOST", host);
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(log.reopen()?)
-                .kill_on_drop(true);
-            #[cfg(unix)]
-            command.process_group(0);
-            let child = command.spawn()?;
-            Ok(Self { group: Group::led_by(child.id()), child, log })
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.reopen()?);
+            let (child, group) = Group::spawn(&mut command)?;
+            Ok(Self { child, group, log })
         };
         spawn().map_err(|error| {
             ServiceError::Start(format!(

@@ -8,8 +8,10 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod line_file;
 mod read;
 mod write;
 
+pub use line_file::LineFile;
 pub use read::{decode, read_text, transcode};
 pub use write::{is_same, prepare, rehearse, replace};

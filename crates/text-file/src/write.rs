@@ -52,7 +52,7 @@ pub fn rehearse(path: &Path, size: usize) -> io::Result<()> {
 }
 
 /// The file that `path` leads to, and a new one beside it.
-fn sibling(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
+pub(crate) fn sibling(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;

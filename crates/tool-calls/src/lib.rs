@@ -44,11 +44,11 @@ mod unread;
 mod validate;
 
 pub use call::{Call, CallError, CallErrorKind};
+pub use child_process::Program;
 pub use conversation::{Conversation, Event, Summary};
 #[cfg(feature = "mcp")]
 pub use mcp::{McpConnection, McpServer};
 pub use parser::{Metadata, Parsed, Parser};
-pub use program::Program;
 pub use progress::Progress;
 pub use scanner::Piece;
 pub use toolbox::{ToolError, Toolbox};

@@ -1,8 +1,8 @@
 //! Tools from an MCP server, which runs as a child process and talks over stdio.
 
-use std::{ffi::OsString, fmt, path::PathBuf, sync::Arc, time::Duration};
+use std::{ffi::OsString, fmt, sync::Arc, time::Duration};
 
-use child_process::{Command, Group, stderr_tail};
+use child_process::{Group, Program};
 use llm_core::{
     BoxFuture, Json, Tool,
     text::{excerpt, tail},
@@ -24,7 +24,7 @@ const GRACE: Duration = Duration::from_secs(2);
 /// How many characters of a server's last output go into an error.
 const QUOTED: usize = 300;
 
-/// How to start an MCP server. Start from [`new`](Self::new) and set fields.
+/// How to start an MCP server.
 ///
 /// ```no_run
 /// # async fn example(mut tools: tool_calls::Toolbox) -> Result<(), tool_calls::ToolError> {
@@ -39,15 +39,10 @@ const QUOTED: usize = 300;
 pub struct McpServer {
     /// Its name in errors.
     pub name: String,
-    /// The variables, such as API keys, that it does not inherit.
-    pub hidden: Vec<OsString>,
-    /// The variables that it is given, hidden or not.
-    pub env: Vec<(OsString, OsString)>,
-    /// Where it runs, if not here.
-    pub directory: Option<PathBuf>,
+    /// What it is, with its environment and its folder.
+    pub program: Program,
     /// How long it may take to list its tools. Default 60 s, since many install themselves first.
     pub start_timeout: Duration,
-    command: Command,
 }
 
 /// A running MCP server. Dropping it kills the server, with all that it started.
@@ -68,29 +63,25 @@ impl McpServer {
     ) -> Self {
         Self {
             name: name.into(),
-            hidden: Vec::new(),
-            env: Vec::new(),
-            directory: None,
+            program: Program::new(program, arguments),
             start_timeout: Duration::from_secs(60),
-            command: Command::new(program, arguments),
         }
     }
 
     /// Starts it, and learns its tools.
     pub async fn start(&self) -> Result<McpConnection, ToolError> {
         let fault = |cause: String| ToolError::Server { name: excerpt(&self.name, 80), cause };
-        let mut child = self.spawn().map_err(|error| {
-            let program = self.command.program.display();
+        let (mut child, group) = self.program.spawn().map_err(|error| {
+            let program = self.program.name().display();
             fault(format!("cannot be run as {program}: {error}; check its command and directory"))
         })?;
-        let group = Group::led_by(child.id());
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(fault("has no pipes".into()));
         };
         // A server whose log is not read would stall.
-        let log = tokio::spawn(stderr_tail(stderr));
+        let log = tokio::spawn(self.program.clone().stderr_tail(stderr));
         let greeting = async {
             let us = Implementation::new("ladder", env!("CARGO_PKG_VERSION"));
             let client = ClientConfig::new(Default::default(), us).serve((stdout, stdin)).await;
@@ -116,17 +107,6 @@ impl McpServer {
                 )))
             }
         }
-    }
-
-    fn spawn(&self) -> std::io::Result<Child> {
-        let mut command = self.command.clone();
-        command.hidden.clone_from(&self.hidden);
-        let mut command = command.prepare();
-        command.envs(self.env.iter().cloned());
-        if let Some(directory) = &self.directory {
-            command.current_dir(directory);
-        }
-        command.spawn()
     }
 }
 

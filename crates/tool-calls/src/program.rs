@@ -1,49 +1,28 @@
 //! A tool that is a program.
 
-use std::ffi::OsString;
+use std::time::Duration;
 
-use child_process::{Command, Fault};
+use child_process::{Fault, Program};
 use llm_core::Json;
 
 use crate::Progress;
 
-/// A program that gets its arguments as JSON on stdin, never through a shell.
-///
-/// Its stdout is the result, and each line of its stderr is progress. When the call ends, times out
-/// or is cancelled, the program is killed with all that it started.
-#[derive(Clone, Debug)]
-pub struct Program {
-    command: Command,
-}
+/// The most bytes of a result.
+const MAX_OUTPUT: usize = 1 << 20;
 
-impl Program {
-    /// `program` with these fixed arguments.
-    pub fn new(
-        program: impl Into<OsString>,
-        arguments: impl IntoIterator<Item = impl Into<OsString>>,
-    ) -> Self {
-        Self { command: Command::new(program, arguments) }
-    }
-
-    /// Keeps a variable, such as an API key, out of the program's environment.
-    #[must_use]
-    pub fn without_env(mut self, name: impl Into<OsString>) -> Self {
-        self.command.hidden.push(name.into());
-        self
-    }
-
-    pub(crate) async fn run(self, arguments: Json, progress: Progress) -> Result<String, String> {
-        let input = format!("{}\n", arguments.compact());
-        let finished = self.command.run(&input, Some(&progress.0)).await;
-        let finished = finished
-            .map_err(|error| format!("cannot run {}: {error}", self.command.program.display()))?;
-        match finished.fault {
-            None => Ok(finished.stdout),
-            Some(Fault::Status(status)) => Err(format!(
-                "{status}: {}",
-                format!("{}\n{}", finished.stdout, finished.stderr).trim()
-            )),
-            Some(fault) => Err(fault.to_string()),
+/// Gives `program` the `arguments` on stdin. Its stdout is the result, and its stderr progress.
+pub async fn run(program: Program, arguments: Json, progress: Progress) -> Result<String, String> {
+    // The conversation holds each call to its time.
+    let program = program.with_timeout(Duration::MAX).with_max_output(MAX_OUTPUT);
+    let input = format!("{}\n", arguments.compact());
+    let finished = program.run(&input, child_process::Progress::Stderr(&progress.0)).await;
+    let finished =
+        finished.map_err(|error| format!("cannot run {}: {error}", program.name().display()))?;
+    match finished.fault {
+        None => Ok(finished.stdout),
+        Some(Fault::Status(status)) => {
+            Err(format!("{status}: {}", format!("{}\n{}", finished.stdout, finished.stderr).trim()))
         }
+        Some(fault) => Err(fault.to_string()),
     }
 }

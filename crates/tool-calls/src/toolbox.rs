@@ -121,7 +121,7 @@ impl Toolbox {
     /// Adds a tool that is a program.
     pub fn add_program(&mut self, tool: Tool, program: Program) -> Result<&mut Self, ToolError> {
         let handler = move |arguments, progress| -> BoxFuture<'static, _> {
-            Box::pin(program.clone().run(arguments, progress))
+            Box::pin(crate::program::run(program.clone(), arguments, progress))
         };
         self.insert(tool, Some(Arc::new(handler)))
     }

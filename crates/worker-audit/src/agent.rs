@@ -1,22 +1,26 @@
 //! What a worker or an auditor is.
 
-use llm_core::{Attempt, BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest};
+use child_process::Secrets;
+use llm_core::{Attempt, BoxFuture, ChatModel, ChatReply, ChatRequest};
 use serde::Serialize;
 use tokio::sync::mpsc;
 
+use crate::Error;
+
 /// A worker or an auditor. Dropping its future cancels its work.
 pub trait Agent: Send + Sync {
-    /// What it says to `prompt`. An error ends the loop, so a run that only went badly is an [`Output`].
-    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>>;
-
-    /// The same, and sends the lines that it writes meanwhile to `progress`. By default it sends none.
-    fn run_with_progress<'a>(
+    /// What it says to `prompt`. It may send the lines that it writes meanwhile to `progress`.
+    ///
+    /// An error ends the loop, so a run that only went badly is an [`Output`].
+    fn run<'a>(
         &'a self,
         prompt: &'a str,
         progress: &'a mpsc::Sender<String>,
-    ) -> BoxFuture<'a, Result<Output, Error>> {
-        let _ = progress;
-        self.run(prompt)
+    ) -> BoxFuture<'a, Result<Output, Error>>;
+
+    /// What must not be shown of its messages.
+    fn secrets(&self) -> Secrets {
+        Secrets::default()
     }
 }
 
@@ -36,18 +40,6 @@ impl From<String> for Output {
     fn from(text: String) -> Self {
         Self { text, ..Self::default() }
     }
-}
-
-/// Why the loop could not go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The task, a prompt or a log is at fault, or a program cannot be started.
-    #[error("{0}")]
-    Config(String),
-    /// A model gave no reply.
-    #[error(transparent)]
-    Unavailable(#[from] Box<ChatError>),
 }
 
 /// A chat model as an agent.
@@ -71,7 +63,11 @@ impl<M: ChatModel> ModelAgent<M> {
 }
 
 impl<M: ChatModel> Agent for ModelAgent<M> {
-    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
+    fn run<'a>(
+        &'a self,
+        prompt: &'a str,
+        _: &'a mpsc::Sender<String>,
+    ) -> BoxFuture<'a, Result<Output, Error>> {
         Box::pin(async move {
             let mut request = self.request.clone();
             request.messages.push(llm_core::Message::user(prompt));
@@ -84,15 +80,15 @@ impl<M: ChatModel> Agent for ModelAgent<M> {
 }
 
 impl Agent for Box<dyn Agent> {
-    fn run<'a>(&'a self, prompt: &'a str) -> BoxFuture<'a, Result<Output, Error>> {
-        (**self).run(prompt)
-    }
-
-    fn run_with_progress<'a>(
+    fn run<'a>(
         &'a self,
         prompt: &'a str,
         progress: &'a mpsc::Sender<String>,
     ) -> BoxFuture<'a, Result<Output, Error>> {
-        (**self).run_with_progress(prompt, progress)
+        (**self).run(prompt, progress)
+    }
+
+    fn secrets(&self) -> Secrets {
+        (**self).secrets()
     }
 }

@@ -20,7 +20,7 @@ pub enum Event {
     Ended(Summary),
     /// A check has been run.
     Checked(CheckResult),
-    /// A running program has said something. It comes only with [`Team::with_progress`](crate::Team::with_progress).
+    /// A running program has said something.
     Said(Remark),
 }
 
@@ -118,6 +118,8 @@ pub enum Stop {
     MaxRounds,
     /// The cost reached its limit.
     MaxCost,
+    /// The cost has a limit, and an agent's turn did not report its own.
+    UnknownCost,
     /// The auditor's verdict is that the task cannot be done.
     Impossible,
     /// An agent's plan, quota or credit is used up.
@@ -128,8 +130,6 @@ pub enum Stop {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// Whether the work passed the checks and the auditor.
-    pub is_done: bool,
     /// The rounds that were taken.
     pub rounds: usize,
     /// The worker's last message.

@@ -5,30 +5,34 @@
 //!
 //! ```
 //! use futures_util::TryStreamExt;
-//! use worker_audit::{Event, Program, Team};
+//! use worker_audit::{Event, Program, Stop, Team};
 //!
 //! # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), worker_audit::Error> {
 //! let worker = Program::new("echo", ["{status: DONE, result: 'Lima',"]);
 //! let auditor = Program::new("echo", ["Verdict: DONE"]);
 //! let team = Team::new(worker, auditor, jsonfix::Detector::default());
 //! let events: Vec<_> = team.run("Name the capital of Peru.").try_collect().await?;
-//! assert!(matches!(events.last(), Some(Event::Ended(summary)) if summary.is_done));
+//! assert!(matches!(events.last(), Some(Event::Ended(summary)) if summary.stop == Stop::Done));
 //! # Ok(()) }
 //! ```
 
 mod agent;
+mod error;
 mod event;
 mod log;
 mod program;
 mod progress;
 mod prompts;
+mod slot;
 mod state;
 mod team;
 mod verdict;
 
-pub use agent::{Agent, Error, ModelAgent, Output};
+pub use agent::{Agent, ModelAgent, Output};
+pub use child_process::Program;
+pub use error::Error;
 pub use event::{Audit, CheckResult, Event, Remark, Role, Stop, Summary, Work};
 pub use log::Log;
-pub use program::Program;
 pub use prompts::Prompts;
+pub use slot::check_prompt_slot;
 pub use team::Team;

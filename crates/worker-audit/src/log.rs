@@ -62,20 +62,19 @@ impl Log {
     }
 
     /// Reads the text of a log. A line that was torn off by a crash is passed over.
+    ///
+    /// # Errors
+    /// If a line is no event, or is in a later format.
     pub fn read(text: &str) -> Result<Self, Error> {
         let mut turns = Vec::new();
         for (text, number) in text.lines().zip(1..) {
-            let fault = |cause: &str| Error::Config(format!("line {number} {cause}"));
-            let foreign =
-                |_| fault("is not an event of a worker's run; name the log that one wrote");
+            let foreign = |_| Error::ForeignLine(number);
             let version = match serde_json::from_str::<Version>(text) {
                 Err(error) if error.is_eof() => continue,
                 read => read.map_err(foreign)?.version,
             };
             if version > Some(VERSION) {
-                return Err(fault(
-                    "is in a later format; resume it with the release that wrote it",
-                ));
+                return Err(Error::LaterFormat(number));
             }
             let line: Line = serde_json::from_str(text).map_err(foreign)?;
             if line.event == Kind::Worked && line.round == Some(1) {

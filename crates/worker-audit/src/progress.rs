@@ -1,5 +1,6 @@
 //! Passing on a program's messages while it runs.
 
+use child_process::Secrets;
 use llm_core::{CompletionDetector, Emitter};
 use tokio::sync::mpsc;
 
@@ -12,8 +13,8 @@ const BACKLOG: usize = 1024;
 pub struct Relay<'a> {
     role: Role,
     detector: &'a dyn CompletionDetector,
-    /// Where they go, if they are wanted.
-    events: Option<&'a Emitter<Event>>,
+    secrets: &'a Secrets,
+    events: &'a Emitter<Event>,
     /// Text that has not reached the end of its line.
     pending: String,
     /// Whether the lines are those of an indented JSON object, which is read once it is whole.
@@ -24,9 +25,10 @@ impl<'a> Relay<'a> {
     pub fn new(
         role: Role,
         detector: &'a dyn CompletionDetector,
-        events: Option<&'a Emitter<Event>>,
+        secrets: &'a Secrets,
+        events: &'a Emitter<Event>,
     ) -> Self {
-        Self { role, detector, events, pending: String::new(), is_in_object: false }
+        Self { role, detector, secrets, events, pending: String::new(), is_in_object: false }
     }
 
     /// Awaits the future that `start` makes, and emits what it sends meanwhile.
@@ -49,7 +51,7 @@ impl<'a> Relay<'a> {
     async fn show(&mut self, line: &str) {
         if self.is_in_object || line == "{" {
             self.is_in_object = line != "}";
-        } else if self.events.is_some() {
+        } else {
             let added = self.detector.message_in(line);
             let whole_lines = added.rfind('\n').map_or(0, |at| self.pending.len() + at + 1);
             self.pending += &added;
@@ -58,10 +60,10 @@ impl<'a> Relay<'a> {
     }
 
     async fn emit_up_to(&mut self, end: usize) {
-        let Some(events) = self.events else { return };
         let text: String = self.pending.drain(..end).collect();
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
-            events.emit(Event::Said(Remark { role: self.role, text: line.into() })).await;
+            let text = self.secrets.redact(line).into_owned();
+            self.events.emit(Event::Said(Remark { role: self.role, text })).await;
         }
     }
 }

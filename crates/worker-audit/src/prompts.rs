@@ -2,7 +2,7 @@
 
 use llm_core::{Completion, Status, text};
 
-use crate::{Error, Output};
+use crate::{Error, Output, Role};
 
 const WORKER: &str = r#"Carry out this task.
 
@@ -72,14 +72,12 @@ fn enclose(text: &str, limit: usize) -> String {
 impl Prompts {
     pub(crate) fn check(&self) -> Result<(), Error> {
         let needs = [
-            ("worker", &self.worker, "{task}"),
-            ("auditor", &self.auditor, "{task}"),
-            ("auditor", &self.auditor, "{output}"),
+            (Role::Worker, &self.worker, "{task}"),
+            (Role::Auditor, &self.auditor, "{task}"),
+            (Role::Auditor, &self.auditor, "{output}"),
         ];
         match needs.into_iter().find(|(_, template, slot)| !template.contains(slot)) {
-            Some((role, _, slot)) => Err(Error::Config(format!(
-                "the {role}'s prompt has no {slot}; add it where that text belongs"
-            ))),
+            Some((role, _, slot)) => Err(Error::MissingSlot { role, slot }),
             None => Ok(()),
         }
     }

@@ -57,7 +57,9 @@ fn cost_of(found: &Completion, output: &Output) -> Option<Cost> {
 
 impl State {
     pub fn spend(&mut self, cost: Option<Cost>) {
-        self.cost = self.cost.into_iter().chain(cost).reduce(|total, cost| total + cost);
+        if let Some(cost) = cost {
+            self.cost = Some(self.cost.unwrap_or_default() + cost);
+        }
     }
 
     /// Takes in the worker's turn.
@@ -122,12 +124,6 @@ impl State {
     }
 
     pub fn into_summary(self, stop: Stop) -> Summary {
-        Summary {
-            is_done: stop == Stop::Done,
-            rounds: self.round,
-            text: self.message,
-            stop,
-            cost: self.cost,
-        }
+        Summary { rounds: self.round, text: self.message, stop, cost: self.cost }
     }
 }

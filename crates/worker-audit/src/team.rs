@@ -1,8 +1,8 @@
 //! The loop.
 
-use std::fmt;
+use std::borrow::Cow;
 
-use child_process::Command;
+use child_process::{Fault, Program, Secrets};
 use llm_core::{
     BoxStream, Completion, CompletionDetector, Cost, Emitter, Obstacle, event_stream,
     text::printable,
@@ -18,15 +18,16 @@ use crate::{
 const CHECK_OUTPUT: usize = 4000;
 
 /// A worker, and the checks and the auditor that judge its work.
+#[derive(derive_more::Debug)]
+#[debug("Team")]
 pub struct Team {
     worker: Box<dyn Agent>,
-    checks: Vec<Command>,
+    checks: Vec<Program>,
     auditor: Option<Box<dyn Agent>>,
     detector: Box<dyn CompletionDetector>,
     prompts: Prompts,
     max_rounds: usize,
     max_cost: Option<Cost>,
-    has_progress: bool,
 }
 
 impl Team {
@@ -39,7 +40,7 @@ impl Team {
         Self { auditor: Some(Box::new(auditor)), ..Self::without_auditor(worker, detector) }
     }
 
-    /// The same with no auditor, so that checks alone decide. It needs at least [one](Self::with_check).
+    /// A team with no auditor, so that checks alone decide. It needs at least [one](Self::with_check).
     pub fn without_auditor(
         worker: impl Agent + 'static,
         detector: impl CompletionDetector + 'static,
@@ -52,14 +53,13 @@ impl Team {
             prompts: Prompts::default(),
             max_rounds: 5,
             max_cost: None,
-            has_progress: false,
         }
     }
 
     /// Adds a program, such as a test suite, that must exit with 0 before the auditor is asked.
     /// It gets the worker's message on stdin. If it fails, the worker gets the end of its output.
     #[must_use]
-    pub fn with_check(mut self, check: Command) -> Self {
+    pub fn with_check(mut self, check: Program) -> Self {
         self.checks.push(check);
         self
     }
@@ -76,16 +76,11 @@ impl Team {
         Self { max_rounds, ..self }
     }
 
-    /// Gives no agent another turn once the known costs add up to this.
+    /// Gives no agent another turn once the known costs add up to this, or once a turn has
+    /// not reported its cost.
     #[must_use]
     pub fn with_max_cost(self, max_cost: Cost) -> Self {
         Self { max_cost: Some(max_cost), ..self }
-    }
-
-    /// Adds an [`Event::Said`] for each line of a program's messages, as it comes.
-    #[must_use]
-    pub fn with_progress(self) -> Self {
-        Self { has_progress: true, ..self }
     }
 
     /// Works on `task` while the stream is polled. Dropping the stream stops whoever is running.
@@ -93,15 +88,15 @@ impl Team {
         self.resume(task, &Log::default())
     }
 
-    /// The same, from where the run in `log` stood. Its rounds and cost count against the limits.
+    /// Works on `task` from where the run in `log` stood. Its rounds and cost count against the limits.
     pub fn resume<'a>(&'a self, task: &'a str, log: &Log) -> BoxStream<'a, Result<Event, Error>> {
         let task = task.trim_end();
         let fault = if task.trim().is_empty() {
-            Some("the task is empty; say what the worker should do")
+            Some(Error::EmptyTask)
         } else if log.task().is_some_and(|logged| logged != task) {
-            Some("the log is of another task; leave the task out to resume that one")
+            Some(Error::OtherTask)
         } else if self.auditor.is_none() && self.checks.is_empty() {
-            Some("nothing would judge the work; add a check or an auditor")
+            Some(Error::NoJudge)
         } else {
             None
         };
@@ -109,19 +104,13 @@ impl Team {
         event_stream(move |events| async move {
             self.prompts.check()?;
             if let Some(fault) = fault {
-                return Err(Error::Config(fault.into()));
+                return Err(fault);
             }
-            let mut run = Run { team: self, task, events: &events, state };
+            let mut run = Run { team: self, task, events: &events, state, has_unknown_cost: false };
             let stop = run.until_stop().await?;
             events.emit(Event::Ended(run.state.into_summary(stop))).await;
             Ok(())
         })
-    }
-}
-
-impl fmt::Debug for Team {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Team").field("max_rounds", &self.max_rounds).finish_non_exhaustive()
     }
 }
 
@@ -131,6 +120,8 @@ struct Run<'a> {
     task: &'a str,
     events: &'a Emitter<Event>,
     state: State,
+    /// Whether a turn of this run has not reported its cost.
+    has_unknown_cost: bool,
 }
 
 impl Run<'_> {
@@ -155,13 +146,13 @@ impl Run<'_> {
         if self.state.round - self.state.lost_rounds >= self.team.max_rounds {
             return Ok(Some(Stop::MaxRounds));
         }
-        if self.is_spent() {
-            return Ok(Some(Stop::MaxCost));
+        if let Some(stop) = self.stop_for_cost() {
+            return Ok(Some(stop));
         }
         let prompt = self.team.prompts.for_worker(self.task, &self.state.feedback());
         let output = self.ask(Role::Worker, &*self.team.worker, &prompt).await?;
         let work = self.state.worked(&*self.team.detector, self.task, output);
-        self.state.spend(work.cost);
+        self.spend(work.cost);
         // That a task is impossible is not for the worker to decide.
         let stop = (work.claim.obstacle == Some(Obstacle::UsageLimit)).then_some(Stop::UsageLimit);
         self.events.emit(Event::Worked(work)).await;
@@ -173,13 +164,13 @@ impl Run<'_> {
             return Ok(None);
         }
         let Some(auditor) = &self.team.auditor else { return Ok(Some(Stop::Done)) };
-        if self.is_spent() {
-            return Ok(Some(Stop::MaxCost));
+        if let Some(stop) = self.stop_for_cost() {
+            return Ok(Some(stop));
         }
         let prompt = self.team.prompts.for_auditor(self.task, &self.state.message, claim);
         let output = self.ask(Role::Auditor, &**auditor, &prompt).await?;
         let audit = self.state.audited(&*self.team.detector, output);
-        self.state.spend(audit.cost);
+        self.spend(audit.cost);
         let stop = match audit.verdict.obstacle {
             Some(Obstacle::Impossible) => Some(Stop::Impossible),
             Some(Obstacle::UsageLimit) => Some(Stop::UsageLimit),
@@ -198,16 +189,20 @@ impl Run<'_> {
         Ok(true)
     }
 
-    async fn passes(&mut self, check: &Command) -> Result<bool, Error> {
+    async fn passes(&mut self, check: &Program) -> Result<bool, Error> {
         let message = &self.state.message;
-        let running = |lines| async move { program::run(check, message, Some(&lines)).await };
-        let finished = self.relay(Role::Check).run(running).await?;
-        let words = std::iter::once(&check.program).chain(&check.arguments);
+        let running = |lines| async move { program::run(check, message, &lines).await };
+        let finished = self.relay(Role::Check, &check.secrets()).run(running).await?;
+        let words =
+            std::iter::once(check.name()).chain(check.arguments().iter().map(AsRef::as_ref));
         let result = CheckResult {
             round: self.state.round,
             command: words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "),
             text: printable(&finished.last_words(CHECK_OUTPUT)).into(),
-            fault: finished.fault.map(|fault| fault.to_string()),
+            fault: match finished.fault {
+                None | Some(Fault::NotText) => None,
+                Some(fault) => Some(fault.to_string()),
+            },
         };
         if let Some(fault) = &result.fault {
             self.state.failed_check(&result.command, fault, &result.text);
@@ -218,16 +213,33 @@ impl Run<'_> {
     }
 
     async fn ask(&self, role: Role, agent: &dyn Agent, prompt: &str) -> Result<Output, Error> {
-        self.relay(role)
-            .run(|lines| async move { agent.run_with_progress(prompt, &lines).await })
-            .await
+        let secrets = agent.secrets();
+        let running = |lines| async move { agent.run(prompt, &lines).await };
+        let mut output = self.relay(role, &secrets).run(running).await?;
+        // An envelope may hold a key in pieces, which only its message joins.
+        if let Some(run) = self.team.detector.detect(&output.text).run
+            && let Cow::Owned(message) = secrets.redact(&run.message)
+        {
+            output.text = message;
+            output.fault = run.fault.or(output.fault);
+        }
+        Ok(output)
     }
 
-    fn relay(&self, role: Role) -> Relay<'_> {
-        Relay::new(role, &*self.team.detector, Some(self.events).filter(|_| self.team.has_progress))
+    fn relay<'a>(&'a self, role: Role, secrets: &'a Secrets) -> Relay<'a> {
+        Relay::new(role, &*self.team.detector, secrets, self.events)
     }
 
-    fn is_spent(&self) -> bool {
-        self.team.max_cost.is_some_and(|limit| self.state.cost.unwrap_or_default() >= limit)
+    fn spend(&mut self, cost: Option<Cost>) {
+        self.state.spend(cost);
+        self.has_unknown_cost |= cost.is_none();
+    }
+
+    fn stop_for_cost(&self) -> Option<Stop> {
+        if self.state.cost.unwrap_or_default() >= self.team.max_cost? {
+            Some(Stop::MaxCost)
+        } else {
+            self.has_unknown_cost.then_some(Stop::UnknownCost)
+        }
     }
 }

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use child_process::Command;
 use futures_util::{StreamExt, TryStreamExt};
 use jsonfix::Detector;
 use llm_core::Cost;
@@ -32,8 +31,8 @@ fn team(worker: &Scripted, auditor: &Scripted) -> Team {
     )
 }
 
-fn sh(script: &str) -> Command {
-    Command::new("sh", ["-c", script])
+fn sh(script: &str) -> Program {
+    Program::new("sh", ["-c", script])
 }
 
 fn prompt(model: &Scripted, index: usize) -> String {
@@ -99,8 +98,11 @@ async fn checks_alone_can_decide_but_nothing_cannot() {
         Team::without_auditor(ModelAgent::new(agent([message])), Detector::default())
             .with_max_rounds(1)
     };
-    assert!(run(alone("Still working.").with_check(sh("true"))).await.is_done);
-    assert!(!run(alone("DONE").with_check(sh("true")).with_check(sh("false"))).await.is_done);
+    assert_eq!(run(alone("Still working.").with_check(sh("true"))).await.stop, Stop::Done);
+    assert_ne!(
+        run(alone("DONE").with_check(sh("true")).with_check(sh("false"))).await.stop,
+        Stop::Done
+    );
     let error = alone("DONE").run(TASK).try_collect::<Vec<_>>().await.unwrap_err();
     assert!(error.to_string().contains("add a check"));
 }
@@ -174,9 +176,12 @@ async fn a_run_resumes_from_any_byte_of_its_log() {
 #[tokio::test]
 async fn a_finished_run_must_still_pass_its_checks() {
     let mut log = String::new();
-    assert!(resume(team(&agent(["DONE"]), &agent(["APPROVE"])), &mut log).await.is_done);
+    assert_eq!(
+        resume(team(&agent(["DONE"]), &agent(["APPROVE"])), &mut log).await.stop,
+        Stop::Done
+    );
     let team = team(&agent([]), &agent([])).with_check(sh("false")).with_max_rounds(1);
-    assert!(!resume(team, &mut log).await.is_done);
+    assert_ne!(resume(team, &mut log).await.stop, Stop::Done);
 }
 
 #[test]
@@ -195,7 +200,7 @@ async fn messages_come_while_the_program_runs_and_silence_ends_it() {
     let event = r#"{"type":"text","part":{"text":"Raking the ash."}}"#;
     let worker = Program::new("sh", ["-c", &format!("echo '{event}'; sleep 600")]);
     let worker = worker.with_idle_timeout(Duration::from_secs(60));
-    let team = Team::new(worker, ModelAgent::new(agent([])), Detector::default()).with_progress();
+    let team = Team::new(worker, ModelAgent::new(agent([])), Detector::default());
     let mut events = team.run(TASK).map(Result::unwrap);
     assert!(
         matches!(events.next().await, Some(Event::Said(remark)) if remark.text == "Raking the ash.")

@@ -15,7 +15,7 @@ fn team(worker: impl Agent + 'static, auditor: &Scripted) -> Team {
 /// The worker's turns, and whether the loop ended in success.
 async fn run(team: Team) -> (Vec<Work>, bool) {
     let events: Vec<_> = team.run("Name {output}'s capital.").try_collect().await.unwrap();
-    let is_done = matches!(events.last(), Some(Event::Ended(summary)) if summary.is_done);
+    let is_done = matches!(events.last(), Some(Event::Ended(summary)) if summary.stop == worker_audit::Stop::Done);
     (
         events
             .into_iter()
@@ -153,7 +153,7 @@ async fn a_program_is_read_leniently() {
     for (script, method, rounds) in [
         (r#"echo '{"status": "DONE", "result": 1.50}'"#, Method::StrictJson, 1),
         ("echo '{status: DONE, result: Lima,'", Method::RepairedJson, 1),
-        (r"printf '\377\376 Lima\nstatus: done'", Method::KeyValue, 1),
+        (r"printf 'Lima\nstatus: done'", Method::KeyValue, 1),
         (
             "if grep -q 'last attempt'; then echo All done.; else echo status: pending; fi",
             Method::PlainText,
@@ -195,14 +195,22 @@ async fn a_timeout_ends_all_that_the_program_started() {
     let pipe = folder.path().join("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let program = sh(&format!("sleep 600 > {} & wait", pipe.display()));
+    let (progress, _lines) = tokio::sync::mpsc::channel(1);
     let skip_ahead = async {
         let opened =
             tokio::task::spawn_blocking(move || std::fs::File::open(pipe).unwrap()).await.unwrap();
         tokio::time::pause();
         opened
     };
-    let (output, opened) = tokio::join!(program.run(""), skip_ahead);
+    let (output, opened) = tokio::join!(Agent::run(&program, "", &progress), skip_ahead);
     assert_eq!(output.unwrap().fault.unwrap(), "it was stopped after 300s");
     // The pipe ends only when the grandchild that holds it has.
     assert_eq!(std::io::read_to_string(opened).unwrap(), "");
+}
+
+#[tokio::test]
+async fn a_verdict_that_is_not_text_passes_nothing() {
+    let auditor = sh(r"printf 'The export isn\222t complete.'");
+    let team = Team::new(sh("echo DONE"), auditor, jsonfix::Detector::default());
+    assert!(!run(team).await.1);
 }
