@@ -64,7 +64,7 @@ impl<'a> Subject<'a> {
 
     /// Adds to `estimate` what asking would cost. Nothing is sent or written.
     pub fn estimate(&self, model: &str, estimate: &mut Estimate) {
-        let mut cache = Cache::open(self.files.cache_path(), false);
+        let mut cache = Cache::open_read_only(self.files.cache_path());
         match self.context {
             None => self.plan(model, &self.everything(), None, &mut cache).add_cost(estimate),
             Some(context) => {
@@ -87,7 +87,7 @@ impl<'a> Subject<'a> {
 
     /// The requests that asking about every candidate would take, with nothing cached.
     pub fn requests_for_everything(&self) -> usize {
-        let plan = self.plan("", &self.everything(), None, &mut Cache::none());
+        let plan = self.plan("", &self.everything(), None, &mut Cache::default());
         plan.jobs.len() * self.config.votes
     }
 
@@ -96,7 +96,7 @@ impl<'a> Subject<'a> {
         backend: &Backend,
         watch: &mut (dyn FnMut(Event) + Send),
     ) -> Result<Answers, Error> {
-        let cache = Cache::open(self.files.cache_path(), true);
+        let cache = Cache::open(self.files.cache_path());
         let mut asker = Asker {
             subject: self,
             backend,
@@ -185,7 +185,7 @@ impl<'a> Asker<'a> {
         }
         let out_json = &self.subject.files.out_json;
         text_file::rehearse(out_json, self.subject.size).map_err(Error::write(out_json))?;
-        self.cache.rehearse();
+        self.cache.prepare();
         self.pass_on_warnings();
         self.is_ready = true;
         if let Some(service) = &self.backend.service {

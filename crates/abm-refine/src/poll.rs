@@ -180,7 +180,7 @@ impl<'p, 'a> Poll<'p, 'a> {
             candidate.answer = Some(said_by.clone());
             entries.push((candidate.key, Entry { said_by, seed }));
         }
-        self.cache.put_all(entries.iter().map(|(key, entry)| (*key, entry)));
+        self.cache.put_all(&entries);
     }
 
     /// A job with a failed request is left undecided, so that the next run asks it again.

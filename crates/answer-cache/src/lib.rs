@@ -32,7 +32,7 @@ use futures_util::{TryStreamExt, lock::OwnedMutexGuard};
 use llm_core::{
     Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Outcome, Question, event_stream,
 };
-pub use store::Error;
+pub use sqlite_store::Error;
 
 use self::{key::Key, store::Store};
 
@@ -46,7 +46,6 @@ pub struct Cached<A> {
     store: Mutex<Store>,
     /// The questions under way, so that one that is asked twice at once is still paid for once.
     asking: Mutex<HashMap<Key, Weak<Turn>>>,
-    failure: Mutex<Option<Error>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -62,13 +61,12 @@ impl<A: Asker> Cached<A> {
             scope: scope.into(),
             store: Mutex::new(Store::open(path.as_ref())?),
             asking: Mutex::default(),
-            failure: Mutex::default(),
         })
     }
 
     /// The latest failure to read or write the file. It costs no answer, so it is only kept here.
     pub fn take_failure(&self) -> Option<Error> {
-        lock(&self.failure).take()
+        lock(&self.store).take_failure()
     }
 
     /// The answer that is kept for `question`, with no call if there is none.
@@ -79,10 +77,6 @@ impl<A: Asker> Cached<A> {
     /// Keeps an answer that the caller has put together, as from several replies.
     pub fn put(&self, question: &Question, answer: &Answer) {
         self.keep(key::of(&self.scope, question), answer);
-    }
-
-    fn note<T>(&self, result: Result<T, Error>) -> Option<T> {
-        result.map_err(|error| *lock(&self.failure) = Some(error)).ok()
     }
 
     async fn wait_for_turn(&self, key: Key) -> OwnedMutexGuard<()> {
@@ -97,7 +91,7 @@ impl<A: Asker> Cached<A> {
     }
 
     async fn find(&self, key: Key, question: &Question) -> Option<Answer> {
-        let answer = self.note(lock(&self.store).get(key))??;
+        let answer = lock(&self.store).get(key)?;
         question.schema.iter().try_for_each(|schema| schema.validate(&answer.value)).ok()?;
         for check in &question.checks {
             check.check(&answer.value).await.ok()?;
@@ -109,7 +103,7 @@ impl<A: Asker> Cached<A> {
         // The model that could not be reached may yet find what was dropped.
         let met_outage = answer.attempts.iter().any(|attempt| attempt.outcome == Outcome::Failed);
         if answer.dropped.is_empty() || !met_outage {
-            self.note(lock(&self.store).put(key, answer));
+            lock(&self.store).put(key, answer);
         }
     }
 }

@@ -1,43 +1,20 @@
 //! The file: one table of answers by key.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::Path;
 
 use llm_core::{Answer, Certainty, Ending, Json, Repair, Repaired, Rung};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use serde::{Deserialize, Serialize};
+use sqlite_store::{Error, Format, KeyType};
 
 use crate::key::Key;
 
-/// SQLite's `application_id`, which is "LDRA", and its `user_version`.
-const APPLICATION: i32 = 0x4c44_5241;
-const VERSION: i32 = 1;
-/// How long another run may hold the file.
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Why a cache cannot be used. The file is left as it is.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use the cache {}: {cause}; name another file", path.display())]
-pub struct Error {
-    path: PathBuf,
-    cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error("it is a database of something else")]
-    Foreign,
-    #[error("its format, {0}, is from a later release")]
-    Later(i32),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
-    #[error(transparent)]
-    Json(#[from] serde_json::Error),
-}
+const FORMAT: Format = Format {
+    application_id: i32::from_be_bytes(*b"LDRA"),
+    version: 1,
+    table: "answers",
+    key: KeyType::Blob,
+    value: "answer",
+};
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -50,62 +27,35 @@ struct Stored {
 }
 
 #[derive(Debug)]
-pub struct Store {
-    path: PathBuf,
-    connection: Connection,
-}
-
-fn connect(path: &Path) -> Result<Connection, Cause> {
-    // SQLite gives meanings of its own to names such as `file:x` and `:memory:`.
-    let path = std::path::absolute(path)?;
-    std::fs::create_dir_all(path.parent().unwrap_or(&path))?;
-    let mut connection = Connection::open(path)?;
-    connection.busy_timeout(PATIENCE)?;
-    let setup = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let pragma = |name| setup.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
-    match (pragma("application_id")?, pragma("user_version")?) {
-        (APPLICATION, VERSION) => {}
-        (APPLICATION, later) => return Err(Cause::Later(later)),
-        (0, 0) if pragma("schema_version")? == 0 => setup.execute_batch(&format!(
-            "CREATE TABLE answers (key BLOB PRIMARY KEY, answer TEXT NOT NULL);
-             PRAGMA application_id = {APPLICATION};
-             PRAGMA user_version = {VERSION};"
-        ))?,
-        _ => return Err(Cause::Foreign),
-    }
-    setup.commit()?;
-    Ok(connection)
-}
+pub struct Store(sqlite_store::Store);
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let connection = connect(path).map_err(|cause| Error { path: path.to_owned(), cause })?;
-        Ok(Self { path: path.to_owned(), connection })
+        let mut store = sqlite_store::Store::open(path, FORMAT)?;
+        store.prepare()?;
+        Ok(Self(store))
     }
 
-    fn error(&self, cause: impl Into<Cause>) -> Error {
-        Error { path: self.path.clone(), cause: cause.into() }
-    }
-
-    pub fn get(&self, key: Key) -> Result<Option<Answer>, Error> {
-        let query = "SELECT answer FROM answers WHERE key = ?1";
-        let text =
-            self.connection.query_one(query, [key], |row| row.get::<_, String>(0)).optional();
-        let Some(text) = text.map_err(|error| self.error(error))? else { return Ok(None) };
-        let stored: Stored = serde_json::from_str(&text).map_err(|error| self.error(error))?;
+    /// A row that cannot be read is a miss, and the next answer replaces it.
+    pub fn get(&mut self, key: Key) -> Option<Answer> {
+        let stored: Stored = serde_json::from_str(&self.0.get(key)?).ok()?;
         let read = Repaired::new(stored.value, Ending::Complete, stored.repairs);
         let mut answer = Answer::new(read, stored.rung, stored.model, Vec::new());
         answer.certainty = stored.certainty;
         answer.dropped = stored.dropped;
         answer.is_cached = true;
-        Ok(Some(answer))
+        Some(answer)
     }
 
-    pub fn put(&self, key: Key, answer: &Answer) -> Result<(), Error> {
+    pub fn put(&mut self, key: Key, answer: &Answer) {
         let Answer { value, rung, model, certainty, repairs, dropped, .. } = answer.clone();
         let stored = Stored { value, rung, model, certainty, repairs, dropped };
-        let text = serde_json::to_string(&stored).map_err(|error| self.error(error))?;
-        let statement = "INSERT OR REPLACE INTO answers VALUES (?1, ?2)";
-        self.connection.execute(statement, (key, text)).map(drop).map_err(|error| self.error(error))
+        if let Ok(text) = serde_json::to_string(&stored) {
+            self.0.put(key, text);
+        }
+    }
+
+    pub fn take_failure(&mut self) -> Option<Error> {
+        self.0.take_problems().pop()
     }
 }

@@ -95,10 +95,35 @@ fn a_file_that_is_not_ours_is_refused_and_left_alone() {
         .execute_batch("PRAGMA user_version = 2")
         .unwrap();
     for (name, cause) in
-        [("notes", "not a database"), ("other", "something else"), ("later", "later release")]
+        [("notes", "something else"), ("other", "something else"), ("later", "later release")]
     {
         let before = std::fs::read(path(name)).unwrap();
         let error = open(&path(name), &model, "").unwrap_err().to_string();
         assert!(error.contains(cause) && std::fs::read(path(name)).unwrap() == before, "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_damaged_file_stops_nothing_and_keeps_its_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("answers");
+    let model = Scripted::saying(["[1]"]);
+    open(&path, &model, "").unwrap().ask(&question("{}")).await.unwrap();
+    let mut file = std::fs::read(&path).unwrap();
+    file[..100].fill(0);
+    std::fs::write(&path, file).unwrap();
+    let cache = open(&path, &model, "").unwrap();
+    assert!(cache.ask(&question("{}")).await.unwrap().is_cached);
+    assert!(cache.take_failure().unwrap().to_string().contains("damaged-1"));
+}
+
+#[tokio::test]
+async fn another_writer_blocks_neither_opening_nor_a_hit() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("answers");
+    let model = Scripted::saying(["[1]"]);
+    open(&path, &model, "").unwrap().ask(&question("{}")).await.unwrap();
+    let writer = rusqlite::Connection::open(&path).unwrap();
+    writer.execute_batch("BEGIN EXCLUSIVE; DELETE FROM answers").unwrap();
+    assert!(open(&path, &model, "").unwrap().ask(&question("{}")).await.unwrap().is_cached);
 }

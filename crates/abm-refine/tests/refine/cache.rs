@@ -87,18 +87,18 @@ async fn what_can_be_read_of_a_damaged_file_is_kept() {
 }
 
 #[tokio::test]
-async fn a_later_format_is_left_untouched() {
-    let desk = Desk::of(&[DOUBT]);
-    rusqlite::Connection::open(desk.files.cache_path())
-        .unwrap()
-        .pragma_update(None, "user_version", 2)
-        .unwrap();
-    let before = std::fs::read(desk.files.cache_path()).unwrap();
-    assert!(desk.run(&always("Tam")).await.warnings[0].contains("later release"));
-    assert_eq!(
-        (desk.speakers(), std::fs::read(desk.files.cache_path()).unwrap()),
-        (vec!["Tam 0.8".into()], before)
-    );
+async fn a_later_format_and_another_program_s_database_are_left_untouched() {
+    for (statement, warning) in
+        [("PRAGMA user_version = 2", "later release"), ("CREATE TABLE mail (id)", "something else")]
+    {
+        let desk = Desk::of(&[DOUBT]);
+        let path = desk.files.cache_path();
+        rusqlite::Connection::open(&path).unwrap().execute_batch(statement).unwrap();
+        let before = std::fs::read(&path).unwrap();
+        assert!(desk.run(&always("Tam")).await.warnings[0].contains(warning));
+        assert_eq!(desk.speakers(), ["Tam 0.8"]);
+        assert_eq!(std::fs::read(&path).unwrap(), before);
+    }
 }
 
 #[tokio::test]
