@@ -1,12 +1,11 @@
 //! What can go wrong with a file.
 
-use std::{io, path::PathBuf};
+use std::{fmt, io, path::PathBuf};
 
 use rusqlite::ErrorCode;
 
 /// A problem with a store's file.
 #[derive(Debug, thiserror::Error)]
-#[error("the cache {} {cause}", path.display())]
 #[non_exhaustive]
 pub struct Error {
     /// The file.
@@ -15,22 +14,34 @@ pub struct Error {
     pub cause: Cause,
 }
 
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, cause) = (self.path.display(), &self.cause);
+        match cause {
+            Cause::Foreign | Cause::Later(_) | Cause::Io(_) => {
+                write!(f, "cannot use the cache {path}: {cause}; name another file")
+            }
+            _ => write!(f, "the cache {path}: {cause}"),
+        }
+    }
+}
+
 /// What is wrong with a store's file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
     /// It is another program's.
-    #[error("is not a database of ours but something else, and is left alone; name another file")]
+    #[error("it is a file of something else")]
     Foreign,
     /// It has this version, which is later than the one that was asked for.
-    #[error("has format {0}, from a later release, and is left alone; name another file")]
+    #[error("its format, {0}, is from a later release")]
     Later(i32),
     /// It is damaged, and the store may not write.
-    #[error("is damaged; the next run that writes to it keeps what can be read")]
+    #[error("it is damaged; the next run that writes to it keeps what can be read")]
     Damaged,
     /// It was damaged, and has been replaced.
     #[error(
-        "was damaged; it was moved to {}, and a new one begun with the {rows} entries that could be read",
+        "it was damaged, so it was moved to {}, and a new one begun with the {rows} entries that could be read",
         moved_to.display()
     )]
     Recovered {
@@ -40,10 +51,10 @@ pub enum Cause {
         rows: usize,
     },
     /// Another run holds it.
-    #[error("is held by another run; new entries are kept if it is free before this run ends")]
+    #[error("it is held by another run; new entries are kept if it is free before this run ends")]
     Busy,
     /// It cannot be read or written.
-    #[error("cannot be used ({0}); name another file")]
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 
