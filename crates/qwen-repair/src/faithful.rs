@@ -1,9 +1,9 @@
 //! Whether a repair says what the broken text said: no more, and no less.
 //!
 //! A field that the text's own JSON has must keep its value. Any other value must be found in the
-//! text. The checks err towards refusal, which only costs asking again.
+//! text, with no rival there. The checks err towards refusal, which only costs asking again.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use llm_core::{
     Certainty, Json, Repaired, Schema, Violation, Violations,
@@ -11,7 +11,10 @@ use llm_core::{
     text::head,
 };
 
-use crate::source::{BrokenText, words};
+use crate::{
+    rivals::{Drawn, first_in_doubt},
+    source::{BrokenText, words},
+};
 
 /// Prose that starts like this declines to answer, whatever words it shares with the schema.
 const REFUSALS: [&str; 9] = [
@@ -38,11 +41,24 @@ pub fn check(
         is_sure,
         all,
         traced: 0,
+        drawn: Vec::new(),
+        verdicts: HashMap::new(),
         faults: Vec::new(),
     };
     // The text's keys are not values.
-    outline.into_iter().flat_map(keys).for_each(|key| _ = audit.source.take_phrase(&key));
+    for key in outline.into_iter().flat_map(keys) {
+        audit.source.take_phrase(&key);
+    }
     audit.visit(answer.view(), outline, "", "");
+    if audit.faults.is_empty() && !audit.drawn.is_empty() {
+        let held = BrokenText::new(&scalars(answer.view()).join(" ; ")).count_numbers();
+        if let Some(value) = first_in_doubt(&audit.drawn, &audit.source, &audit.all, held) {
+            audit.fault(
+                &value.path.clone(),
+                "the text denies this, or has another value that could belong here",
+            );
+        }
+    }
     let declines = match outline {
         Some(outline) => outline.get("error").is_some() && answer.view().get("error").is_none(),
         None => REFUSALS.iter().any(|refusal| audit.source.after(refusal).next().is_some()),
@@ -62,6 +78,10 @@ struct Audit<'a> {
     all: HashSet<String>,
     /// How many values were found in the text.
     traced: usize,
+    /// The values that the text's own JSON has no place for.
+    drawn: Vec<Drawn>,
+    /// Whether the text says a verdict of a key, for each pair that has been looked up.
+    verdicts: HashMap<(String, &'static str), bool>,
     faults: Vec<Violation>,
 }
 
@@ -87,14 +107,19 @@ impl Audit<'_> {
 
     fn object(&mut self, members: &[(View, View)], original: Option<View>, path: &str) {
         let name = |key: &View| key.string().unwrap_or_default();
-        let mut originals = original.and_then(View::members).unwrap_or_default();
+        let originals = original.and_then(View::members).unwrap_or_default();
         if originals.is_empty() {
             self.require_kept(original, path);
         }
+        let mut places: HashMap<_, Vec<_>> = HashMap::new();
+        for (place, (key, _)) in originals.iter().enumerate() {
+            places.entry(words(&name(key))).or_default().push(place);
+        }
+        let mut originals: Vec<_> = originals.into_iter().map(Some).collect();
         for (key, member) in members {
-            let place =
-                originals.iter().rposition(|(other, _)| words(&name(other)) == words(&name(key)));
-            let original = place.map(|place| originals.remove(place).1);
+            let place = places.get_mut(&words(&name(key))).and_then(Vec::pop);
+            let original =
+                place.and_then(|place| originals[place].take()).map(|(_, original)| original);
             self.visit(
                 *member,
                 original,
@@ -102,7 +127,7 @@ impl Audit<'_> {
                 &name(key),
             );
         }
-        for (key, member) in originals {
+        for (key, member) in originals.into_iter().flatten() {
             // A plain field that the schema has no place for may go; a wrapper's content may not.
             let is_surplus = self.schema.is_some_and(|schema| !schema.has_key(&name(&key)))
                 && !member.as_str().starts_with(['{', '[']);
@@ -158,9 +183,20 @@ impl Audit<'_> {
             Some(original) if self.is_sure => agree(original, value),
             _ => is_in_text,
         };
-        match is_true_to_text {
-            true => self.traced += 1,
-            false => self.fault(path, format!("the text does not say {written} here")),
+        if is_true_to_text {
+            self.traced += 1;
+        } else {
+            self.fault(path, format!("the text does not say {written} here"));
+        }
+        let has_words = text.as_ref().is_some_and(|text| text.contains(char::is_alphanumeric));
+        if original.is_none() && (has_words || value.is_number()) {
+            let text = text.clone().unwrap_or_else(|| written.to_owned());
+            self.drawn.push(Drawn {
+                path: path.into(),
+                key: key.into(),
+                text,
+                is_number: value.is_number(),
+            });
         }
         self.require_kept(
             original
@@ -170,7 +206,7 @@ impl Audit<'_> {
     }
 
     /// Whether one of `verdicts` follows `key` in the text; with no key, whether one starts it.
-    fn says_of(&self, key: &str, verdicts: &[&str]) -> bool {
+    fn says_of(&mut self, key: &str, verdicts: &[&'static str; 2]) -> bool {
         let is_verdict = |rest: &str| {
             let mut words = words(head(rest, VERDICT_REACH)).into_iter();
             words
@@ -178,10 +214,10 @@ impl Audit<'_> {
                 .is_some_and(|word| verdicts.contains(&word.as_str()))
         };
         if key.is_empty() {
-            is_verdict(&self.source.text)
-        } else {
-            self.source.after(key).any(is_verdict)
+            return is_verdict(&self.source.text);
         }
+        let known = self.verdicts.entry((key.to_owned(), verdicts[0]));
+        *known.or_insert_with(|| self.source.after(key).any(is_verdict))
     }
 
     /// Requires the words of `original` to be somewhere in the answer.

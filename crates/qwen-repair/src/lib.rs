@@ -20,9 +20,10 @@
 //! ```
 
 mod faithful;
+mod rivals;
 mod source;
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
 use llm_core::{
     BoxFuture, ChatModel, ChatRequest, Json, Message, ModelRepairError, ModelRepairer, Repaired,
@@ -32,7 +33,8 @@ use llm_core::{
 const INSTRUCTION: &str = "You answer with valid JSON only. Copy every value from the text exactly, add nothing, and leave nothing out.";
 
 /// The [`ModelRepairer`] that checks for faithfulness.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("QwenRepair")]
 pub struct QwenRepair {
     local: Arc<dyn Repairer>,
 }
@@ -105,11 +107,5 @@ impl ModelRepairer for QwenRepair {
         schema: Option<&'a dyn Schema>,
     ) -> BoxFuture<'a, Result<Json, ModelRepairError>> {
         Box::pin(self.restate(model, text, schema))
-    }
-}
-
-impl fmt::Debug for QwenRepair {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("QwenRepair").finish_non_exhaustive()
     }
 }

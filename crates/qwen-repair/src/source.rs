@@ -34,49 +34,66 @@ pub fn words(text: &str) -> Vec<String> {
 pub struct BrokenText {
     pub text: String,
     source: Source,
-    /// How many values each place has been asked for, by the first place of their phrase or number.
-    used: HashMap<Range<usize>, usize>,
+    /// How many more values each phrase, and each number, can be the source of.
+    phrases_left: HashMap<Vec<String>, usize>,
+    numbers_left: HashMap<Option<Range<usize>>, usize>,
 }
 
 impl BrokenText {
     pub fn new(text: &str) -> Self {
         let text = plain(text);
-        Self { source: Source::new(&text), text, used: HashMap::new() }
+        Self {
+            source: Source::new(&text),
+            text,
+            phrases_left: HashMap::new(),
+            numbers_left: HashMap::new(),
+        }
     }
 
-    /// The text after each place where the words of `phrase` stand.
+    /// Each place where the words of `phrase` stand.
+    pub fn phrases(&self, phrase: &str) -> impl Iterator<Item = Range<usize>> {
+        self.source.phrases(plain(phrase))
+    }
+
+    /// The text after each such place.
     pub fn after(&self, phrase: &str) -> impl Iterator<Item = &str> {
-        self.source.phrases(plain(phrase)).map(|place| &self.text[place.end..])
+        self.phrases(phrase).map(|place| &self.text[place.end..])
+    }
+
+    /// Each place that states `number`. The parts of `15 * 60` are no numbers that the text states.
+    pub fn numbers(&self, number: &str) -> impl Iterator<Item = Range<usize>> {
+        self.source.numbers(number).filter(|place| !is_operand(&self.text, place))
     }
 
     pub fn take_phrase(&mut self, phrase: &str) -> bool {
-        if words(phrase).is_empty() {
+        let key = words(phrase);
+        if key.is_empty() {
             return self.text.contains(phrase);
         }
-        take(&mut self.used, self.source.phrases(plain(phrase)))
+        let left =
+            self.phrases_left.get(&key).copied().unwrap_or_else(|| self.phrases(phrase).count());
+        self.phrases_left.insert(key, left.saturating_sub(1));
+        left > 0
     }
 
-    /// The parts of `15 * 60` are no numbers that the text states.
     pub fn take_number(&mut self, number: &str) -> bool {
-        let places = self.source.numbers(number).filter(|place| !is_operand(&self.text, place));
-        take(&mut self.used, places)
+        // Its first place names it, however it is spelled.
+        let key = self.numbers(number).next();
+        let left =
+            self.numbers_left.get(&key).copied().unwrap_or_else(|| self.numbers(number).count());
+        self.numbers_left.insert(key, left.saturating_sub(1));
+        left > 0
+    }
+
+    /// How many numbers the text states.
+    pub fn count_numbers(&self) -> usize {
+        self.source.count_numbers()
     }
 
     /// Whether the text states this number, and no other.
     pub fn is_only_number(&self, number: &str) -> bool {
-        self.source.count_numbers() == 1 && self.source.numbers(number).next().is_some()
+        self.count_numbers() == 1 && self.source.numbers(number).next().is_some()
     }
-}
-
-fn take(
-    used: &mut HashMap<Range<usize>, usize>,
-    places: impl Iterator<Item = Range<usize>>,
-) -> bool {
-    let mut places = places.peekable();
-    let Some(first) = places.peek() else { return false };
-    let count = used.entry(first.clone()).or_default();
-    *count += 1;
-    places.nth(*count - 1).is_some()
 }
 
 fn is_operand(text: &str, place: &Range<usize>) -> bool {

@@ -186,8 +186,8 @@ async fn a_value_that_breaks_a_rule_is_asked_for_again_at_once() {
 async fn a_restated_value_is_sure_only_where_the_text_s_own_json_places_it() {
     let seven = r#"{"bird": "wren", "count": 7}"#;
     for (text, certainty) in [
-        ("not a wren; 3 rooks and 7 crows", Certainty::Guess),
-        (r#"3 rooks and 7 crows, and {"bird": "wren"}"#, Certainty::Guess),
+        ("I saw a wren, 7 times.", Certainty::Guess),
+        (r#"I counted 7, and {"bird": "wren"}"#, Certainty::Guess),
         ("{bird: 'wren', count: 7}", Certainty::Sure),
     ] {
         let provider = Provider::new(Scripted::saying([text, seven]));
