@@ -19,7 +19,6 @@
 //! Only answers are kept, never failures. One that is found must pass its question's schema and
 //! checks again, since a check cannot be part of a key.
 
-mod key;
 mod store;
 
 use std::{
@@ -32,11 +31,12 @@ use futures_util::{TryStreamExt, lock::OwnedMutexGuard};
 use llm_core::{
     Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Outcome, Question, event_stream,
 };
+use sha2::{Digest, Sha256};
 pub use sqlite_store::Error;
 
-use self::{key::Key, store::Store};
+use self::store::{Key, Store};
 
-type Turn = futures_util::lock::Mutex<()>;
+type Gate = futures_util::lock::Mutex<()>;
 
 /// An asker, behind a cache.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ pub struct Cached<A> {
     scope: String,
     store: Mutex<Store>,
     /// The questions under way, so that one that is asked twice at once is still paid for once.
-    asking: Mutex<HashMap<Key, Weak<Turn>>>,
+    asking: Mutex<HashMap<Key, Weak<Gate>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -55,6 +55,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl<A: Asker> Cached<A> {
     /// Opens or creates the file. `scope` names whatever else decides the answers of `asker`, such
     /// as its models: scopes share a file, but no answers.
+    ///
+    /// # Errors
+    /// If the file cannot be made, belongs to another program, or is of a later format.
     pub fn open(path: impl AsRef<Path>, asker: A, scope: impl Into<String>) -> Result<Self, Error> {
         Ok(Self {
             asker,
@@ -71,12 +74,16 @@ impl<A: Asker> Cached<A> {
 
     /// The answer that is kept for `question`, with no call if there is none.
     pub async fn get(&self, question: &Question) -> Option<Answer> {
-        self.find(key::of(&self.scope, question), question).await
+        self.find(self.key(question), question).await
     }
 
     /// Keeps an answer that the caller has put together, as from several replies.
     pub fn put(&self, question: &Question, answer: &Answer) {
-        self.keep(key::of(&self.scope, question), answer);
+        self.keep(self.key(question), answer);
+    }
+
+    fn key(&self, question: &Question) -> Key {
+        Sha256::digest(question.identity(&self.scope)).into()
     }
 
     async fn wait_for_turn(&self, key: Key) -> OwnedMutexGuard<()> {
@@ -109,9 +116,13 @@ impl<A: Asker> Cached<A> {
 }
 
 impl<A: Asker> Asker for Cached<A> {
+    fn identity(&self) -> String {
+        self.scope.clone()
+    }
+
     fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
         Box::pin(async move {
-            let key = key::of(&self.scope, question);
+            let key = self.key(question);
             let _turn = self.wait_for_turn(key).await;
             match self.find(key, question).await {
                 Some(answer) => Ok(answer),
@@ -125,7 +136,7 @@ impl<A: Asker> Asker for Cached<A> {
         question: &'a Question,
     ) -> BoxStream<'a, Result<AskEvent, AskError>> {
         event_stream(move |events| async move {
-            let key = key::of(&self.scope, question);
+            let key = self.key(question);
             if let Some(answer) = self.find(key, question).await {
                 events.emit(AskEvent::Answer(answer)).await;
                 return Ok(());

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use llm_core::{Answer, Certainty, Ending, Json, Repair, Repaired, Rung};
+use llm_core::{Answer, Certainty, Ending, Expense, Fields, Json, Poll, Repair, Repaired, Rung};
 use serde::{Deserialize, Serialize};
 use sqlite_store::{Error, Format, KeyType};
 
-use crate::key::Key;
+pub type Key = [u8; 32];
 
 const FORMAT: Format = Format {
     application_id: i32::from_be_bytes(*b"LDRA"),
@@ -24,6 +24,11 @@ struct Stored {
     certainty: Certainty,
     repairs: Vec<Repair>,
     dropped: Vec<String>,
+    original: Option<Expense>,
+    vote: Option<Poll>,
+    confidence: Option<f64>,
+    #[serde(default)]
+    details: Fields,
 }
 
 #[derive(Debug)]
@@ -43,13 +48,40 @@ impl Store {
         let mut answer = Answer::new(read, stored.rung, stored.model, Vec::new());
         answer.certainty = stored.certainty;
         answer.dropped = stored.dropped;
+        answer.original = stored.original;
+        answer.vote = stored.vote;
+        answer.confidence = stored.confidence;
+        answer.details = stored.details;
         answer.is_cached = true;
         Some(answer)
     }
 
     pub fn put(&mut self, key: Key, answer: &Answer) {
-        let Answer { value, rung, model, certainty, repairs, dropped, .. } = answer.clone();
-        let stored = Stored { value, rung, model, certainty, repairs, dropped };
+        let Answer {
+            value,
+            rung,
+            model,
+            certainty,
+            repairs,
+            dropped,
+            vote,
+            confidence,
+            details,
+            ..
+        } = answer.clone();
+        let original = answer.original.or(Some(Expense::of(&answer.attempts)));
+        let stored = Stored {
+            value,
+            rung,
+            model,
+            certainty,
+            repairs,
+            dropped,
+            original,
+            vote,
+            confidence,
+            details,
+        };
         if let Ok(text) = serde_json::to_string(&stored) {
             self.0.put(key, text);
         }

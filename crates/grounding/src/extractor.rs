@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use llm_core::{
-    Answer, AskError, AskErrorKind, Asker, ChatRequest, Json, Message, Question, Schema, Violations,
+    Answer, AskError, AskErrorKind, Asker, BoxFuture, ChatRequest, Json, Message, Procedure,
+    Question, Schema, Violations,
 };
 
 use crate::{Evidence, Grounding, UnknownField};
@@ -97,10 +98,12 @@ impl Extractor {
         }
         messages.push(turn(text));
         question.schema = Some(self.grounding.schema.clone());
+        let grounding = self.grounding.for_text(text);
         if self.is_grounded {
             question.request.instruct(COPY);
-            question = question.with_check(self.grounding.for_text(text));
+            question = question.with_check(grounding.clone());
         }
+        question.procedure = Some(Arc::new(WithEvidence(grounding)));
         Ok(question)
     }
 
@@ -113,5 +116,32 @@ impl Extractor {
     pub async fn extract(&self, asker: &dyn Asker, text: &str) -> Result<Extraction, AskError> {
         let answer = asker.ask(&self.question(text)?).await?;
         Ok(Extraction { evidence: self.evidence(text, &answer.value), answer })
+    }
+}
+
+/// Asks the question as it is, and adds the evidence to the report.
+struct WithEvidence(Grounding);
+
+impl Procedure for WithEvidence {
+    fn answer<'a>(
+        &'a self,
+        question: &'a Question,
+        asker: &'a dyn Asker,
+    ) -> BoxFuture<'a, Result<Answer, AskError>> {
+        Box::pin(async move {
+            let mut question = question.clone();
+            question.procedure = None;
+            let mut answer = asker.ask(&question).await?;
+            if answer.dropped.is_empty() {
+                answer.details.insert("dropped".into(), serde_json::json!([]).into());
+            }
+            let evidence = Json::encode(&self.0.trace(&answer.value).evidence).unwrap_or_default();
+            answer.details.insert("evidence".into(), evidence);
+            Ok(answer)
+        })
+    }
+
+    fn settings(&self) -> String {
+        "with evidence".into()
     }
 }

@@ -30,13 +30,13 @@ use std::sync::Arc;
 pub use evidence::Evidence;
 pub use extractor::{Extraction, Extractor};
 use llm_core::{
-    BoxFuture, Check, Complaint, Fallback, Json, Schema,
+    BoxFuture, Check, Complaint, Fallback, Json, Schema, Subschemas,
     json::{View, pointer_step},
     text::excerpt,
 };
 use text_values::Source;
 
-use self::walk::{Subschemas, children};
+use self::walk::children;
 
 /// The most fields that one complaint names.
 const MAX_NAMED: usize = 12;

@@ -1,11 +1,11 @@
 //! Taking ungrounded values out of an answer, as far as its schema allows.
 
 use llm_core::{
-    Json, Schema,
+    Json, Schema, Subschemas,
     json::{View, pointer_step, quote},
 };
 
-use crate::walk::{Subschemas, children};
+use crate::walk::children;
 
 /// Each drop validates the answer again, and one with this many inventions is not worth keeping.
 const MAX_DROPS: usize = 256;

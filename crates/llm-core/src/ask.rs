@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use serde::Serialize;
 
 use crate::{
-    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatReply, ChatRequest, Check, Item, Json,
-    Repair, Repaired, Rung, Schema, Usage, event_stream,
+    Attempt, BoxFuture, BoxStream, Certainty, ChatError, ChatReply, ChatRequest, Check, Expense,
+    Fields, Item, Json, Poll, Repair, Repaired, Rung, Schema, Usage, event_stream,
 };
 
 /// Turns a question into a value. Dropping a future or a stream cancels its work.
@@ -26,6 +26,33 @@ pub trait Asker: Send + Sync {
             Ok(())
         })
     }
+
+    /// Whatever decides its answers besides the question, such as its models. A stored answer is
+    /// reused only by an asker of the same identity.
+    fn identity(&self) -> String {
+        String::new()
+    }
+}
+
+/// A way to answer one question by asking several, as extraction from a long text does.
+///
+/// The asker nearest to the models follows it, so to a cache, a vote or a batch it is one question.
+pub trait Procedure: Send + Sync {
+    /// The answer to `question`, from what `asker` says to questions that have no procedure.
+    fn answer<'a>(
+        &'a self,
+        question: &'a Question,
+        asker: &'a dyn Asker,
+    ) -> BoxFuture<'a, Result<Answer, AskError>>;
+
+    /// Whatever else decides its answers, as part of the question's [identity](Question::identity).
+    fn settings(&self) -> String;
+}
+
+impl fmt::Debug for dyn Procedure + '_ {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Procedure")
+    }
 }
 
 /// A request, and the schema that its answer must fit.
@@ -38,6 +65,8 @@ pub struct Question {
     pub schema: Option<Arc<dyn Schema>>,
     /// What a valid value must also pass, in order.
     pub checks: Vec<Arc<dyn Check>>,
+    /// A better way to the answer than sending the request as it is.
+    pub procedure: Option<Arc<dyn Procedure>>,
 }
 
 impl Question {
@@ -62,7 +91,7 @@ impl Question {
 
 impl From<ChatRequest> for Question {
     fn from(request: ChatRequest) -> Self {
-        Self { request, schema: None, checks: Vec::new() }
+        Self { request, schema: None, checks: Vec::new(), procedure: None }
     }
 }
 
@@ -88,6 +117,18 @@ pub struct Answer<T = Json> {
     /// Whether it was kept from an earlier time, and so made no call.
     #[serde(rename = "cached", skip_serializing_if = "std::ops::Not::not")]
     pub is_cached: bool,
+    /// What a cached answer took at that time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<Expense>,
+    /// The vote that led to it, if there was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vote: Option<Poll>,
+    /// The share of right answers among those that were reached in this way, if that has been measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    /// What the question's procedure adds to the report, such as `evidence`.
+    #[serde(flatten)]
+    pub details: Fields,
     /// The reply as it came, with its reasoning, if a router has just got it.
     #[serde(skip)]
     pub reply: Option<Box<ChatReply>>,
@@ -106,6 +147,10 @@ impl<T> Answer<T> {
             attempts,
             dropped: Vec::new(),
             is_cached: false,
+            original: None,
+            vote: None,
+            confidence: None,
+            details: Fields::new(),
             reply: None,
         }
     }
@@ -117,9 +162,21 @@ impl<T> Answer<T> {
 
     /// The same record with another value.
     pub fn with_value<U>(self, value: U) -> Answer<U> {
-        let Self { rung, model, certainty, repairs, attempts, dropped, is_cached, reply, .. } =
-            self;
-        Answer { value, rung, model, certainty, repairs, attempts, dropped, is_cached, reply }
+        Answer {
+            value,
+            rung: self.rung,
+            model: self.model,
+            certainty: self.certainty,
+            repairs: self.repairs,
+            attempts: self.attempts,
+            dropped: self.dropped,
+            is_cached: self.is_cached,
+            original: self.original,
+            vote: self.vote,
+            confidence: self.confidence,
+            details: self.details,
+            reply: self.reply,
+        }
     }
 }
 
@@ -147,6 +204,8 @@ pub enum AskErrorKind {
     Unavailable,
     /// Models replied, but never with a whole value that fits.
     NoValidAnswer,
+    /// The voters did not agree, and no model is named to decide.
+    NoAgreement,
 }
 
 /// A question that got no answer.
@@ -163,12 +222,21 @@ pub struct AskError {
     pub reply: Option<String>,
     /// Every call that was made.
     pub attempts: Vec<Attempt>,
+    /// What each voter said, if there was a vote.
+    pub vote: Option<Box<Poll>>,
 }
 
 impl AskError {
     /// An error with no calls recorded.
     pub fn new(kind: AskErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), cause: None, reply: None, attempts: Vec::new() }
+        Self {
+            kind,
+            message: message.into(),
+            cause: None,
+            reply: None,
+            attempts: Vec::new(),
+            vote: None,
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! The record of what an answer cost.
 
-use std::{fmt, iter::Sum, ops::Add, time::Duration};
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Category, Scope};
+use crate::{Category, Scope, Usage};
 
 /// A step of the ladder, from cheapest to dearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -87,6 +87,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Whether a model replied, and nobody knows what that cost.
+    pub fn has_unknown_cost(&self) -> bool {
+        self.usage.cost.is_none()
+            && matches!(self.outcome, Outcome::Ok | Outcome::Invalid | Outcome::Cut)
+    }
+
     /// A call with no time or usage recorded yet.
     pub fn new(model: impl Into<String>, key: usize, rung: Rung, outcome: Outcome) -> Self {
         Self {
@@ -106,52 +112,4 @@ impl Attempt {
 
 fn milliseconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_u64(time.as_millis().try_into().unwrap_or(u64::MAX))
-}
-
-/// Tokens and cost, as the server reported them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Tokens read.
-    pub prompt_tokens: u64,
-    /// Tokens written, reasoning included.
-    pub completion_tokens: u64,
-    /// The cost in the provider's credits, if it said.
-    pub cost: Option<f64>,
-    /// How many of the tokens read came from the server's cache, if it said.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cached_tokens: Option<u64>,
-    /// How many of the tokens written were reasoning, if it said.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reasoning_tokens: Option<u64>,
-}
-
-impl Usage {
-    /// Tokens read, tokens written, and cost.
-    pub fn new(prompt_tokens: u64, completion_tokens: u64, cost: Option<f64>) -> Self {
-        Self { prompt_tokens, completion_tokens, cost, ..Self::default() }
-    }
-}
-
-impl Add for Usage {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        let sum = |one: Option<u64>, other: Option<u64>| {
-            one.into_iter().chain(other).reduce(u64::saturating_add)
-        };
-        Self {
-            prompt_tokens: self.prompt_tokens.saturating_add(other.prompt_tokens),
-            completion_tokens: self.completion_tokens.saturating_add(other.completion_tokens),
-            cost: self.cost.into_iter().chain(other.cost).reduce(f64::add),
-            cached_tokens: sum(self.cached_tokens, other.cached_tokens),
-            reasoning_tokens: sum(self.reasoning_tokens, other.reasoning_tokens),
-        }
-    }
-}
-
-impl<'a> Sum<&'a Attempt> for Usage {
-    fn sum<I: Iterator<Item = &'a Attempt>>(attempts: I) -> Self {
-        attempts.fold(Self::default(), |sum, attempt| sum + attempt.usage)
-    }
 }

@@ -10,6 +10,7 @@
 //! | [`ModelRepairer`] | Has a model restate broken text as JSON |
 //! | [`CompletionDetector`] | Reads whether a worker says that it is done |
 //! | [`Asker`] | Turns a question into a value that fits a schema |
+//! | [`Procedure`] | Answers one question by asking several |
 //! | [`Check`] | Tests a valid value for what a schema cannot say |
 //! | [`Judge`] | Says whether a reply is usable, and what may mend it |
 //! | [`Service`] | Starts and stops a local model server |
@@ -45,21 +46,25 @@ mod completion;
 mod demand;
 mod emit;
 mod failure;
+mod identity;
 pub mod json;
 mod judge;
 mod message;
+mod poll;
 pub mod reasoning;
 mod repair;
 mod reply;
 mod report;
 mod schema;
 mod service;
+mod subschemas;
 pub mod text;
+mod usage;
 mod whole;
 mod without_tools;
 
-pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Question};
-pub use attempt::{Attempt, Outcome, Rung, Usage};
+pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Procedure, Question};
+pub use attempt::{Attempt, Outcome, Rung};
 pub use category::{Category, Scope};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
 pub use check::{Check, Complaint, Fallback};
@@ -72,6 +77,7 @@ pub use futures_core::{future::BoxFuture, stream::BoxStream};
 pub use json::Json;
 pub use judge::{ClimbEvent, Flaw, Judge, Remedy};
 pub use message::{Content, Fields, Message, REASONING_FIELDS, Role, ToolCall};
+pub use poll::{Candidate, Poll, PollOutcome};
 pub use repair::{
     IncrementalParser, Item, ModelRepairError, ModelRepairer, ParseEvent, RepairError, Repairer,
     Stopped,
@@ -80,4 +86,6 @@ pub use reply::{ChatEvent, ChatReply, Extra, FinishReason, Level, ToolCallDelta}
 pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
 pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};
+pub use subschemas::Subschemas;
+pub use usage::{CostSource, Expense, Price, Usage};
 pub use without_tools::calls_as_text;

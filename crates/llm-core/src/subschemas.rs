@@ -2,19 +2,22 @@
 
 use std::collections::HashSet;
 
-use llm_core::json::{View, pointer_key};
 use serde_json::Value;
+
+use crate::json::{View, pointer_key};
 
 /// The keywords that can hold a schema for each position of a list.
 const TUPLE_KEYWORDS: [&str; 2] = ["prefixItems", "items"];
 
 /// All the subschemas that may describe one place in a value.
+#[derive(Clone, Debug)]
 pub struct Subschemas<'a> {
     root: View<'a>,
     schemas: Vec<View<'a>>,
 }
 
 impl<'a> Subschemas<'a> {
+    /// The place of the whole value, whose schema is `root`.
     pub fn root(root: View<'a>) -> Self {
         Self::new(root, vec![root])
     }
@@ -53,6 +56,15 @@ impl<'a> Subschemas<'a> {
             children.extend(named.or(placed).or(item).or(other));
         }
         Self::new(self.root, children)
+    }
+
+    /// The names of the fields that an object here may have, in the schema's order.
+    pub fn fields(&self) -> Vec<String> {
+        let properties =
+            self.schemas.iter().filter_map(|schema| schema.get("properties")?.members());
+        let mut seen = HashSet::new();
+        let names = properties.flatten().filter_map(|(name, _)| name.string());
+        names.filter(|name| seen.insert(name.clone())).collect()
     }
 
     /// Whether the list at `pointer` gives each position a meaning of its own.
@@ -94,13 +106,4 @@ impl<'a> Subschemas<'a> {
             listed.into_iter().chain(schema.get("const")).any(is_same)
         })
     }
-}
-
-/// An object's members or an array's items, each under its key or its index.
-pub fn children(value: View<'_>) -> Vec<(String, View<'_>)> {
-    let members = value.members().into_iter().flatten();
-    let items = value.items().into_iter().flatten().enumerate();
-    (members.map(|(key, member)| (key.string().unwrap_or_default(), member)))
-        .chain(items.map(|(index, item)| (index.to_string(), item)))
-        .collect()
 }

@@ -54,6 +54,9 @@ impl Router {
 
 impl Asker for Router {
     fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<Answer, AskError>> {
+        if let Some(procedure) = &question.procedure {
+            return procedure.answer(question, self);
+        }
         Box::pin(value(self, question, Audience::nobody()).instrument(info_span!("ask")))
     }
 

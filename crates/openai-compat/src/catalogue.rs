@@ -1,12 +1,12 @@
 //! What an endpoint says about its models and about a key. Neither costs tokens.
 
-use llm_core::{Category, ChatError, Scope};
+use llm_core::{Category, ChatError, Price, Scope};
 use serde_json::Value;
 
 use crate::Client;
 
 /// A model that an endpoint offers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ListedModel {
     /// Its id.
@@ -15,6 +15,8 @@ pub struct ListedModel {
     pub parameters: Vec<String>,
     /// Whether the server gives this model whatever name it is asked for, as llama.cpp does.
     pub answers_to_any_name: bool,
+    /// What it charges, if the endpoint lists that as OpenRouter does.
+    pub price: Option<Price>,
 }
 
 /// What OpenRouter knows of a key.
@@ -25,6 +27,16 @@ pub struct KeyStatus {
     pub free_requests_left: Option<u64>,
     /// The credits left under the key's own limit, if it has one.
     pub credits_left: Option<f64>,
+}
+
+/// The list gives dollars for one token, mostly as strings.
+fn price(pricing: &Value) -> Option<Price> {
+    let per_million = |name: &str| {
+        let dollars = pricing[name].as_f64().or_else(|| pricing[name].as_str()?.parse().ok())?;
+        Some(dollars * 1e6)
+    };
+    let price = Price { prompt: per_million("prompt")?, completion: per_million("completion")? };
+    price.is_valid().then_some(price)
 }
 
 impl Client {
@@ -40,6 +52,7 @@ impl Client {
                 id: model["id"].as_str()?.to_owned(),
                 parameters,
                 answers_to_any_name,
+                price: price(&model["pricing"]),
             })
         };
         Ok(data.as_array().into_iter().flatten().filter_map(listed).collect())

@@ -106,7 +106,9 @@ async fn ollama_replies_are_read() {
     );
     assert_eq!(chat(body(404, "unknown_model.body")).await.unwrap_err().scope, Scope::Model);
     assert_eq!(
-        client(&Server::new([body(200, "v1_models.body")])).models().await.unwrap()[2].id,
+        client(&Server::new([body(200, "v1_models.body")]).with_listing()).models().await.unwrap()
+            [2]
+        .id,
         "smol360:q8"
     );
 }
