@@ -1,0 +1,56 @@
+//! Reading JSON Lines and CSV one record at a time, so that memory stays flat and a bad line harms no other.
+
+mod lines;
+mod record;
+mod rows;
+
+use std::io::{self, BufRead, BufReader, Read};
+
+pub(crate) use self::rows::Rows;
+pub use self::{
+    lines::json_lines,
+    record::{Record, RecordError},
+};
+
+/// The most bytes in one record.
+pub const MAX_RECORD: usize = 64 << 20;
+
+/// The records of JSON Lines, or the rows of a CSV or TSV file as records of strings.
+///
+/// `column` is the name of a column that is expected, by which a header is found below a title.
+///
+/// # Errors
+/// If `source` cannot be read, or is not text. The iterator ends at a fault of the whole file.
+pub fn records<'a>(
+    source: impl Read + Send + 'a,
+    column: &str,
+) -> io::Result<Box<dyn Iterator<Item = io::Result<Record>> + Send + 'a>> {
+    let mut reader = BufReader::new(text_file::transcode(source));
+    if matches!(
+        reader.fill_buf()?.trim_ascii_start(),
+        [b'{', ..] | [b'[', b'{' | b' ' | b'\r' | b'\n', ..]
+    ) {
+        return Ok(Box::new(json_lines(reader, MAX_RECORD)));
+    }
+    let mut rows = Rows::new(reader, column)?;
+    Ok(Box::new(until_error(move || rows.next_record())))
+}
+
+/// What follows a fault of the whole file is not read as records.
+fn until_error(
+    mut next: impl FnMut() -> io::Result<Option<Record>>,
+) -> impl Iterator<Item = io::Result<Record>> {
+    let mut has_failed = false;
+    std::iter::from_fn(move || {
+        if has_failed {
+            return None;
+        }
+        let record = next().transpose()?;
+        has_failed = record.is_err();
+        Some(record)
+    })
+}
+
+fn invalid(message: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message.into())
+}
