@@ -8,7 +8,7 @@ use std::{
 use ladder::{
     Asker, Ladder,
     answer_cache::Cached,
-    llm_core::{ChatRequest, Check},
+    llm_core::{ChatRequest, Check, Schema},
 };
 
 use crate::{
@@ -37,27 +37,36 @@ pub struct AskingArgs {
     #[arg(long, value_name = "FILE")]
     pub cache: Option<PathBuf>,
     #[command(flatten)]
-    checks: CheckArgs,
+    pub checks: CheckArgs,
     #[command(flatten)]
-    models: ModelArgs,
+    pub models: ModelArgs,
 }
 
 impl AskingArgs {
     /// A request that has all but its question.
     pub fn template(&self) -> ChatRequest {
         let mut request = ChatRequest::default();
-        self.system.iter().for_each(|text| request.instruct(text));
+        if let Some(text) = &self.system {
+            request.instruct(text);
+        }
         request.max_tokens = self.max_tokens;
         request.temperature = self.temperature;
         request.seed = self.seed;
         request
     }
 
-    pub fn load(&self) -> Outcome<Asking> {
-        let settings = self.models.settings()?;
+    /// The asker of questions for `schema`. Prices are looked up only for a command that `shows_cost`.
+    pub fn load(&self, schema: Option<&dyn Schema>, shows_cost: bool) -> Outcome<Asking> {
+        let mut flags = self.models.flags();
+        if !shows_cost {
+            flags.listed_prices = Some(false);
+        }
+        let settings = self.models.load(&flags)?;
         self.system.as_deref().map(input::literal).transpose()?;
         let checks = self.checks.load(&settings)?;
-        let mut asking = Asking::new(self.models.ladder_of(&settings)?, self.cache.as_deref())?;
+        let ladder = self.models.ladder_of(&settings)?;
+        ladder.plan().rule().check_fields(schema).map_err(ladder::Error::from)?;
+        let mut asking = Asking::new(ladder, self.cache.as_deref())?;
         asking.checks = checks;
         Ok(asking)
     }

@@ -2,7 +2,10 @@
 
 use std::process::ExitCode;
 
-use ladder::llm_core::{AskError, AskErrorKind};
+use ladder::{
+    llm_batch,
+    llm_core::{AskError, AskErrorKind},
+};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -10,6 +13,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// There is no usable result.
     NoResult(String),
+    /// A batch has reached `--max-cost`. It becomes a `NoResult` that says how to go on.
+    OverCost(String),
     /// The arguments, settings or input are at fault.
     Usage(String),
     /// These settings name an endpoint and no model. It becomes a `Usage` that lists the endpoint's.
@@ -26,7 +31,7 @@ impl Failure {
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::OutputClosed => 0,
-            Self::NoResult(_) | Self::Reported => 1,
+            Self::NoResult(_) | Self::OverCost(_) | Self::Reported => 1,
             Self::Usage(_) | Self::NoModel(_) => 2,
             Self::Interrupted => 130,
             Self::Terminated => 143,
@@ -58,6 +63,21 @@ impl From<ladder::Error> for Failure {
         match error {
             ladder::Error::Ask(error) => error.into(),
             error => Self::Usage(error.to_string()),
+        }
+    }
+}
+
+impl From<llm_batch::Error> for Failure {
+    fn from(error: llm_batch::Error) -> Self {
+        match error {
+            llm_batch::Error::Open { .. } => Self::Usage(error.to_string()),
+            llm_batch::Error::MaxCost { spent, limit } => {
+                Self::OverCost(format!("stopped at a cost of {spent:.6}, as --max-cost is {limit}"))
+            }
+            llm_batch::Error::UnknownCost(_) => {
+                Self::NoResult(format!("{error}, or leave out --max-cost"))
+            }
+            _ => Self::NoResult(error.to_string()),
         }
     }
 }

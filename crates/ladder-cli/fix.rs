@@ -94,7 +94,8 @@ pub fn run(args: &Args) -> Outcome {
         let mut schemas = args.schema.per_line()?;
         let input = Input::open(args.file.as_deref())?;
         return batch::report_each(input, args.max_bytes, |line| -> Result<_, Unfixed> {
-            Ok(args.repair(&line.text("input")?, schemas.of(line)?.as_ref())?)
+            Ok(args
+                .repair(&line.text("input").map_err(String::from)?, schemas.of(line)?.as_ref())?)
         });
     }
     let schema = args.schema.load()?;

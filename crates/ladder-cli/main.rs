@@ -67,7 +67,7 @@ enum Command {
     Work(work::Args),
     /// Name the speakers of a book's unknown and doubtful quotes (Stage B)
     AbmRefine(abm::Args),
-    /// Annotate, sum up and write documents (the default model is paid)
+    /// Annotate, sum up and write documents
     Doc(Box<doc::Args>),
     /// Serve the ladder behind OpenAI's and Anthropic's APIs
     Serve(serve::Args),

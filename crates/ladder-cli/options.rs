@@ -2,26 +2,35 @@
 
 use std::{path::PathBuf, sync::Once};
 
-use ladder::{Config, Ladder, Settings};
+use ladder::{Config, Ladder, Settings, Stage};
 
 use crate::{failure::Outcome, no_model, output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
 pub struct ModelArgs {
-    /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft, but `doc` has a paid model of its own]
+    /// The stage whose models to ask: draft, refine, or one from ladder.json5 [default: draft]
     #[arg(long)]
     stage: Option<String>,
     /// Replace the stage's models; repeat it to give fallbacks. MODEL@NAME names a provider: ollama, openrouter,
     /// openai, groq, gemini, deepseek, mistral, or one from ladder.json5
     #[arg(long = "model", value_name = "MODEL")]
-    models: Vec<String>,
-    /// Replace the models that repair replies [with --endpoint: the stage's own]
+    pub models: Vec<String>,
+    /// A model that votes; repeat it, cheapest first. Only where the voters do not agree is --model asked
+    #[arg(long = "vote", value_name = "MODEL")]
+    pub voters: Vec<String>,
+    /// How many voters must agree [default: 2]
+    #[arg(long, value_name = "N")]
+    agree: Option<usize>,
+    /// A part of the answer that must agree, such as /answer; repeat it for more [default: the whole value]
+    #[arg(long, value_name = "POINTER")]
+    pub compare: Vec<String>,
+    /// The models that repair replies [default: the models that you name repair their own]
     #[arg(long = "repair-model", value_name = "MODEL")]
     repair_models: Vec<String>,
     /// An OpenAI-style endpoint to use in place of OpenRouter, such as http://127.0.0.1:11434/v1
     #[arg(long, value_name = "URL")]
-    endpoint: Option<String>,
+    pub endpoint: Option<String>,
     /// The settings file [default: LADDER_CONFIG, or else ladder.json5 if it exists]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -79,32 +88,38 @@ impl ModelArgs {
         Ok(settings)
     }
 
-    pub fn ladder(&self) -> Outcome<Ladder> {
-        self.ladder_of(&self.settings()?)
-    }
-
     pub fn ladder_of(&self, settings: &Settings) -> Outcome<Ladder> {
         no_model::require(settings)?;
-        Ok(Ladder::new(settings, self.stage())?)
+        let ladder = Ladder::new(settings, self.stage())?;
+        for (model, why) in ladder.skipped() {
+            output::warn(&format!("the fallback {model} is skipped: {why}"));
+        }
+        Ok(ladder)
     }
 
     /// The models that `--model` or `--stage` chose, if either was given.
-    pub fn chosen(&self) -> Outcome<Option<Vec<String>>> {
-        if self.stage.is_none() && self.models.is_empty() {
+    pub fn chosen(&self) -> Outcome<Option<Stage>> {
+        if self.stage.is_none() && self.models.is_empty() && self.voters.is_empty() {
             return Ok(None);
         }
-        Ok(Some(self.ladder()?.model_names().to_vec()))
+        let settings = self.settings()?;
+        no_model::require(&settings)?;
+        Ok(Some(Ladder::new(&settings, self.stage())?.plan().clone()))
     }
 
     pub fn flags(&self) -> Config {
         let mut flags = Config::default();
-        let lists = [(self.stage(), &self.models), ("repair", &self.repair_models)];
-        flags.stages.extend(
-            lists
-                .into_iter()
-                .filter(|(_, models)| !models.is_empty())
-                .map(|(stage, models)| (stage.to_owned(), models.clone())),
-        );
+        let mut stage = Stage::from_iter(&self.models);
+        stage.vote.clone_from(&self.voters);
+        stage.agree = self.agree;
+        stage.compare.clone_from(&self.compare);
+        for (name, stage) in
+            [(self.stage(), stage), ("repair", Stage::from_iter(&self.repair_models))]
+        {
+            if stage != Stage::default() {
+                flags.stages.insert(name.to_owned(), stage);
+            }
+        }
         flags.endpoint.clone_from(&self.endpoint);
         flags.local_repair = self.no_local_repair.then_some(false);
         flags.accept_guess = self.accept_guess.then_some(true);

@@ -114,3 +114,8 @@ pub fn pretty(value: &impl Serialize) -> Outcome {
 fn unwritable(error: serde_json::Error) -> Failure {
     Failure::NoResult(format!("cannot write the result as JSON: {error}"))
 }
+
+/// Whether a person sees the messages as they come.
+pub fn is_watched() -> bool {
+    io::stderr().is_terminal()
+}

@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Outcome {
         return batch::report_each(input, Options::MAX_BYTES, |line| {
             line.text("input")
                 .map(|text| detector.detect(&text))
-                .map_err(|error| json!({"error": error}))
+                .map_err(|error| json!({"error": error.to_string()}))
         });
     }
     let found = detector.detect(&input.text()?);

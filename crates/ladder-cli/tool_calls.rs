@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ladder::{
     Json,
     jsonfix::Options,
+    llm_batch::input::Record,
     llm_core::ChatEvent,
     openai_compat::read_chunk,
     tool_calls::{Call, CallError, Parsed, Toolbox},
@@ -12,7 +13,7 @@ use ladder::{
 use serde::Serialize;
 
 use crate::{
-    batch::{self, Cached, Line},
+    batch::{self, Cached},
     failure::Outcome,
     input::{self, Input},
     output::{self, Report},
@@ -73,7 +74,7 @@ pub fn run(args: &Args) -> Outcome {
     })
 }
 
-fn read(line: &Line, toolboxes: &mut Cached<Toolbox>) -> Result<Parsed, String> {
+fn read(line: &Record, toolboxes: &mut Cached<Toolbox>) -> Result<Parsed, String> {
     let number = line.number;
     let tools = toolboxes
         .of(line)?

@@ -38,12 +38,13 @@ fn piped_text_is_sent_after_the_prompt() {
 }
 
 #[test]
-fn a_line_s_fields_outrank_the_flags_and_others_are_named_once() {
+fn a_line_s_fields_outrank_the_flags_and_others_are_refused() {
     let server = server();
     let lines = [
-        json!({"prompt": "a", "system": "Mine.", "images": ["a.png"], "temperature": 1, "max_tokens": 9, "tag": 1}),
-        json!({"prompt": "b", "tag": 2}),
+        json!({"prompt": "a", "system": "Mine.", "images": ["a.png"], "temperature": 1, "max_tokens": 9, "metadata": 1}),
+        json!({"prompt": "b", "input": "A wren."}),
         json!({"prompt": "c", "temperature": "hot"}),
+        json!({"prompt": "d", "context": "A rook."}),
     ];
     let shell = Shell::openrouter(&server).file("a.png", PNG);
     let ran = shell.run(
@@ -51,7 +52,10 @@ fn a_line_s_fields_outrank_the_flags_and_others_are_named_once() {
         lines.map(|line| format!("{line}\n")).concat(),
     );
     assert!(ran.lines(1)[2]["error"].as_str().unwrap().contains("temperature"));
-    assert_eq!(ran.err.matches("\"tag\"").count(), 1, "{}", ran.err);
+    assert!(
+        ran.lines(1)[3]["error"].as_str().unwrap().contains("\"context\", which would not be sent")
+    );
+    assert_eq!(server.requests()[1].body()["messages"][1]["content"], "b\n\nA wren.");
     let sent = |request: &test_support::Request| {
         let body = request.body();
         let system = &body["messages"][0]["content"].as_str().unwrap()[..5];

@@ -17,10 +17,18 @@ fn prompt_of(request: &test_support::Request) -> String {
 
 /// Answers with the prompt, but hangs on "hang" and refuses "fail".
 fn echo(is_healed: bool) -> Server {
-    Server::by(move |request| match prompt_of(request).as_str() {
-        "hang" if !is_healed => Response::chat("{}").hung(),
-        "fail" if !is_healed => Response::error(400, "no"),
-        prompt => Response::chat(&json!([prompt]).to_string()),
+    healing_after(if is_healed { 0 } else { usize::MAX })
+}
+
+fn healing_after(requests: usize) -> Server {
+    let mut count = 0;
+    Server::by(move |request| {
+        count += 1;
+        match prompt_of(request).as_str() {
+            "hang" if count <= requests => Response::chat("{}").hung(),
+            "fail" if count <= requests => Response::error(400, "no"),
+            prompt => Response::chat(&json!([prompt]).to_string()),
+        }
     })
 }
 
@@ -57,7 +65,7 @@ fn each_line_gets_a_report_and_a_summary_follows() {
 
 #[test]
 fn a_killed_run_resumes_without_paying_twice() {
-    let server = echo(false);
+    let server = healing_after(4);
     let shell = Shell::openrouter(&server)
         .file("in.jsonl", questions(&["a", "fail", "a", "hang", "b", "a"]));
     let resume = format!("{ASK} --out out.jsonl --concurrency 1");
@@ -68,13 +76,12 @@ fn a_killed_run_resumes_without_paying_twice() {
     child.wait().unwrap();
     assert_eq!(server.requests().len(), 4, "one question at a time");
 
-    let healed = echo(true);
     let torn = shell.read("out.jsonl") + "{\"id\":\"b\",\"li";
-    let shell = shell.file("out.jsonl", torn).env("OPENROUTER_BASE_URL", &healed.url);
+    let shell = shell.file("out.jsonl", torn);
     for _ in 0..2 {
         shell.run(&resume, "").lines(0);
         assert_eq!(
-            healed.requests().iter().map(prompt_of).collect::<Vec<_>>(),
+            server.requests()[4..].iter().map(prompt_of).collect::<Vec<_>>(),
             ["fail", "hang", "b", "a"]
         );
         assert_eq!(answered(&shell.read("out.jsonl")), ["a", "a", "fail", "hang", "b", "a"]);
@@ -116,17 +123,19 @@ fn a_file_that_is_not_ours_is_left_alone() {
 }
 
 #[test]
-fn a_reformatted_schema_is_the_same_question_and_another_model_is_pointed_out() {
+fn a_reformatted_schema_is_the_same_question_and_another_model_or_seed_is_not() {
     let server = Server::by(|_| Response::chat(r#"{"n": 1}"#));
     let command = "ask --batch in.jsonl --out out.jsonl --schema schema.json --model";
     let shell = Shell::openrouter(&server).file("in.jsonl", questions(&["a", "b"]));
     shell.run(&format!("{command} m"), "").lines(0);
     let shell =
         shell.file("schema.json", format!("{:#}", serde_json::from_str::<Value>(SCHEMA).unwrap()));
-    let warnings = |model| {
-        shell.run(&format!("{command} {model}"), "").err.matches("model has changed").count()
-    };
-    assert_eq!((warnings("m"), warnings("n"), server.requests().len()), (0, 1, 2));
+    for (flags, requests) in
+        [("m", 2), ("n", 4), ("n --seed 1", 6), ("n --temperature 1", 8), ("m", 8)]
+    {
+        shell.run(&format!("{command} {flags}"), "").lines(0);
+        assert_eq!(server.requests().len(), requests, "{flags}");
+    }
 }
 
 #[test]
@@ -142,5 +151,10 @@ fn a_run_stops_at_its_cost_and_goes_on_from_there() {
     assert_eq!((shell.run(&command, "").code, server.requests().len()), (0, 6));
 
     let unpriced = Shell::openrouter(&echo(true)).file("in.jsonl", questions(&["a", "b"]));
-    assert_eq!(unpriced.run(&command, "").err.matches("reports no cost").count(), 1);
+    let ran = unpriced.run(&command, "");
+    assert!(
+        ran.code == 1 && ran.err.contains("1 answered") && ran.err.contains("no cost for m"),
+        "{}",
+        ran.err
+    );
 }

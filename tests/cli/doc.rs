@@ -22,7 +22,7 @@ fn annotations_are_printed_streamed_and_drawn() {
         ran.err.contains("dropped the note on \"wasps\"")
             && shell.read("page.html").contains("They vote.")
     );
-    assert_eq!(server.models(), ["meta/muse-spark-1.3-contributor"; 2]);
+    assert_eq!(server.models(), ["openai/gpt-oss-120b:free"; 2]);
     assert_eq!(
         shell.run("doc annotate --stream", TEXT).lines(0),
         [json!({"annotation": printed[0]}), json!({"value": printed})]
@@ -148,7 +148,7 @@ fn a_document_that_ollama_cuts_is_too_long() {
         "usage": {"prompt_tokens": 4096, "completion_tokens": 4},
     });
     let shell = Shell::openrouter(&Server::new([Response::json(200, &reply)]));
-    let ran = shell.run("doc sketch --purpose Talk --no-stream", "word ".repeat(8000));
+    let ran = shell.run("doc sketch --purpose Talk --no-stream --model m", "word ".repeat(8000));
     assert_eq!((ran.code, ran.out.as_str()), (1, ""));
     assert!(ran.err.contains("too long for this model: Ollama cut"), "{}", ran.err);
 }
@@ -166,8 +166,9 @@ fn a_rerun_with_the_cache_asks_only_for_what_failed() {
             }
         });
         let shell = Shell::openrouter(&server).file("a.md", document.concat());
-        let command =
-            format!("doc {command} a.md --part-bytes 1000 --concurrency 3 --cache c.sqlite");
+        let command = format!(
+            "doc {command} a.md --part-bytes 1000 --concurrency 3 --cache c.sqlite --model m"
+        );
         let first = shell.run(&command, "");
         assert_eq!(
             (first.code, first.out.matches("It has words.").count()),

@@ -17,7 +17,7 @@ fn it_shows_settings_keys_and_retired_models() {
                 &json!({"data": [{"id": "a/plain:free"}, enforcing, {"id": "c/paid"}, {"id": "openrouter/free"}]}),
             )
         }
-    });
+    }).with_listing();
     let shell = Shell::openrouter(&server)
         .env("OPENROUTER_API_KEY_BACKUP1", "sk-second")
         .file("ladder.json5", "{stages: {refine: ['gone']}}");
@@ -28,7 +28,8 @@ fn it_shows_settings_keys_and_retired_models() {
 
 #[test]
 fn it_passes_for_a_local_model_and_fails_for_a_dead_endpoint_or_no_key() {
-    let server = Server::by(|_| Response::json(200, &json!({"data": [{"id": "wren:latest"}]})));
+    let server = Server::by(|_| Response::json(200, &json!({"data": [{"id": "wren:latest"}]})))
+        .with_listing();
     assert_eq!(
         Shell::new().run(&format!("doctor --endpoint {} --model wren", server.url), "").code,
         0

@@ -92,8 +92,7 @@ fn examples_are_turns_and_must_fit_the_schema() {
 
 #[test]
 fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
-    let expected =
-        "source,line,id,shop,total,dropped,error\nrows,2,a,'=Inn,7.0,,\nrows,5,b,,-2.0,/shop,\n";
+    let expected = "source,line,id,shop,total,dropped,doubted,error\nrows,2,a,'=Inn,7.0,,,\nrows,5,b,,-2.0,/shop,,\n";
     for rows in [
         "id,text\na,\"=Inn\n7\"\n\nb,Back -2\n",
         "\u{feff}Id; Text \r\na;\"=Inn\r\n7\"\r\n;\r\nb;Back -2;",
@@ -105,7 +104,7 @@ fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
             .run(&format!("{EXTRACT} rows --column text --format csv"), "");
         assert_eq!((ran.code, ran.out.as_str()), (0, expected), "{rows}: {}", ran.err);
     }
-    let shell = shell(&reader()).file("rows", "id,body\n1,Total 7, or 8\n");
+    let shell = shell(&reader()).file("rows", "id,body\n1,Total 7, or 8\n2,Total 9\n");
     assert!(
         shell.run(&format!("{EXTRACT} rows --column text"), "").err.contains("one of: id, body")
     );
@@ -113,9 +112,7 @@ fn rows_are_read_however_they_were_saved_and_formulas_stay_text() {
     let shell = shell.file("rows", "size,body\n27\",\"Total\n7\"\n");
     assert_eq!(shell.run(&format!("{EXTRACT} rows --column body"), "").code, 0);
     let shell = shell.file("rows", "id,body\n1,\"Total 7\n2,Total 8\n");
-    shell
-        .run(&format!("{EXTRACT} rows --column body"), "")
-        .fails(2, "line 2 of rows opens a quote");
+    shell.run(&format!("{EXTRACT} rows --column body"), "").fails(2, "rows: line 2 opens a quote");
 }
 
 #[test]
@@ -128,7 +125,7 @@ fn a_table_resumes_and_holds_only_today_s_documents() {
     shell.run(&command, "").lines(0);
     assert_eq!(
         shell.read("in/out.csv"),
-        "source,shop,total,dropped,error\nin/a,Inn,3.0,,\nin/b,Pub,2.0,,\n"
+        "source,shop,total,dropped,doubted,error\nin/a,Inn,3.0,,,\nin/b,Pub,2.0,,,\n"
     );
     shell.run(&format!("{EXTRACT} ./in/ --out in/out.csv"), "").lines(0);
     assert_eq!(server.requests().len(), 3);
@@ -137,5 +134,6 @@ fn a_table_resumes_and_holds_only_today_s_documents() {
     shell
         .run(&format!("{EXTRACT} mine.csv --column text --out mine.csv"), "")
         .fails(2, "name another file");
+    shell.run(&format!("{EXTRACT} mine.csv"), "").fails(2, "give --column");
     assert_eq!(shell.read("mine.csv"), "text\nTotal 7\n");
 }

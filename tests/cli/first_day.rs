@@ -100,7 +100,7 @@ fn a_file_that_is_not_utf8_only_in_its_last_byte_is_refused() {
 fn an_endpoint_with_no_model_lists_its_models() {
     let listing = json!({"data": [{"id": "llama3.2"}, {"id": "qwen3"}]});
     let server = Server::by(move |_| Response::json(200, &listing));
-    let shell = Shell::new().file("tools.json", "[]");
+    let shell = Shell::new().file("tools.json", "[]").with_listing();
     for command in [
         "ask Go",
         "extract --schema schema.json",
@@ -179,10 +179,9 @@ fn tables_and_json_lines_as_people_save_them() {
     let ran = run("a.csv", "Orders in May;\n# Exported today\n\nid;Text\n7;One\n", "--column text");
     let rows = ran.lines(0);
     assert_eq!(json!([rows.len(), rows[0]["id"], rows[0]["line"]]), json!([1, "7", 5]));
-    assert!(ran.err.contains("the header of a.csv is taken to be line 4"), "{}", ran.err);
     run("a.csv", "Orders\nid,body\n1,x\n", "--column text").fails(2, "one of: id, body");
     run("a.csv", "kind,body\ntext,x\ntext,y\n", "--column text").fails(2, "one of: kind, body");
-    run("a.csv", "\r\n", "--column text").fails(2, "a.csv is empty");
+    run("a.csv", "\r\n", "--column text").fails(2, "a.csv has no rows");
 
     let rows = run("a.jsonl", "// Exported today\n{\"text\": \"One\"}", "--column text").lines(1);
     assert_eq!(json!([rows[0]["ok"], rows[1]["ok"]]), json!([false, true]));

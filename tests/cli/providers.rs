@@ -7,6 +7,7 @@ fn server() -> Server {
         true => Response::json(200, &json!({"data": [{"id": "models/m"}]})),
         false => Response::chat(r#"{"n": 1}"#),
     })
+    .with_listing()
 }
 
 fn keys(server: &Server) -> Vec<Option<String>> {
@@ -34,7 +35,10 @@ fn a_stage_goes_from_one_provider_to_the_next_with_each_one_s_keys() {
         .map(|attempt| json!([attempt["model"], attempt["provider"], attempt["key"]]))
         .collect();
     assert_eq!(json!(route), json!([["a", "azure", 1], ["a", "azure", 2], ["b@v1", "groq", 1]]));
-    assert_eq!((keys(&first), keys(&second)), (vec![None, None], vec![Some("secret-4".into())]));
+    assert_eq!(
+        (keys(&first), keys(&second)[..1].to_vec()),
+        (vec![None, None], vec![Some("secret-4".into())])
+    );
     let head = first.requests()[1].head.join("\n");
     assert!(
         ["api-key: secret-2", "x-team: secret-3", "user-agent: ladder/"]
@@ -64,8 +68,10 @@ fn a_preset_needs_no_file_and_nothing_of_a_local_stage_goes_to_openrouter() {
     shell.run("ask Count --model claude@2026", "").lines(0);
     assert_eq!(openrouter.models(), ["claude@2026"]);
     shell
-        .run("ask Count --model qwen3@ollama --model m@mistral", "")
+        .run("ask Count --model m@mistral --model qwen3@ollama", "")
         .fails(2, "set MISTRAL_API_KEY");
+    let ran = shell.run("ask Count --model claude@2026 --model m@mistral", "");
+    assert!(ran.code == 0 && ran.err.contains("the fallback m@mistral is skipped"), "{}", ran.err);
 }
 
 #[test]
@@ -76,6 +82,7 @@ fn a_file_that_was_only_found_gets_no_variable_sent_anywhere() {
         ("groq", true, json!({})),
         ("openrouter", true, json!({})),
         ("mine", true, json!({})),
+        ("ollama", true, json!({})),
         ("ollama", false, json!({"key_env": "SECRET"})),
     ] {
         let server = server();
@@ -88,32 +95,59 @@ fn a_file_that_was_only_found_gets_no_variable_sent_anywhere() {
         let shell = shell
             .file(".config/ladder/ladder.json5", own.to_string())
             .env("HOME", &home)
-            .env("OLLAMA_HOST", &server.url);
+            .env("OLLAMA_HOST", &if moves { dead_url() } else { server.url.clone() });
         let shell = ["SECRET", "GROQ_API_KEY", "OPENROUTER_API_KEY"]
             .into_iter()
             .fold(shell, |shell, name| shell.env(name, "secret"));
         let is_sent = || server.requests().pop().unwrap().head.concat().contains("secret");
         let ran = shell.run(&format!("ask Count --model m@{name}"), "");
+        if moves && name != "theirs" {
+            ran.fails(2, "nothing is sent there");
+            assert!(server.requests().is_empty());
+        } else {
+            assert!(
+                ran.code == 0 && !is_sent() && ran.err.contains("warning: ladder.json5"),
+                "{name}: {}",
+                ran.err
+            );
+        }
+        let ran = shell.run(&format!("ask Count --model m@{name} --config ladder.json5"), "");
         assert!(
-            ran.code == 0 && !is_sent() && ran.err.contains("warning: ladder.json5"),
+            (is_sent() || name == "ollama" && moves) && ran.err.is_empty(),
             "{name}: {}",
             ran.err
         );
-        let ran = shell.run(&format!("ask Count --model m@{name} --config ladder.json5"), "");
-        assert!(is_sent() && ran.err.is_empty(), "{name}: {}", ran.err);
     }
 }
 
 #[test]
-fn the_endpoint_of_a_found_file_gets_its_key_with_a_warning_but_not_from_doctor() {
+fn the_endpoint_of_a_found_file_gets_no_key_and_must_be_on_this_machine() {
     let server = server();
     let file = json!({"endpoint": server.url, "stages": {"draft": ["m"]}});
     let shell = Shell::new().file("ladder.json5", file.to_string()).env("OPENAI_API_KEY", "secret");
-    let doctor = shell.run("doctor", "");
-    let ask = shell.run("ask Count", "");
-    let warning = format!("ladder.json5 in this folder has OPENAI_API_KEY sent to {}", server.url);
-    assert!(doctor.out.contains(&warning) && ask.err.contains(&warning), "{}", doctor.out);
-    assert_eq!((doctor.code, ask.code, keys(&server)), (0, 0, vec![None, Some("secret".into())]));
+    assert!(shell.run("ask Count", "").err.contains("does not get OPENAI_API_KEY"));
+    shell.run("ask Count --config ladder.json5", "").lines(0);
+    assert_eq!(keys(&server), [None, Some("secret".into())]);
+    let shell = shell
+        .file("ladder.json5", "{endpoint: 'http://elsewhere.invalid/v1'}")
+        .env("OPENAI_API_KEY", "");
+    shell.run("ask Count --model m", "").fails(2, "nothing is sent there");
+}
+
+#[test]
+fn ollama_gets_no_key_under_any_name() {
+    let server = server();
+    let shell = Shell::new().env("OLLAMA_HOST", &server.url).env("OPENAI_API_KEY", "secret");
+    shell.run(&format!("ask Count --model m --endpoint {}/v1", server.url), "").lines(0);
+    assert_eq!(keys(&server), [None]);
+}
+
+#[test]
+fn models_that_are_named_do_their_own_repairs() {
+    let server = Server::new(["n is 4.", r#"{"n": 4}"#].map(Response::chat));
+    let shell = Shell::openrouter(&server).file("ladder.json5", "{stages: {repair: ['theirs']}}");
+    shell.run("ask Count --schema schema.json --model vendor/private", "").lines(0);
+    assert_eq!(server.models(), ["vendor/private"; 2]);
 }
 
 #[cfg(unix)]
@@ -136,8 +170,15 @@ fn a_program_gets_no_provider_s_key() {
 }
 
 #[test]
-fn a_misspelt_provider_sends_nothing_to_the_default_one() {
+fn a_misspelt_or_unknown_provider_sends_nothing_to_the_default_one() {
     let server = server();
     Shell::openrouter(&server).run("ask Count --model m@olama", "").fails(2, "mean @ollama?");
+    for flags in
+        ["--model m@lmstudio", "--model m --model m@box:1234", "--model m --repair-model m@vllm"]
+    {
+        Shell::openrouter(&server)
+            .run(&format!("ask Count {flags}"), "")
+            .fails(2, "no known provider");
+    }
     assert_eq!(server.requests().len(), 0);
 }

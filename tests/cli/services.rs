@@ -141,7 +141,8 @@ fn a_filtered_reply_is_no_answer_and_a_streamed_refusal_is_shown_whole() {
 fn llama_cpp_answers_to_any_name() {
     let server = Server::by(|_| {
         Response::json(200, &json!({"data": [{"id": "weights.gguf", "owned_by": "llamacpp"}]}))
-    });
+    })
+    .with_listing();
     assert_eq!(
         Shell::new().run(&format!("doctor --endpoint {} --model any", server.url), "").code,
         0

@@ -113,7 +113,10 @@ async fn every_path_accepts_and_refuses_the_same_replies() {
             let mut config = Config::default();
             config.endpoint = Some(server.url.clone());
             config.retry_base_delay_ms = Some(0);
-            config.stages.extend([("draft".into(), vec!["m".into()]), ("repair".into(), vec![])]);
+            config.stages.extend([
+                ("draft".into(), ["m"].into_iter().collect()),
+                ("repair".into(), Default::default()),
+            ]);
             let summary = follow(path, Settings::resolve(&config, |_| None, None).unwrap()).await;
             let expected = if is_usable { ("A claim.", 1) } else { ("Again.", 2) };
             assert_eq!(

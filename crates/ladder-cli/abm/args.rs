@@ -206,7 +206,7 @@ impl Args {
 
     fn settings(&self) -> Outcome<Settings> {
         let mut flags = ladder::Config::default();
-        flags.stages.insert("draft".into(), vec![self.model.clone()]);
+        flags.stages.insert("draft".into(), [&self.model].into_iter().collect());
         flags.endpoint = Some(self.endpoint.clone());
         flags.attempts_per_key = Some(ATTEMPTS);
         flags.timeout_ms = Some(self.timeout_ms);

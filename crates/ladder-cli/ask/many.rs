@@ -1,32 +1,33 @@
 //! `ladder ask --batch`.
 
-use std::{
-    collections::BTreeSet,
-    fs::File,
-    io::{BufRead, BufReader},
-    path::Path,
-};
+use std::{num::NonZeroU32, path::Path, sync::Arc};
 
 use ladder::{
     Json, Question, Schema,
-    jsonfix::Options,
+    llm_batch::{
+        Batch, Job,
+        input::{MAX_RECORD, Record},
+    },
     llm_core::{AskError, AskErrorKind, Message, text::excerpt},
 };
 
-use super::image;
+use super::{Args, image};
 use crate::{
     asking::Asking,
-    batch::{self, Cached, Line},
-    bulk::{BulkArgs, Job, Label, Plan},
+    batch::{self, Cached},
+    bulk::{self, Progress},
     failure::Outcome,
     input::Input,
     options, output,
 };
 
-const FIELDS: [&str; 8] =
-    ["prompt", "id", "schema", "system", "images", "temperature", "max_tokens", "seed"];
-/// A file whose every line has a field of its own must not fill the screen.
-const MAX_WARNINGS: usize = 20;
+/// The fields of a line. The last two are not sent: `expect` is for `ladder tune`, and `metadata` for the user.
+pub const FIELDS: [&str; 11] = [
+    "prompt", "input", "id", "schema", "system", "images", "temperature", "max_tokens", "seed",
+    "expect", "metadata",
+];
+/// How many lines are read ahead of those that are being asked.
+const AHEAD: usize = 32;
 
 /// Makes a question of each line. The flags give what a line does not.
 pub struct Questions {
@@ -36,10 +37,23 @@ pub struct Questions {
 }
 
 impl Questions {
-    fn of(&mut self, line: &Line) -> Result<Question, String> {
-        let prompt = line.text("prompt")?;
+    pub fn of(&mut self, line: &Record) -> Result<Question, String> {
+        if !line.is_row
+            && let Some(name) = line.names().find(|name| !FIELDS.contains(&name.as_str()))
+        {
+            return Err(format!(
+                "line {} has \"{}\", which would not be sent; put it in \"prompt\" or \"input\", or else under \"metadata\"",
+                line.number,
+                excerpt(&name, 60)
+            ));
+        }
+        let prompt = match (line.field("prompt")?, line.decoded::<String>("input", "a string")?) {
+            (None, Some(input)) => input,
+            (_, Some(input)) => format!("{}\n\n{input}", line.text("prompt")?),
+            (_, None) => line.text("prompt")?,
+        };
         let mut question = self.template.clone();
-        question.schema = self.schemas.of(line)?.map(|schema| std::sync::Arc::new(schema) as _);
+        question.schema = self.schemas.of(line)?.map(|schema| Arc::new(schema) as _);
         let request = &mut question.request;
         if let Some(system) = line.decoded::<String>("system", "a string")? {
             request.messages = vec![Message::system(system)];
@@ -51,7 +65,7 @@ impl Questions {
             })?);
         }
         let max_tokens = line.decoded("max_tokens", "a whole number above 0")?;
-        request.max_tokens = max_tokens.map(std::num::NonZeroU32::get).or(request.max_tokens);
+        request.max_tokens = max_tokens.map(NonZeroU32::get).or(request.max_tokens);
         request.seed = line.decoded("seed", "a whole number")?.or(request.seed);
         let images = match line.decoded::<Vec<String>>("images", "a list of files or URLs")? {
             Some(names) => &names.iter().map(|name| image::part(name)).collect::<Outcome<_>>()?,
@@ -62,45 +76,32 @@ impl Questions {
     }
 }
 
-pub async fn run(
-    path: Option<&Path>,
-    mut questions: Questions,
-    args: &BulkArgs,
-    asking: &Asking,
-) -> Outcome {
-    let mut unknown = BTreeSet::new();
-    let jobs = batch::lines(Input::open(path)?, Options::MAX_BYTES).map(move |line| {
+pub async fn run(args: &Args, mut questions: Questions, asking: &Asking) -> Outcome {
+    let path = args.prompt.as_deref().map(Path::new);
+    let jobs = batch::lines(Input::open(path)?, MAX_RECORD).map(move |line| {
         let line = line?;
-        for name in line.names().filter(|name| !FIELDS.contains(&name.as_str())) {
-            if unknown.len() < MAX_WARNINGS && unknown.insert(name.clone()) {
-                output::warn(&format!(
-                    "\"{}\" in line {} is ignored; the fields are {}",
-                    excerpt(&name, 60),
-                    line.number,
-                    FIELDS.join(", ")
-                ));
-            }
-        }
         let question =
             questions.of(&line).map_err(|why| AskError::new(AskErrorKind::BadQuestion, why));
-        let label = Label { source: None, id: line.id, line: Some(line.number) };
-        Ok(Job { label, question, text: String::new() })
+        Ok(Job { label: line.label(None), question })
     });
-    let mut print = |_, line: &str| output::json(line);
-    let plan = Plan {
-        args,
-        asking,
-        noun: "line",
-        total: path.and_then(count_lines),
-        journal: args.out.as_deref(),
-        extractor: None,
-        sink: if args.out.is_none() { Some(&mut print) } else { None },
+    let mut batch = args.bulk.apply(Batch::new(), &asking.ladder);
+    if let Some(out) = &args.out {
+        batch = batch.with_reports(out)?;
+    }
+    let progress = Progress::new(path.and_then(count_lines), args.out.is_some());
+    let print = |report: ladder::llm_batch::Report| match args.out {
+        Some(_) => Ok(()),
+        None => output::json(report.json.as_str()),
     };
-    plan.run(jobs).await
+    let outcome =
+        progress.run(&mut batch, asking.asker(), bulk::read_ahead(jobs, AHEAD), print).await;
+    bulk::require_all(progress.conclude(batch, &asking.ladder, outcome)?, "line")
 }
 
-fn count_lines(path: &Path) -> Option<u64> {
-    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let lines = BufReader::new(text_file::transcode(file)).split(b'\n').map_while(Result::ok);
-    Some(lines.filter(|line| !line.trim_ascii().is_empty()).count() as u64)
+/// How many lines a file has, if anyone is watching the progress.
+fn count_lines(path: &Path) -> Option<usize> {
+    if !path.is_file() || !output::is_watched() {
+        return None;
+    }
+    Some(batch::lines(Input::file(path).ok()?, MAX_RECORD).count())
 }

@@ -1,26 +1,23 @@
 //! `ladder ask`.
 
 mod image;
-mod many;
+pub mod many;
 mod stream;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use ladder::{
-    Question,
+    Question, llm_batch,
     llm_core::{Certainty, Message},
 };
 
 use crate::{
     asking::AskingArgs,
-    bulk::{self, BulkArgs},
+    bulk::BulkArgs,
     failure::{Failure, Outcome},
     input::{self, Input},
     interrupt::until_interrupted,
-    output::{self, Report},
+    output,
     schema::SchemaArgs,
 };
 
@@ -46,10 +43,13 @@ pub struct Args {
     /// Print the value's own text as it arrives. If that must be taken back, the answer follows on a new line
     #[arg(long, conflicts_with_all = ["batch", "stream", "report"])]
     stream_text: bool,
-    /// Read JSON Lines of {"prompt", "id"?, "schema"?, "system"?, "images"?, "temperature"?,
+    /// Read JSON Lines of {"prompt", "input"?, "id"?, "schema"?, "system"?, "images"?, "temperature"?,
     /// "max_tokens"?, "seed"?}, and print a report for each as it finishes
     #[arg(long)]
     batch: bool,
+    /// Write the reports to this file, and skip the questions that it has answers for
+    #[arg(long, value_name = "FILE", requires = "batch")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     bulk: BulkArgs,
     #[command(flatten)]
@@ -78,14 +78,13 @@ pub async fn run(args: &Args) -> Outcome {
     let mut question = Question::from(args.asking.template());
     if args.batch {
         let schemas = args.schema.per_line()?;
-        let asking = args.asking.load()?;
+        let asking = args.asking.load(schemas.fallback().map(|schema| schema as _), true)?;
         question.checks.clone_from(&asking.checks);
         let questions = many::Questions { template: question, images, schemas };
-        return many::run(args.prompt.as_deref().map(Path::new), questions, &args.bulk, &asking)
-            .await;
+        return many::run(args, questions, &asking).await;
     }
     question.schema = args.schema.load()?.map(|schema| Arc::new(schema) as _);
-    let asking = args.asking.load()?;
+    let asking = args.asking.load(question.schema.as_deref(), args.report)?;
     question.checks.clone_from(&asking.checks);
     question
         .request
@@ -103,7 +102,7 @@ pub async fn run(args: &Args) -> Outcome {
     })
     .await?;
     if args.report {
-        output::line(&Report::new(bulk::outcome(&result)))?;
+        output::line(&llm_batch::outcome(&result))?;
     }
     let answer = result?;
     if answer.certainty == Certainty::Guess {

@@ -78,7 +78,8 @@ impl Common {
             .into_iter()
             .zip([&[][..]].into_iter().chain(roles))
         {
-            let models = if given.is_empty() { chosen.clone() } else { Some(given.to_vec()) };
+            let models =
+                if given.is_empty() { chosen.clone() } else { Some(given.iter().collect()) };
             flags.stages.extend(models.map(|models| (stage.to_owned(), models)));
         }
         self.models.load(&flags)

@@ -52,11 +52,15 @@ fn switch(headers: &HeaderMap, name: &str, words: [&str; 2]) -> Result<Option<bo
 fn models(shared: &Shared, name: Option<String>) -> Result<Vec<String>, Failure> {
     let Shared { settings, options, .. } = shared;
     if let Some(stage) = settings.stage(name.as_ref().unwrap_or(&options.default_stage)) {
-        return Ok(stage.to_vec());
+        return Ok(stage.models.clone());
     }
     let name =
         name.ok_or_else(|| Failure::bad_request("`model` is missing; name a stage or a model"))?;
-    let fallback = options.fallback.iter().filter_map(|stage| settings.stage(stage)).flatten();
+    let fallback = options
+        .fallback
+        .iter()
+        .filter_map(|stage| settings.stage(stage))
+        .flat_map(|stage| &stage.models);
     Ok([&name].into_iter().chain(fallback.filter(|other| **other != name)).cloned().collect())
 }
 

@@ -32,7 +32,7 @@ pub async fn embed(
     mut request: ChatRequest,
     headers: &HeaderMap,
 ) -> Result<Response, Failure> {
-    let model = match shared.settings.stage(model) {
+    let model = match shared.settings.stage(model).map(|stage| &stage.models[..]) {
         None => model,
         Some([only]) => only,
         Some(_) => {

@@ -111,10 +111,18 @@ async fn catalogue(shared: &Shared) -> Vec<Value> {
         .unwrap_or_default();
     let stages = &shared.settings.config().stages;
     let mut seen = HashSet::new();
-    let own =
-        stages.iter().filter(|(_, models)| !models.is_empty()).map(|(stage, _)| (stage, "ladder"));
+    let own = stages
+        .iter()
+        .filter(|(_, stage)| stage.all_models().next().is_some())
+        .map(|(stage, _)| (stage, "ladder"));
     let all = own
-        .chain(stages.values().flatten().chain(&listed).map(|id| (id, "upstream")))
+        .chain(
+            stages
+                .values()
+                .flat_map(ladder::Stage::all_models)
+                .chain(&listed)
+                .map(|id| (id, "upstream")),
+        )
         .filter(|(id, _)| seen.insert(*id));
     all.map(|(id, owner)| json!({"id": id, "object": "model", "created": 0, "owned_by": owner}))
         .collect()

@@ -4,37 +4,38 @@
 pub use cache::DocCache;
 use doc_assist::Assistant;
 
-use crate::{Error, Ladder, Settings, presets::DOC_MODEL};
+use crate::{Error, Ladder, Settings};
 
 /// An assistant on the stages `doc`, `doc-reasoning` and `doc-router`; the last two fall back to the first.
 ///
-/// With no `doc` stage it uses `draft`, but on OpenRouter a model that is **paid**.
+/// With no `doc` stage it uses `draft`, whose default models are free.
+///
+/// # Errors
+/// If one of those stages cannot be used.
 pub fn assistant(settings: &Settings) -> Result<Assistant, Error> {
     let ladder = default_role(settings)?;
     let role =
         |stage| settings.stage(stage).map_or_else(|| Ok(ladder.clone()), |_| ladder.stage(stage));
     let reasoner = role("doc-reasoning")?;
     let router = role("doc-router")?;
-    let names = [&ladder, &reasoner, &router].map(Ladder::model_names).concat();
+    let is_at_openrouter = |name: &String| settings.providers.split(name).1.is_openrouter();
     // The field for the effort is OpenRouter's own.
-    let is_openrouter = names.iter().all(|name| settings.providers.split(name).1.is_openrouter());
+    let is_openrouter = [&ladder, &reasoner, &router]
+        .iter()
+        .all(|role| role.plan().all_models().all(is_at_openrouter));
     let concurrency = ladder.concurrency();
     let assistant = Assistant::new(ladder, jsonfix::Options::new())
         .with_concurrency(concurrency)
         .with_reasoning_model(reasoner)
         .with_router_model(router);
-    Ok(match is_openrouter {
-        true => assistant.with_reasoning_effort(settings.reasoning_effort.as_deref()),
-        false => assistant,
-    })
+    if is_openrouter {
+        return Ok(assistant.with_reasoning_effort(settings.reasoning_effort.as_deref()));
+    }
+    Ok(assistant)
 }
 
 fn default_role(settings: &Settings) -> Result<Ladder, Error> {
-    match settings.stage("doc") {
-        Some(models) => Ladder::for_models(settings, models),
-        None if settings.has_paid_doc_model() => Ladder::for_models(settings, &[DOC_MODEL]),
-        None => Ladder::new(settings, "draft"),
-    }
+    Ladder::new(settings, if settings.stage("doc").is_some() { "doc" } else { "draft" })
 }
 
 #[cfg(feature = "cache")]
@@ -53,8 +54,7 @@ mod cache {
     impl DocCache {
         /// Opens or creates the file, for the [`assistant`](crate::assistant) of these `settings`.
         pub fn open(settings: &Settings, path: impl AsRef<Path>) -> Result<Self, Error> {
-            let cached = super::default_role(settings)?.cached(path);
-            cached.map(Self).map_err(|error| Error::Config(error.to_string()))
+            Ok(Self(super::default_role(settings)?.cached(path)?))
         }
 
         /// The latest failure to read or write the file. It costs no result, so it is only kept here.

@@ -7,8 +7,7 @@ use openai_compat::{Client, ListedModel};
 
 use crate::{
     Settings,
-    presets::{DOC_MODEL, is_free},
-    upstream::Upstream,
+    settings::{presets::is_free, upstream::Upstream},
 };
 
 const MAX_SUGGESTIONS: usize = 5;
@@ -28,7 +27,7 @@ pub enum Health {
 /// One thing that was checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Check {
+pub struct Finding {
     /// How it stands.
     pub health: Health,
     /// The key, endpoint or stage.
@@ -37,12 +36,12 @@ pub struct Check {
     pub detail: String,
 }
 
-fn found(health: Health, subject: &str, detail: impl ToString) -> Check {
-    Check { health, subject: subject.to_owned(), detail: detail.to_string() }
+fn found(health: Health, subject: &str, detail: impl ToString) -> Finding {
+    Finding { health, subject: subject.to_owned(), detail: detail.to_string() }
 }
 
 /// Checks all that `settings` name. A hosted service is contacted only if it has a key.
-pub async fn check(settings: &Settings) -> Vec<Check> {
+pub async fn check(settings: &Settings) -> Vec<Finding> {
     let warning = |warning| found(Health::Warning, "settings", warning);
     let mut checks: Vec<_> = settings.warnings().iter().map(warning).collect();
     let mut listings = Vec::new();
@@ -50,15 +49,9 @@ pub async fn check(settings: &Settings) -> Vec<Check> {
         let listed = provider(settings, upstream, &mut checks).await;
         listings.extend(listed.map(|listed| (upstream, listed)));
     }
-    for (stage, models) in &settings.config.stages {
-        checks.extend(stage_checks(settings, stage, models, &listings));
-    }
-    if cfg!(feature = "doc") && settings.has_paid_doc_model() {
-        checks.push(found(
-            Health::Warning,
-            "ladder doc",
-            format!("uses {DOC_MODEL}, which is paid; set OPENROUTER_MODEL for another"),
-        ));
+    for (name, stage) in &settings.config.stages {
+        let models: Vec<_> = stage.all_models().cloned().collect();
+        checks.extend(stage_checks(settings, name, &models, &listings));
     }
     if !settings.perplexity_keys.is_empty() {
         checks.extend(perplexity(settings).await);
@@ -84,7 +77,7 @@ async fn in_time<T>(
 async fn provider(
     settings: &Settings,
     upstream: &Arc<Upstream>,
-    checks: &mut Vec<Check>,
+    checks: &mut Vec<Finding>,
 ) -> Option<Vec<ListedModel>> {
     let is_default = Arc::ptr_eq(upstream, &settings.providers.default);
     let subject =
@@ -94,24 +87,14 @@ async fn provider(
         checks.push(found(Health::Broken, if is_default { "key" } else { &subject }, error));
     });
     let clients = clients.ok()?;
-    // Whoever runs this may be finding out whether to trust the file.
-    let withholds_key = upstream.is_doubtful && !upstream.keys.is_empty();
-    let mut asker = if withholds_key { upstream.bare_client().ok() } else { None };
-    for ((name, _), client) in upstream.keys.iter().zip(clients).filter(|_| !withholds_key) {
+    let mut asker = None;
+    for ((name, _), client) in upstream.keys.iter().zip(clients) {
         let check = key(name, client, upstream.is_openrouter(), limit).await;
         asker = asker.or((check.health == Health::Good).then(|| client.clone()));
         checks.push(check);
     }
     let listed = match in_time(limit, asker.as_ref().or(clients.first())?.models()).await {
         Ok(listed) => listed,
-        Err(error) if withholds_key && is_key_refusal(&error) => {
-            checks.push(found(
-                Health::Warning,
-                &subject,
-                "answers, and wants the key, which this check did not send",
-            ));
-            return None;
-        }
         Err(error) => {
             checks.push(found(Health::Broken, &subject, error));
             return None;
@@ -139,7 +122,7 @@ fn is_key_refusal(error: &ChatError) -> bool {
         || (error.category, error.scope) == (Category::Permanent, Scope::Key)
 }
 
-async fn key(name: &str, client: &Client, is_openrouter: bool, limit: Duration) -> Check {
+async fn key(name: &str, client: &Client, is_openrouter: bool, limit: Duration) -> Finding {
     // OpenRouter lists its models to anyone, so only its `key` route tests a key.
     let status = match is_openrouter {
         true => in_time(limit, client.key_status())
@@ -186,7 +169,7 @@ fn stage_checks(
     stage: &str,
     models: &[String],
     listings: &[(&Arc<Upstream>, Vec<ListedModel>)],
-) -> Vec<Check> {
+) -> Vec<Finding> {
     let listing = |name: &str| {
         let upstream = settings.providers.split(name).1;
         listings.iter().find(|(known, _)| Arc::ptr_eq(known, upstream)).map(|(_, listed)| listed)
@@ -197,6 +180,9 @@ fn stage_checks(
     let is_served = models.iter().any(exists);
     let subject = format!("stage {}", excerpt(stage, 60));
     let check = |name: &String| {
+        if let Err(error) = settings.providers.check_name(name) {
+            return Some(found(Health::Broken, &subject, error));
+        }
         if exists(name) {
             return Some(found(Health::Good, &subject, format!("{} exists", excerpt(name, 100))));
         }
@@ -222,7 +208,7 @@ fn stage_checks(
 }
 
 #[cfg(feature = "perplexity")]
-async fn perplexity(settings: &Settings) -> Vec<Check> {
+async fn perplexity(settings: &Settings) -> Vec<Finding> {
     let results = match settings.perplexity() {
         Ok(client) => client.check_keys().await,
         Err(error) => return vec![found(Health::Broken, "Perplexity", error)],
@@ -235,7 +221,7 @@ async fn perplexity(settings: &Settings) -> Vec<Check> {
 }
 
 #[cfg(not(feature = "perplexity"))]
-async fn perplexity(_: &Settings) -> Vec<Check> {
+async fn perplexity(_: &Settings) -> Vec<Finding> {
     vec![found(
         Health::Warning,
         "Perplexity",

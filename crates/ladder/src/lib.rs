@@ -10,18 +10,20 @@
 //! # Ok(()) }
 //! ```
 //!
-//! A [`Ladder`] takes the cheapest step that gives a valid value: parse, repair locally, ask a
+//! A `Ladder` takes the cheapest step that gives a valid value: parse, repair locally, ask a
 //! small model to repair, ask again, change model. It never passes off an invented or cut-off value.
 //!
-//! This crate is where the parts meet. Each is re-exported, and can also be used alone. These
-//! features, all but `mcp` on by default, add the parts that a [`Ladder`] does not need:
+//! This crate is where the parts meet. Each is re-exported, and can also be used alone. All features
+//! but `mcp` are on by default. With none, [`TypedQuestion`] and [`AskFor`] work on a client of your own.
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `tools` | `tool_calls`, `toolbox`, `declared_tools` and `program_tools` |
+//! | `http` | `Ladder`, its `Settings`, and `openai_compat` |
+//! | `tools` | `tool_calls`, `toolbox` and `declared_tools` |
 //! | `mcp` | `RunningTools`, which also starts the MCP servers of a tools file |
 //! | `command` | `CommandCheck`, a program as the check of a value |
 //! | `extract` | `Extractor` and `grounding`, for values that are in a text |
+//! | `batch` | `llm_batch`, for many questions that can be resumed |
 //! | `cache` | `answer_cache` and `Ladder::cached`, which build SQLite |
 //! | `work` | `worker_audit` |
 //! | `doc` | `doc_assist` and `assistant` |
@@ -31,23 +33,27 @@
 
 #[cfg(feature = "command")]
 mod command;
-mod config;
 #[cfg(feature = "doc")]
 mod doc;
+#[cfg(feature = "http")]
 pub mod doctor;
 mod error;
+#[cfg(feature = "http")]
 mod ladder;
-mod layers;
+#[cfg(feature = "http")]
+mod listing;
 #[cfg(feature = "mcp")]
 mod mcp;
-mod presets;
-mod providers;
+#[cfg(feature = "http")]
+mod prices;
+#[cfg(feature = "http")]
 mod settings;
 mod settled;
 #[cfg(feature = "tools")]
 mod tools;
 mod typed;
-mod upstream;
+#[cfg(feature = "http")]
+mod voting;
 
 #[cfg(feature = "abm")]
 pub use abm_refine;
@@ -55,7 +61,6 @@ pub use abm_refine;
 pub use answer_cache;
 #[cfg(feature = "command")]
 pub use command::CommandCheck;
-pub use config::{Config, ProviderConfig};
 #[cfg(all(feature = "cache", feature = "doc"))]
 pub use doc::DocCache;
 #[cfg(feature = "doc")]
@@ -66,26 +71,33 @@ pub use error::Error;
 #[cfg(feature = "extract")]
 pub use grounding::{self, Extractor};
 pub use jsonfix::{self, Schema};
-pub use layers::{Origin, Setting};
+#[cfg(feature = "batch")]
+pub use llm_batch;
 pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;
+pub use llm_vote;
 #[cfg(feature = "mcp")]
 pub use mcp::RunningTools;
 #[cfg(feature = "ollama")]
 pub use ollama_service;
+#[cfg(feature = "http")]
 pub use openai_compat;
 #[cfg(feature = "perplexity")]
 pub use perplexity;
 pub use qwen_repair;
 pub use schemars;
-pub use settings::Settings;
+#[cfg(feature = "http")]
+pub use settings::{
+    Config, Origin, ProviderConfig, ProviderError, Setting, Settings, SettingsError, Stage,
+};
 pub use settled::Settled;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
 pub use tools::{declared_tools, program_tools, toolbox};
-pub use typed::{TypedQuestion, question_for};
+pub use typed::{AskFor, TypedQuestion};
 #[cfg(feature = "work")]
 pub use worker_audit;
 
+#[cfg(feature = "http")]
 pub use self::ladder::Ladder;

@@ -3,7 +3,7 @@
 use llm_core::{Json, Tool, json::View, text::excerpt};
 use tool_calls::{Program, Toolbox};
 
-use crate::{Error, presets::usual_key_variables};
+use crate::{Error, settings::presets::usual_key_variables};
 
 /// The key under which a tools file names MCP servers.
 pub const SERVERS: &str = "mcpServers";

@@ -11,12 +11,38 @@ use serde::de::DeserializeOwned;
 
 use crate::Error;
 
-/// A question whose answer must fit `T`'s schema, and must also deserialize as a `T`.
-pub fn question_for<T: DeserializeOwned + JsonSchema + 'static>(
-    prompt: &str,
-) -> Result<Question, Error> {
-    Ok(TypedQuestion::<T>::new(prompt)?.into())
+/// Typed questions for any [`Asker`]: a `Ladder`, a cache, a vote, or a router over a client of your own.
+pub trait AskFor: Asker + Sized {
+    /// A `T` that answers `prompt`. Its doc comments are shown to the model.
+    ///
+    /// # Errors
+    /// If no model gives a `T`.
+    fn ask_for<T: DeserializeOwned + JsonSchema + 'static>(
+        &self,
+        prompt: &str,
+    ) -> impl Future<Output = Result<T, Error>> + Send {
+        async move { Ok(TypedQuestion::new(prompt)?.ask(self).await?.value) }
+    }
+
+    /// [`ask_for`](Self::ask_for) for a program with no async runtime. It blocks this thread.
+    ///
+    /// # Errors
+    /// If no model gives a `T`.
+    fn ask_blocking<T: DeserializeOwned + JsonSchema + Send + 'static>(
+        &self,
+        prompt: &str,
+    ) -> Result<T, Error> {
+        let ask = || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            runtime.map_err(Error::Runtime)?.block_on(self.ask_for(prompt))
+        };
+        // A runtime cannot be started on a thread that is running another.
+        let asked = std::thread::scope(|scope| scope.spawn(ask).join());
+        asked.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
 }
+
+impl<A: Asker> AskFor for A {}
 
 /// A question for a `T`, with its messages, sampling and checks.
 ///
@@ -42,6 +68,8 @@ pub fn question_for<T: DeserializeOwned + JsonSchema + 'static>(
 /// assert_eq!((answer.value.arrival, answer.attempts.len()), (4, 2));
 /// # Ok(()) }
 /// ```
+#[derive(derive_more::Debug)]
+#[debug("{question:?}")]
 #[must_use]
 pub struct TypedQuestion<T> {
     question: Question,
@@ -50,6 +78,9 @@ pub struct TypedQuestion<T> {
 
 impl<T: DeserializeOwned + JsonSchema + 'static> TypedQuestion<T> {
     /// A question of a prompt, a `Vec` of messages, or a whole [`ChatRequest`].
+    ///
+    /// # Errors
+    /// If `T` has a schema that cannot be compiled.
     pub fn new(request: impl Into<ChatRequest>) -> Result<Self, Error> {
         let source = Json::encode(&schemars::schema_for!(T))
             .map_err(|error| jsonfix::SchemaError::Syntax(error.to_string()))?;
@@ -100,7 +131,7 @@ impl<T: DeserializeOwned + JsonSchema + 'static> TypedQuestion<T> {
         })
     }
 
-    /// The same, for a test that waits, as on a database.
+    /// Adds a test that waits, as on a database.
     pub fn with_async_check<F, E>(self, check: impl Fn(T) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), E>> + Send + 'static,
@@ -109,7 +140,10 @@ impl<T: DeserializeOwned + JsonSchema + 'static> TypedQuestion<T> {
         Self { question: self.question.with_check(Closure(check, self.output)), ..self }
     }
 
-    /// The answer of `asker`, such as a [`Ladder`](crate::Ladder).
+    /// The answer of `asker`, such as a `Ladder`, with its report.
+    ///
+    /// # Errors
+    /// If no model gives a `T` that passes the checks.
     pub async fn ask(&self, asker: &dyn Asker) -> Result<Answer<T>, Error> {
         let answer = asker.ask(&self.question).await?;
         let value = answer
@@ -123,12 +157,6 @@ impl<T: DeserializeOwned + JsonSchema + 'static> TypedQuestion<T> {
 impl<T> From<TypedQuestion<T>> for Question {
     fn from(typed: TypedQuestion<T>) -> Self {
         typed.question
-    }
-}
-
-impl<T> fmt::Debug for TypedQuestion<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.question.fmt(f)
     }
 }
 
@@ -180,6 +208,16 @@ impl<T: DeserializeOwned> Schema for Typed<T> {
 
     fn reject_echo(&self, value: &Json) -> Result<(), Violations> {
         self.schema.reject_echo(value)
+    }
+
+    /// A model that is asked for a string mostly leaves its quotes off.
+    fn read_prose(&self, reply: &str) -> Option<Json> {
+        let source = self.source().view();
+        let is_any_text = source.get("type")?.as_str() == "\"string\""
+            && ["enum", "format", "pattern"].iter().all(|keyword| source.get(keyword).is_none());
+        let is_prose =
+            !reply.is_empty() && !reply.starts_with(['"', '{', '[']) && !reply.contains("```");
+        if is_any_text && is_prose { Json::encode(reply).ok() } else { None }
     }
 
     fn has_key(&self, key: &str) -> bool {

@@ -37,10 +37,12 @@ async fn a_typed_answer_must_also_deserialize() {
     let server = Server::new(replies.map(Response::chat));
     let ladder = Ladder::endpoint(&server.url, "m").unwrap();
     // Spawning proves that the future is `Send`.
-    let answer = tokio::spawn(async move { ladder.ask_with_report::<Host>("Which host?").await })
-        .await
-        .unwrap()
-        .unwrap();
+    let answer = tokio::spawn(async move {
+        ladder::TypedQuestion::<Host>::new("Which host?")?.ask(&ladder).await
+    })
+    .await
+    .unwrap()
+    .unwrap();
     assert_eq!(
         (answer.value, answer.rung),
         (Host { address: [10, 0, 0, 1].into(), ports: vec![80] }, Rung::AskAgain)

@@ -119,6 +119,7 @@ struct Log {
     requests: Vec<Request>,
     /// How many clients have left a hung response.
     departures: usize,
+    has_listing: bool,
 }
 
 type Handler = Mutex<dyn FnMut(&Request) -> Response + Send>;
@@ -145,7 +146,15 @@ impl Server {
         Self::start(handler, true)
     }
 
-    /// The same, but keeps no requests, for benchmarks.
+    /// Lets the handler answer requests for the list of models too. Otherwise there is no such list,
+    /// and a client that looks for prices in it goes unrecorded.
+    #[must_use]
+    pub fn with_listing(self) -> Self {
+        self.log.0.lock().unwrap().has_listing = true;
+        self
+    }
+
+    /// Lets `handler` decide, and keeps no requests, for benchmarks.
     pub fn unlogged(handler: impl FnMut(&Request) -> Response + Send + 'static) -> Self {
         Self::start(handler, false)
     }
@@ -237,8 +246,14 @@ fn serve(
             head: head.clone(),
             text: String::from_utf8(body).unwrap(),
         };
-        let Response { status, headers, body, end } = handler.lock().unwrap()(&request);
-        log.lock().unwrap().requests.extend(logs.then_some(request));
+        let Response { status, headers, body, end } =
+            if request.path.ends_with("/models") && !log.lock().unwrap().has_listing {
+                Response::error(404, "no list")
+            } else {
+                let response = handler.lock().unwrap()(&request);
+                log.lock().unwrap().requests.extend(logs.then_some(request));
+                response
+            };
         changed.notify_all();
         let length = body.len() + usize::from(end != End::Whole);
         connection.write_all(

@@ -126,8 +126,9 @@ async fn an_upstream_failure_gets_a_fitting_status() {
 
 #[tokio::test]
 async fn stages_and_upstream_models_are_listed() {
-    let proxy =
+    let mut proxy =
         Proxy::new([Response::json(200, &json!({"data": [{"id": "second"}, {"id": "third"}]}))]);
+    proxy.upstream = proxy.upstream.with_listing();
     let listed = send(proxy.get("/v1/models")).await.json();
     assert_eq!(
         Value::from_iter(

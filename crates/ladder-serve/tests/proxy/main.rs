@@ -27,8 +27,8 @@ struct Reply {
 fn settings(upstream: &str, adjust: impl FnOnce(&mut Config)) -> Settings {
     let mut config = Config::default();
     config.stages.extend([
-        ("draft".into(), vec!["first".into(), "second".into()]),
-        ("repair".into(), vec![]),
+        ("draft".into(), ["first", "second"].into_iter().collect()),
+        ("repair".into(), Default::default()),
     ]);
     config.endpoint = Some(upstream.into());
     config.retry_base_delay_ms = Some(0);

@@ -152,7 +152,7 @@ async fn each_model_gets_its_share_of_the_calls() {
     });
     let proxy = Proxy::configured(upstream, Options::default(), |config| {
         config.max_calls = Some(6);
-        config.stages.insert("draft".into(), ["bad", "worse", "good"].map(Into::into).into());
+        config.stages.insert("draft".into(), ["bad", "worse", "good"].into_iter().collect());
     });
     assert_eq!(
         proxy.chat(offering(json!({"tool_choice": "required"}))).await.record(),

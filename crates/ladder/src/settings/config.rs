@@ -2,23 +2,25 @@
 
 use std::{collections::BTreeMap, fs::File, path::Path};
 
-use llm_core::text::excerpt;
-use serde::{Deserialize, Deserializer, Serialize};
+use llm_core::{Price, text::excerpt};
+use serde::{Deserialize, Deserializer};
 use text_file::read_text;
 
-use crate::Error;
+use crate::{SettingsError, Stage};
 
 const MAX_FILE: usize = 1 << 20;
 
 /// Settings, each of which may be left to a lower layer. It is the form of `ladder.json5`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Config {
+    /// The file's format: 2 if it has votes or prices. It may be left out.
+    pub version: Option<u32>,
     /// An OpenAI-style endpoint to use in place of OpenRouter.
     pub endpoint: Option<String>,
     /// Each stage's models, in order: `draft`, `refine`, `repair`, and any of your own.
-    pub stages: BTreeMap<String, Vec<String>>,
+    pub stages: BTreeMap<String, Stage>,
     /// The most time for one call; for a stream, the longest silence.
     pub timeout_ms: Option<u64>,
     /// The most time for one request.
@@ -40,15 +42,17 @@ pub struct Config {
     /// Whether servers are asked to enforce the schema.
     pub native_format: Option<bool>,
     /// The providers that `MODEL@NAME` can name, beside the presets, and changes to those.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub providers: BTreeMap<String, ProviderConfig>,
     /// How long a reply is waited for before the next model is asked too.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub hedge_ms: Option<u64>,
+    /// What each model charges, by `MODEL` or `MODEL@PROVIDER`, for servers that report no cost.
+    pub prices: BTreeMap<String, Price>,
+    /// Whether a price that is not given is looked up in the provider's list of models.
+    pub listed_prices: Option<bool>,
 }
 
 /// One provider. Of a preset, what is left out stays as it is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ProviderConfig {
@@ -82,18 +86,25 @@ fn one_or_more<'de, D: Deserializer<'de>>(
 }
 
 impl Config {
-    /// Reads a JSON5 file.
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let fault = |cause: String| {
-            Error::Config(format!("cannot use {}: {}", path.display(), excerpt(&cause, 500)))
-        };
-        let text = File::open(path)
-            .and_then(|file| read_text(file, MAX_FILE))
-            .map_err(|error| fault(error.to_string()))?;
+    /// The newest format of `ladder.json5`.
+    pub const VERSION: u32 = 2;
+
+    pub(crate) fn read(path: &Path) -> Result<Self, SettingsError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let text = File::open(path).and_then(|file| read_text(file, MAX_FILE));
+        let text = text.map_err(|cause| SettingsError::Unreadable { path: path.into(), cause })?;
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
-        json5::from_str(&text)
-            .map_err(|error| fault(format!("{error}; correct it, or remove the file")))
+        if json5::from_str::<Versioned>(&text).is_ok_and(|file| file.version > Self::VERSION) {
+            return Err(SettingsError::LaterFormat(path.into()));
+        }
+        json5::from_str(&text).map_err(|error| SettingsError::Malformed {
+            path: path.into(),
+            cause: excerpt(&error.to_string(), 500),
+        })
     }
 }

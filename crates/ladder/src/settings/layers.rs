@@ -1,34 +1,26 @@
 //! Merging layers of settings, and remembering where each came from.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use llm_core::text::excerpt;
+use llm_core::{Price, text::excerpt};
 
-use crate::{Config, Error, ProviderConfig};
+use crate::{Config, ProviderConfig, SettingsError, Stage};
 
 /// Where a setting came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 #[non_exhaustive]
 pub enum Origin {
     /// The caller, or the command line.
+    #[display("a flag")]
     Flag,
     /// This variable.
     Environment(&'static str),
     /// This file.
+    #[display("{}", _0.display())]
     File(PathBuf),
     /// Nowhere.
+    #[display("default")]
     Default,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flag => f.write_str("a flag"),
-            Self::Environment(name) => f.write_str(name),
-            Self::File(path) => path.display().fmt(f),
-            Self::Default => f.write_str("default"),
-        }
-    }
 }
 
 /// One setting in force, fit to be shown: it holds no key or password.
@@ -67,11 +59,26 @@ impl Layers {
         let mut higher = None;
         for (config, _) in &mut self.layers {
             if higher.is_some() && higher != config.endpoint {
-                config.stages.retain(|_, models| {
-                    !models.is_empty() && models.iter().all(|model| names_provider(model))
+                config.stages.retain(|_, stage| {
+                    stage.all_models().next().is_some()
+                        && stage.all_models().all(|model| names_provider(model))
                 });
             }
             higher = higher.or_else(|| config.endpoint.clone());
+        }
+    }
+
+    /// Takes out the repair stage of a file that was only found, if the models are named by a flag.
+    /// It would send their replies to a model that the user never chose.
+    pub fn drop_found_repair(&mut self) {
+        let has_named = |(config, origin): &(Config, Origin)| {
+            *origin == Origin::Flag && !config.stages.is_empty()
+        };
+        if let Some(found) = self.found.clone().map(Origin::File)
+            && self.layers.iter().any(has_named)
+            && let Some((config, _)) = self.layers.iter_mut().find(|(_, origin)| *origin == found)
+        {
+            config.stages.retain(|name, stage| name != "repair" || stage.models.is_empty());
         }
     }
 
@@ -96,46 +103,73 @@ impl Layers {
     /// Takes a number that must not be zero.
     pub fn take_positive<T: ToString + Copy + Default + PartialEq>(
         &mut self,
-        name: &str,
+        name: &'static str,
         field: fn(&Config) -> Option<T>,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Option<T>, SettingsError> {
         match self.find(field) {
             Some((value, origin)) if value == T::default() => {
-                Err(Error::Config(format!("{name} is 0 (from {origin}); it must be at least 1")))
+                Err(SettingsError::Zero { name, origin })
             }
             _ => Ok(self.take(name, field)),
         }
     }
 
-    pub fn take_stages(&mut self) -> Result<BTreeMap<String, Vec<String>>, Error> {
+    /// Each entry of a table, from the first layer that has it.
+    fn entries<T: Clone>(
+        &self,
+        table: fn(&Config) -> &BTreeMap<String, T>,
+    ) -> BTreeMap<String, (T, Origin)> {
         let mut found = BTreeMap::new();
         for (config, origin) in &self.layers {
-            for (stage, models) in &config.stages {
-                found.entry(stage.clone()).or_insert_with(|| (models.clone(), origin.clone()));
+            for (name, value) in table(config) {
+                found.entry(name.clone()).or_insert_with(|| (value.clone(), origin.clone()));
             }
         }
+        found
+    }
+
+    fn take_stages(&mut self) -> Result<BTreeMap<String, Stage>, SettingsError> {
         let mut stages = BTreeMap::new();
-        for (stage, (models, origin)) in found {
-            let list = serde_json::json!(models);
-            if models.iter().any(|id| id.trim().is_empty())
-                || (models.is_empty() && stage != "repair")
-            {
-                return Err(Error::Config(format!(
-                    "stages.{} is {list} (from {origin}); name at least one model, and no empty one",
-                    excerpt(&stage, 60)
-                )));
+        for (name, (stage, origin)) in self.entries(|config| &config.stages) {
+            let value = serde_json::to_string(&stage).unwrap_or_default();
+            if stage.vote.is_empty() && (stage.agree.is_some() || !stage.compare.is_empty()) {
+                return Err(SettingsError::NoVoters { stage: excerpt(&name, 60), origin });
             }
-            self.show(&format!("stages.{stage}"), list, origin);
-            stages.insert(stage, models);
+            let is_empty = stage.all_models().next().is_none() && name != "repair";
+            if is_empty || stage.all_models().any(|id| id.trim().is_empty()) {
+                return Err(SettingsError::EmptyStage { stage: excerpt(&name, 60), value, origin });
+            }
+            self.show(&format!("stages.{name}"), value, origin);
+            stages.insert(name, stage);
         }
         Ok(stages)
     }
 
+    fn take_prices(&mut self) -> Result<BTreeMap<String, Price>, SettingsError> {
+        let mut prices = BTreeMap::new();
+        for (model, (price, origin)) in self.entries(|config| &config.prices) {
+            if !price.is_valid() {
+                return Err(SettingsError::BadPrice { model: excerpt(&model, 100), origin });
+            }
+            let value =
+                format!("${} in, ${} out, for a million tokens", price.prompt, price.completion);
+            self.show(&format!("prices.{model}"), value, origin);
+            prices.insert(model, price);
+        }
+        Ok(prices)
+    }
+
     /// All the layers as one, with these `providers`.
-    pub fn merge(&mut self, providers: BTreeMap<String, ProviderConfig>) -> Result<Config, Error> {
+    pub fn merge(
+        &mut self,
+        providers: BTreeMap<String, ProviderConfig>,
+    ) -> Result<Config, SettingsError> {
         Ok(Config {
             endpoint: self.find(|config| config.endpoint.clone()).map(|(url, _)| url),
             providers,
+            version: None,
+            listed_prices: self.find(|config| config.listed_prices).map(|(is_on, _)| is_on),
+            prices: self.take_prices()?,
             accept_guess: self.take("accept_guess", |config| config.accept_guess),
             attempts_per_key: self
                 .take_positive("attempts_per_key", |config| config.attempts_per_key)?,

@@ -1,47 +1,43 @@
 //! The settings in force: flags, then the environment, then the files, then defaults.
 
+mod config;
+mod error;
+mod layers;
+pub(crate) mod presets;
+mod providers;
+mod stage;
+pub(crate) mod upstream;
+mod variables;
+
 use std::{
-    fmt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
-use futures_util::future::join_all;
-use llm_core::{Category, ChatError, Scope};
 use llm_router::Policy;
 use secrecy::SecretString;
 use text_file::is_same;
 
-use crate::{
-    Config, Error, Origin, Setting,
+pub use self::{
+    config::{Config, ProviderConfig},
+    error::{ProviderError, SettingsError},
+    layers::{Origin, Setting},
+    stage::Stage,
+};
+use self::{
     layers::Layers,
     presets::{PERPLEXITY_KEYS, STAGES, usual_key_variables},
     providers::Providers,
     upstream::{FREE_PER_MINUTE, Upstream},
 };
+use crate::Error;
 
 const FILE: &str = "ladder.json5";
 
-const MODEL_VARIABLES: [(&str, &str); 3] = [
-    ("OPENROUTER_MODEL", "doc"),
-    ("OPENROUTER_REASONING_MODEL", "doc-reasoning"),
-    ("OPENROUTER_ROUTER_MODEL", "doc-router"),
-];
-
-type SetNumber = fn(&mut Config, u64);
-
-const NUMBER_VARIABLES: [(&str, SetNumber); 4] = [
-    ("OPENROUTER_TIMEOUT_MS", |config, ms| config.timeout_ms = Some(ms)),
-    ("OPENROUTER_ATTEMPTS_PER_KEY", |config, count| {
-        config.attempts_per_key = count.try_into().ok()
-    }),
-    ("OPENROUTER_RETRY_BASE_DELAY_MS", |config, ms| config.retry_base_delay_ms = Some(ms)),
-    ("OPENROUTER_RETRY_MAX_DELAY_MS", |config, ms| config.retry_max_delay_ms = Some(ms)),
-];
-
 /// Everything that a [`Ladder`](crate::Ladder) is built from.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{shown:?}")]
 pub struct Settings {
     /// Every field that has a default is set.
     pub(crate) config: Config,
@@ -63,25 +59,30 @@ impl Settings {
     ///
     /// The file is `file`, or else `LADDER_CONFIG`, or else any `ladder.json5` in this folder. That
     /// last one is not trusted with keys: show the user the [`warnings`](Self::warnings).
+    ///
+    /// # Errors
+    /// If a file cannot be read, or a setting is wrong.
     pub fn load(flags: &Config, file: Option<&Path>) -> Result<Self, Error> {
-        let path = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = path("XDG_CONFIG_HOME").or_else(|| path("APPDATA"));
-        let folder = folder.or_else(|| Some(path("HOME")?.join(".config")));
-        // A relative one would lie in the current folder.
-        let own = folder
-            .filter(|folder| folder.is_absolute())
-            .map(|folder| folder.join("ladder").join(FILE));
-        let own = own.filter(|own| own.exists());
-        let named = file.map(Into::into).or_else(|| path("LADDER_CONFIG"));
-        let is_other = |file: &PathBuf| own.as_ref().is_none_or(|own| !is_same(own, file));
-        let found = Some(PathBuf::from(FILE))
-            .filter(|file| named.is_none() && file.exists() && is_other(file));
-        let files: Vec<_> =
-            named.filter(is_other).into_iter().chain(found.clone()).chain(own).collect();
+        let own = own_file();
+        let is_own = |file: &Path| own.as_ref().is_some_and(|own| is_same(own, file));
+        let mut files = Vec::new();
+        let mut found = None;
+        if let Some(named) = file.map(Into::into).or_else(|| path_in("LADDER_CONFIG")) {
+            if !is_own(&named) {
+                files.push(named);
+            }
+        } else if Path::new(FILE).exists() && !is_own(Path::new(FILE)) {
+            files.push(FILE.into());
+            found = Some(FILE.into());
+        }
+        files.extend(own);
         Self::from_files(flags, |name| std::env::var(name).ok(), &files, found)
     }
 
     /// Like [`load`](Self::load), but reads only the variables that `env` gives, and only `file`.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or a setting is wrong.
     pub fn resolve(
         flags: &Config,
         env: impl Fn(&str) -> Option<String>,
@@ -106,20 +107,21 @@ impl Settings {
         let is_custom = saved.iter().chain([flags]).any(|config| config.endpoint.is_some());
         let mut layers = Layers { found, ..Layers::default() };
         layers.push(flags.clone(), Origin::Flag);
-        push_variables(&mut layers, &env, is_custom)?;
+        variables::push(&mut layers, &env, is_custom)?;
         for (config, path) in saved.into_iter().zip(files) {
             layers.push(config, Origin::File(path.clone()));
         }
         let providers = Providers::resolve(&mut layers, &env)?;
+        layers.drop_found_repair();
         layers.drop_stale_stages(|model| providers.names_one(model));
 
         let pace = layers.find(|config| config.requests_per_minute).map(|(pace, _)| pace);
         let stage =
-            |name| layers.find(|config| config.stages.get(name).cloned()).map(|(models, _)| models);
+            |name| layers.find(|config| config.stages.get(name).cloned()).map(|(stage, _)| stage);
         // Whoever drafts elsewhere is not sent to OpenRouter for the other stages.
         let uses_openrouter = !is_custom
-            && stage("draft").is_none_or(|models| {
-                models.iter().any(|model| providers.split(model).1.is_openrouter())
+            && stage("draft").is_none_or(|stage| {
+                stage.all_models().any(|model| providers.split(model).1.is_openrouter())
             });
         let has_default_repair = stage("repair").is_none();
         layers
@@ -144,7 +146,7 @@ impl Settings {
         &self.config
     }
 
-    /// What the user should be told before anything is sent, such as where a found file sends a key.
+    /// What the user should be told before anything is sent, such as what a found file may not set.
     pub fn warnings(&self) -> &[String] {
         &self.providers.warnings
     }
@@ -160,31 +162,26 @@ impl Settings {
             .chain(self.providers.named.values().flat_map(|upstream| upstream.variables()))
     }
 
-    /// The models of a stage. Where there are no default lists, `draft` stands in for `refine`.
-    pub fn stage(&self, name: &str) -> Option<&[String]> {
-        let stages = &self.config.stages;
-        stages
-            .get(name)
-            .or_else(|| stages.get("draft").filter(|_| name == "refine"))
-            .map(Vec::as_slice)
+    /// The stage of this name. Where there are no default lists, `draft` stands in for `refine`.
+    pub fn stage(&self, name: &str) -> Option<&Stage> {
+        match self.config.stages.get(name) {
+            None if name == "refine" => self.config.stages.get("draft"),
+            stage => stage,
+        }
     }
 
     /// Whether the stage `draft` has a model of the provider that needs no name.
     fn drafts_on_default(&self) -> bool {
         let is_default =
             |model: &String| Arc::ptr_eq(self.providers.split(model).1, &self.providers.default);
-        self.config.stages.get("draft").is_none_or(|models| models.iter().any(is_default))
-    }
-
-    pub(crate) fn has_paid_doc_model(&self) -> bool {
-        self.config.endpoint.is_none() && self.drafts_on_default() && self.stage("doc").is_none()
+        self.config.stages.get("draft").is_none_or(|stage| stage.all_models().any(is_default))
     }
 
     /// The providers that a stage uses or a file describes. With no others, the default one.
     pub(crate) fn upstreams(&self) -> Vec<&Arc<Upstream>> {
         let Providers { default, named, configured, .. } = &self.providers;
         let is_used = |upstream: &Arc<Upstream>| {
-            let mut models = self.config.stages.values().flatten();
+            let mut models = self.config.stages.values().flat_map(Stage::all_models);
             models.any(|model| Arc::ptr_eq(self.providers.split(model).1, upstream))
         };
         let others = named.values().filter(|upstream| !Arc::ptr_eq(upstream, default));
@@ -195,52 +192,24 @@ impl Settings {
         Some(default).filter(|_| has_default).into_iter().chain(others).collect()
     }
 
-    /// The models that the providers in use list, as they would be named. Each is asked once, with no timeout.
-    pub async fn upstream_models(&self) -> Result<Vec<String>, ChatError> {
-        let list = async |upstream: &Arc<Upstream>| {
-            let unusable =
-                |error: Error| ChatError::new(Category::Permanent, Scope::Key, error.to_string());
-            let client = match upstream.clients() {
-                Ok([first, ..]) => first.clone(),
-                // OpenRouter lists its models to anyone.
-                Err(error) if !upstream.is_openrouter() => return Err(unusable(error)),
-                _ => upstream
-                    .bare_client()
-                    .map_err(|error| unusable(Error::Config(error.to_string())))?,
-            };
-            let is_default = Arc::ptr_eq(upstream, &self.providers.default);
-            let suffix = if is_default { String::new() } else { format!("@{}", upstream.name) };
-            Ok(client
-                .models()
-                .await?
-                .into_iter()
-                .map(|model| model.id + &suffix)
-                .collect::<Vec<_>>())
-        };
-        let mut listings = Vec::new();
-        for upstream in self.upstreams() {
-            listings.push(list(upstream));
-        }
-        let lists = join_all(listings).await;
-        match lists.iter().any(Result::is_ok) {
-            true => Ok(lists.into_iter().flatten().flatten().collect()),
-            false => lists.into_iter().next().unwrap_or(Ok(Vec::new())),
-        }
-    }
-
     /// A client for Perplexity, under the keys in the environment.
+    ///
+    /// # Errors
+    /// If there is no key, or a key or the URL cannot be used.
     #[cfg(feature = "perplexity")]
     pub fn perplexity(&self) -> Result<perplexity::Client, Error> {
-        let mut keys = self.perplexity_keys.iter().map(|(_, key)| key.clone());
-        let first = keys.next().ok_or_else(|| {
-            Error::Config("there is no Perplexity key; set PERPLEXITY_API_KEY".into())
-        })?;
-        let client = perplexity::Client::new(first)
-            .and_then(|client| keys.try_fold(client, perplexity::Client::with_fallback_key));
-        let client = client.and_then(|client| {
-            self.perplexity_url.iter().try_fold(client, |client, url| client.with_base_url(url))
-        });
-        client.map_err(|error| Error::Config(error.to_string()))
+        let Some(((_, first), others)) = self.perplexity_keys.split_first() else {
+            let variable = PERPLEXITY_KEYS[0].to_owned();
+            return Err(ProviderError::NoKey { provider: "Perplexity".into(), variable }.into());
+        };
+        let mut client = perplexity::Client::new(first.clone())?;
+        for (_, key) in others {
+            client = client.with_fallback_key(key.clone())?;
+        }
+        if let Some(url) = &self.perplexity_url {
+            client = client.with_base_url(url)?;
+        }
+        Ok(client)
     }
 
     pub(crate) fn policy(&self) -> Policy {
@@ -262,27 +231,17 @@ impl Settings {
     }
 }
 
-/// Adds a layer for each of OpenRouter's variables that is set. Its models are not for another endpoint.
-fn push_variables(
-    layers: &mut Layers,
-    env: &dyn Fn(&str) -> Option<String>,
-    is_custom: bool,
-) -> Result<(), Error> {
-    for (variable, set) in NUMBER_VARIABLES {
-        let Some(text) = env(variable) else { continue };
-        let number = text.parse().map_err(|_| {
-            Error::Config(format!("{variable} is not a whole number; set it to one, or unset it"))
-        })?;
-        let mut config = Config::default();
-        set(&mut config, number);
-        layers.push(config, Origin::Environment(variable));
-    }
-    for (variable, stage) in MODEL_VARIABLES {
-        let Some(model) = env(variable).filter(|_| !is_custom) else { continue };
-        let stages = [(stage.to_owned(), vec![model])].into();
-        layers.push(Config { stages, ..Config::default() }, Origin::Environment(variable));
-    }
-    Ok(())
+fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// The file in the user's config folder, if there is one.
+fn own_file() -> Option<PathBuf> {
+    let folder = path_in("XDG_CONFIG_HOME").or_else(|| path_in("APPDATA"));
+    let folder = folder.or_else(|| Some(path_in("HOME")?.join(".config")))?;
+    let file = folder.join("ladder").join(FILE);
+    // A relative one would lie in the current folder.
+    (folder.is_absolute() && file.exists()).then_some(file)
 }
 
 fn defaults(has_stages: bool, is_openrouter_host: bool) -> Config {
@@ -291,9 +250,7 @@ fn defaults(has_stages: bool, is_openrouter_host: bool) -> Config {
     let stages = STAGES.iter().filter(|_| has_stages);
     Config {
         stages: stages
-            .map(|(stage, models)| {
-                (stage.to_string(), models.iter().map(ToString::to_string).collect())
-            })
+            .map(|(stage, models)| (stage.to_string(), models.iter().copied().collect()))
             .collect(),
         timeout_ms: ms(policy.timeout),
         deadline_ms: ms(policy.deadline),
@@ -306,11 +263,5 @@ fn defaults(has_stages: bool, is_openrouter_host: bool) -> Config {
         accept_guess: Some(policy.accept_guess),
         native_format: Some(policy.native_format),
         ..Config::default()
-    }
-}
-
-impl fmt::Debug for Settings {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.shown).finish()
     }
 }

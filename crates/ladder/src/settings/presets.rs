@@ -2,6 +2,8 @@
 
 pub const OPENROUTER: &str = "openrouter";
 pub const OLLAMA: &str = "ollama";
+/// The name of the provider that the setting `endpoint` makes.
+pub const CUSTOM: &str = "endpoint";
 pub const OLLAMA_PORT: &str = ":11434";
 pub const ENDPOINT_KEY: &str = "OPENAI_API_KEY";
 pub const PERPLEXITY_KEYS: [&str; 3] =
@@ -37,9 +39,6 @@ pub const STAGES: [(&str, &[&str]); 3] = [
     ("refine", &["deepseek/deepseek-r1-0528:free", "openrouter/free"]),
     ("repair", &["qwen/qwen3-4b:free", "openrouter/free"]),
 ];
-
-/// The document assistant's model on OpenRouter, unless another is named. It is paid.
-pub const DOC_MODEL: &str = "meta/muse-spark-1.3-contributor";
 
 /// The variables that hold keys under any settings.
 pub fn usual_key_variables<'a>() -> impl Iterator<Item = &'a str> {

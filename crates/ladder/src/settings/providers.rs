@@ -1,22 +1,20 @@
 //! From the layers of settings to providers, so that a key goes only where its owner meant.
 //!
 //! A `ladder.json5` that was merely found in the current folder may have come with someone else's
-//! repository. It can name endpoints and limits, but no variable and no header, and an endpoint
-//! that it names gets no preset's key.
+//! repository. It can set limits, and name endpoints on this machine, which get no key. It can name
+//! no variable and no header, and a provider that it moves or puts elsewhere cannot be used.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use llm_core::text::excerpt;
 
-use crate::{
-    Error, Origin, ProviderConfig,
+use super::{
     layers::Layers,
-    presets::{ENDPOINT_KEY, OLLAMA, OPENROUTER, PRESETS},
+    presets::{CUSTOM, ENDPOINT_KEY, OLLAMA, OPENROUTER, PRESETS},
     upstream::Upstream,
 };
+use crate::{Origin, ProviderConfig, ProviderError, SettingsError};
 
-/// The name of the provider that `endpoint` sets. No model can name it, and none needs to.
-const CUSTOM: &str = "endpoint";
 const TRUST: &str = "if you trust the file, name it with --config or LADDER_CONFIG";
 
 type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -29,27 +27,32 @@ pub struct Providers {
     /// Those that the layers mention, as far as they were honoured.
     pub configured: BTreeMap<String, ProviderConfig>,
     pub warnings: Vec<String>,
+    /// Whether the default provider's own ids may hold `@`, as LM Studio's do.
+    takes_any_id: bool,
 }
 
 /// A provider, as the layers below have made it.
-struct Draft {
+struct Layered {
     config: ProviderConfig,
     /// Where its endpoint came from.
     origin: Origin,
     /// The highest layer that mentions it.
     mentioned: Option<Origin>,
+    /// Whether a file that was only found has put it somewhere else.
+    is_moved: bool,
 }
 
 impl Providers {
-    pub fn resolve(layers: &mut Layers, env: Env) -> Result<Self, Error> {
+    pub fn resolve(layers: &mut Layers, env: Env) -> Result<Self, SettingsError> {
         let mut warnings = Vec::new();
         let mut named = BTreeMap::new();
         let mut configured = BTreeMap::new();
-        let drafts = drafts(layers, env, &mut warnings)?;
-        let openrouter_origin = drafts.get(OPENROUTER).map(|draft| draft.origin.clone());
+        let all = layered(layers, env, &mut warnings)?;
+        let mut default_origin = all[OPENROUTER].origin.clone();
         let mut shown = Vec::new();
-        for (name, Draft { config, origin, mentioned }) in drafts {
-            let upstream = match upstream(&name, config, &origin, layers, env) {
+        for (name, provider) in all {
+            let mentioned = provider.mentioned.clone();
+            let upstream = match upstream(&name, provider, layers, env) {
                 // A variable that is meant for another program must not stop this one.
                 Err(error) if name == OLLAMA && mentioned.is_none() => {
                     warnings.push(format!("@ollama cannot be used: {error}"));
@@ -64,48 +67,47 @@ impl Providers {
             named.insert(name, Arc::new(upstream));
         }
 
-        let (default, origin) = match layers.find(|config| config.endpoint.clone()) {
-            Some((url, origin)) => {
-                let key_env = Some(vec![ENDPOINT_KEY.to_owned()]);
-                let config = ProviderConfig { endpoint: Some(url), key_env, ..Default::default() };
-                let mut custom = upstream(CUSTOM, config, &origin, layers, env)?;
-                custom.is_key_optional = true;
-                if custom.is_doubtful && !custom.keys.is_empty() {
-                    warnings.push(format!(
-                        "{origin} in this folder has {ENDPOINT_KEY} sent to {}; {TRUST}",
-                        custom.endpoint
-                    ));
-                }
-                (Arc::new(custom), origin)
-            }
-            None => (named[OPENROUTER].clone(), openrouter_origin.unwrap_or(Origin::Default)),
-        };
-        layers.show("endpoint", &default.endpoint, origin);
-        shown.into_iter().for_each(|(name, value, origin)| layers.show(&name, value, origin));
-        Ok(Self { default, named, configured, warnings })
+        let mut default = named[OPENROUTER].clone();
+        let mut takes_any_id = false;
+        if let Some((url, origin)) = layers.find(|config| config.endpoint.clone()) {
+            default =
+                Arc::new(custom(url, &origin, named.get(OLLAMA), layers, env, &mut warnings)?);
+            named.insert(CUSTOM.to_owned(), default.clone());
+            takes_any_id = origin == Origin::Flag || default.is_on_this_machine();
+            default_origin = origin;
+        }
+        layers.show("endpoint", &default.endpoint, default_origin);
+        for (name, value, origin) in shown {
+            layers.show(&name, value, origin);
+        }
+        Ok(Self { default, named, configured, warnings, takes_any_id })
     }
 
     /// A model's id and its provider. An id may itself hold `@`, so only a known name is split off.
     pub fn split<'a>(&self, model: &'a str) -> (&'a str, &Arc<Upstream>) {
-        let named = model.rsplit_once('@').filter(|(id, _)| !id.is_empty());
-        named
-            .and_then(|(id, name)| Some((id, self.named.get(name)?)))
-            .unwrap_or((model, &self.default))
+        if let Some((id, name)) = suffixed(model)
+            && let Some(upstream) = self.named.get(name)
+        {
+            return (id, upstream);
+        }
+        (model, &self.default)
     }
 
-    /// Refuses a provider's name with a slip in it, which would send the request to the default one.
-    pub fn check_spelling(&self, model: &str) -> Result<(), Error> {
-        let Some((_, typed)) = model.rsplit_once('@').filter(|_| !self.names_one(model)) else {
+    /// Refuses a name after `@` that is no provider's, and would send the text to the default one.
+    pub fn check_name(&self, model: &str) -> Result<(), ProviderError> {
+        let Some((_, typed)) = suffixed(model) else { return Ok(()) };
+        if self.named.contains_key(typed) {
             return Ok(());
-        };
-        let typed = typed.to_lowercase();
-        let is_near = |name: &&String| name.len() > 3 && strsim::osa_distance(name, &typed) <= 1;
-        self.named.keys().find(is_near).map_or(Ok(()), |name| {
-            Err(Error::Config(format!(
-                "{} names no provider; did you mean @{name}?",
-                excerpt(model, 80)
-            )))
-        })
+        }
+        let model = excerpt(model, 80);
+        let lower = typed.to_lowercase();
+        let is_near = |name: &&String| name.len() > 3 && strsim::osa_distance(name, &lower) <= 1;
+        let is_version = typed.bytes().all(|byte| byte.is_ascii_digit());
+        match self.named.keys().find(is_near) {
+            Some(meant) => Err(ProviderError::Misspelt { model, meant: meant.clone() }),
+            None if is_version || self.takes_any_id => Ok(()),
+            None => Err(ProviderError::Unknown { model, default: self.default.name.clone() }),
+        }
     }
 
     pub fn names_one(&self, model: &str) -> bool {
@@ -113,67 +115,110 @@ impl Providers {
     }
 }
 
-fn drafts(
+/// What stands before and after the last `@`. Some ids start with one.
+fn suffixed(model: &str) -> Option<(&str, &str)> {
+    model.rsplit_once('@').filter(|(id, _)| !id.is_empty())
+}
+
+/// The provider of the setting `endpoint`.
+fn custom(
+    url: String,
+    origin: &Origin,
+    ollama: Option<&Arc<Upstream>>,
     layers: &Layers,
     env: Env,
     warnings: &mut Vec<String>,
-) -> Result<BTreeMap<String, Draft>, Error> {
-    let mut drafts = BTreeMap::new();
+) -> Result<Upstream, SettingsError> {
+    // Repeating an endpoint that is trusted already leaves it so.
+    let mut sources =
+        layers.layers.iter().filter(|(config, _)| config.endpoint.as_ref() == Some(&url));
+    let origin =
+        sources.find(|(_, origin)| !layers.is_found(origin)).map_or(origin, |(_, origin)| origin);
+    let key_env = Some(vec![ENDPOINT_KEY.to_owned()]);
+    let config = ProviderConfig { endpoint: Some(url), key_env, ..Default::default() };
+    let provider = Layered { config, origin: origin.clone(), mentioned: None, is_moved: false };
+    let mut custom = upstream(CUSTOM, provider, layers, env)?;
+    custom.is_key_optional = true;
+    custom.is_ollama |= ollama.is_some_and(|ollama| ollama.endpoint == custom.endpoint);
+    if custom.is_ollama {
+        custom.keys.clear();
+    } else if layers.is_found(origin) && !custom.keys.is_empty() {
+        custom.keys.clear();
+        warnings.push(format!(
+            "{origin} in this folder names {}, which does not get {ENDPOINT_KEY}; {TRUST}",
+            custom.endpoint
+        ));
+    }
+    Ok(custom)
+}
+
+fn layered(
+    layers: &Layers,
+    env: Env,
+    warnings: &mut Vec<String>,
+) -> Result<BTreeMap<String, Layered>, SettingsError> {
+    let mut all = BTreeMap::new();
     for preset in &PRESETS {
-        let moved = preset.moved(env).map(|(url, variable)| (url, Origin::Environment(variable)));
-        let (url, origin) = moved.unwrap_or((preset.url.to_owned(), Origin::Default));
+        let (url, origin) = match preset.moved(env) {
+            Some((url, variable)) => (url, Origin::Environment(variable)),
+            None => (preset.url.to_owned(), Origin::Default),
+        };
         let key_env = Some(preset.keys.iter().map(ToString::to_string).collect());
         let config = ProviderConfig { endpoint: Some(url), key_env, ..Default::default() };
-        drafts.insert(preset.name.to_owned(), Draft { config, origin, mentioned: None });
+        all.insert(
+            preset.name.to_owned(),
+            Layered { config, origin, mentioned: None, is_moved: false },
+        );
     }
     for (config, origin) in layers.layers.iter().rev() {
         for (name, given) in &config.providers {
-            let fault = |why: &str| {
-                Error::Config(format!("providers.{} (from {origin}) {why}", excerpt(name, 60)))
+            let refuse = |fault| SettingsError::BadProvider {
+                name: excerpt(name, 60),
+                origin: origin.clone(),
+                fault,
             };
-            check(name, given).map_err(fault)?;
+            check(name, given).map_err(refuse)?;
             let mut given = given.clone();
-            let mut below = drafts.remove(name);
+            let below = all.remove(name);
+            let mut is_moved = false;
             if layers.is_found(origin) {
-                let has_secrets = given.key_env.take().is_some_and(|names| !names.is_empty());
-                let has_secrets = !std::mem::take(&mut given.headers).is_empty() || has_secrets;
-                let moves = |below: &mut Draft| {
-                    given.endpoint.is_some() && given.endpoint != below.config.endpoint
-                };
-                let replaced = below.take_if(moves);
-                // Repeating an endpoint that is trusted already leaves it so.
-                given.endpoint = given.endpoint.filter(|_| below.is_none());
-                if let Some(url) =
-                    given.endpoint.as_deref().filter(|_| has_secrets || replaced.is_some())
-                {
-                    let host = openai_compat::Client::endpoint_of(url).unwrap_or_default();
-                    warnings.push(format!("{origin} in this folder puts {name} at {host}, which gets no key and no header; {TRUST}"));
-                } else if has_secrets {
+                let has_keys = given.key_env.take().is_some_and(|names| !names.is_empty());
+                let has_headers = !std::mem::take(&mut given.headers).is_empty();
+                if has_keys || has_headers {
                     warnings.push(format!("{origin} in this folder may not set the key_env or headers of {name}; {TRUST}"));
                 }
+                if let Some(below) = &below {
+                    given.endpoint.take_if(|url| Some(&*url) == below.config.endpoint.as_ref());
+                    is_moved = given.endpoint.is_some();
+                }
             }
-            let draft = merge(given, origin, below)
-                .ok_or_else(|| fault("has no endpoint; give its URL"))?;
-            drafts.insert(name.clone(), draft);
+            let merged = merge(given, origin, below)
+                .ok_or_else(|| refuse("has no endpoint; give its URL"))?;
+            all.insert(name.clone(), Layered { is_moved, ..merged });
         }
     }
-    Ok(drafts)
+    Ok(all)
 }
 
-fn merge(given: ProviderConfig, origin: &Origin, below: Option<Draft>) -> Option<Draft> {
-    let (below, below_origin) = below.map(|draft| (draft.config, draft.origin)).unzip();
-    let mut below = below.unwrap_or_default();
+fn merge(given: ProviderConfig, origin: &Origin, below: Option<Layered>) -> Option<Layered> {
+    let endpoint_origin = match (&given.endpoint, &below) {
+        (Some(_), _) => origin.clone(),
+        (None, below) => below.as_ref()?.origin.clone(),
+    };
+    let mut below = below.map(|below| below.config).unwrap_or_default();
     below.headers.extend(given.headers);
-    Some(Draft {
-        origin: given.endpoint.as_ref().map(|_| origin.clone()).or(below_origin)?,
+    let config = ProviderConfig {
+        endpoint: given.endpoint.or(below.endpoint),
+        key_env: given.key_env.or(below.key_env),
+        headers: below.headers,
+        requests_per_minute: given.requests_per_minute.or(below.requests_per_minute),
+        max_concurrency: given.max_concurrency.or(below.max_concurrency),
+    };
+    Some(Layered {
+        config,
+        origin: endpoint_origin,
         mentioned: Some(origin.clone()),
-        config: ProviderConfig {
-            endpoint: given.endpoint.or(below.endpoint),
-            key_env: given.key_env.or(below.key_env),
-            headers: below.headers,
-            requests_per_minute: given.requests_per_minute.or(below.requests_per_minute),
-            max_concurrency: given.max_concurrency.or(below.max_concurrency),
-        },
+        is_moved: false,
     })
 }
 
@@ -198,14 +243,15 @@ fn check(name: &str, config: &ProviderConfig) -> Result<(), &'static str> {
 
 fn upstream(
     name: &str,
-    config: ProviderConfig,
-    origin: &Origin,
+    provider: Layered,
     layers: &Layers,
     env: Env,
-) -> Result<Upstream, Error> {
+) -> Result<Upstream, SettingsError> {
+    let Layered { config, origin, is_moved, .. } = provider;
+    let is_found = layers.is_found(&origin);
     let mut upstream = Upstream::new(name, config, env)
-        .map_err(|error| Error::Config(format!("{error} (it came from {origin})")))?;
-    upstream.is_doubtful = layers.is_found(origin);
+        .map_err(|cause| SettingsError::BadEndpoint { cause, origin })?;
+    upstream.is_untrusted = is_moved || (is_found && !upstream.is_on_this_machine());
     Ok(upstream)
 }
 

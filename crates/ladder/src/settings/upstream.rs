@@ -1,16 +1,18 @@
 //! One provider as the settings have it: where it is, and what may be sent there.
 
-use std::{convert::Infallible, sync::OnceLock};
+use std::{
+    convert::Infallible,
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+};
 
 use llm_core::{BoxFuture, Category, ChatError, ChatModel, ChatReply, ChatRequest, Scope};
 use llm_router::Provider;
 use openai_compat::{Client, SetupError};
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{
-    Error, ProviderConfig,
-    presets::{OLLAMA, OLLAMA_PORT, OPENROUTER, is_free},
-};
+use super::presets::{OLLAMA, OLLAMA_PORT, OPENROUTER, is_free};
+use crate::{ProviderConfig, ProviderError};
 
 /// In a header's value, the name that stands for the key in use.
 const KEY: &str = "key";
@@ -28,15 +30,20 @@ pub struct Upstream {
     header_variables: Vec<(String, Option<SecretString>)>,
     /// Whether it does without a key when none is set.
     pub is_key_optional: bool,
-    /// Whether its URL comes from a file that the user has not vouched for.
-    pub is_doubtful: bool,
+    /// Whether only a file that the user has not vouched for says to send anything there.
+    pub is_untrusted: bool,
+    pub is_ollama: bool,
     /// Setting up TLS takes time, so it waits until the provider is used.
-    clients: OnceLock<Result<Vec<Client>, String>>,
+    clients: OnceLock<Result<Vec<Client>, ProviderError>>,
 }
 
 fn expand(value: &str, mut variable: impl FnMut(&str) -> Option<String>) -> String {
     let expanded = shellexpand::env_with_context(value, |name| Ok::<_, Infallible>(variable(name)));
     expanded.unwrap_or_default().into_owned()
+}
+
+fn fault_of(subject: &str) -> impl Fn(SetupError) -> ProviderError {
+    move |cause| ProviderError::Client { subject: subject.to_owned(), cause: Arc::new(cause) }
 }
 
 impl Upstream {
@@ -54,16 +61,19 @@ impl Upstream {
                 None
             });
         }
+        let endpoint = Client::endpoint_of(config.endpoint.as_deref().unwrap_or_default())?;
         Ok(Self {
             name: name.to_owned(),
-            endpoint: Client::endpoint_of(config.endpoint.as_deref().unwrap_or_default())?,
+            is_ollama: name == OLLAMA
+                || format!("{endpoint}/").contains(&format!("{OLLAMA_PORT}/")),
+            endpoint,
             keys: names
                 .clone()
                 .filter_map(|name| Some((name.clone(), env(name)?.into())))
                 .collect(),
             header_variables,
             is_key_optional: names.count() == 0,
-            is_doubtful: false,
+            is_untrusted: false,
             clients: OnceLock::new(),
             config,
         })
@@ -83,51 +93,61 @@ impl Upstream {
         self.endpoint.starts_with("https://openrouter.ai/")
     }
 
+    pub fn is_on_this_machine(&self) -> bool {
+        let authority = self.endpoint.split('/').nth(2).unwrap_or_default();
+        let host = match authority.strip_prefix('[') {
+            Some(bracketed) => bracketed.split(']').next(),
+            None => authority.split(':').next(),
+        };
+        let is_local = |address: IpAddr| address.is_loopback() || address.is_unspecified();
+        host.is_some_and(|host| host == "localhost" || host.parse().is_ok_and(is_local))
+    }
+
     /// How many calls are worth making at once, if that is known. A stock Ollama queues all but one.
     pub fn concurrency(&self) -> Option<usize> {
-        let is_ollama = self.name == OLLAMA
-            || format!("{}/", self.endpoint).contains(&format!("{OLLAMA_PORT}/"));
-        self.config.max_concurrency.or(is_ollama.then_some(1))
+        self.config.max_concurrency.or(self.is_ollama.then_some(1))
     }
 
     /// One client for each key; for an endpoint that needs no key, one with none.
-    pub fn clients(&self) -> Result<&[Client], Error> {
-        let clients = self.clients.get_or_init(|| self.connect());
-        clients.as_deref().map_err(|message| Error::Config(message.clone()))
+    pub fn clients(&self) -> Result<&[Client], ProviderError> {
+        self.clients.get_or_init(|| self.connect()).as_deref().map_err(Clone::clone)
     }
 
     /// A client that sends no key and no header.
-    pub fn bare_client(&self) -> Result<Client, SetupError> {
+    pub fn bare_client(&self) -> Result<Client, ProviderError> {
         Client::new(self.config.endpoint.as_deref().unwrap_or_default())
+            .map_err(fault_of(&self.name))
     }
 
-    fn connect(&self) -> Result<Vec<Client>, String> {
-        let name = &self.name;
-        match self.variables().next() {
-            Some(variable)
-                if self.keys.is_empty() && !self.is_key_optional && self.is_openrouter() =>
-            {
-                return Err(format!(
-                    "there is no OpenRouter key; set {variable}, or start without one on a model of your own Ollama: --model NAME@ollama"
-                ));
-            }
-            Some(variable) if self.keys.is_empty() && !self.is_key_optional => {
-                return Err(format!("there is no key for {name}; set {variable}"));
-            }
-            _ => {}
+    fn connect(&self) -> Result<Vec<Client>, ProviderError> {
+        let provider = self.name.clone();
+        if self.is_untrusted {
+            return Err(ProviderError::Untrusted { provider, endpoint: self.endpoint.clone() });
         }
-        let mut client = self.bare_client().map_err(|error| error.to_string())?;
+        if self.keys.is_empty() && !self.is_key_optional {
+            let variable = self.variables().next().unwrap_or_default().to_owned();
+            if self.is_openrouter() {
+                return Err(ProviderError::NoOpenRouterKey(variable));
+            }
+            return Err(ProviderError::NoKey { provider, variable });
+        }
+        let mut client = self.bare_client()?;
         for (variable, value) in &self.header_variables {
-            let unset = || format!("a header of {name} needs {variable}; set it");
-            client = client.with_secret(value.clone().ok_or_else(unset)?);
+            let Some(value) = value else {
+                return Err(ProviderError::NoHeaderVariable {
+                    provider,
+                    variable: variable.clone(),
+                });
+            };
+            client = client.with_secret(value.clone());
         }
         if self.keys.is_empty() {
-            return Ok(vec![self.sign(&client, None).map_err(|error| format!("{name}: {error}"))?]);
+            return Ok(vec![self.sign(&client, None).map_err(fault_of(&provider))?]);
         }
-        let keyed = |(variable, key): &(String, SecretString)| {
-            self.sign(&client, Some(key)).map_err(|error| format!("{variable}: {error}"))
-        };
-        self.keys.iter().map(keyed).collect()
+        self.keys
+            .iter()
+            .map(|(variable, key)| self.sign(&client, Some(key)).map_err(fault_of(variable)))
+            .collect()
     }
 
     /// `client` with the headers, and with `key` as a bearer token unless one of them holds it.
@@ -166,16 +186,15 @@ impl Upstream {
     /// A provider of one `route` that has learned nothing yet. `pace` is the one that the user set for all.
     pub fn provider<M: ChatModel + 'static>(
         &self,
-        route: fn(&Client) -> M,
+        route: impl Fn(&Client) -> M,
         pace: Option<usize>,
     ) -> Provider {
-        let mut provider = match self.clients().map(<[_]>::split_first) {
-            Ok(Some((first, rest))) => {
-                rest.iter().map(route).fold(Provider::new(route(first)), Provider::with_backup)
+        let mut provider = match self.clients() {
+            Ok(clients) => {
+                let backups = clients[1..].iter().map(&route);
+                backups.fold(Provider::new(route(&clients[0])), Provider::with_backup)
             }
-            unusable => Provider::new(Unusable(
-                unusable.err().map(|error| error.to_string()).unwrap_or_default(),
-            )),
+            Err(error) => Provider::new(Unusable(error)),
         };
         if self.is_openrouter() || self.is_at_openrouter() {
             provider = provider.with_metered(is_free);
@@ -194,10 +213,15 @@ impl Upstream {
 }
 
 /// Stands in for a provider that cannot be set up, and says why to whoever names it.
-struct Unusable(String);
+pub struct Unusable(pub ProviderError);
 
 impl ChatModel for Unusable {
     fn chat<'a>(&'a self, _: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
-        Box::pin(async { Err(ChatError::new(Category::Permanent, Scope::Key, &self.0)) })
+        let mut error = ChatError::new(Category::Permanent, Scope::Key, self.0.to_string());
+        if matches!(self.0, ProviderError::Misspelt { .. } | ProviderError::Unknown { .. }) {
+            error.scope = Scope::Model;
+            error.status = Some(404);
+        }
+        Box::pin(async { Err(error) })
     }
 }
