@@ -35,8 +35,17 @@ pub struct Args {
     /// The model said that it had finished, so a number at the very end is whole
     #[arg(long)]
     stopped: bool,
-    /// Keep the backslashes of LaTeX commands such as \frac as text, even in valid JSON
+    /// Print what there is of a value that was cut off
     #[arg(long)]
+    allow_cut: bool,
+    /// Print the likeliest reading where another came close, or data was dropped
+    #[arg(long)]
+    allow_guess: bool,
+    /// Read escapes as JSON does, even in \frac or C:\temp, where a backslash was meant
+    #[arg(long)]
+    literal_escapes: bool,
+    /// What is done by default
+    #[arg(long, hide = true, conflicts_with = "literal_escapes")]
     latex: bool,
     /// Refuse longer input
     #[arg(long, value_name = "N", default_value_t = Options::MAX_BYTES)]
@@ -83,9 +92,23 @@ impl Args {
             .with_max_bytes(self.max_bytes)
             .with_max_depth(self.max_depth)
             .with_max_parts(self.max_parts)
-            .with_latex(self.latex);
+            .with_literal_escapes(self.literal_escapes);
         let stopped = if self.stopped { Stopped::ByItself } else { Stopped::Unknown };
         Repairer::repair(&options, text, schema.map(|schema| schema as _), stopped)
+    }
+
+    /// Why the value must not be printed with no report, if it must not.
+    fn refusal(&self, fixed: &Repaired) -> Option<String> {
+        if fixed.ending == Ending::Cut && !self.allow_cut {
+            return Some(
+                "the text is cut off; ask again with more tokens, or take what there is with --allow-cut"
+                    .into(),
+            );
+        }
+        let reason = fixed.guess().filter(|_| !self.allow_guess)?;
+        Some(format!(
+            "the value is a guess ({reason}); ask the model again, see where with --explain, or accept it with --allow-guess"
+        ))
     }
 }
 
@@ -115,23 +138,22 @@ pub fn run(args: &Args) -> Outcome {
     if args.explain {
         explain::show(&name, &text, &fixed);
     }
-    warn(&text, &fixed, args.explain);
+    if !args.report
+        && let Some(refusal) = args.refusal(&fixed)
+    {
+        return Err(Failure::NoResult(refusal));
+    }
+    warn(&fixed, args.explain);
     if args.report { Ok(()) } else { output::json(fixed.value.as_str()) }
 }
 
-fn warn(text: &str, fixed: &Repaired, is_explained: bool) {
+fn warn(fixed: &Repaired, is_explained: bool) {
     match fixed.ending {
         Ending::Complete => {}
         Ending::Unclosed => {
             output::warn("the value is unclosed, so more may have been meant to follow")
         }
         Ending::Cut => output::warn("the text is cut off, so the value is incomplete"),
-    }
-    if let Some(command) = fixed.warnings.first().and_then(|first| text.get(first.start..first.end))
-    {
-        output::warn(&format!(
-            "{command} looks like LaTeX, but JSON reads its start as a control character; --latex keeps it as text"
-        ));
     }
     if let Some(guess) = fixed.guess() {
         let hint = if is_explained { "" } else { "; --explain shows where" };

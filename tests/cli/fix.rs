@@ -12,16 +12,30 @@ fn prints_the_json_with_its_order_and_digits() {
 }
 
 #[test]
-fn cut_text_and_guesses_are_printed_with_a_warning() {
-    for (text, value, warning) in [
-        ("[1, \"a", json!([1, "a"]), "cut off"),
-        ("[true", json!([true]), "unclosed"),
-        ("[1, ...]", json!([1]), "guess"),
+fn a_cut_value_or_a_guess_is_printed_only_if_allowed() {
+    for (text, value, flag) in [
+        (r#"{"city": "Tar"#, json!({"city": "Tar"}), "--allow-cut"),
+        ("[1, 25", json!([1, 25]), "--allow-cut"),
+        (r#"{"price": 3,50}"#, json!({"price": 3}), "--allow-guess"),
+        ("[1, ...]", json!([1]), "--allow-guess"),
     ] {
-        let ran = Shell::new().run("fix -", text);
-        assert_eq!(ran.lines(0), [value]);
-        assert!(ran.err.starts_with("warning:") && ran.err.contains(warning), "{}", ran.err);
+        let shell = Shell::new();
+        let refused = shell.run("fix", text);
+        assert_eq!(refused.out, "");
+        refused.fails(1, flag);
+        let allowed = shell.run(&format!("fix {flag}"), text);
+        assert_eq!(allowed.lines(0), std::slice::from_ref(&value));
+        assert!(allowed.err.starts_with("warning:"), "{}", allowed.err);
+        assert_eq!(shell.run("fix --report", text).lines(0)[0]["value"], value);
     }
+    Shell::new().run("fix --allow-cut", "[NaN, \"a").fails(1, "--allow-guess");
+}
+
+#[test]
+fn missing_closers_alone_are_added() {
+    let ran = Shell::new().run("fix -", "[true");
+    assert_eq!(ran.lines(0), [json!([true])]);
+    assert!(ran.err.contains("unclosed"), "{}", ran.err);
 }
 
 #[test]
@@ -41,7 +55,8 @@ fn the_report_has_the_value_certainty_ending_and_repairs() {
 
 #[test]
 fn explain_shows_each_repair_in_place() {
-    let ran = Shell::new().run("fix --explain", "\u{1b}[2J\n{\n\t\"名前\": 'x',\n  \"n\": NaN\n}");
+    let ran = Shell::new()
+        .run("fix --explain --allow-guess", "\u{1b}[2J\n{\n\t\"名前\": 'x',\n  \"n\": NaN\n}");
     insta::assert_snapshot!(ran.err);
 }
 
@@ -126,13 +141,14 @@ fn a_schema_may_have_comments_and_its_formats_may_be_turned_off() {
 }
 
 #[test]
-fn latex_in_valid_json_is_warned_of_and_read_on_request() {
+fn a_meant_backslash_is_kept_unless_escapes_are_literal() {
     let text = r#"["\frac{1}{2}"]"#;
-    let ran = Shell::new().run("fix --report", text);
-    let report = ran.lines(0).remove(0);
-    assert_eq!(report["certainty"], "exact");
-    assert_eq!(report["warnings"], json!([{"kind": "latex_escape", "start": 2, "end": 7}]));
-    assert!(ran.err.contains(r"\frac looks like LaTeX"), "{}", ran.err);
-    let ran = Shell::new().run("fix --latex", text);
-    assert_eq!((ran.lines(0), ran.err.as_str()), (vec![json!([r"\frac{1}{2}"])], ""));
+    for command in ["fix", "fix --latex"] {
+        let ran = Shell::new().run(command, text);
+        assert_eq!((ran.lines(0), ran.err.as_str()), (vec![json!([r"\frac{1}{2}"])], ""));
+    }
+    let places = json!([{"kind": "latex_escape", "start": 2, "end": 7}]);
+    assert_eq!(Shell::new().run("fix --report", text).lines(0)[0]["repairs"], places);
+    let report = Shell::new().run("fix --report --literal-escapes", text).lines(0).remove(0);
+    assert_eq!((&report["certainty"], &report["warnings"]), (&json!("exact"), &places));
 }

@@ -56,6 +56,7 @@ impl Failure {
             RepairError::TooLarge(_) => over("max_bytes"),
             RepairError::TooDeep(_) => over("max_depth"),
             RepairError::TooManyParts(_) => over("max_parts"),
+            RepairError::NotUtf8(_) => Self::new(FailureKind::Input, error.to_string()),
             _ => ask_again(FailureKind::NoAnswer),
         }
     }

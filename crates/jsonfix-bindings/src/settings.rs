@@ -14,15 +14,15 @@ pub struct Settings {
     pub language: Language,
     /// The model said that it had finished.
     pub stopped: bool,
-    /// Keep the backslashes of LaTeX commands as text, even in valid JSON.
-    pub latex: bool,
+    /// Read escapes as JSON does, even where the text shows that a backslash was meant.
+    pub literal_escapes: bool,
     /// Do not refuse a value whose end is missing.
     pub allow_cut: bool,
     /// Do not refuse a guess.
     pub allow_guess: bool,
     /// The limit on the text's size as UTF-8, if not jsonfix's own.
     pub max_bytes: Option<usize>,
-    /// The limit on nesting, likewise. It may be up to [`Settings::DEEPEST`].
+    /// The limit on nesting, likewise. It may be up to 256.
     pub max_depth: Option<usize>,
     /// The limit on values and repairs, likewise.
     pub max_parts: Option<usize>,
@@ -30,14 +30,14 @@ pub struct Settings {
 
 impl Settings {
     /// Checking a schema recurses on the caller's stack, and an overflow would end its process.
-    pub const DEEPEST: usize = 256;
+    const DEEPEST: usize = 256;
 
     /// Nothing allowed, and jsonfix's limits.
     pub fn new(language: Language) -> Self {
         Self {
             language,
             stopped: false,
-            latex: false,
+            literal_escapes: false,
             allow_cut: false,
             allow_guess: false,
             max_bytes: None,
@@ -63,7 +63,7 @@ impl Settings {
         }
         let options = Options::new()
             .with_stopped(if self.stopped { Stopped::ByItself } else { Stopped::Unknown })
-            .with_latex(self.latex)
+            .with_literal_escapes(self.literal_escapes)
             .with_max_bytes(self.byte_limit())
             .with_max_depth(max_depth)
             .with_max_parts(self.max_parts.unwrap_or(Options::MAX_PARTS));

@@ -5,12 +5,17 @@ mod settings;
 mod stream;
 
 use jsonfix_bindings::{Failure, Language};
-use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::{JsValue, prelude::wasm_bindgen};
 
 pub use self::{report::Report, settings::Settings, stream::Stream};
 
-fn thrown(failure: Failure) -> String {
-    failure.to_json()
+/// A failure on its way to JavaScript.
+pub struct Thrown(Failure);
+
+impl From<Thrown> for JsValue {
+    fn from(Thrown(failure): Thrown) -> Self {
+        failure.to_json().into()
+    }
 }
 
 /// A compiled schema.
@@ -23,8 +28,8 @@ pub struct Schema(jsonfix::Schema);
 impl Schema {
     /// Compiles the schema whose JSON is `source`.
     #[wasm_bindgen(constructor)]
-    pub fn new(source: &str, formats: bool) -> Result<Self, String> {
-        jsonfix_bindings::compile_schema(source, formats).map(Self).map_err(thrown)
+    pub fn new(source: &str, formats: bool) -> Result<Self, Thrown> {
+        jsonfix_bindings::compile_schema(source, formats).map(Self).map_err(Thrown)
     }
 
     /// Has calls under `settings` fit their value to this schema.
@@ -36,8 +41,8 @@ impl Schema {
 
 /// The JSON of the status that `text` claims.
 #[wasm_bindgen]
-pub fn status(text: &str, indicators: Option<String>) -> Result<String, String> {
-    jsonfix_bindings::status(text, indicators.as_deref(), Language::JavaScript).map_err(thrown)
+pub fn status(text: &str, indicators: Option<String>) -> Result<String, Thrown> {
+    jsonfix_bindings::status(text, indicators.as_deref(), Language::JavaScript).map_err(Thrown)
 }
 
 /// The JSON of each kind of repair's name and description, by its number.
@@ -51,5 +56,5 @@ pub fn repair_kinds() -> String {
 /// The JSON of the failure for text with a lone surrogate, which would cross as U+FFFD unnoticed.
 #[wasm_bindgen(js_name = loneSurrogate)]
 pub fn lone_surrogate() -> String {
-    thrown(Failure::lone_surrogate(Language::JavaScript))
+    Failure::lone_surrogate(Language::JavaScript).to_json()
 }

@@ -4,7 +4,7 @@ use jsonfix_bindings::Language;
 use llm_core::Schema;
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::{Report, thrown};
+use crate::{Report, Thrown};
 
 /// The options of a call, with its schema.
 #[wasm_bindgen]
@@ -34,7 +34,7 @@ impl Settings {
     #[wasm_bindgen(constructor)]
     pub fn new(
         stopped: bool,
-        latex: bool,
+        literal_escapes: bool,
         allow_cut: bool,
         allow_guess: bool,
         max_bytes: Option<usize>,
@@ -44,7 +44,7 @@ impl Settings {
         let inner = jsonfix_bindings::Settings {
             language: Language::JavaScript,
             stopped,
-            latex,
+            literal_escapes,
             allow_cut,
             allow_guess,
             max_bytes,
@@ -61,8 +61,8 @@ impl Settings {
     }
 
     /// The report on `text`. With `strict`, it says why `loads` refuses the value.
-    pub fn repair(&self, text: &str, strict: bool) -> Result<Report, String> {
-        let repaired = self.inner.repair(text, self.schema()).map_err(thrown)?;
+    pub fn repair(&self, text: &str, strict: bool) -> Result<Report, Thrown> {
+        let repaired = self.inner.repair(text, self.schema()).map_err(Thrown)?;
         let refusal = strict.then(|| self.inner.refusal(&repaired)).flatten();
         Ok(Report::new(text, repaired, refusal, None))
     }

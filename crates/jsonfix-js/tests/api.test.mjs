@@ -55,10 +55,13 @@ test("places are indices of the string", () => {
   assert.deepEqual(found.slice(-3), [["unquoted_key", "név"], ["quote_style", "'😀'"], ["trailing_comma", ","]]);
 });
 
-test("LaTeX is warned of, and kept on request", () => {
-  const text = String.raw`["😀 \frac{1}{2}"]`;
-  assert.deepEqual(repair(text).warnings.map(({ start, end }) => text.slice(start, end)), ["\\frac"]);
-  assert.deepEqual(loads(text, { latex: true }), ["😀 \\frac{1}{2}"]);
+test("a meant backslash is kept, unless escapes are literal", () => {
+  const text = String.raw`["😀 \frac{1}{2}", "one\ntwo"]`;
+  assert.deepEqual(loads(text), ["😀 \\frac{1}{2}", "one\ntwo"]);
+  assert.deepEqual(loads(text, { latex: true }), loads(text));
+  const literal = repair(text, { literalEscapes: true });
+  assert.equal(literal.text, text);
+  assert.deepEqual(literal.warnings.map(({ start, end }) => text.slice(start, end)), ["\\frac"]);
 });
 
 test("an option that is unknown or of the wrong type is refused", () => {

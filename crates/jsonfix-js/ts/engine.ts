@@ -47,9 +47,9 @@ export class Engine {
 
   /** The caller frees them, or hands them to a stream. */
   settings(options: LoadsOptions, schema?: CompiledSchema): core.Settings {
-    const { stopped = false, latex = false, allowCut = false, allowGuess = false } = options;
+    const { stopped = false, literalEscapes = false, allowCut = false, allowGuess = false } = options;
     const { maxBytes, maxDepth, maxParts } = options;
-    const settings = new this.wasm.Settings(stopped, latex, allowCut, allowGuess, maxBytes, maxDepth, maxParts);
+    const settings = new this.wasm.Settings(stopped, literalEscapes, allowCut, allowGuess, maxBytes, maxDepth, maxParts);
     schema?.applyTo(settings);
     return settings;
   }

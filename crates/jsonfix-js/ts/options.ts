@@ -4,7 +4,9 @@ import { InputError } from "./errors.js";
 
 /** The options of a push parser. */
 export interface ParserOptions {
-  /** Keep the backslashes of LaTeX commands as text, even in valid JSON. */
+  /** Read escapes as JSON does, even where the text shows that a backslash was meant. */
+  literalEscapes?: boolean;
+  /** @deprecated It has no effect, since the backslashes of LaTeX commands are kept by default. */
   latex?: boolean;
   /** Refuse longer text. The default is 64 MiB of UTF-8. */
   maxBytes?: number;
@@ -32,7 +34,7 @@ export interface LoadsOptions extends RepairOptions {
 }
 
 /** @internal */
-export const PARSER_OPTIONS = ["latex", "maxBytes", "maxDepth", "maxParts"];
+export const PARSER_OPTIONS = ["literalEscapes", "latex", "maxBytes", "maxDepth", "maxParts"];
 /** @internal */
 export const REPAIR_OPTIONS = ["stopped", ...PARSER_OPTIONS];
 /** @internal */

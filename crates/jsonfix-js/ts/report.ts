@@ -39,7 +39,7 @@ export interface Report {
   readonly ending: Ending;
   /** Every change, in order of position. */
   readonly repairs: readonly Repair[];
-  /** Repairs that look due but were not made, since the text is valid: LaTeX commands such as `\frac`. */
+  /** The backslashes that look meant as text, in valid JSON that was read with `literalEscapes`. */
   readonly warnings: readonly Repair[];
 }
 

@@ -6,12 +6,19 @@ use pyo3::{exceptions::PyUnicodeEncodeError, prelude::*, types::PyString};
 /// Work on less text than this ends sooner than a busy thread would hand the GIL back.
 const LARGE_BYTES: usize = 16 << 10;
 
-/// `stopped`, `latex`, `max_bytes`, `max_depth` and `max_parts`.
+/// `stopped`, `literal_escapes`, `max_bytes`, `max_depth` and `max_parts`.
 pub type Options = (bool, bool, Option<usize>, Option<usize>, Option<usize>);
 
 pub fn settings(options: Options) -> Settings {
-    let (stopped, latex, max_bytes, max_depth, max_parts) = options;
-    Settings { stopped, latex, max_bytes, max_depth, max_parts, ..Settings::new(Language::Python) }
+    let (stopped, literal_escapes, max_bytes, max_depth, max_parts) = options;
+    Settings {
+        stopped,
+        literal_escapes,
+        max_bytes,
+        max_depth,
+        max_parts,
+        ..Settings::new(Language::Python)
+    }
 }
 
 /// Does `work`, and lets other threads run meanwhile if it is on many `bytes`.

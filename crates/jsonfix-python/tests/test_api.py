@@ -62,11 +62,21 @@ def test_places_are_indices_of_the_str():
     assert found == [("prose", "😀" * 40), ("unquoted_key", "név"), ("quote_style", "'😀'"), ("trailing_comma", ",")]
 
 
-def test_latex_is_warned_of_and_kept_on_request():
-    text = r'["é \frac{1}{2}"]'
-    [warning] = jsonfix.repair(text).warnings
-    assert text[warning.start : warning.end] == r"\frac"
-    assert jsonfix.loads(text, latex=True) == [r"é \frac{1}{2}"]
+def test_a_meant_backslash_is_kept_unless_escapes_are_literal():
+    text = r'["é \frac{1}{2}", "C:\temp\report.txt", "one\ntwo"]'
+    assert jsonfix.loads(text) == [r"é \frac{1}{2}", r"C:\temp\report.txt", "one\ntwo"]
+    assert jsonfix.loads(text, latex=True) == jsonfix.loads(text)
+    assert jsonfix.repair(text).certainty == "sure"
+    literal = jsonfix.repair(text, literal_escapes=True)
+    assert literal.text == text
+    assert [text[warning.start : warning.end] for warning in literal.warnings] == [r"\frac", "\\", "\\"]
+
+
+def test_bytes_that_are_not_utf_8_are_refused():
+    parser = jsonfix.PushParser()
+    parser.push(b'["caf\xe9"]')
+    with pytest.raises(jsonfix.InputError, match="not UTF-8"):
+        parser.finish()
 
 
 def test_a_dict_schema_fits_and_refuses():

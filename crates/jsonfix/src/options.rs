@@ -1,32 +1,18 @@
 //! Repair with a schema or with other limits.
 
-use std::{borrow::Cow, ops::Range};
+use std::borrow::Cow;
 
-use llm_core::{
-    IncrementalParser, Json, Repair, RepairError, RepairKind, Repaired, Repairer, Schema, Stopped,
-};
+use llm_core::{Ending, IncrementalParser, Json, RepairError, Repaired, Repairer, Schema, Stopped};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    choose,
-    read::{Context, Source, backslash},
+    Error, choose,
+    read::{Context, Input, backslash},
     strict,
 };
 
 /// The most warnings that are listed for one text.
 const MAX_WARNINGS: usize = 64;
-
-/// Why text gave no value of the type asked for.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// It gave no JSON.
-    #[error(transparent)]
-    Repair(#[from] RepairError),
-    /// Its JSON is not of that type.
-    #[error("the JSON does not fit the type: {0}")]
-    Type(#[from] serde_json::Error),
-}
 
 /// How to repair. It is also this crate's [`Repairer`].
 ///
@@ -45,7 +31,7 @@ pub struct Options<'s> {
     pub(crate) max_bytes: usize,
     max_depth: usize,
     max_parts: usize,
-    latex: bool,
+    literal_escapes: bool,
 }
 
 impl Default for Options<'_> {
@@ -70,7 +56,7 @@ impl<'s> Options<'s> {
             max_bytes: Self::MAX_BYTES,
             max_depth: Self::MAX_DEPTH,
             max_parts: Self::MAX_PARTS,
-            latex: false,
+            literal_escapes: false,
         }
     }
 
@@ -101,17 +87,17 @@ impl<'s> Options<'s> {
         Self { max_parts, ..self }
     }
 
-    /// Keeps the backslashes of LaTeX commands as text in valid JSON too, where they would
-    /// otherwise stay escapes, with a warning.
+    /// Reads every escape that JSON has as JSON does, even where the text shows that a backslash
+    /// was meant. In valid JSON, such places are then listed as warnings.
     ///
     /// ```
     /// let reply = r#"["2 \times 3"]"#;
-    /// assert_eq!(jsonfix::repair(reply)?.warnings.len(), 1);
-    /// assert_eq!(jsonfix::Options::new().with_latex(true).repair(reply)?.value, r#"["2 \\times 3"]"#);
+    /// assert_eq!(jsonfix::repair(reply)?.value, r#"["2 \\times 3"]"#);
+    /// assert_eq!(jsonfix::Options::new().with_literal_escapes(true).repair(reply)?.value, reply);
     /// # Ok::<(), jsonfix::RepairError>(())
     /// ```
-    pub fn with_latex(self, latex: bool) -> Self {
-        Self { latex, ..self }
+    pub fn with_literal_escapes(self, literal_escapes: bool) -> Self {
+        Self { literal_escapes, ..self }
     }
 
     /// The JSON in `text`. Valid JSON that needs no fitting is borrowed.
@@ -123,28 +109,47 @@ impl<'s> Options<'s> {
         if !strict::is_valid(text, self.max_depth) {
             return choose::best(&context());
         }
-        let commands = backslash::misread_commands(text);
-        if commands.is_empty() && self.schema.is_none() {
+        let mut misread = backslash::misread(text);
+        if misread.is_empty() && self.schema.is_none() {
             return Ok(Repaired::exact(text.into()));
         }
-        let (doubled, suspected) = commands.split_at(if self.latex { commands.len() } else { 0 });
-        let mut fixed = choose::valid(&context(), doubled)?;
-        let warning =
-            |command: &Range<usize>| Repair::new(RepairKind::LatexEscape, command.clone());
-        fixed.warnings.extend(suspected.iter().take(MAX_WARNINGS).map(warning));
+        if !self.literal_escapes {
+            return choose::valid(&context(), misread);
+        }
+        let mut fixed = choose::valid(&context(), Vec::new())?;
+        misread.truncate(MAX_WARNINGS);
+        fixed.warnings = misread;
         Ok(fixed)
     }
 
-    /// The JSON in `text` as a `T`.
+    /// What [`repair`](Self::repair) gives, as a `T`. A cut value or a guess is reported, not refused.
     pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<Repaired<T>, Error> {
         Ok(self.repair(text)?.try_map(|json| serde_json::from_str(&json))?)
     }
 
-    pub(crate) fn source<'a>(&self, text: &'a str) -> Source<'a> {
-        Source {
+    /// The JSON in `text` as a `T`, if it is whole and no guess.
+    pub(crate) fn parse_whole<T: DeserializeOwned>(
+        &self,
+        text: &str,
+    ) -> Result<Repaired<T>, Error> {
+        let fixed = match self.repair(text) {
+            Err(RepairError::CutShort(_)) => return Err(Error::Cut),
+            result => result?,
+        };
+        match (fixed.ending, fixed.guess()) {
+            (Ending::Cut, _) => Err(Error::Cut),
+            (Ending::Unclosed, _) if self.stopped != Stopped::ByItself => Err(Error::Unclosed),
+            (_, Some(reason)) => Err(Error::Guess(reason)),
+            (_, None) => Ok(fixed.try_map(|json| serde_json::from_str(&json))?),
+        }
+    }
+
+    pub(crate) fn source<'a>(&self, text: &'a str) -> Input<'a> {
+        Input {
             text,
             growing: false,
             stopped: self.stopped,
+            literal_escapes: self.literal_escapes,
             max_depth: self.max_depth,
             max_parts: self.max_parts,
         }

@@ -108,3 +108,14 @@ fn the_size_limit_holds() {
     parser.push("[1, 2, 3, 4, 5, 6, 7]");
     assert_eq!(parser.finish().1, Err(RepairError::TooLarge(8)));
 }
+
+#[test]
+fn bytes_that_are_not_utf_8_are_refused() {
+    let finish = |bytes: &[u8]| {
+        let mut parser = PushParser::new();
+        parser.push(bytes);
+        parser.finish().1.map(|fixed| (fixed.value, fixed.ending))
+    };
+    assert_eq!(finish(b"[\"caf\xE9\"]"), Err(RepairError::NotUtf8(5)));
+    assert_eq!(finish(b"[\"caf\xC3"), Ok((r#"["caf"]"#.into(), Ending::Cut)));
+}

@@ -233,3 +233,102 @@ fn broken_schemas_are_refused() {
         assert!(matches!(Schema::new(schema.clone()), Err(SchemaError::Invalid(_))), "{schema}");
     }
 }
+
+#[test]
+fn case_is_not_changed_where_it_is_the_meaning() {
+    let respelled = |written: &str, known: &str| {
+        fit(&compile(json!({"enum": [known, "other"]})), &json!(written).to_string()).is_ok()
+    };
+    for (one, other) in [
+        ("mW", "MW"),
+        ("mw", "MW"),
+        ("Mg", "mg"),
+        ("Gb", "GB"),
+        ("Mbps", "MBps"),
+        ("mHz", "MHz"),
+        ("Co", "CO"),
+        ("mW/cm2", "MW/cm2"),
+    ] {
+        assert!(!respelled(one, other) && !respelled(other, one), "{one}");
+    }
+    for (written, known) in [
+        ("usd", "USD"),
+        ("b", "B"),
+        ("Ok", "OK"),
+        ("No", "no"),
+        ("kwh", "kWh"),
+        ("InProgress", "in_progress"),
+    ] {
+        assert!(respelled(written, known), "{written}");
+    }
+}
+
+#[test]
+fn a_repeated_key_hides_no_violation() {
+    let small = json!({"properties": {"n": {"type": "integer", "maximum": 10}}});
+    let schema =
+        compile(json!({"properties": {"n": small["properties"]["n"], "in": {"items": small}}}));
+    let many: String = (0..20).map(|key| format!(r#""k{key}": 0, "#)).collect();
+    for (text, path) in [
+        (r#"{"n": 99, "n": 2}"#, "/n"),
+        (r#"{"n": 1, "\u006e": 99, "n": 1}"#, "/n"),
+        (r#"{"in": [{}, {"n": 99, "n": 2}]}"#, "/in/1/n"),
+        (&format!(r#"{{"n": 99, {many}"n": 2}}"#), "/n"),
+    ] {
+        let value = Json::new(text).unwrap();
+        assert_eq!(schema.validate(&value).unwrap_err().0[0].path, path);
+        assert!(schema.fit(&value).is_err(), "{text}");
+        assert!(fit(&schema, &format!("Here: {text}")).is_err(), "{text}");
+    }
+    assert!(
+        fit(&object(json!({"a": {"type": "object"}})), r#"{"a": "{\"n\": 99, \"n\": 2}"}"#)
+            .is_err()
+    );
+    assert!(fit(&schema, r#"{"n": 2, "n": 2}"#).is_ok());
+}
+
+#[test]
+fn an_object_with_none_of_the_keys_is_no_answer() {
+    let person = json!({"type": "object", "properties": {"name": {"type": "string"}}});
+    let refusal = json!({"error": "I cannot help"});
+    for (schema, value) in [
+        (person.clone(), refusal.clone()),
+        (json!({"anyOf": [person, {"type": "null"}]}), refusal.clone()),
+        (json!({"type": "array", "items": person}), json!([{"name": "Ada"}, refusal])),
+    ] {
+        let schema = compile(schema);
+        assert!(fit(&schema, &value.to_string()).is_err(), "{schema:?}");
+        assert!(schema.reject_echo(&value.into()).is_err(), "{schema:?}");
+    }
+    for answer in ["{}", r#"{"name": "Ada", "error": null}"#, r#"{"Name": "Ada"}"#] {
+        assert!(fit(&compile(person.clone()), answer).is_ok(), "{answer}");
+    }
+    for open in
+        [json!({"type": "object"}), json!({"properties": {"a": {}}, "additionalProperties": {}})]
+    {
+        assert!(fit(&compile(open), &refusal.to_string()).is_ok());
+    }
+}
+
+#[test]
+fn loads_gives_a_type_or_says_why_not() {
+    use jsonfix::{Error, Stopped, loads};
+
+    #[derive(Debug, PartialEq, serde::Deserialize, JsonSchema)]
+    struct Price {
+        cents: Option<u32>,
+    }
+    let price = Price { cents: Some(1250) };
+    assert_eq!(loads::<Price>(r#"{"result": {"cents": "1250"}}"#).unwrap(), price);
+    assert!(matches!(loads::<Price>(r#"{"cents": 12"#), Err(Error::Cut)));
+    assert!(matches!(loads::<Price>(r#"{"cents": "1250""#), Err(Error::Unclosed)));
+    assert!(matches!(loads::<Price>("cents: 12"), Err(Error::Unclosed)));
+    assert!(matches!(loads::<Price>(r#"{"cents": 3,50}"#), Err(Error::Guess(_))));
+    assert!(matches!(loads::<Price>(r#"{"error": "no"}"#), Err(Error::Repair(_))));
+    let stopped = Options::new().with_stopped(Stopped::ByItself);
+    assert_eq!(stopped.loads::<Price>(r#"{"cents": 1250"#).unwrap(), price);
+    assert_eq!(stopped.loads::<Price>("cents: 1250").unwrap(), price);
+
+    assert!(jsonfix::from_str::<Price>("{cents: 12}").unwrap().is_whole(None));
+    assert!(!jsonfix::from_str::<u32>("12").unwrap().is_whole(None));
+}

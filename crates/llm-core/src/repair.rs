@@ -60,6 +60,9 @@ pub enum RepairError {
     /// The text takes more than this many values and repairs to hold.
     #[error("the text is over the limit of {0} values and repairs; split it or raise the limit")]
     TooManyParts(usize),
+    /// The bytes given to an incremental parser stop being UTF-8 after this many.
+    #[error("the text is not UTF-8 at byte {0}; decode it first")]
+    NotUtf8(usize),
 }
 
 /// Reads a value while its text is arriving. All that it offers is provisional and unvalidated.

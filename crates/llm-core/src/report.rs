@@ -18,32 +18,54 @@ pub struct Repaired<T = Json> {
     pub ending: Ending,
     /// Every change, in order of position.
     pub repairs: Vec<Repair>,
-    /// Repairs that look due, but were not made because the text is valid as it stands.
+    /// The backslashes that look meant as text, in valid JSON that the caller had read literally.
     /// They have no bearing on `certainty`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Repair>,
+    /// Whether the JSON is a number and no more, whose end no text shows.
+    #[serde(skip)]
+    pub(crate) is_bare_number: bool,
+}
+
+impl<T: AsRef<str>> Repaired<T> {
+    /// JSON that needed no change.
+    pub fn exact(json: T) -> Self {
+        Self::of_json(json, Ending::Complete, Vec::new())
+    }
+
+    /// JSON got by `repairs`, from which its certainty follows.
+    #[inline]
+    pub fn of_json(json: T, ending: Ending, repairs: Vec<Repair>) -> Self {
+        let first = json.as_ref().bytes().find(|byte| !byte.is_ascii_whitespace());
+        let is_bare_number = matches!(first, Some(b'-' | b'0'..=b'9'));
+        Self { is_bare_number, ..Self::new(json, ending, repairs) }
+    }
 }
 
 impl<T> Repaired<T> {
-    /// A value that needed no change.
-    pub fn exact(value: T) -> Self {
-        Self::new(value, Ending::Complete, Vec::new())
-    }
-
-    /// A value got by `repairs`, from which its certainty follows.
+    /// A value got by `repairs`. For JSON text, [`of_json`](Self::of_json) also notes how it ends.
     pub fn new(value: T, ending: Ending, repairs: Vec<Repair>) -> Self {
-        let certainty = match repairs.iter().any(|repair| repair.kind.is_guess()) {
-            true => Certainty::Guess,
-            false if repairs.is_empty() => Certainty::Exact,
-            false => Certainty::Sure,
+        let certainty = if repairs.is_empty() {
+            Certainty::Exact
+        } else if repairs.iter().any(|repair| repair.kind.is_guess()) {
+            Certainty::Guess
+        } else {
+            Certainty::Sure
         };
-        Self { value, certainty, ending, repairs, warnings: Vec::new() }
+        Self { value, certainty, ending, repairs, warnings: Vec::new(), is_bare_number: false }
     }
 
-    /// The same report on a converted value.
+    /// This report, on a converted value.
     pub fn try_map<U, E>(self, convert: impl FnOnce(T) -> Result<U, E>) -> Result<Repaired<U>, E> {
-        let Self { value, certainty, ending, repairs, warnings } = self;
-        Ok(Repaired { value: convert(value)?, certainty, ending, repairs, warnings })
+        let Self { value, certainty, ending, repairs, warnings, is_bare_number } = self;
+        Ok(Repaired {
+            value: convert(value)?,
+            certainty,
+            ending,
+            repairs,
+            warnings,
+            is_bare_number,
+        })
     }
 }
 

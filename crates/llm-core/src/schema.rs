@@ -14,7 +14,7 @@ pub trait Schema: Send + Sync {
     /// The schema as a small model can follow it, such as `{"city": <string>}`; empty to show nothing.
     fn shape(&self) -> &str;
 
-    /// Checks `value` as it stands.
+    /// Checks `value` as it stands. A key that is repeated with another value is a violation.
     fn validate(&self, value: &Json) -> Result<(), Violations>;
 
     /// Makes `value` valid without inventing anything. The repairs' ranges are in `value`'s text.
@@ -24,7 +24,8 @@ pub trait Schema: Send + Sync {
         self.validate(value).map(|()| Repaired::exact(value.clone()))
     }
 
-    /// Checks that a valid `value` is an answer, and not the schema or its placeholders said back.
+    /// Checks that a valid `value` is an answer, and not the schema or its placeholders said back,
+    /// nor an object that has none of the schema's keys.
     fn reject_echo(&self, _value: &Json) -> Result<(), Violations> {
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::{Certainty, Ending, FinishReason, RepairKind, Repaired, Stopped};
 
-impl<T: AsRef<str>> Repaired<T> {
+impl<T> Repaired<T> {
     /// Whether all of the value is there, given why the model stopped.
     ///
     /// | The model | A whole value is |
@@ -22,15 +22,12 @@ impl<T: AsRef<str>> Repaired<T> {
 
     /// A bare number, `key: value` lines and a run of values have no bracket or quote at their end.
     fn shows_end(&self) -> bool {
-        let is_number = |c: char| c == '-' || c.is_ascii_digit();
         let is_open_ended = |kind| matches!(kind, RepairKind::KeyValueLines | RepairKind::Sequence);
         self.ending == Ending::Complete
-            && !self.value.as_ref().trim_start().starts_with(is_number)
+            && !self.is_bare_number
             && !self.repairs.iter().any(|repair| is_open_ended(repair.kind))
     }
-}
 
-impl<T> Repaired<T> {
     /// What makes the value a guess, for a person or a model to read, if it is one.
     pub fn guess(&self) -> Option<&'static str> {
         let kind = self.repairs.iter().map(|repair| repair.kind).find(|kind| kind.is_guess());
@@ -58,7 +55,8 @@ mod tests {
         ];
         for (value, ending, kind, expected) in table {
             let repairs = Vec::from_iter(kind.map(|kind| Repair::new(kind, 0..0)));
-            let read = Repaired::new(value, ending, repairs);
+            let read =
+                Repaired::of_json(value, ending, repairs).try_map(|_| Ok::<_, ()>(())).unwrap();
             let verdicts = finishes.map(|word| read.is_whole(word.map(Into::into).as_ref()));
             assert_eq!(verdicts, expected, "{read:?}");
         }

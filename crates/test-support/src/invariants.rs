@@ -45,11 +45,10 @@ fn check_report(text: &str, fixed: &Repaired<impl AsRef<str> + std::fmt::Debug>)
 pub fn one_shot(text: &str) {
     let Ok(fixed) = jsonfix::repair(text) else { return };
     check_report(text, &fixed);
-    let again = jsonfix::repair(&fixed.value).map(|again| (again.value, again.certainty));
-    assert_eq!(again, Ok((fixed.value.clone(), Certainty::Exact)), "{text:?}");
-    if !fixed.warnings.is_empty() {
-        check_report(text, &Options::new().with_latex(true).repair(text).unwrap());
-    }
+    // A raw tab before "imes" is written as an escape, which would then be taken for LaTeX.
+    let again = Options::new().with_literal_escapes(true).repair(&fixed.value).unwrap();
+    check_report(&fixed.value, &again);
+    assert_eq!(again.certainty, Certainty::Exact, "{text:?}");
 }
 
 /// With a schema, the output is also valid for it.
@@ -85,7 +84,7 @@ pub fn chunked(text: &str, size: usize) {
     let whole = jsonfix::repair(text).and_then(|fixed| fixed.try_map(|json| Ok(json.into_owned())));
     assert_eq!(in_chunks.1, whole, "{text:?}");
     if let Some(fixed) = whole.ok().filter(|fixed| fixed.ending == jsonfix::Ending::Complete) {
-        let mut parser = PushParser::new();
+        let mut parser = Options::new().with_literal_escapes(true).push_parser();
         let events = [parser.push(&fixed.value), parser.finish().0].concat();
         assert_eq!(in_chunks.0, standing(&events), "{text:?}");
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ladder::{
     Schema,
     jsonfix::{Certainty, Ending, Options},
@@ -101,8 +101,7 @@ fn by_label(case: &Value, answer: &Answer) -> [bool; 3] {
 
 fn replies(path: &Path, keys: &[String]) -> Result<()> {
     let has_label = |reply: &Value| reply.get("expect").or(reply.get("expect_none")).is_some();
-    let (labelled, others): (Vec<_>, Vec<_>) =
-        read_replies(path).map_err(Error::msg)?.into_iter().partition(has_label);
+    let (labelled, others): (Vec<_>, Vec<_>) = read_replies(path)?.into_iter().partition(has_label);
     if !labelled.is_empty() {
         println!("{LABELLED_HEADER}");
         score("Labelled", &labelled, by_label)?;

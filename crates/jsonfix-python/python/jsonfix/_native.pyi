@@ -5,7 +5,7 @@ from ._report import Certainty, Ending
 __all__ = ["Changes", "Schema", "Stream", "__version__", "repair", "repair_kinds", "status"]
 __version__: str
 
-# stopped, latex, max_bytes, max_depth and max_parts
+# stopped, literal_escapes, max_bytes, max_depth and max_parts
 _Options: TypeAlias = tuple[bool, bool, int | None, int | None, int | None]
 _Report: TypeAlias = tuple[str, Certainty, Ending, Changes]
 

@@ -45,13 +45,14 @@ class PushParser:
         self,
         schema: SchemaLike | None = None,
         *,
-        latex: bool = False,
+        literal_escapes: bool = False,
+        latex: bool = True,
         max_bytes: int | None = None,
         max_depth: int | None = None,
         max_parts: int | None = None,
     ) -> None:
         self._schema = None if schema is None else as_schema(schema)._compiled
-        self._stream = _native.Stream((False, latex, max_bytes, max_depth, max_parts))
+        self._stream = _native.Stream((False, literal_escapes, max_bytes, max_depth, max_parts))
 
     def push(self, chunk: str | bytes) -> list[Item | Restart]:
         """Takes more text. Bytes are UTF-8, and may be split inside a character."""

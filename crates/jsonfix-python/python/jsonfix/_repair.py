@@ -18,7 +18,8 @@ def repair(
     schema: SchemaLike | None = None,
     *,
     stopped: bool = False,
-    latex: bool = False,
+    literal_escapes: bool = False,
+    latex: bool = True,
     max_bytes: int | None = None,
     max_depth: int | None = None,
     max_parts: int | None = None,
@@ -28,7 +29,8 @@ def repair(
     Args:
         schema: A JSON Schema or a pydantic model, by which the value is chosen and fitted.
         stopped: The model said that it had finished, so a number at the very end is whole.
-        latex: Keep the backslashes of LaTeX commands as text, even in valid JSON.
+        literal_escapes: Read escapes as JSON does, even where the text shows that a backslash was meant.
+        latex: Has no effect, since the backslashes of LaTeX commands are kept by default.
         max_bytes: Refuse longer text. The default is 64 MiB of UTF-8.
         max_depth: Refuse deeper nesting. The default is 128, and the most 256.
         max_parts: Refuse text with more values and repairs. The default is 8,000,000.
@@ -37,7 +39,8 @@ def repair(
         JsonFixError: The text holds no value, or none that fits, or is over a limit.
     """
     compiled = None if schema is None else as_schema(schema)._compiled
-    return Report(*_native.repair(text, compiled, (stopped, latex, max_bytes, max_depth, max_parts), None)[0])
+    options = (stopped, literal_escapes, max_bytes, max_depth, max_parts)
+    return Report(*_native.repair(text, compiled, options, None)[0])
 
 
 @overload
@@ -48,7 +51,8 @@ def loads(
     allow_cut: bool = False,
     allow_guess: bool = False,
     stopped: bool = False,
-    latex: bool = False,
+    literal_escapes: bool = False,
+    latex: bool = True,
     max_bytes: int | None = None,
     max_depth: int | None = None,
     max_parts: int | None = None,
@@ -63,7 +67,8 @@ def loads(
     allow_cut: bool = False,
     allow_guess: bool = False,
     stopped: bool = False,
-    latex: bool = False,
+    literal_escapes: bool = False,
+    latex: bool = True,
     max_bytes: int | None = None,
     max_depth: int | None = None,
     max_parts: int | None = None,
@@ -78,7 +83,8 @@ def loads(
     allow_cut: bool = False,
     allow_guess: bool = False,
     stopped: bool = False,
-    latex: bool = False,
+    literal_escapes: bool = False,
+    latex: bool = True,
     max_bytes: int | None = None,
     max_depth: int | None = None,
     max_parts: int | None = None,
@@ -92,7 +98,8 @@ def loads(
     allow_cut: bool = False,
     allow_guess: bool = False,
     stopped: bool = False,
-    latex: bool = False,
+    literal_escapes: bool = False,
+    latex: bool = True,
     max_bytes: int | None = None,
     max_depth: int | None = None,
     max_parts: int | None = None,
@@ -113,7 +120,7 @@ def loads(
     """
     fitted = None if schema is None else as_schema(schema)
     compiled = None if fitted is None else fitted._compiled
-    options = (stopped, latex, max_bytes, max_depth, max_parts)
+    options = (stopped, literal_escapes, max_bytes, max_depth, max_parts)
     report, refusal = _native.repair(text, compiled, options, (allow_cut, allow_guess))
     if refusal is not None:
         raise from_failure(refusal, Report(*report))

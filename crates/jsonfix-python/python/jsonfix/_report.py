@@ -58,7 +58,7 @@ class Report:
 
     @property
     def warnings(self) -> tuple[Repair, ...]:
-        """Repairs that look due but were not made, since the text is valid: LaTeX commands such as `\\frac`."""
+        """The backslashes that look meant as text, in valid JSON that was read with `literal_escapes`."""
         return self._placed[1]
 
     @cached_property

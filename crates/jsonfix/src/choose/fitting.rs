@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Repaired, Schema, Violation};
+use llm_core::{
+    Ending, Json, Repair, RepairError, RepairKind, Repaired, Schema, Stopped, Violation,
+};
 
 use super::regroup;
 use crate::{
-    read::{Context, Reading, word},
+    read::{Context, Input, Reading, word},
     scan::is_space,
 };
 
@@ -15,11 +17,13 @@ pub struct Fitting<'a, 's> {
     pub text: &'a str,
     pub schema: &'s dyn Schema,
     pub max_parts: usize,
+    pub stopped: Stopped,
 }
 
 impl<'a, 's> Fitting<'a, 's> {
     pub fn new(context: &Context<'a, '_>, schema: &'s dyn Schema) -> Self {
-        Self { text: context.source.text, schema, max_parts: context.source.max_parts }
+        let Input { text, max_parts, stopped, .. } = context.source;
+        Self { text, schema, max_parts, stopped }
     }
 
     pub fn fit(&self, reading: Reading<'a>) -> Result<Reading<'a>, RepairError> {

@@ -17,10 +17,10 @@ use crate::{
 
 type Outcome<'a> = Result<Repaired<Cow<'a, str>>, RepairError>;
 
-/// Fits text that is valid JSON, after doubling the backslashes of these LaTeX `commands`.
-pub fn valid<'a>(context: &Context<'a, '_>, commands: &[Range<usize>]) -> Outcome<'a> {
+/// Fits text that is valid JSON, after doubling the backslashes in `misread`.
+pub fn valid<'a>(context: &Context<'a, '_>, misread: Vec<Repair>) -> Outcome<'a> {
     let text = context.source.text;
-    if commands.len() > context.source.max_parts {
+    if misread.len() > context.source.max_parts {
         return Err(RepairError::TooManyParts(context.source.max_parts));
     }
     let start = text.len() - text.trim_start().len();
@@ -31,15 +31,16 @@ pub fn valid<'a>(context: &Context<'a, '_>, commands: &[Range<usize>]) -> Outcom
         repairs: Vec::new(),
         anchors: Anchors(vec![(0, start)]),
     };
-    if !commands.is_empty() {
+    if !misread.is_empty() {
         let mut json = String::new();
         let mut copied = start;
-        for command in commands {
-            json.extend([&text[copied..command.start], "\\"]);
-            copied = command.start;
+        for repair in &misread {
+            let count = text[repair.start..repair.end].matches('\\').count();
+            json.extend([&text[copied..repair.start], &text[repair.start..][..count]]);
+            copied = repair.start;
             reading.anchors.0.push((json.len(), copied));
-            reading.repairs.push(Repair::new(RepairKind::LatexEscape, command.clone()));
         }
+        reading.repairs = misread;
         reading.json = (json + &text[copied..]).into();
     }
     if let Some(schema) = context.schema {
@@ -188,5 +189,5 @@ fn report<'a>(text: &str, reading: Reading<'a>, marks: &[Repair]) -> Repaired<Co
     if !repairs.is_sorted_by_key(|repair| repair.start) {
         repairs.sort_by_key(|repair| repair.start);
     }
-    Repaired::new(json, ending, repairs)
+    Repaired::of_json(json, ending, repairs)
 }

@@ -116,11 +116,11 @@ impl<'a> Trial<'a, '_> {
 
     /// Tries the text between `marks` as an answer that is not JSON at all.
     fn offer_prose(&mut self, marks: &[Repair]) -> Result<(), RepairError> {
-        let Fitting { text, schema, .. } = self.fitting;
+        let Fitting { text, schema, max_parts, stopped } = self.fitting;
         let passages: Vec<_> = gaps(text, 0..text.len(), marks).collect();
         for passage in passages.iter().rev().take(MAX_TRIES) {
             if let Some(reading) =
-                lines::key_values(text, passage.clone(), schema, self.fitting.max_parts)?
+                lines::key_values(text, passage.clone(), schema, max_parts, stopped)?
             {
                 self.offer(reading, Rank::Alone)?;
             } else if passages.len() == 1

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Schema, json::quote};
+use llm_core::{Ending, Json, Repair, RepairError, RepairKind, Schema, Stopped, json::quote};
 use nom::{
     Parser,
     branch::alt,
@@ -67,6 +67,7 @@ pub fn key_values(
     range: Range<usize>,
     schema: &dyn Schema,
     max_parts: usize,
+    stopped: Stopped,
 ) -> Result<Option<Reading<'static>>, RepairError> {
     let mut start = range.start;
     let lines = text[range].split_inclusive('\n').map(|written| {
@@ -91,7 +92,14 @@ pub fn key_values(
     let Builder { end, out, anchors, mut repairs, .. } = builder;
     let opens_quote =
         |line: &Line| line.value.starts_with('"') && line.value.matches('"').count() == 1;
-    let ending = if lines.last().is_some_and(opens_quote) { Ending::Cut } else { Ending::Complete };
+    let ending = if lines.last().is_some_and(opens_quote) {
+        Ending::Cut
+    } else if end == text.len() && stopped != Stopped::ByItself {
+        // Not even a line break shows that the last value is all there.
+        Ending::Unclosed
+    } else {
+        Ending::Complete
+    };
     repairs.push(Repair::new(RepairKind::KeyValueLines, start..end));
     Ok(Some(Reading {
         json: out.into(),
@@ -184,7 +192,10 @@ impl<'a> Builder<'a> {
         let quoted = written.strip_suffix(',').unwrap_or(written);
         match written {
             "" | "null" => self.out.push_str("null"),
-            _ if quoted.starts_with('"') && Json::new(quoted).is_ok() => self.out.push_str(quoted),
+            _ if quoted.starts_with('"') && Json::new(quoted).is_ok() => {
+                let kept = crate::repair(quoted).map_or(quoted.into(), |fixed| fixed.value);
+                self.out.push_str(&kept);
+            }
             _ => {
                 let inside = written.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
                 self.out.push_str(&quote(inside.unwrap_or(written)));

@@ -6,7 +6,7 @@ use llm_core::{
 };
 
 use crate::{
-    read::{Draft, Step},
+    read::{Output, Step},
     scan::{skip, skip_space},
     stack::Frame,
 };
@@ -50,13 +50,13 @@ impl Items {
         }
     }
 
-    /// Follows the steps that `draft` has taken since the last call.
-    pub fn collect(&mut self, draft: &mut Draft, text: &str) {
-        let mut steps = draft.steps.take().unwrap_or_default();
+    /// Follows the steps that `output` has taken since the last call.
+    pub fn collect(&mut self, output: &mut Output, text: &str) {
+        let mut steps = output.steps.take().unwrap_or_default();
         for step in steps.drain(..) {
             match (step, self.depth) {
                 (Step::Open(frame, at), 0) => {
-                    let before = draft.written(text, self.from..at).trim_end_matches(['{', '[']);
+                    let before = output.written(text, self.from..at).trim_end_matches(['{', '[']);
                     let key = before
                         .trim_matches(|c: char| c.is_ascii_whitespace() || c == ',' || c == ':');
                     let step = serde_json::from_str::<String>(key).map(|key| pointer_step(&key));
@@ -72,7 +72,7 @@ impl Items {
                 (Step::Close, _) => self.depth -= 1,
                 (Step::Value(at), 0) => self.from = at,
                 (Step::Value(at), 1) => {
-                    let written = draft.written(text, self.from..at);
+                    let written = output.written(text, self.from..at);
                     if let Ok(value) = Json::new(
                         written.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ','),
                     ) {
@@ -91,7 +91,7 @@ impl Items {
                 (Step::Value(_), _) => {}
             }
         }
-        draft.steps = Some(steps);
+        output.steps = Some(steps);
     }
 
     /// The events that bring what was given out, from the output `written`, into line with the final value.
@@ -165,8 +165,8 @@ fn items_in(text: &str, is_cut: bool) -> Vec<ParseEvent> {
     }
     steps.pop_if(|last| is_cut && matches!(last, Step::Value(at) if *at == text.len()));
     let mut items = Items::default();
-    let mut draft = Draft::with_steps(0);
-    draft.steps = Some(steps);
-    items.collect(&mut draft, text);
+    let mut output = Output::with_steps(0);
+    output.steps = Some(steps);
+    items.collect(&mut output, text);
     items.events
 }

@@ -9,7 +9,7 @@ use crate::{
     Options,
     locate::opener::{self, Hint},
     marks::{self, Mark},
-    read::{Cursor, Draft, Greedy, Halt, Reader, Source, Writer},
+    read::{Cursor, Greedy, Halt, Input, Output, Reader, Writer},
     scan::{indent_before, skip},
 };
 
@@ -43,6 +43,8 @@ pub struct PushParser<'s> {
     text: String,
     /// Bytes that have not been looked at yet.
     pending: Vec<u8>,
+    /// Where the first bytes were that are not UTF-8.
+    invalid_at: Option<usize>,
     /// How far the text has been searched for marks and for the value's start.
     scanned: usize,
     /// The tag that ends the reasoning that the text is in.
@@ -58,15 +60,15 @@ pub struct PushParser<'s> {
 struct Value {
     cursor: Cursor,
     guide: Greedy,
-    draft: Draft,
+    output: Output,
     is_done: bool,
 }
 
 impl Value {
-    fn read(&mut self, source: &Source) -> Halt {
-        let mut writer = Writer::resume(source, std::mem::take(&mut self.draft));
+    fn read(&mut self, source: &Input) -> Halt {
+        let mut writer = Writer::resume(source, std::mem::take(&mut self.output));
         let halt = Reader::new(source, &mut self.cursor, &mut self.guide, &mut writer).run();
-        self.draft = writer.draft;
+        self.output = writer.output;
         self.is_done = !matches!(halt, Halt::Starved | Halt::Fork(_));
         halt
     }
@@ -102,6 +104,7 @@ impl<'s> PushParser<'s> {
             options,
             text: String::new(),
             pending: Vec::new(),
+            invalid_at: None,
             scanned: 0,
             reasoning: None,
             value: None,
@@ -110,7 +113,8 @@ impl<'s> PushParser<'s> {
         }
     }
 
-    /// Takes more text, which may be split inside a character. Invalid UTF-8 becomes U+FFFD.
+    /// Takes more text, which may be split inside a character. If the bytes are not UTF-8,
+    /// [`finish`](Self::finish) refuses them.
     #[inline]
     pub fn push(&mut self, chunk: impl AsRef<[u8]>) -> Vec<ParseEvent> {
         let chunk = chunk.as_ref();
@@ -136,7 +140,7 @@ impl<'s> PushParser<'s> {
         if !value.is_done {
             value.read(&self.options.source(&self.text));
         }
-        Json::new(value.draft.output(&self.text, value.cursor.pos)).ok()
+        Json::new(value.output.up_to(&self.text, value.cursor.pos)).ok()
     }
 
     /// A copy of the text so far, in which the ranges of repairs lie.
@@ -150,7 +154,7 @@ impl<'s> PushParser<'s> {
         self.finish_with(options)
     }
 
-    /// The same under other options, for what is known only at the end, such as how the model stopped.
+    /// [`finish`](Self::finish) under other options, for what is known only at the end, such as how the model stopped.
     ///
     /// ```
     /// use jsonfix::{Ending, Options, PushParser, Stopped};
@@ -166,15 +170,20 @@ impl<'s> PushParser<'s> {
         mut self,
         options: Options,
     ) -> (Vec<ParseEvent>, Result<Repaired<String>, RepairError>) {
-        self.text.push_str(&String::from_utf8_lossy(&std::mem::take(&mut self.pending)));
+        self.decode();
         // What came past this parser's own limit was not kept.
-        let result = options
-            .with_max_bytes(options.max_bytes.min(self.options.max_bytes))
-            .repair(&self.text)
-            .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json))));
+        let max_bytes = options.max_bytes.min(self.options.max_bytes);
+        let result = match self.invalid_at {
+            _ if self.length() > max_bytes => Err(RepairError::TooLarge(max_bytes)),
+            Some(at) => Err(RepairError::NotUtf8(at)),
+            // Half a character at the very end is where the text was cut off.
+            None => options
+                .repair(&self.text)
+                .and_then(|fixed| fixed.try_map(|json| Ok(Cow::into_owned(json)))),
+        };
         let is_done = self.value.as_ref().is_some_and(|value| value.is_done);
         let written =
-            self.value.as_mut().map(|value| value.draft.output(&self.text, value.cursor.pos));
+            self.value.as_mut().map(|value| value.output.up_to(&self.text, value.cursor.pos));
         (self.items.settle(written.unwrap_or_default(), is_done, result.as_ref().ok()), result)
     }
 
@@ -198,8 +207,8 @@ impl<'s> PushParser<'s> {
         self.decode();
         loop {
             if let Some(value) = self.value.as_mut().filter(|value| !value.is_done) {
-                let halt = value.read(&Source { growing: true, ..self.options.source(&self.text) });
-                self.items.collect(&mut value.draft, &self.text);
+                let halt = value.read(&Input { growing: true, ..self.options.source(&self.text) });
+                self.items.collect(&mut value.output, &self.text);
                 self.scanned = value.cursor.pos;
                 if halt == Halt::OverLimit {
                     self.scanned = usize::MAX;
@@ -219,12 +228,18 @@ impl<'s> PushParser<'s> {
 
     /// Moves the whole characters of `pending` to `text`.
     fn decode(&mut self) {
-        if let Ok(more) = str::from_utf8(&self.pending) {
-            self.text.push_str(more);
-            return self.pending.clear();
+        let error = match str::from_utf8(&self.pending) {
+            Ok(more) => {
+                self.text.push_str(more);
+                return self.pending.clear();
+            }
+            Err(error) => error,
+        };
+        let mut whole = error.valid_up_to();
+        if error.error_len().is_some() {
+            self.invalid_at.get_or_insert(self.text.len() + whole);
+            whole = self.pending.len();
         }
-        let tail = self.pending.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        let whole = self.pending.len() - tail;
         self.text.push_str(&String::from_utf8_lossy(&self.pending[..whole]));
         self.pending.drain(..whole);
     }
@@ -286,9 +301,13 @@ impl<'s> PushParser<'s> {
     }
 
     fn begin(&mut self, at: usize) -> bool {
-        let draft = Draft::with_steps(at);
-        self.value =
-            Some(Value { cursor: Cursor::at(at), guide: Greedy::default(), draft, is_done: false });
+        let output = Output::with_steps(at);
+        self.value = Some(Value {
+            cursor: Cursor::at(at),
+            guide: Greedy::default(),
+            output,
+            is_done: false,
+        });
         true
     }
 }

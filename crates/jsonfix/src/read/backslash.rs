@@ -1,11 +1,12 @@
 //! Tells escapes from the backslashes of paths, regular expressions and LaTeX.
 //!
 //! `\n` is a newline in `one\ntwo`, and a backslash and an `n` in `C:\Users\new`. An escape is
-//! taken as text only where the model has shown that it does not double its backslashes.
+//! taken as text only where the model has shown that it does not double its backslashes: by one
+//! that can be no escape, or by a command, a path or a pattern that makes no sense with one.
 
-use std::{cell::OnceCell, ops::Range};
+use std::cell::OnceCell;
 
-use llm_core::json::string_length;
+use llm_core::{Repair, RepairKind, json::string_length};
 use memchr::{memchr, memchr_iter};
 use nom::{
     Parser,
@@ -16,47 +17,71 @@ use nom::{
     sequence::preceded,
 };
 
-use crate::scan::{Parsed, escape_length, hex_digits, is_wordy, skip, skip_back};
-
-/// LaTeX commands that start as a JSON escape does, in order.
-#[rustfmt::skip]
-const LATEX: &[&str] = &[
-    "backslash", "bar", "because", "begin", "beta", "bf", "big", "bigcap", "bigcup", "bigg",
-    "biggl", "biggr", "bigl", "bigoplus", "bigotimes", "bigr", "bigvee", "bigwedge", "binom",
-    "blacksquare", "bm", "bmatrix", "bmod", "bold", "boldsymbol", "bot", "bowtie", "boxed",
-    "breve", "bullet", "fbox", "flat", "footnote", "forall", "frac", "frown", "nabla", "natural",
-    "ne", "nearrow", "neg", "neq", "newcommand", "newline", "nexists", "ngeq", "ni", "nleq",
-    "nmid", "noindent", "nolimits", "nonumber", "not", "notin", "nparallel", "nsubseteq", "nu",
-    "rangle", "rbrace", "rbrack", "rceil", "ref", "rfloor", "rho", "right", "rightarrow",
-    "rightharpoonup", "rightleftharpoons", "rm", "rvert", "tag", "tan", "tanh", "tau", "tbinom",
-    "text", "textbf", "textcolor", "textit", "textnormal", "textrm", "textsf", "textstyle",
-    "texttt", "tfrac", "therefore", "theta", "tilde", "times", "to", "top", "triangle",
-    "triangleq", "tt",
-];
+use super::{latex, paths};
+use crate::scan::{Parsed, escape_length, hex_digits, is_wordy, skip};
 
 /// How far on each side the dollar signs of a formula are looked for.
 const FORMULA_REACH: usize = 40;
-/// How far on each side a path is followed.
-const PATH_REACH: usize = 160;
+/// How far on from one `\b` of a regular expression the other is looked for.
+const BOUNDARY_REACH: usize = 120;
 /// How far back the bracket of a regular expression's class is looked for.
 const CLASS_REACH: usize = 24;
 
-/// The LaTeX commands in valid `json` whose backslashes it takes for escapes.
-pub fn misread_commands(json: &str) -> Vec<Range<usize>> {
+/// The backslashes in valid `json` that were meant as text, though it reads them as escapes.
+pub fn misread(json: &str) -> Vec<Repair> {
     let bytes = json.as_bytes();
-    let mut commands = Vec::new();
-    let whole = Backslashes::trusting(bytes);
-    if !whole.positions().any(|at| whole.is_command(at)) {
-        return commands;
+    let mut found = Vec::new();
+    if !positions(bytes).any(|at| may_be_text(bytes, at)) {
+        return found;
     }
     let mut end = 0;
-    while let Some(start) = memchr(b'"', &bytes[end..]).map(|length| end + length) {
-        end = start + string_length(&json[start..]);
-        let string = Backslashes::new(&bytes[start..end], false);
-        let found = string.positions().filter(|&at| string.is_command(at));
-        commands.extend(found.map(|at| start + at..start + at + 1 + string.word_after(at).len()));
+    while let Some(start) = memchr(b'"', &bytes[end..]).map(|length| end + length + 1) {
+        end = start - 1 + string_length(&json[start - 1..]);
+        let text = &bytes[start..end - 1];
+        let string = Backslashes::new(text, false);
+        if !string.lone_here {
+            continue;
+        }
+        for at in positions(text).filter(|&at| text[at + 1] != b'/') {
+            if string.meaning(at) != (Meaning::Text, false) {
+                continue;
+            }
+            let (kind, length) = if string.is_command(at) {
+                (RepairKind::LatexEscape, 1 + latex::word_after(text, at).len())
+            } else {
+                (RepairKind::LoneBackslash, 1 + usize::from(text[at + 1] == b'\\'))
+            };
+            found.push(Repair::new(kind, start + at..start + at + length));
+        }
     }
-    commands
+    found
+}
+
+/// Where the backslashes are that are not themselves escaped.
+fn positions(text: &[u8]) -> impl Iterator<Item = usize> {
+    let next = |from: usize| Some(from + memchr(b'\\', text.get(from..)?)?);
+    std::iter::successors(next(0), move |at| next(at + 2))
+}
+
+/// Whether the escape at `at` is worth a closer look. Most are a quote, or a line break before a capital.
+#[inline]
+fn may_be_text(text: &[u8], at: usize) -> bool {
+    matches!(text[at + 1..], [b'b', ..] | [b'f' | b'n' | b'r' | b't', b'a'..=b'z', ..])
+}
+
+/// Whether `at` is the first `\b` of a pair around a word, as in the regular expression `\bcat\b`.
+fn opens_word(text: &[u8], at: usize) -> bool {
+    let near = &text[at..text.len().min(at + BOUNDARY_REACH)];
+    let closes = |at: usize| match near[at - 1..] {
+        [last, _, b'b', ref rest @ ..] => {
+            (is_wordy(last) || b")]?+".contains(&last))
+                && !rest.first().is_some_and(|&next| is_wordy(next) || next == b'\\')
+        }
+        _ => false,
+    };
+    matches!(near, [_, b'b', first, ..] if is_wordy(*first) || b"([".contains(first))
+        && !text[..at].last().is_some_and(|&last| is_wordy(last))
+        && positions(near).skip(1).any(closes)
 }
 
 /// The meaning of what follows a backslash, if another language has it as an escape.
@@ -73,6 +98,15 @@ fn foreign_escape(input: &[u8]) -> Parsed<&[u8], Meaning> {
     let byte = value(Meaning::Byte, (char('x'), hex_digits(2)));
     alt((value(Meaning::Needless, alt((char('\''), char('`'), underscore))), wide, byte))
         .parse(input)
+}
+
+/// The meaning of a backslash that starts no JSON escape.
+#[inline(always)]
+fn foreign(text: &[u8], at: usize) -> Option<Meaning> {
+    if escape_length(text, at).is_some() {
+        return None;
+    }
+    Some(foreign_escape(&text[at + 1..]).map_or(Meaning::Text, |(_, meaning)| meaning))
 }
 
 /// What a backslash in a string means.
@@ -104,38 +138,28 @@ pub struct Backslashes<'a> {
 
 impl<'a> Backslashes<'a> {
     pub fn new(text: &'a [u8], lone_elsewhere: bool) -> Self {
-        let mut this = Self::trusting(text);
-        let is_lone = |at| {
-            this.foreign(at) == Some(Meaning::Text) || this.is_command(at) || this.follows_drive(at)
+        let is_lone = |at| match foreign(text, at) {
+            Some(meaning) => meaning == Meaning::Text,
+            None => {
+                may_be_text(text, at)
+                    && (latex::is_command(text, at, false)
+                        || paths::is_evident(text, at)
+                        || opens_word(text, at))
+            }
         };
-        let lone_here = this.positions().any(is_lone);
-        this.lone_here = lone_here;
-        this.lone = lone_here || lone_elsewhere;
-        this.raw_lines = this.lone && memchr(b'\n', text).is_some();
-        this
-    }
-
-    fn trusting(text: &'a [u8]) -> Self {
-        Self { text, lone_here: false, lone: false, raw_lines: false, is_latex: OnceCell::new() }
-    }
-
-    /// Where the backslashes are that are not themselves escaped.
-    fn positions(&self) -> impl Iterator<Item = usize> {
-        let next = |from: usize| Some(from + memchr(b'\\', self.text.get(from..)?)?);
-        std::iter::successors(next(0), move |at| next(at + 2))
+        let lone_here = positions(text).any(is_lone);
+        let lone = lone_here || lone_elsewhere;
+        let raw_lines = lone && memchr(b'\n', text).is_some();
+        Self { text, lone_here, lone, raw_lines, is_latex: OnceCell::new() }
     }
 
     /// Whether the string has formulas, and so is prose and not source code.
     fn is_latex(&self) -> bool {
-        let is_formula = |at: usize| match self.word_after(at) {
+        let is_formula = |at: usize| match latex::word_after(self.text, at) {
             [] => matches!(self.text[at + 1..], [b'(' | b'[', b' ' | b'\n' | b'\\', ..]),
             word => word.len() > 2 && self.is_in_formula(at, word.len()),
         };
         *self.is_latex.get_or_init(|| memchr_iter(b'\\', self.text).any(is_formula))
-    }
-
-    fn word_after(&self, at: usize) -> &'a [u8] {
-        &self.text[at + 1..skip(self.text, at + 1, |byte| byte.is_ascii_lowercase())]
     }
 
     /// Whether the word of this length after `at` has an argument, or stands between dollar signs.
@@ -149,9 +173,9 @@ impl<'a> Backslashes<'a> {
     /// The meaning of the backslash at `at`, and whether that is a close call.
     pub fn meaning(&self, at: usize) -> (Meaning, bool) {
         let text = self.text;
-        if let Some(meaning) = self.foreign(at) {
+        if let Some(meaning) = foreign(text, at) {
             let as_text = (self.lone_here || (self.lone && meaning == Meaning::Byte))
-                && (text.get(at + 1) != Some(&b'\'') || self.in_path(at));
+                && (text.get(at + 1) != Some(&b'\'') || paths::divides(text, at));
             return (
                 if as_text { Meaning::Text } else { meaning },
                 self.lone && !as_text && !matches!(text[at + 1], b'\'' | b'U'),
@@ -167,9 +191,9 @@ impl<'a> Backslashes<'a> {
             b'/' => (self.lone_here, !self.lone_here),
             b'n' | b'r' | b't' if self.is_command(at) => (true, false),
             b'n' | b'r' | b't' if self.is_latex() => (false, false),
-            b'n' | b'r' | b't' if self.in_path(at) || self.in_pattern(at) => (true, false),
+            b'n' | b'r' | b't' if paths::divides(text, at) || self.in_pattern(at) => (true, false),
             b'n' | b'r' | b't' if self.raw_lines || self.ends_literal(at) => (true, true),
-            b'u' => (self.in_path(at), true),
+            b'u' => (paths::divides(text, at), true),
             _ => (false, false),
         };
         (if is_text { Meaning::Text } else { escape }, unsure)
@@ -199,64 +223,8 @@ impl<'a> Backslashes<'a> {
         }
     }
 
-    /// The meaning of a backslash that starts no JSON escape.
-    #[inline(always)]
-    fn foreign(&self, at: usize) -> Option<Meaning> {
-        if escape_length(self.text, at).is_some() {
-            return None;
-        }
-        Some(foreign_escape(&self.text[at + 1..]).map_or(Meaning::Text, |(_, meaning)| meaning))
-    }
-
     fn is_command(&self, at: usize) -> bool {
-        let word = self.word_after(at);
-        // `\nu` and `\tan` need other evidence; no one means a tab and then "imes".
-        let is_evident = match word.len() {
-            0 | 1 => false,
-            2 => self.lone_here,
-            3 => self.lone_here || self.is_in_formula(at, 3),
-            _ => true,
-        };
-        is_evident && LATEX.binary_search_by(|command| command.as_bytes().cmp(word)).is_ok()
-    }
-
-    fn follows_drive(&self, at: usize) -> bool {
-        matches!(self.text[..at], [b'C'..=b'F', b':'] | [.., b' ' | b'"', b'C'..=b'F', b':'])
-            && matches!(
-                self.text[at + 1..],
-                [b'b' | b'f' | b'n' | b'r' | b't', b'a'..=b'z', b'a'..=b'z', ..]
-            )
-    }
-
-    /// Whether `at` divides a run of file names that starts with a drive or has a lone backslash.
-    fn in_path(&self, at: usize) -> bool {
-        let text = self.text;
-        let part = |byte: u8| is_wordy(byte) || b"\\.-$%~".contains(&byte);
-        let floor = at.saturating_sub(PATH_REACH);
-        let ceiling = text.len().min(at + PATH_REACH);
-        let mut start = skip_back(text, floor, at, part);
-        let end = skip(&text[..ceiling], at, part);
-        // A folder's name may have a space in it, and then goes on with a capital.
-        while start > floor && text[start - 1] == b' ' && text[start].is_ascii_uppercase() {
-            start = skip_back(text, floor, start - 1, part);
-        }
-        let after_drive = matches!(text[..start], [.., b'A'..=b'Z', b':']) && text[start] == b'\\';
-        let divides = |at: usize| {
-            text[at] == b'\\'
-                && self.foreign(at).is_some()
-                && text.get(at + 1).is_some_and(|&byte| is_wordy(byte))
-                && at > start
-                && is_wordy(text[at - 1]) | (text[at - 1] == b'.')
-        };
-        // `file.txt\nNext` has left the path.
-        let name = skip_back(text, start, at, |byte| byte != b'\\');
-        let after_file = matches!(
-            text[name..at],
-            [_, .., b'.', _, _, _] | [_, .., b'.', _, _] | [.., b'a'..=b'z', b'.']
-        );
-        let goes_on =
-            !text.get(at + 2).is_some_and(|next| next.is_ascii_uppercase() || *next == b' ');
-        (after_drive || (start..end).any(divides)) && goes_on && !after_file
+        latex::is_command(self.text, at, self.lone_here)
     }
 
     /// Whether `at` is in a regular expression: beside `\s` or its like, or before a quantifier.

@@ -21,11 +21,13 @@ use crate::{
 
 /// The text, and what is known about it.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct Input<'a> {
     pub text: &'a str,
     /// Whether more text may arrive.
     pub growing: bool,
     pub stopped: Stopped,
+    /// Whether every escape that JSON has is taken as one.
+    pub literal_escapes: bool,
     pub max_depth: usize,
     pub max_parts: usize,
 }
@@ -46,7 +48,7 @@ pub(super) type Flow<T = ()> = ControlFlow<Halt, T>;
 
 /// Moves a cursor through a source.
 pub struct Reader<'r, G, S> {
-    pub(super) source: &'r Source<'r>,
+    pub(super) source: &'r Input<'r>,
     pub(super) text: &'r str,
     pub(super) cursor: &'r mut Cursor,
     pub(super) guide: &'r mut G,
@@ -55,7 +57,7 @@ pub struct Reader<'r, G, S> {
 
 impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     pub fn new(
-        source: &'r Source,
+        source: &'r Input,
         cursor: &'r mut Cursor,
         guide: &'r mut G,
         sink: &'r mut S,

@@ -1,7 +1,7 @@
 //! The fast guide: it decides by the next few bytes, and knows when that may not be enough.
 
 use super::{
-    Choice, Context, Fork, Guide, Reading, Source,
+    Choice, Context, Fork, Guide, Input, Reading,
     backslash::Backslashes,
     cursor::Cursor,
     leftover::{Trailing, has_stray_closer, sequel},
@@ -48,7 +48,7 @@ impl Greedy {
 
     /// A quote that opens or closes a quotation in running text.
     #[inline(always)]
-    fn plainly_pairs(&mut self, source: &Source, cursor: &Cursor, length: usize) -> Option<Choice> {
+    fn plainly_pairs(&mut self, source: &Input, cursor: &Cursor, length: usize) -> Option<Choice> {
         let string = &cursor.string;
         let around = source.text.as_bytes().get(cursor.pos - 1..cursor.pos + 3)?;
         let pairs = match (around, string.unpaired) {
@@ -60,12 +60,7 @@ impl Greedy {
         (pairs && length == 1 && !string.is_key).then_some(Choice::Pair)
     }
 
-    fn uncommon_quote(
-        &mut self,
-        source: &Source,
-        cursor: &Cursor,
-        length: usize,
-    ) -> Option<Choice> {
+    fn uncommon_quote(&mut self, source: &Input, cursor: &Cursor, length: usize) -> Option<Choice> {
         let text = source.text;
         let string = &cursor.string;
         let bytes = text.as_bytes();
@@ -150,7 +145,7 @@ impl Greedy {
     }
 
     #[cold]
-    fn rare(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Choice {
+    fn rare(&mut self, source: &Input, cursor: &Cursor, fork: Fork) -> Choice {
         let text = source.text;
         match fork {
             Fork::RunsOut => {
@@ -184,7 +179,7 @@ impl Guide for Greedy {
     }
 
     #[inline(always)]
-    fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice> {
+    fn choose(&mut self, source: &Input, cursor: &Cursor, fork: Fork) -> Option<Choice> {
         match fork {
             Fork::Quote(length) => self
                 .plainly_pairs(source, cursor, length)

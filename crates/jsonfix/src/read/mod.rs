@@ -13,8 +13,10 @@ mod doubts;
 mod duplicates;
 mod grammar;
 mod greedy;
+mod latex;
 mod leftover;
 pub mod look;
+mod paths;
 mod quotes;
 mod search;
 mod strings;
@@ -27,11 +29,11 @@ mod writer;
 use std::{borrow::Cow, cell::Cell, ops::Range};
 
 pub use cursor::Cursor;
-pub use grammar::{Halt, Reader, Source};
+pub use grammar::{Halt, Input, Reader};
 pub use greedy::Greedy;
 pub use leftover::stray_closer;
 use llm_core::{Ending, Repair, RepairError, RepairKind, Schema};
-pub use writer::{Anchors, Draft, Step, Writer};
+pub use writer::{Anchors, Output, Step, Writer};
 
 use self::{cost::Cost, token::Quote};
 use crate::stack::Frame;
@@ -83,7 +85,7 @@ pub trait Guide {
     fn plainly_closes(&mut self, bytes: &[u8], cursor: &Cursor, length: usize) -> bool;
 
     /// The way on, or `None` to pause the reader at the fork.
-    fn choose(&mut self, source: &Source, cursor: &Cursor, fork: Fork) -> Option<Choice>;
+    fn choose(&mut self, source: &Input, cursor: &Cursor, fork: Fork) -> Option<Choice>;
 }
 
 /// Takes what the grammar finds, in order of position. What it is not told to change is copied.
@@ -161,7 +163,7 @@ impl<'a> Reading<'a> {
 
 /// What all readings of one text share.
 pub struct Context<'a, 's> {
-    pub source: Source<'a>,
+    pub source: Input<'a>,
     pub schema: Option<&'s dyn Schema>,
     /// The work left for searching. This and the next keep the total linear.
     fuel: Cell<usize>,
@@ -180,7 +182,7 @@ struct Leftovers {
 }
 
 impl<'a, 's> Context<'a, 's> {
-    pub fn new(source: Source<'a>, schema: Option<&'s dyn Schema>) -> Self {
+    pub fn new(source: Input<'a>, schema: Option<&'s dyn Schema>) -> Self {
         let length = source.text.len();
         let fuel =
             length.saturating_mul(cost::FUEL_PER_BYTE).clamp(cost::FUEL_FLOOR, cost::FUEL_CEILING);

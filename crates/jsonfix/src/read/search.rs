@@ -7,7 +7,7 @@
 use llm_core::{Ending, RepairKind};
 
 use super::{
-    Choice, Context, Fork, Guide, Halt, Reader, Sink, Source,
+    Choice, Context, Fork, Guide, Halt, Input, Reader, Sink,
     cost::{self, Cost},
     cursor::{Cursor, Expect},
     doubts::Doubts,
@@ -41,7 +41,7 @@ impl Guide for Replay<'_> {
             && self.doubts.is_settled(bytes, cursor, length)
     }
 
-    fn choose(&mut self, _: &Source, _: &Cursor, _: Fork) -> Option<Choice> {
+    fn choose(&mut self, _: &Input, _: &Cursor, _: Fork) -> Option<Choice> {
         self.choices.pop()
     }
 }

@@ -5,15 +5,16 @@ use std::{borrow::Cow, fmt::Write, mem::take, ops::Range};
 use llm_core::{Ending, Repair, RepairKind};
 
 use super::{
-    Reading, Sink, Source,
+    Input, Reading, Sink,
     backslash::{Backslashes, Meaning},
     cost::Cost,
     doubts::Doubts,
     duplicates::Keys,
+    latex, paths,
     token::Quote,
 };
 use crate::{
-    scan::{next_special, skip},
+    scan::{escape_length, next_special, skip},
     stack::Frame,
 };
 
@@ -48,8 +49,8 @@ pub enum Step {
 
 /// Writes nothing until the first edit, so that valid text is only borrowed.
 #[derive(Clone, Default)]
-pub struct Draft {
-    out: String,
+pub struct Output {
+    json: String,
     start: usize,
     /// The input before this is in `out`, or was dropped.
     copied: usize,
@@ -72,15 +73,16 @@ pub struct Draft {
 pub struct Writer<'a> {
     text: &'a str,
     max_repairs: usize,
-    pub draft: Draft,
+    literal_escapes: bool,
+    pub output: Output,
 }
 
-impl Draft {
+impl Output {
     pub fn new(start: usize) -> Self {
         Self { start, copied: start, mark: (start, 0), ..Self::default() }
     }
 
-    /// A draft that records its steps.
+    /// An output that records its steps.
     pub fn with_steps(start: usize) -> Self {
         Self { steps: Some(Vec::new()), ..Self::new(start) }
     }
@@ -90,45 +92,50 @@ impl Draft {
         // The value may be one of many in a long text, unless it is near the start.
         let rest = text.len() - self.start;
         let expected = if self.start < NEAR_START { rest } else { rest.min(SHORT_VALUE) };
-        self.out = String::with_capacity(expected + expected / 8 + 16);
+        self.json = String::with_capacity(expected + expected / 8 + 16);
     }
 
     /// The output in `range`, which must not lie beyond the last value.
     pub fn written(&mut self, text: &str, range: Range<usize>) -> &str {
-        let missing = range.end.saturating_sub(self.out.len());
-        self.output(text, self.copied + missing).get(range).unwrap_or_default()
+        let missing = range.end.saturating_sub(self.json.len());
+        self.up_to(text, self.copied + missing).get(range).unwrap_or_default()
     }
 
     /// The output so far, up to `end` in `text`.
-    pub fn output(&mut self, text: &str, end: usize) -> &str {
+    pub fn up_to(&mut self, text: &str, end: usize) -> &str {
         if end > self.copied {
-            self.out.push_str(&text[self.copied..end]);
+            self.json.push_str(&text[self.copied..end]);
             self.copied = end;
         }
-        &self.out
+        &self.json
     }
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(source: &Source<'a>, start: usize, lone_backslashes: bool) -> Self {
-        Self::resume(source, Draft { lone_backslashes, ..Draft::new(start) })
+    pub fn new(source: &Input<'a>, start: usize, lone_backslashes: bool) -> Self {
+        Self::resume(source, Output { lone_backslashes, ..Output::new(start) })
     }
 
-    pub fn resume(source: &Source<'a>, draft: Draft) -> Self {
-        Self { text: source.text, max_repairs: source.max_parts, draft }
+    pub fn resume(source: &Input<'a>, output: Output) -> Self {
+        Self {
+            text: source.text,
+            max_repairs: source.max_parts,
+            literal_escapes: source.literal_escapes,
+            output,
+        }
     }
 
     pub fn take_doubts(&mut self) -> Doubts {
-        take(&mut self.draft.doubts)
+        take(&mut self.output.doubts)
     }
 
     /// Makes room for another repair, unless there are too many.
     #[cold]
     fn make_room(&mut self) -> bool {
-        match self.draft.repairs.capacity() {
-            0 => self.draft.repairs = Vec::with_capacity(FIRST_REPAIRS),
+        match self.output.repairs.capacity() {
+            0 => self.output.repairs = Vec::with_capacity(FIRST_REPAIRS),
             _ if self.is_full() => {
-                self.draft.anchors = None;
+                self.output.anchors = None;
                 return false;
             }
             _ => {}
@@ -137,44 +144,44 @@ impl<'a> Writer<'a> {
     }
 
     pub fn keep_anchors(&mut self) {
-        self.draft.anchors = Some(vec![(0, self.draft.start)]);
+        self.output.anchors = Some(vec![(0, self.output.start)]);
     }
 
     pub fn is_strained(&self) -> bool {
-        self.draft.strained
+        self.output.strained
     }
 
     pub fn misjudged_backslashes(&self) -> bool {
-        self.draft.lone_backslashes && self.draft.trusted_escapes
+        self.output.lone_backslashes && self.output.trusted_escapes
     }
 
     #[inline(always)]
     pub fn finish(&mut self, end: usize, ending: Ending) -> Reading<'a> {
-        let span = self.draft.start..end;
-        let json = if self.draft.copied == span.start && self.draft.out.is_empty() {
+        let span = self.output.start..end;
+        let json = if self.output.copied == span.start && self.output.json.is_empty() {
             Cow::Borrowed(&self.text[span.clone()])
         } else {
-            self.draft.output(self.text, end);
-            if self.draft.out.capacity() > 2 * self.draft.out.len() + SHORT_VALUE {
-                self.draft.out.shrink_to_fit();
-                self.draft.repairs.shrink_to_fit();
+            self.output.up_to(self.text, end);
+            if self.output.json.capacity() > 2 * self.output.json.len() + SHORT_VALUE {
+                self.output.json.shrink_to_fit();
+                self.output.repairs.shrink_to_fit();
             }
-            Cow::Owned(take(&mut self.draft.out))
+            Cow::Owned(take(&mut self.output.json))
         };
-        let anchors = Anchors(self.draft.anchors.take().unwrap_or_default());
-        Reading { json, span, ending, repairs: take(&mut self.draft.repairs), anchors }
+        let anchors = Anchors(self.output.anchors.take().unwrap_or_default());
+        Reading { json, span, ending, repairs: take(&mut self.output.repairs), anchors }
     }
 
     #[inline(always)]
     fn set_mark(&mut self, at: usize) -> usize {
-        let draft = &mut self.draft;
-        draft.mark = (at, draft.out.len() + at - draft.copied);
-        draft.mark.1
+        let output = &mut self.output;
+        output.mark = (at, output.json.len() + at - output.copied);
+        output.mark.1
     }
 
     #[inline(always)]
     fn step(&mut self, step: Step) {
-        if let Some(steps) = &mut self.draft.steps {
+        if let Some(steps) = &mut self.output.steps {
             steps.push(step);
         }
     }
@@ -192,17 +199,23 @@ impl<'a> Writer<'a> {
                 }
                 b'"' => self.splice(at..from, "\\\""),
                 b'\\' if quote == Quote::Escaped => from = self.unescape(bytes, at),
+                b'\\'
+                    if self.literal_escapes
+                        && let Some(length) = escape_length(bytes, at) =>
+                {
+                    from = at + length
+                }
                 b'\\' => {
-                    let lone = self.draft.lone_backslashes;
+                    let lone = self.output.lone_backslashes;
                     let judge = backslashes
                         .get_or_insert_with(|| Backslashes::new(&bytes[range.start..], lone));
-                    self.draft.lone_backslashes |= judge.lone_here;
-                    self.draft.trusted_escapes |= !self.draft.lone_backslashes;
+                    self.output.lone_backslashes |= judge.lone_here;
+                    self.output.trusted_escapes |= !self.output.lone_backslashes;
                     from = self.backslash(at, judge.meaning(at - range.start), range.end);
                 }
                 b'\n' => {
                     self.edit(RepairKind::ControlCharacter, at..from, "\\n");
-                    if self.draft.in_block_quote && bytes.get(from) == Some(&b'>') {
+                    if self.output.in_block_quote && bytes.get(from) == Some(&b'>') {
                         let marks_end = skip(bytes, from, |byte| byte == b'>');
                         from = marks_end + usize::from(bytes.get(marks_end) == Some(&b' '));
                         self.edit(RepairKind::BlockQuote, at + 1..from, "");
@@ -246,16 +259,22 @@ impl<'a> Writer<'a> {
 
     /// Takes one level of escaping off the backslash at `at`, and returns where to read on.
     fn unescape(&mut self, bytes: &[u8], at: usize) -> usize {
+        let last = at + usize::from(bytes[at + 1..].starts_with(b"\\"));
+        if !self.literal_escapes
+            && (latex::is_command(bytes, last, false) || paths::is_evident(bytes, last))
+        {
+            self.edit(RepairKind::LoneBackslash, at..last + 1, "\\\\");
+            return last + 1;
+        }
         let (length, with) = match bytes[at + 1..] {
             [b'\\', b'\\', b'"', ..] => (4, "\\\""),
             [b'\\', b'\\', b'\\', ..] => (4, "\\\\"),
             [b'\\', next, ..]
-                if next != b'"'
-                    && crate::scan::escape_length(bytes, at + 1).is_some_and(|_| next != b'\\') =>
+                if next != b'"' && escape_length(bytes, at + 1).is_some_and(|_| next != b'\\') =>
             {
                 (2, "\\")
             }
-            _ => match crate::scan::escape_length(bytes, at) {
+            _ => match escape_length(bytes, at) {
                 Some(length) => return at + length,
                 None => (1, "\\\\"),
             },
@@ -268,43 +287,43 @@ impl<'a> Writer<'a> {
 impl Sink for Writer<'_> {
     #[inline(always)]
     fn note(&mut self, kind: RepairKind, range: Range<usize>) {
-        self.draft.in_block_quote |= kind == RepairKind::BlockQuote;
-        if self.draft.repairs.len() < self.draft.repairs.capacity() || self.make_room() {
-            self.draft.repairs.push(Repair::new(kind, range));
+        self.output.in_block_quote |= kind == RepairKind::BlockQuote;
+        if self.output.repairs.len() < self.output.repairs.capacity() || self.make_room() {
+            self.output.repairs.push(Repair::new(kind, range));
         }
     }
 
     fn is_full(&self) -> bool {
-        self.draft.repairs.len() > self.max_repairs
+        self.output.repairs.len() > self.max_repairs
     }
 
     fn strain(&mut self, _: Cost) {
-        self.draft.strained = true;
-        self.doubt(self.draft.last_string..self.draft.mark.0);
+        self.output.strained = true;
+        self.doubt(self.output.last_string..self.output.mark.0);
     }
 
     #[inline(always)]
     fn doubt(&mut self, place: Range<usize>) {
-        self.draft.doubts.add(place);
+        self.output.doubts.add(place);
     }
 
     #[inline(always)]
     fn splice(&mut self, range: Range<usize>, with: &str) {
-        let draft = &mut self.draft;
-        if draft.out.capacity() == 0 {
-            draft.reserve(self.text);
+        let output = &mut self.output;
+        if output.json.capacity() == 0 {
+            output.reserve(self.text);
         }
-        draft.out.push_str(&self.text[draft.copied..range.start]);
-        draft.out.push_str(with);
-        draft.copied = range.end;
-        if let Some(anchors) = &mut draft.anchors {
-            anchors.push((draft.out.len(), range.end));
+        output.json.push_str(&self.text[output.copied..range.start]);
+        output.json.push_str(with);
+        output.copied = range.end;
+        if let Some(anchors) = &mut output.anchors {
+            anchors.push((output.json.len(), range.end));
         }
     }
 
     #[inline(always)]
     fn body(&mut self, range: Range<usize>, quote: Quote, plain: bool) {
-        self.draft.last_string = range.start;
+        self.output.last_string = range.start;
         if !plain {
             self.escape(range, quote);
         }
@@ -312,13 +331,13 @@ impl Sink for Writer<'_> {
 
     #[inline(always)]
     fn key(&mut self, body: Range<usize>) {
-        self.draft.keys.push(self.text.as_bytes(), body);
+        self.output.keys.push(self.text.as_bytes(), body);
     }
 
     #[inline(always)]
     fn open(&mut self, frame: Frame, at: usize) {
         if frame != Frame::Array {
-            self.draft.keys.open();
+            self.output.keys.open();
         }
         let position = self.set_mark(at);
         self.step(Step::Open(frame, position));
@@ -327,7 +346,7 @@ impl Sink for Writer<'_> {
     #[inline(always)]
     fn close(&mut self, frame: Frame) {
         if frame != Frame::Array {
-            let Draft { keys, repairs, .. } = &mut self.draft;
+            let Output { keys, repairs, .. } = &mut self.output;
             keys.close(self.text.as_bytes(), |key| {
                 let has_room = repairs.len() <= self.max_repairs;
                 repairs.extend(has_room.then(|| Repair::new(RepairKind::DuplicateKey, key)));
@@ -343,49 +362,49 @@ impl Sink for Writer<'_> {
     }
 
     fn appended_value(&mut self) {
-        self.step(Step::Value(self.draft.mark.1));
+        self.step(Step::Value(self.output.mark.1));
     }
 
     fn append(&mut self, text: &str) {
-        let (at, position) = self.draft.mark;
-        if self.draft.copied <= at && self.draft.out.len() <= position {
+        let (at, position) = self.output.mark;
+        if self.output.copied <= at && self.output.json.len() <= position {
             self.splice(at..at, text);
         } else {
-            self.draft.out.insert_str(position, text);
-            let later = self.draft.anchors.iter_mut().flatten().rev();
+            self.output.json.insert_str(position, text);
+            let later = self.output.anchors.iter_mut().flatten().rev();
             later
                 .take_while(|(output, _)| *output > position)
                 .for_each(|(output, _)| *output += text.len());
         }
         // A comma stays behind the mark, where it can be taken back.
         if text != "," {
-            self.draft.mark.1 += text.len();
+            self.output.mark.1 += text.len();
         }
     }
 
     fn drop_comma(&mut self, range: Range<usize>) {
-        if !range.is_empty() && self.draft.copied <= range.start {
+        if !range.is_empty() && self.output.copied <= range.start {
             return self.splice(range, "");
         }
         // Blanking it keeps the positions that have been recorded since.
-        let out = &mut self.draft.out;
-        let from = self.draft.mark.1;
+        let out = &mut self.output.json;
+        let from = self.output.mark.1;
         if let Some(comma) = out.get(from..).and_then(|since| since.find(',')) {
             out.replace_range(from + comma..=from + comma, " ");
         }
     }
 
     fn roll_back(&mut self, end: usize) {
-        let (at, position) = self.draft.mark;
-        if self.draft.copied <= at {
+        let (at, position) = self.output.mark;
+        if self.output.copied <= at {
             self.splice(at..at, "");
         }
-        let draft = &mut self.draft;
-        draft.out.truncate(position);
-        draft.copied = end;
-        draft.mark.0 = end;
-        draft.keys.forget_from(at);
-        if let Some(anchors) = &mut draft.anchors {
+        let output = &mut self.output;
+        output.json.truncate(position);
+        output.copied = end;
+        output.mark.0 = end;
+        output.keys.forget_from(at);
+        if let Some(anchors) = &mut output.anchors {
             anchors.truncate(anchors.partition_point(|&(output, _)| output <= position));
             anchors.push((position, end));
         }

@@ -14,9 +14,9 @@ use nom::{
 
 use crate::scan::Parsed;
 
-type Check = fn(&str) -> bool;
+type Recogniser = fn(&str) -> bool;
 
-pub const CHECKS: [(&str, Check); 6] = [
+pub const CHECKS: [(&str, Recogniser); 6] = [
     ("date", |text| is_all(text, (date, opt((one_of("Tt _"), midnight))))),
     ("time", |text| is_all(text, time)),
     ("date-time", |text| is_all(text, (date, opt((one_of("Tt _"), time))))),

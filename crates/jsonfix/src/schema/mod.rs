@@ -6,12 +6,16 @@ mod echo;
 mod envelope;
 mod explainer;
 mod fit;
+mod foreign;
 mod formats;
 mod members;
 mod model;
+mod repeats;
 mod shape;
 mod spelling;
+mod symbols;
 mod tree;
+mod typed;
 mod validator;
 mod wrapper;
 
@@ -19,6 +23,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use llm_core::{Ending, Json, RepairKind, Repaired, Violation, Violations};
 
+pub use self::typed::loads;
 use self::{
     echo::Echoes,
     model::Model,
@@ -107,8 +112,7 @@ impl SchemaOptions {
         let standard = Json::new(dialect::standardise(schema)).map_err(syntax)?;
         let validator = Validator::new(standard.clone(), self.formats)
             .map_err(|violation| SchemaError::Invalid(violation.to_string()))?;
-        let model = Model::new(Tree::new(&standard).ok_or_else(too_large)?.root())
-            .map_err(SchemaError::Invalid)?;
+        let model = Model::new(Tree::new(&standard).ok_or_else(too_large)?.root())?;
         // Servers and stored fingerprints get a valid schema as it was written.
         let is_valid = written == standard || Validator::new(written.clone(), false).is_ok();
         let source = if is_valid { written } else { standard };
@@ -122,6 +126,15 @@ const TOO_LARGE: &str = "it is over the limit of 4 GiB; split it";
 
 fn index(value: &Json) -> Result<Tree<'_>, Violations> {
     Tree::new(value).ok_or_else(|| Violation::new("", TOO_LARGE).into())
+}
+
+/// The tree of `value`, unless a key in it has two values.
+fn index_unique(value: &Json) -> Result<Tree<'_>, Violations> {
+    let tree = index(value)?;
+    match repeats::find(tree.root()) {
+        Some(violation) => Err(violation.into()),
+        None => Ok(tree),
+    }
 }
 
 impl Schema {
@@ -171,13 +184,14 @@ impl llm_core::Schema for Schema {
     }
 
     fn validate(&self, value: &Json) -> Result<(), Violations> {
+        index_unique(value)?;
         if self.0.validator.is_valid(value) { Ok(()) } else { Err(self.0.validator.explain(value)) }
     }
 
     fn fit(&self, value: &Json) -> Result<Repaired, Violations> {
         let is_valid = self.0.validator.is_valid(value);
         let fitted = {
-            let tree = index(value)?;
+            let tree = index_unique(value)?;
             // A valid value changes only where data would otherwise be overlooked, or `3.0` refused.
             let may_change = !is_valid
                 || self.0.model.has_optional
@@ -192,7 +206,9 @@ impl llm_core::Schema for Schema {
         };
         match fitted {
             Some((fitted, repairs)) if self.0.validator.is_valid(&fitted) => {
-                Ok(Repaired::new(fitted, Ending::Complete, repairs))
+                // The JSON that a string held may have repeats of its own.
+                index_unique(&fitted)?;
+                Ok(Repaired::of_json(fitted, Ending::Complete, repairs))
             }
             _ if is_valid => Ok(Repaired::exact(value.clone())),
             // What is still wrong after fitting is what the model needs to hear.
@@ -202,7 +218,10 @@ impl llm_core::Schema for Schema {
     }
 
     fn reject_echo(&self, value: &Json) -> Result<(), Violations> {
-        self.0.echoes.find(index(value)?.root()).map_or(Ok(()), |violation| Err(violation.into()))
+        let tree = index(value)?;
+        let found =
+            self.0.echoes.find(tree.root()).or_else(|| foreign::find(&self.0.model, tree.root()));
+        found.map_or(Ok(()), |violation| Err(violation.into()))
     }
 
     fn has_key(&self, key: &str) -> bool {

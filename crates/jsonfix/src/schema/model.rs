@@ -11,6 +11,7 @@ use std::{
 use llm_core::{Json, json::pointer_key};
 
 use super::{
+    SchemaError,
     spelling::{Named, Names, fold},
     tree::Value,
     validator::Pattern,
@@ -177,7 +178,7 @@ pub struct Model {
 impl Model {
     pub const ROOT: Id = 0;
 
-    pub fn new(root: Value) -> Result<Self, String> {
+    pub fn new(root: Value) -> Result<Self, SchemaError> {
         let mut builder = Builder {
             root,
             nodes: Vec::new(),
@@ -229,14 +230,14 @@ struct Resolver {
 
 impl Resolver {
     /// Merges a node's parts into it, and it into its branches.
-    fn resolve(&mut self, id: Id, chain: usize) -> Result<(), String> {
+    fn resolve(&mut self, id: Id, chain: usize) -> Result<(), SchemaError> {
         if self.resolved.get(id).is_none_or(|done| *done) {
             return Ok(());
         }
         if chain > MAX_CHAIN {
-            return Err(format!(
+            return Err(SchemaError::Invalid(format!(
                 "a $ref leads back to itself, or through over {MAX_CHAIN} others, without passing through a property or an item"
-            ));
+            )));
         }
         let mut node = self.nodes[id].clone();
         for &inner in node.parts.iter().chain(&node.branches) {
@@ -262,12 +263,12 @@ impl Resolver {
         Ok(())
     }
 
-    fn count(&mut self, copies: usize) -> Result<(), String> {
+    fn count(&mut self, copies: usize) -> Result<(), SchemaError> {
         self.copies += copies;
         if self.copies > MAX_COPIES {
-            return Err(format!(
+            return Err(SchemaError::Invalid(format!(
                 "its $ref, allOf and anyOf multiply out to over {MAX_COPIES} fields; simplify it"
-            ));
+            )));
         }
         Ok(())
     }

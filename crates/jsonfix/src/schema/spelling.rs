@@ -9,6 +9,8 @@ use std::{
 
 use llm_core::Json;
 
+use super::symbols;
+
 /// Up to this many items, looking at each is faster than hashing.
 const FEW: usize = 8;
 
@@ -70,14 +72,15 @@ impl<T: Named> Names<T> {
         }
     }
 
-    /// The one item whose name differs from `name` only in case and separators.
+    /// The one item whose name differs from `name` only in case and separators, and means the same.
     pub fn only_alike(&self, name: &str) -> Option<&T> {
-        (1..SPELLINGS.len()).find_map(|spelling| {
+        let alike = (1..SPELLINGS.len()).find_map(|spelling| {
             match self.spelled(spelling, &SPELLINGS[spelling](name)) {
                 &[only] => Some(&self[only]),
                 _ => None,
             }
-        })
+        })?;
+        (!symbols::case_matters(name, &alike.name())).then_some(alike)
     }
 
     /// Adds the items of `other` whose names are new, and says how many items that copied.

@@ -1,5 +1,6 @@
 //! What the repairer makes of broken text.
 
+mod backslashes;
 mod limits;
 mod table;
 
@@ -114,17 +115,4 @@ fn each_repair_points_at_what_it_changed() {
         (RepairKind::Fence, "```"),
     ];
     assert_eq!(found, expected);
-}
-
-#[test]
-fn latex_in_valid_json_is_warned_of_and_read_on_request() {
-    let text = r#"{"a": "$x \to \frac{1}{2}$\nnext \\times", "b": "one\ntwo\to"}"#;
-    let fixed = jsonfix::repair(text).unwrap();
-    assert_eq!((&*fixed.value, fixed.certainty), (text, Certainty::Exact));
-    let suspects: Vec<_> = fixed.warnings.iter().map(|at| &text[at.start..at.end]).collect();
-    assert_eq!(suspects, [r"\to", r"\frac"]);
-
-    let fixed = Options::new().with_latex(true).repair(text).unwrap();
-    let meant = r#"{"a": "$x \\to \\frac{1}{2}$\nnext \\times", "b": "one\ntwo\to"}"#;
-    assert_eq!((&*fixed.value, fixed.certainty, fixed.warnings.len()), (meant, Certainty::Sure, 0));
 }
