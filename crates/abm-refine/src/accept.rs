@@ -1,9 +1,10 @@
 //! Whether an answer replaces what Stage A wrote.
 
+use dialogue::Context;
+
 use crate::{
     Accept, Attribution, Config, Strategy, UNKNOWN, Vote,
     book::{Method, Span, SpanIndex},
-    context::Context,
 };
 
 const NAME_FLOOR: f64 = 0.7;

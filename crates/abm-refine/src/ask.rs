@@ -1,5 +1,6 @@
 //! Asking the model, in one round or two, with its server and its cache.
 
+use dialogue::Context;
 use llm_core::ChatError;
 
 use crate::{
@@ -7,7 +8,6 @@ use crate::{
     book::{self, Chapter, SpanIndex},
     cache::Cache,
     cascade::{MIN_PROBES, Rounds},
-    context::Context,
     hints::Hints,
     plan::{Asked, Plan, Questions},
     poll::Poll,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+pub use dialogue::SpanIndex;
 use llm_core::{
     Json,
     json::View,
@@ -22,13 +23,6 @@ pub struct Chapter {
     pub text: String,
     pub roster: Roster,
     pub spans: Vec<Span>,
-}
-
-/// A span by the places of its chapter in the book, and of itself in the chapter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SpanIndex {
-    pub chapter: usize,
-    pub span: usize,
 }
 
 /// How a span got its speaker.

@@ -1,12 +1,12 @@
 //! What is left for a model once context has spoken, and how far that model is believed.
 
+use dialogue::Context;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::{
     Config,
     book::{self, Chapter, SpanIndex},
-    context::Context,
     plan::Asked,
 };
 

@@ -1,11 +1,11 @@
 //! The quotes that a person should look at first.
 
+use dialogue::Context;
 use llm_core::Json;
 
 use crate::{
     Attribution,
     book::{Chapter, SpanIndex},
-    context::Context,
     passage,
 };
 

@@ -5,6 +5,7 @@ use std::{
     fmt,
 };
 
+use dialogue::Context;
 use llm_core::Json;
 
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     accept,
     ask::{Answers, Subject},
     book::{self, Chapter, Method, Span, SpanIndex},
-    context::Context,
+    context,
     corrections::{self, Corrections},
     gold::Gold,
     input::{self, Input},
@@ -99,12 +100,17 @@ impl Draft {
         draft.report.candidates = candidates().count();
         draft.report.without_roster = candidates().filter(has_no_roster).count();
         if config.strategy != Strategy::Model {
-            let context = Context::new(&draft.chapters, narrator.as_deref());
+            let context = context::decode(&draft.chapters, narrator.as_deref());
             let is_settled = |place: &SpanIndex| {
                 !has_no_roster(place) && context.certainty(*place) >= config.skip_threshold
             };
             draft.report.settled = candidates().filter(is_settled).count();
-            draft.report.warnings.extend(context.warnings(candidates(), narrator.is_some()));
+            let is_guessed = narrator.is_none() && draft.report.candidates > 0;
+            let guessed = if is_guessed { context.narrator() } else { None };
+            draft
+                .report
+                .warnings
+                .extend(context::warnings(&context.concerns(candidates()), guessed));
             draft.context = Some(context);
         }
         Ok(draft)

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use dialogue::Context;
+
 use crate::{
     book::SpanIndex,
-    context::Context,
     roster::{Character, Roster},
 };
 

@@ -29,7 +29,6 @@
 
 mod accept;
 mod ask;
-mod attribution;
 mod backend;
 mod book;
 mod cache;
@@ -57,11 +56,12 @@ mod review;
 mod roster;
 mod vote;
 
-pub use attribution::Attribution;
 pub use backend::Backend;
 pub use book::ChapterCount;
 pub use cascade::Reliability;
 pub use config::{Accept, Config, Files, Mode, Strategy, Vote};
+pub use dialogue::Attribution;
+use dialogue::UNKNOWN;
 pub use doubt::Doubt;
 pub use draft::Draft;
 pub use error::Error;
@@ -69,6 +69,3 @@ pub use gold::Accuracy;
 pub use plan::Estimate;
 pub use refine::{estimate, refine_document, refine_document_with};
 pub use report::{Change, Event, Report};
-
-/// The speaker of a span that nobody is known to have said.
-const UNKNOWN: &str = "Unknown";

@@ -1,6 +1,7 @@
 //! Reading a book: its cast, its narrator, and each chapter's names, tags and turns.
 
-use super::{
+use crate::{
+    Chapter,
     cast::Cast,
     mentions::{Finder, Form},
     names::Names,
@@ -8,9 +9,8 @@ use super::{
     quotes::Text,
     reading::Reading,
     tokens::Lexicon,
-    turns::{self, Turn},
+    turns::{self, Utterance},
 };
-use crate::book::Chapter;
 
 /// The cast, and a reading of each chapter. The narrator is looked for unless one is named.
 pub fn book(chapters: &[Chapter], narrator: Option<&str>) -> (Cast, Vec<Reading>) {
@@ -18,15 +18,15 @@ pub fn book(chapters: &[Chapter], narrator: Option<&str>) -> (Cast, Vec<Reading>
     let mut lexicon = Lexicon::default();
     let texts: Vec<_> = chapters
         .iter()
-        .map(|chapter| Text::new(chapter, lexicon.read(&chapter.text), &mut cast))
+        .map(|chapter| Text::new(chapter, lexicon.read(chapter.text), &mut cast))
         .collect();
     let mut names = Names::new(&mut cast, &mut lexicon, &texts);
     for (text, chapter) in texts.iter().zip(chapters) {
-        names.note_tags(text, &chapter.text);
+        names.note_tags(text, chapter.text);
     }
     let mut readings = Vec::new();
     for (chapter, text) in texts.into_iter().enumerate() {
-        let written = &chapters[chapter].text;
+        let written = chapters[chapter].text;
         let mentions =
             Finder { chapter, written, text: &text, names: &names, cast: &mut cast }.run();
         readings.push(Reading { turns: turns::read(&text, &mentions), text, mentions });
@@ -40,7 +40,7 @@ pub fn book(chapters: &[Chapter], narrator: Option<&str>) -> (Cast, Vec<Reading>
     };
     for reading in &mut readings {
         pronouns::resolve(&mut reading.mentions, &cast);
-        for at in reading.turns.iter().filter_map(Turn::tag) {
+        for at in reading.turns.iter().filter_map(Utterance::tag) {
             let tag = &reading.mentions[at];
             if let Some(id) = tag.who.filter(|_| tag.form != Form::Pronoun) {
                 cast.members[id].tags += 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{
+use crate::{
     cast::{Cast, Id, STRANGER},
     habits::Habits,
     mentions::{Form, Mention, Role, within},

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{
+use crate::{
     cast::{Cast, Id},
     english::{Class, Gender},
     names::Names,

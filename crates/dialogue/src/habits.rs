@@ -5,7 +5,7 @@ use std::{
     ops::Range,
 };
 
-use super::{
+use crate::{
     cast::Id,
     mentions::Form,
     reading::Reading,

@@ -1,6 +1,6 @@
 //! Who is "he" and who is "she".
 
-use super::{
+use crate::{
     cast::{Cast, Id},
     english::Gender,
     mentions::{Form, Mention, Role},

@@ -3,8 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::english::Gender;
-use crate::book::Chapter;
+use crate::{Chapter, english::Gender};
 
 /// A member's place in the cast.
 pub type Id = usize;
@@ -50,9 +49,9 @@ impl Cast {
             narrator: None,
         };
         for chapter in chapters {
-            let roster = chapter.roster.characters().map(|character| {
-                let id = cast.admit(&character.name);
-                cast.members[id].aliases.extend(character.aliases.iter().cloned());
+            let roster = chapter.roster.iter().map(|(name, aliases)| {
+                let id = cast.admit(name);
+                cast.members[id].aliases.extend(aliases.iter().cloned());
                 id
             });
             let roster = roster.collect();

@@ -1,41 +1,18 @@
-//! Attribution from the text alone, for English.
-//!
-//! `read` finds what the text says: names, tags, pronouns and the narrator. `conversation` cuts
-//! each chapter up, `cues` lists the evidence at each quote, `weights` says what that is worth, and
-//! `chain` decodes each conversation as a whole. Corrections and a model's votes are more evidence.
-
-mod cast;
-mod chain;
-mod conversation;
-mod cues;
-mod english;
-mod habits;
-mod mentions;
-mod names;
-mod narrator;
-mod pronouns;
-mod quotes;
-mod read;
-mod reading;
-mod tokens;
-mod turns;
-mod warnings;
-mod weights;
+//! A decoded story, and what can be asked of it.
 
 use std::{collections::BTreeMap, ops::Range};
 
-use self::{
+use crate::{
+    Attribution, Chapter, Concern, SpanIndex, Trust,
     cast::{Cast, Id, STRANGER},
-    chain::{Moves, Parts, Step},
+    chain::{self, Moves, Parts, Step},
+    concern, conversation,
     cues::Scene,
     habits::Habits,
-    quotes::{Label, Source},
+    quotes::Label,
+    read,
     reading::Reading,
-    weights::Link,
-};
-use crate::{
-    Attribution,
-    book::{Chapter, SpanIndex},
+    weights::{self, Link},
 };
 
 /// Habits are learnt from the quotes that the first decoding is this sure of.
@@ -51,14 +28,14 @@ struct Conversation {
     quotes: Range<usize>,
 }
 
-/// Whether Stage A's labels count as evidence.
+/// Whether the caller's labels count as evidence.
 #[derive(Clone, Copy, PartialEq)]
 enum Labels {
     Counted,
     Ignored,
 }
 
-/// A decoded book.
+/// A decoded book. Of a place that is none of its quotes it knows nothing.
 pub struct Context {
     cast: Cast,
     readings: Vec<Reading>,
@@ -103,9 +80,9 @@ impl Context {
 
     /// Takes a person's word for who speaks at `place`, and decodes its conversation again.
     pub fn correct(&mut self, place: SpanIndex, speaker: Option<&str>) {
-        let (conversation, at) = self.whereabouts[&place];
+        let Some(&(conversation, at)) = self.whereabouts.get(&place) else { return };
         self.readings[place.chapter].text.quotes[at].label =
-            speaker.map(|name| Label { speaker: self.cast.admit(name), source: Source::Person });
+            speaker.map(|name| Label { speaker: self.cast.admit(name), trust: Trust::Person });
         self.odds.extend(self.decode(&self.conversations[conversation], Labels::Counted));
     }
 
@@ -121,23 +98,24 @@ impl Context {
 
     /// Those who may speak at `place` and have a name, on the roster or not, the likeliest first.
     pub fn speakers(&self, place: SpanIndex) -> impl Iterator<Item = Attribution> {
-        self.odds[&place].iter().filter_map(|odds| self.attribution(odds))
+        self.odds_at(place).iter().filter_map(|odds| self.attribution(odds))
     }
 
     /// The likeliest of those on the chapter's roster, unless that is empty.
     pub fn answer(&self, place: SpanIndex) -> Option<Attribution> {
-        let roster = &self.cast.rosters[place.chapter];
-        self.attribution(self.odds[&place].iter().find(|(id, _)| roster.contains(id))?)
+        let roster = self.cast.rosters.get(place.chapter)?;
+        self.attribution(self.odds_at(place).iter().find(|(id, _)| roster.contains(id))?)
     }
 
     /// The probability of the likeliest speaker, whoever that is.
     pub fn certainty(&self, place: SpanIndex) -> f64 {
-        self.odds[&place][0].1
+        self.odds_at(place).first().map_or(0.0, |(_, probability)| *probability)
     }
 
     /// Whether the quote opens a paragraph in which no tag names the speaker.
     pub fn is_implicit(&self, place: SpanIndex) -> bool {
-        let turn = &self.readings[place.chapter].turns[self.whereabouts[&place].1];
+        let Some(&(_, at)) = self.whereabouts.get(&place) else { return false };
+        let turn = &self.readings[place.chapter].turns[at];
         turn.opens_paragraph && !turn.links.contains(&Link::NamedTag)
     }
 
@@ -146,38 +124,35 @@ impl Context {
         Some(self.cast.members[self.cast.narrator?].name.as_str()).filter(|name| !name.is_empty())
     }
 
-    /// Stage A's confident labels that the conversation contradicts, each with whom it suggests.
-    /// No label counts here, since Stage A tends to make the same mistake several times in a row.
+    /// The confident labels that the conversation contradicts, each with whom it suggests.
+    /// No label counts here, since a program tends to make the same mistake several times in a row.
     pub fn contradictions(&self) -> Vec<(SpanIndex, Attribution)> {
         let contradicted = self.decode_all(Labels::Ignored).filter_map(|(place, odds)| {
             let label =
                 self.readings[place.chapter].text.quotes[self.whereabouts[&place].1].label?;
             let (likeliest, probability) = odds[0];
-            let differs = label.source == Source::Confident && label.speaker != likeliest;
+            let differs = label.trust == Trust::Confident && label.speaker != likeliest;
             let other = self.attribution(&odds[0])?;
             (differs && probability >= CONTRADICTS_FROM).then_some((place, other))
         });
         contradicted.collect()
     }
 
-    /// What makes the answers less trustworthy, or fewer, than they could be.
-    pub fn warnings(
-        &self,
-        candidates: impl Iterator<Item = SpanIndex>,
-        is_narrator_named: bool,
-    ) -> Vec<String> {
-        let likeliest: Vec<_> =
-            candidates.map(|place| (place.chapter, self.odds[&place][0])).collect();
-        let warnings = [
-            warnings::language(&self.readings),
-            warnings::narrator(&self.cast, &likeliest).or_else(|| {
-                warnings::guessed_narrator(
-                    self.narrator().filter(|_| !is_narrator_named && !likeliest.is_empty())?,
-                )
-            }),
-            warnings::off_roster(&self.cast, &likeliest),
+    /// What makes the answers at these places less trustworthy, or fewer, than they could be.
+    pub fn concerns(&self, places: impl Iterator<Item = SpanIndex>) -> Vec<Concern> {
+        let likeliest: Vec<_> = places
+            .filter_map(|place| Some((place.chapter, *self.odds_at(place).first()?)))
+            .collect();
+        let concerns = [
+            concern::language(&self.readings),
+            concern::narrator(&self.cast, &likeliest),
+            concern::off_roster(&self.cast, &likeliest),
         ];
-        warnings.into_iter().flatten().collect()
+        concerns.into_iter().flatten().collect()
+    }
+
+    fn odds_at(&self, place: SpanIndex) -> &[(Id, f64)] {
+        self.odds.get(&place).map_or(&[], Vec::as_slice)
     }
 
     fn attribution(&self, &(id, probability): &(Id, f64)) -> Option<Attribution> {
@@ -242,12 +217,12 @@ impl Context {
         let mut speech_start = conversation.quotes.start;
         for at in conversation.quotes.clone() {
             let quote = &reading.text.quotes[at];
-            if let Some(Label { speaker, source }) = quote.label {
-                let weight = match source {
-                    Source::Person => weights::CORRECTION,
+            if let Some(Label { speaker, trust }) = quote.label {
+                let weight = match trust {
+                    Trust::Person => weights::CORRECTION,
                     _ if labels == Labels::Ignored => 0.0,
-                    Source::Confident => weights::CONFIDENT_LABEL,
-                    Source::Doubtful => weights::DOUBTFUL_LABEL,
+                    Trust::Confident => weights::CONFIDENT_LABEL,
+                    Trust::Doubtful => weights::DOUBTFUL_LABEL,
                 };
                 evidence.push((at, speaker, weight));
             }

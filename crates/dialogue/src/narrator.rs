@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
+use crate::{
     cast::{Cast, Id},
     mentions::{Form, Role},
     reading::Reading,

@@ -1,11 +1,11 @@
 //! All that a chapter's text says of who speaks, before anything is weighed.
 
-use super::{mentions::Mention, quotes::Text, turns::Turn};
+use crate::{mentions::Mention, quotes::Text, turns::Utterance};
 
 /// One chapter.
 pub struct Reading {
     pub text: Text,
     pub mentions: Vec<Mention>,
     /// One for each quote.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<Utterance>,
 }

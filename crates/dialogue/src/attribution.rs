@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::UNKNOWN;
+/// The speaker of a quote that nobody is known to have said.
+pub const UNKNOWN: &str = "Unknown";
 
 /// Who says a quote, and how sure that is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Attribution {
     /// A name, or `Unknown`.
     pub speaker: String,
@@ -16,11 +16,12 @@ pub struct Attribution {
 
 impl Attribution {
     /// With the confidence to four places.
-    pub(crate) fn rounded(speaker: &str, confidence: f64) -> Self {
+    pub fn rounded(speaker: &str, confidence: f64) -> Self {
         Self { speaker: speaker.into(), confidence: (confidence * 1e4).round() / 1e4 }
     }
 
-    pub(crate) fn is_unknown(&self) -> bool {
+    /// Whether it names nobody.
+    pub fn is_unknown(&self) -> bool {
         self.speaker == UNKNOWN
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::english::{Class, Classes};
+use crate::english::{Class, Classes};
 
 /// What follows the apostrophe in "she'd" and "Tam's".
 const CLITICS: [&str; 6] = ["s", "d", "ll", "m", "re", "ve"];

@@ -4,7 +4,7 @@
 //! to the six novels that `docs/measurements.md` names, both as they are and with most labels
 //! removed and some made wrong. They were then rounded, and the smallest dropped.
 
-use super::chain::{Moves, Parts};
+use crate::chain::{Moves, Parts};
 
 /// A person's decision, which no cue outweighs.
 pub const CORRECTION: f64 = 30.0;

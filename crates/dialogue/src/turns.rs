@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{
+use crate::{
     english::Class,
     mentions::{self, Form, Mention, Role, within},
     quotes::Text,
@@ -16,7 +16,7 @@ const TAG_REACH: usize = 6;
 const SHORT_NARRATION: usize = 40;
 const LONG_NARRATION: usize = 150;
 
-pub struct Turn {
+pub struct Utterance {
     pub links: Vec<Link>,
     /// Whether it is the first quote of its paragraph.
     pub opens_paragraph: bool,
@@ -24,7 +24,7 @@ pub struct Turn {
     pub neighbours: Vec<(Position, usize)>,
 }
 
-impl Turn {
+impl Utterance {
     /// Whether it is the rest of the speech that the last quote began.
     pub fn is_split_off(&self) -> bool {
         self.links.contains(&Link::Split)
@@ -73,7 +73,7 @@ fn is_mark(token: &Token) -> bool {
     token.kind == Kind::QuotationMark
 }
 
-pub fn read(text: &Text, mentions: &[Mention]) -> Vec<Turn> {
+pub fn read(text: &Text, mentions: &[Mention]) -> Vec<Utterance> {
     let ends = text.quotes.iter().filter_map(|quote| text.tokens[quote.tokens.clone()].last());
     let has_marks = 2 * ends.filter(|end| is_mark(end)).count() > text.quotes.len();
     let reader = Reader { text, mentions, has_marks };
@@ -82,7 +82,7 @@ pub fn read(text: &Text, mentions: &[Mention]) -> Vec<Turn> {
         (0..text.quotes.len()).map(|at| reader.turn(at, &gaps[at], &gaps[at + 1])).collect();
     // Who speaks next is shown anywhere in the paragraph, and not only beside its first quote.
     for paragraph in turns.chunk_by_mut(|_, next| !next.opens_paragraph) {
-        let link = match paragraph.iter().find_map(Turn::tag).map(|tag| mentions[tag].form) {
+        let link = match paragraph.iter().find_map(Utterance::tag).map(|tag| mentions[tag].form) {
             Some(Form::Name | Form::Noun) => Link::NamedTag,
             Some(Form::Pronoun | Form::FirstPerson) => Link::PronounTag,
             None => Link::NoTag,
@@ -180,7 +180,7 @@ impl Reader<'_> {
         of_verb.or_else(|| self.in_role(sentence, Role::Subject).next())
     }
 
-    fn turn(&self, at: usize, before: &Gap, after: &Gap) -> Turn {
+    fn turn(&self, at: usize, before: &Gap, after: &Gap) -> Utterance {
         let lead = match () {
             _ if self.has_words(&before.head) || !before.has_break => &before.head,
             _ if self.has_words(&before.middle) => &before.middle,
@@ -189,7 +189,7 @@ impl Reader<'_> {
         let setting = Setting { before, after, lead, introduction: self.introduction(lead) };
         let neighbours = self.neighbours(&setting);
         let place = |mention: &Mention| mentions::before(self.mentions, mention.tokens.start);
-        Turn {
+        Utterance {
             links: self.links(at, &setting, &neighbours),
             opens_paragraph: before.has_break,
             neighbours: neighbours.iter().map(|&(position, who)| (position, place(who))).collect(),

@@ -5,7 +5,7 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-use super::{
+use crate::{
     cast::{Cast, Id},
     english::{Class, Gender},
     quotes::Text,
@@ -151,7 +151,7 @@ impl<'a> Names<'a> {
     pub fn as_written(&self, name: &[Token], written: &str) -> String {
         let spell = |token: &Token| {
             let length = token.word().map_or(0, |word| self.lexicon.text(word).chars().count());
-            llm_core::text::head(&written[token.at..], length)
+            written[token.at..].chars().take(length).collect::<String>()
         };
         name.iter().map(spell).collect::<Vec<_>>().join(" ")
     }

@@ -5,7 +5,7 @@ use std::{
     ops::Range,
 };
 
-use super::{
+use crate::{
     cast::{Cast, Id, STRANGER},
     cues,
     mentions::{Form, Role},
