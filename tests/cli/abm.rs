@@ -10,8 +10,10 @@ fn story() -> Shell {
         .file("gold.jsonl", include_str!("../../examples/ferry.gold.jsonl"))
 }
 
+/// A run on the model alone, unless `flags` choose a strategy.
 fn refine(url: &str, flags: &str) -> String {
-    format!("abm-refine --tagged in.json --endpoint {url} --votes 1 --out-json {flags}")
+    let strategy = if flags.contains("--strategy") { "" } else { " --strategy model" };
+    format!("abm-refine --tagged in.json --endpoint {url} --votes 1 --out-json {flags}{strategy}")
 }
 
 #[test]
@@ -183,4 +185,32 @@ fn a_reviews_answers_outlast_it_under_any_strategy() {
         (server.requests().len(), shell.read("other.json").matches("\"manual\"").count()),
         (7, 1)
     );
+}
+
+#[test]
+fn by_default_a_cascade_asks_ollama_and_sends_it_no_key() {
+    let server = Server::by(|_| Response::chat(TAM));
+    let shell = story().env("OLLAMA_HOST", &server.url).env("OPENAI_API_KEY", "sk-secret");
+    let command = "abm-refine --tagged in.json --out-json out.json --model tiny";
+    let ran = shell.run(command, "");
+    assert!(ran.code == 0 && ran.err.contains("6 settled by context"), "{}", ran.err);
+    assert_eq!(server.models(), ["tiny"; 6]);
+    assert!(server.requests().iter().all(|request| request.key.is_none()));
+    let cached = shell.run(&format!("{command} --endpoint {}", dead_url()), "");
+    assert_eq!(cached.code, 0, "{}", cached.err);
+}
+
+#[test]
+fn the_managed_ollama_is_the_one_at_ollama_host() {
+    let server = Server::by(|_| Response::json(200, &json!({"version": "0.24.0"})));
+    let shell = story().env("OLLAMA_HOST", &server.url);
+    shell.run("abm-refine --tagged in.json --out-json out.json --manage-llm", "");
+    assert!(server.requests()[0].path.starts_with("/api/"));
+}
+
+#[test]
+fn a_name_that_is_not_utf8_is_not_saved() {
+    let command = refine(&dead_url(), "out.json --strategy context --review");
+    let ran = story().run(&command, b"n\nZo\xeb\nq\n");
+    assert!(ran.err.contains("not UTF-8") && !ran.err.contains("saved:"), "{}", ran.err);
 }

@@ -26,7 +26,7 @@ fn a_managed_server_is_started_and_stopped() {
                 .split(' '),
         )
         .args(
-            "--mode passage --vote majority --votes 1 --max-concurrency 1 --timeout-ms 300000"
+            "--strategy model --mode passage --vote majority --votes 1 --max-concurrency 1 --timeout-ms 300000"
                 .split(' '),
         )
         .args([

@@ -29,7 +29,8 @@ impl Answers {
     /// The speakers that the model named, unless it was found too weak to be heard.
     pub fn votes(&self) -> impl Iterator<Item = (SpanIndex, &str)> {
         let is_heard = !self.reliability.is_some_and(|reliability| reliability.is_too_low());
-        self.asked.iter().filter(move |_| is_heard).filter_map(|asked| {
+        let heard = if is_heard { &self.asked[..] } else { &[] };
+        heard.iter().filter_map(|asked| {
             let answer = asked.answer.as_ref().filter(|answer| !answer.is_unknown())?;
             Some((asked.place, answer.speaker.as_str()))
         })
@@ -109,7 +110,9 @@ impl<'a> Subject<'a> {
             None => asker.round(&self.everything(), None).await,
             Some(context) => asker.cascade(context).await,
         };
-        if let Some(service) = backend.service.as_ref().filter(|_| asker.is_ready) {
+        if asker.is_ready
+            && let Some(service) = &backend.service
+        {
             service.stop().await;
         }
         outcome.map(|()| asker.answers)

@@ -16,6 +16,8 @@ use crate::{
 
 /// The most faults that are listed for one book.
 const MAX_FAULTS: usize = 10;
+/// The code points shown on each side of a quote. Cache keys hold them, so this cannot change.
+const WINDOW: usize = 480;
 
 pub struct Chapter {
     /// Its `chapter_index`, or else its place.
@@ -30,17 +32,19 @@ pub struct Chapter {
 pub enum Method {
     Manual,
     Context,
-    /// By a model, or by any rule of Stage A.
-    Other,
+    Model,
+    /// By any rule of Stage A.
+    StageA,
 }
 
 impl Method {
-    /// What is written for it. The only other speakers that Stage B writes are a model's.
+    /// What is written for it. Stage B writes none of Stage A's, which have many names.
     pub fn name(self) -> &'static str {
         match self {
             Self::Manual => "manual",
             Self::Context => "context",
-            Self::Other => "llm",
+            Self::Model => "llm",
+            Self::StageA => "rule",
         }
     }
 }
@@ -132,7 +136,9 @@ pub fn read(book: View, roster_changes: &Entries, config: &Config) -> Result<Vec
         .collect();
     let more = faults.len().saturating_sub(MAX_FAULTS);
     faults.truncate(MAX_FAULTS);
-    faults.extend((more > 0).then(|| format!("and {more} more")));
+    if more > 0 {
+        faults.push(format!("and {more} more"));
+    }
     match &faults[..] {
         [] => Ok(chapters),
         [only] => Err(format!("{only}; correct it, or run Stage A again")),
@@ -145,14 +151,20 @@ fn chapter(place: i64, source: View, reader: &Reader, faults: &mut Vec<String>) 
     let parts = Object::new(source).and_then(|chapter| {
         index = chapter.get("chapter_index").and_then(number).unwrap_or(place);
         let spans = chapter.optional("spans", "a list", View::items)?.unwrap_or_default();
-        let text = match spans.is_empty() {
-            true => String::new(),
-            false => chapter.required("text", "a string", View::string)?,
+        let text = if spans.is_empty() {
+            String::new()
+        } else {
+            chapter.required("text", "a string", View::string)?
         };
         Ok((text, chapter.get("roster").map(Entries::read).transpose()?.unwrap_or_default(), spans))
     });
-    let (text, roster, listed) =
-        parts.map_err(|fault| faults.push(format!("chapter {index}: {fault}"))).ok()?;
+    let (text, roster, listed) = match parts {
+        Ok(parts) => parts,
+        Err(fault) => {
+            faults.push(format!("chapter {index}: {fault}"));
+            return None;
+        }
+    };
     let offsets: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
     let mut spans = Vec::with_capacity(listed.len());
     for (place, source) in (1_u64..).zip(listed) {
@@ -187,10 +199,10 @@ fn span(
         confidence: fields.optional("confidence", "a number", number)?.unwrap_or(0.0),
     };
     let method = fields.get("method").and_then(View::string).unwrap_or_default();
-    let method = [Method::Manual, Method::Context]
+    let method = [Method::Manual, Method::Context, Method::Model]
         .into_iter()
         .find(|known| method.trim().eq_ignore_ascii_case(known.name()))
-        .unwrap_or(Method::Other);
+        .unwrap_or(Method::StageA);
     let is_candidate = kind.is_some()
         && match method {
             Method::Manual => false,
@@ -213,7 +225,8 @@ fn span(
     };
     // The model would be asked about other words than those that its answer is written to.
     let found = &text[range.clone()];
-    if let Some(quote) = fields.get("text").filter(|_| is_candidate).and_then(View::string)
+    if is_candidate
+        && let Some(quote) = fields.get("text").and_then(View::string)
         && !quote.split_whitespace().eq(found.split_whitespace())
     {
         let found = excerpt(found, 40);
@@ -260,13 +273,9 @@ impl Chapter {
     }
 
     /// The text before span `at`, the span, and the text after it.
-    pub fn window(&self, at: usize, context: usize) -> [&str; 3] {
+    pub fn window(&self, at: usize) -> [&str; 3] {
         let Range { start, end } = self.spans[at].range;
-        [
-            tail(&self.text[..start], context),
-            &self.text[start..end],
-            head(&self.text[end..], context),
-        ]
+        [tail(&self.text[..start], WINDOW), &self.text[start..end], head(&self.text[end..], WINDOW)]
     }
 }
 

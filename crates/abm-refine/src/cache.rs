@@ -5,7 +5,11 @@ use std::{mem, path::PathBuf};
 use serde_json::{Value, json};
 use sqlite_store::{Format, KeyType, Store};
 
-use crate::{Attribution, key::Key, reply};
+use crate::{
+    Attribution,
+    key::Key,
+    reply::{self, Ballot},
+};
 
 /// The Python tool's files have the same table, and version 0.
 const FORMAT: Format =
@@ -16,22 +20,34 @@ pub struct Entry {
     pub said_by: Attribution,
     /// The last seed that was used for it, so that asking again can use others.
     pub seed: u32,
+    /// The votes behind it. Older entries do not have them, and stand for any number of votes.
+    pub ballots: Option<Vec<Ballot>>,
+}
+
+fn attribution(value: &Value) -> Option<Attribution> {
+    Some(Attribution {
+        speaker: value["speaker"].as_str()?.into(),
+        confidence: reply::confidence(&value["confidence"])?,
+    })
 }
 
 impl Entry {
     fn read(text: &str) -> Option<Self> {
         let value: Value = serde_json::from_str(text).ok()?;
-        let said_by = Attribution {
-            speaker: value["speaker"].as_str()?.into(),
-            confidence: reply::confidence(&value["confidence"])?,
-        };
         let seed = value["seed"].as_u64().and_then(|seed| seed.try_into().ok());
-        Some(Self { said_by, seed: seed.unwrap_or(0) })
+        let ballot = |value| attribution(value).map_or(Ballot::OffRoster, Ballot::For);
+        Some(Self {
+            said_by: attribution(&value)?,
+            seed: seed.unwrap_or(0),
+            ballots: value["ballots"].as_array().map(|list| list.iter().map(ballot).collect()),
+        })
     }
 
     fn write(&self) -> String {
-        let Self { said_by: Attribution { speaker, confidence }, seed } = self;
-        json!({"speaker": speaker, "confidence": confidence, "seed": seed}).to_string()
+        let Self { said_by: Attribution { speaker, confidence }, seed, ballots } = self;
+        let ballots: Vec<_> = ballots.iter().flatten().map(Ballot::choice).collect();
+        json!({"speaker": speaker, "confidence": confidence, "seed": seed, "ballots": ballots})
+            .to_string()
     }
 }
 
@@ -66,23 +82,19 @@ impl Cache {
         }
     }
 
-    /// The entries of `keys`, in their order.
-    pub fn get_all<'a>(
-        &mut self,
-        keys: impl Iterator<Item = Option<&'a Key>>,
-    ) -> Vec<Option<Entry>> {
-        let keys: Vec<_> = keys.collect();
-        let wanted: Vec<_> = keys.iter().flatten().map(|key| key.hex()).collect();
-        let rows = self.store.as_mut().map(|store| store.get_all(&wanted));
-        let mut rows = rows.unwrap_or_default().into_iter();
-        let mut next_entry = || {
-            let entry = Entry::read(&rows.next()??);
+    /// Looks for each of `entries` that is missing under its key, if it has one.
+    pub fn fill(&mut self, entries: &mut [Option<Entry>], keys: impl Iterator<Item = Option<Key>>) {
+        let Some(store) = &mut self.store else { return };
+        let missing = entries.iter_mut().zip(keys).filter(|(entry, _)| entry.is_none());
+        let (missing, keys): (Vec<_>, Vec<_>) =
+            missing.filter_map(|(entry, key)| Some((entry, key?.hex()))).unzip();
+        for (entry, row) in missing.into_iter().zip(store.get_all(&keys)) {
+            let Some(row) = row else { continue };
+            *entry = Entry::read(&row);
             if entry.is_none() {
                 self.damaged_rows += 1;
             }
-            entry
-        };
-        keys.iter().map(|key| key.and_then(|_| next_entry())).collect()
+        }
     }
 
     pub fn put_all(&mut self, entries: &[(Key, Entry)]) {

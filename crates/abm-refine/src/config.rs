@@ -1,11 +1,8 @@
 //! What to read and write, and how to decide.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use text_file::{is_same, read_text};
+use text_file::is_same;
 
 use crate::{Error, UNKNOWN};
 
@@ -34,7 +31,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Reads `tagged`, and writes only `out_json` and its cache.
+    /// Reads `tagged`, and writes only `out_json` and the files that are kept beside it.
     pub fn new(tagged: impl Into<PathBuf>, out_json: impl Into<PathBuf>) -> Self {
         let tagged = tagged.into();
         let out_json = out_json.into();
@@ -54,68 +51,64 @@ impl Files {
     /// `cache`, or else `<out_json>.cache.sqlite`, unless the Python tool left its own default there.
     pub fn cache_path(&self) -> PathBuf {
         let original = self.out_json.with_extension("cache.sqlite");
-        self.cache
-            .clone()
-            .or(original.is_file().then_some(original))
-            .unwrap_or_else(|| self.beside_output(".cache.sqlite"))
+        match &self.cache {
+            Some(cache) => cache.clone(),
+            None if original.is_file() => original,
+            None => with_suffix(&self.out_json, ".cache.sqlite"),
+        }
     }
 
     /// `corrections`, or else `<out_json>.corrections.jsonl`. It is made when there is one to keep.
     pub fn corrections_path(&self) -> PathBuf {
-        self.corrections.clone().unwrap_or_else(|| self.beside_output(".corrections.jsonl"))
-    }
-
-    fn beside_output(&self, suffix: &str) -> PathBuf {
-        let mut name = self.out_json.clone().into_os_string();
-        name.push(suffix);
-        name.into()
+        self.corrections
+            .clone()
+            .unwrap_or_else(|| with_suffix(&self.out_json, ".corrections.jsonl"))
     }
 
     /// Refuses a run that would write one of its files over another, or over a folder.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let cache = self.cache_path();
         let corrections = self.corrections_path();
-        let written: Vec<_> = [&self.out_json, &cache, &corrections]
-            .into_iter()
-            .chain(&self.out_md)
-            .chain(&self.metrics)
-            .collect();
-        for (index, path) in written.iter().enumerate() {
-            let tagged = Some(&self.tagged).filter(|_| index > 0);
-            let mut others = written[..index]
-                .iter()
-                .copied()
-                .chain(tagged)
-                .chain(&self.roster)
-                .chain(&self.gold);
-            let fault = match path.is_dir() {
-                true => "is a folder; name a file",
-                false if others.any(|other| is_same(path, other)) => {
-                    "is named for two purposes; give each its own file"
-                }
-                false => continue,
-            };
-            return Err(Error::Config(format!("{} {fault}", path.display())));
+        let written = [&self.out_json, &cache, &corrections];
+        let mut taken: Vec<_> = self.roster.iter().chain(&self.gold).collect();
+        for path in written.into_iter().chain(&self.out_md).chain(&self.metrics) {
+            if path.is_dir() {
+                return Err(Error::Folder(path.clone()));
+            }
+            if taken.iter().any(|other| is_same(path, other)) {
+                return Err(Error::SameFile(path.clone()));
+            }
+            // Only the output, which comes first, may replace the input.
+            taken.extend([path, &self.tagged]);
         }
         Ok(())
     }
 }
 
+pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
 /// Who decides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Strategy {
-    /// The model, on every candidate.
-    #[default]
+    /// The model, on every candidate, as the Python tool does.
     Model,
     /// The conversation alone: turn-taking, tags, and who is addressed. It reads English, and needs no model.
     Context,
-    /// The conversation, with the model's votes as evidence where it is not sure.
+    /// The conversation, with the model's votes as evidence where it is not sure. For a book that is
+    /// not in English, the model alone.
+    #[default]
     Cascade,
 }
 
 /// How much one request asks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Mode {
     /// One quote, in its context.
@@ -127,6 +120,7 @@ pub enum Mode {
 
 /// How votes are counted. Under either rule, Unknown never wins over a name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Vote {
     /// The highest confidence that the model reported wins.
@@ -138,6 +132,7 @@ pub enum Vote {
 
 /// When an answer replaces Stage A's. Under either rule it must name another speaker or be surer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Accept {
     /// It must also reach the floor, and Unknown never replaces a name.
@@ -167,16 +162,6 @@ pub struct Config {
     pub retry_unknown: bool,
     /// The most requests at once. Default 4.
     pub max_concurrency: usize,
-    /// The code points shown on each side of a quote. Default 480, which the Python tool's keys assume.
-    pub context: usize,
-    /// The most tokens in a reply about one quote. Default 128.
-    pub max_tokens: u32,
-    /// The sampling temperature. Default 0.2.
-    pub temperature: f64,
-    /// The nucleus sampling threshold. Default 0.9.
-    pub top_p: f64,
-    /// The largest file that is read. Default 512 MiB.
-    pub max_bytes: usize,
     /// Who decides.
     pub strategy: Strategy,
     /// Whom "I" means, for context. They are put on every roster. By default they are looked for.
@@ -196,11 +181,6 @@ impl Default for Config {
             floor: None,
             retry_unknown: false,
             max_concurrency: 4,
-            context: 480,
-            max_tokens: 128,
-            temperature: 0.2,
-            top_p: 0.9,
-            max_bytes: 512 << 20,
             strategy: Strategy::default(),
             narrator: None,
             book_roster: false,
@@ -210,37 +190,27 @@ impl Default for Config {
 
 impl Config {
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let fault = match self {
-            Self { votes: 0 | 1001.., .. } => "the number of votes must be from 1 to 1000",
-            Self { max_concurrency: 0, .. } => "the concurrency must be at least 1",
-            Self { strategy: Strategy::Model, narrator: Some(_), .. } => {
-                "only context reads the narrator; add --strategy cascade or --strategy context"
-            }
-            Self { narrator: Some(name), .. } if ["", UNKNOWN].contains(&name.trim()) => {
-                "the narrator needs a name"
-            }
-            Self {
-                strategy: Strategy::Context | Strategy::Cascade,
-                accept: Accept::Original,
-                ..
-            } => {
-                "--accept original would lift a probability to the floor; use --floor 0 to name every quote"
-            }
-            // Just over 1 is a way to revisit every quote.
-            _ if !(0.0..2.0).contains(&self.skip_threshold) => {
-                "the skip threshold must be from 0 to 1, such as 0.9"
-            }
-            _ if self.floor.is_some_and(|floor| !(0.0..=1.0).contains(&floor)) => {
-                "the floor must be from 0 to 1"
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::Config(fault.into()))
-    }
-
-    pub(crate) fn read(&self, path: &Path) -> Result<String, Error> {
-        File::open(path)
-            .and_then(|file| read_text(file, self.max_bytes))
-            .map_err(|source| Error::Read { path: path.into(), source })
+        if !(1..=1000).contains(&self.votes) {
+            return Err(Error::OutOfRange("number of votes", "from 1 to 1000"));
+        }
+        if self.max_concurrency == 0 {
+            return Err(Error::OutOfRange("concurrency", "at least 1"));
+        }
+        // Just over 1 is a way to revisit every quote.
+        if !(0.0..2.0).contains(&self.skip_threshold) {
+            return Err(Error::OutOfRange("skip threshold", "from 0 to 1, such as 0.9"));
+        }
+        if self.floor.is_some_and(|floor| !(0.0..=1.0).contains(&floor)) {
+            return Err(Error::OutOfRange("floor", "from 0 to 1"));
+        }
+        let reads_context = self.strategy != Strategy::Model;
+        if reads_context && self.accept == Accept::Original {
+            return Err(Error::LiftedProbability);
+        }
+        match self.narrator.as_deref().map(str::trim) {
+            Some(_) if !reads_context => Err(Error::UnusedNarrator),
+            Some("" | UNKNOWN) => Err(Error::Nameless("narrator")),
+            _ => Ok(()),
+        }
     }
 }

@@ -10,21 +10,19 @@ use llm_core::{Json, text::excerpt};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Config, Error, Files, UNKNOWN,
-    book::{self, Chapter, Method, SpanIndex},
-    gold,
-    roster::Entries,
+    Error, Files, UNKNOWN,
+    book::{Chapter, SpanIndex},
+    edits, gold, input,
+    roster::Roster,
 };
 
 /// The `format` of each line. One that is written by hand may leave it out.
 const FORMAT: u32 = 1;
-/// How a person's mark looks in a book's JSON.
-const MARKS: [&str; 3] = [r#""manual""#, r#""Manual""#, r#""MANUAL""#];
 /// The most characters of a name in a warning.
 const NAME_LENGTH: usize = 40;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Correction {
+pub struct Correction {
     format: Option<u32>,
     chapter_index: i64,
     id: Json,
@@ -40,7 +38,7 @@ fn on_one_line(quote: &str) -> String {
 }
 
 impl Correction {
-    fn new(chapter: &Chapter, span: usize, speaker: &str) -> Self {
+    pub fn new(chapter: &Chapter, span: usize, speaker: &str) -> Self {
         Self {
             format: Some(FORMAT),
             chapter_index: chapter.index,
@@ -52,23 +50,12 @@ impl Correction {
     }
 }
 
-/// The spans of a book that are marked as a person's.
-fn marked(chapters: &[Chapter]) -> Vec<Correction> {
-    let spans = chapters.iter().flat_map(|chapter| {
-        let spans = chapter.spans.iter().enumerate().filter(|(_, span)| {
-            span.method == Method::Manual && !span.said_by.speaker.trim().is_empty()
-        });
-        spans.map(|(at, span)| Correction::new(chapter, at, &span.said_by.speaker))
-    });
-    spans.collect()
-}
-
 /// The text of a file that need not exist.
-fn read_if_there(path: &Path, config: &Config) -> Result<String, Error> {
-    if path.exists() { config.read(path) } else { Ok(String::new()) }
+fn read_if_there(path: &Path) -> Result<String, Error> {
+    if path.exists() { input::text(path) } else { Ok(String::new()) }
 }
 
-fn read_file(path: &Path, config: &Config) -> Result<Vec<Correction>, Error> {
+fn read_file(path: &Path) -> Result<Vec<Correction>, Error> {
     let check = |line: Correction| match line.format {
         Some(format) if format > FORMAT => {
             Err(format!("its format, {format}, is from a later release; use that release"))
@@ -80,33 +67,28 @@ fn read_file(path: &Path, config: &Config) -> Result<Vec<Correction>, Error> {
         )),
         _ => Ok(line),
     };
-    let lines = gold::read_lines(&read_if_there(path, config)?);
+    let lines = gold::read_lines(&read_if_there(path)?);
     lines.and_then(|lines| lines.into_iter().map(check).collect()).map_err(Error::invalid(path))
 }
 
-/// What a person marked in the output of the last run, which this run will replace.
-fn read_last_output(files: &Files, config: &Config) -> Result<Vec<Correction>, Error> {
-    let path = &files.out_json;
-    if !path.is_file() || text_file::is_same(path, &files.tagged) {
-        return Ok(Vec::new());
+/// The name on a roster that `typed` stands for in `chapter`, or else `typed` itself.
+fn canonical<'a>(typed: &'a str, chapter: &'a Chapter, chapters: &'a [Chapter]) -> &'a str {
+    let typed = typed.trim();
+    let rosters = || chapters.iter().map(|chapter| &chapter.roster);
+    if typed.eq_ignore_ascii_case(UNKNOWN) {
+        return UNKNOWN;
     }
-    // A file with no such mark is simply replaced, whatever it is.
-    let has_mark = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
-    let text = match config.read(path) {
-        Ok(text) if has_mark(&text) => text,
-        Err(error)
-            if fs::read(path).is_ok_and(|bytes| has_mark(&String::from_utf8_lossy(&bytes))) =>
-        {
-            return Err(error);
-        }
-        _ => return Ok(Vec::new()),
-    };
-    let chapters = Json::new(text)
-        .map_err(|error| format!("it is not valid JSON ({error})"))
-        .and_then(|book| book::read(book.view(), &Entries::default(), &Config::default()));
-    let lost =
-        |fault| format!("its corrections would be lost, so mend it or move it away: {fault}");
-    Ok(marked(&chapters.map_err(lost).map_err(Error::invalid(path))?))
+    if let Some(name) = chapter.roster.resolve(typed) {
+        return name;
+    }
+    if rosters().flat_map(Roster::characters).any(|character| character.name == typed) {
+        return typed;
+    }
+    let elsewhere: BTreeSet<_> = rosters().filter_map(|roster| roster.resolve(typed)).collect();
+    match Vec::from_iter(elsewhere)[..] {
+        [only] => only,
+        _ => typed,
+    }
 }
 
 /// Finds the span that a correction is for.
@@ -145,6 +127,18 @@ impl Index {
         let placed = placed.copied().filter(|place| worded.binary_search(place).is_ok());
         placed.or_else(|| only(&Vec::from_iter(both.copied()))).or_else(|| only(worded))
     }
+
+    /// The speaker that `lines` give to each place, by their name on the roster.
+    fn speakers(&self, lines: &[Correction], chapters: &[Chapter]) -> BTreeMap<SpanIndex, String> {
+        let mut speakers = BTreeMap::new();
+        for line in lines {
+            if let Some(place) = self.find(line) {
+                let speaker = canonical(&line.speaker, &chapters[place.chapter], chapters);
+                speakers.insert(place, speaker.to_owned());
+            }
+        }
+        speakers
+    }
 }
 
 /// The corrections file, and what has yet to be added to it.
@@ -158,14 +152,13 @@ impl Corrections {
     /// place. Where they differ, the file that was changed last holds the person's last word.
     pub fn gather(
         files: &Files,
-        config: &Config,
         chapters: &[Chapter],
         warnings: &mut Vec<String>,
     ) -> Result<(Self, BTreeMap<SpanIndex, String>), Error> {
         let path = files.corrections_path();
-        let saved = read_file(&path, config)?;
-        let in_book = marked(chapters);
-        let in_output = read_last_output(files, config)?;
+        let saved = read_file(&path)?;
+        let in_book = edits::in_input(files, chapters)?;
+        let in_output = edits::in_last_output(files, chapters)?;
         let mut sources =
             [(&files.tagged, &in_book), (&files.out_json, &in_output), (&path, &saved)];
         if sources.iter().all(|(_, lines)| lines.is_empty()) {
@@ -174,27 +167,23 @@ impl Corrections {
         sources.sort_by_key(|(path, _)| fs::metadata(path).and_then(|file| file.modified()).ok());
 
         let index = Index::new(chapters);
-        let placed = |lines: &[Correction]| -> BTreeMap<SpanIndex, String> {
-            lines
-                .iter()
-                .filter_map(|line| Some((index.find(line)?, line.speaker.clone())))
-                .collect()
-        };
+        let placed = |lines| index.speakers(lines, chapters);
         let mut speakers = BTreeMap::new();
         for (source, lines) in sources {
             for (place, speaker) in placed(lines) {
-                let older =
-                    speakers.insert(place, speaker.clone()).filter(|older| *older != speaker);
-                let chapter = &chapters[place.chapter];
-                warnings.extend(older.map(|older| {
-                    let [id, older, speaker] = [chapter.spans[place.span].id.as_str(), &older, &speaker]
-                        .map(|text| excerpt(text, NAME_LENGTH));
-                    format!(
+                if let Some(older) = speakers.insert(place, speaker.clone())
+                    && older != speaker
+                {
+                    let chapter = &chapters[place.chapter];
+                    let [id, older, speaker] =
+                        [chapter.spans[place.span].id.as_str(), &older, &speaker]
+                            .map(|text| excerpt(text, NAME_LENGTH));
+                    warnings.push(format!(
                         "chapter {}, span {id} was corrected to {older}, and later to {speaker} in {}, which stands",
                         chapter.index,
                         source.display()
-                    )
-                }));
+                    ));
+                }
             }
         }
 
@@ -218,23 +207,17 @@ impl Corrections {
     }
 
     /// Saves one more decision at once.
-    pub fn add(
-        &mut self,
-        chapter: &Chapter,
-        span: usize,
-        speaker: &str,
-        config: &Config,
-    ) -> Result<(), Error> {
+    pub fn add(&mut self, chapter: &Chapter, span: usize, speaker: &str) -> Result<(), Error> {
         self.unsaved.push(Correction::new(chapter, span, speaker));
-        self.save(config)
+        self.save()
     }
 
     /// Adds what is new to the end of the file, which is made only if there is something to keep.
-    pub fn save(&mut self, config: &Config) -> Result<(), Error> {
+    pub fn save(&mut self) -> Result<(), Error> {
         if self.unsaved.is_empty() {
             return Ok(());
         }
-        let mut text = read_if_there(&self.path, config)?;
+        let mut text = read_if_there(&self.path)?;
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }
@@ -247,6 +230,11 @@ impl Corrections {
         self.unsaved.clear();
         Ok(())
     }
+}
+
+/// The speaker that `lines` give to each place.
+pub fn place(lines: &[Correction], chapters: &[Chapter]) -> BTreeMap<SpanIndex, String> {
+    if lines.is_empty() { BTreeMap::new() } else { Index::new(chapters).speakers(lines, chapters) }
 }
 
 /// A warning, if some of these speakers are on no roster: a slip of the pen would get a voice of its own.

@@ -1,25 +1,23 @@
 //! A book between its reading and its writing.
 
+mod write;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
 };
 
-use dialogue::Context;
+use dialogue::{Concern, Context};
 use llm_core::Json;
 
 use crate::{
-    Attribution, Backend, Change, Config, Doubt, Error, Estimate, Event, Files, Report, Strategy,
-    accept,
+    Attribution, Backend, Config, Doubt, Error, Estimate, Event, Files, Report, Strategy, accept,
     ask::{Answers, Subject},
     book::{self, Chapter, Method, Span, SpanIndex},
     context,
     corrections::{self, Corrections},
     gold::Gold,
     input::{self, Input},
-    layout,
-    output::{self, Metric},
-    review,
 };
 
 /// A book that is being refined, for a run that needs no model or in which a person takes part.
@@ -61,6 +59,9 @@ pub struct Draft {
 impl Draft {
     /// Reads and checks all input, applies the corrections and, unless the strategy is
     /// [`Model`](Strategy::Model), decodes the conversations.
+    ///
+    /// # Errors
+    /// If a setting is wrong, an input cannot be read or is faulty, or an output has no place.
     pub fn open(files: &Files, config: &Config) -> Result<Self, Error> {
         let draft = Self::read(files, config)?;
         for path in [&files.out_json].into_iter().chain(&files.out_md).chain(&files.corrections) {
@@ -69,7 +70,7 @@ impl Draft {
         Ok(draft)
     }
 
-    /// The same, without making a folder.
+    /// Reads and decodes the book, and makes no folder.
     pub(crate) fn read(files: &Files, config: &Config) -> Result<Self, Error> {
         let Input { book, mut chapters, gold } = input::read(files, config)?;
         let mut report = Report::default();
@@ -77,8 +78,7 @@ impl Draft {
         let narrator = narrator
             .map(|typed| input::add_narrator(&mut chapters, typed, &mut report.warnings))
             .transpose()?;
-        let (corrections, decided) =
-            Corrections::gather(files, config, &chapters, &mut report.warnings)?;
+        let (corrections, decided) = Corrections::gather(files, &chapters, &mut report.warnings)?;
         let mut draft = Self {
             files: files.clone(),
             config: config.clone(),
@@ -100,20 +100,30 @@ impl Draft {
         draft.report.candidates = candidates().count();
         draft.report.without_roster = candidates().filter(has_no_roster).count();
         if config.strategy != Strategy::Model {
-            let context = context::decode(&draft.chapters, narrator.as_deref());
-            let is_settled = |place: &SpanIndex| {
-                !has_no_roster(place) && context.certainty(*place) >= config.skip_threshold
-            };
-            draft.report.settled = candidates().filter(is_settled).count();
-            let is_guessed = narrator.is_none() && draft.report.candidates > 0;
-            let guessed = if is_guessed { context.narrator() } else { None };
-            draft
-                .report
-                .warnings
-                .extend(context::warnings(&context.concerns(candidates()), guessed));
-            draft.context = Some(context);
+            draft.decode(narrator.as_deref());
         }
         Ok(draft)
+    }
+
+    fn decode(&mut self, narrator: Option<&str>) {
+        let context = context::decode(&self.chapters, narrator);
+        let concerns = context.concerns(book::candidates(&self.chapters));
+        if self.config.strategy == Strategy::Cascade && concerns.contains(&Concern::NotEnglish) {
+            self.config.strategy = Strategy::Model;
+            self.report.warnings.push(
+                "the book does not seem to be in English, the only language that context reads, so the model alone decides".into(),
+            );
+            return;
+        }
+        let is_settled = |place: &SpanIndex| {
+            !self.chapters[place.chapter].roster.is_empty()
+                && context.certainty(*place) >= self.config.skip_threshold
+        };
+        self.report.settled = book::candidates(&self.chapters).filter(is_settled).count();
+        let is_guessed = narrator.is_none() && self.report.candidates > 0;
+        let guessed = if is_guessed { context.narrator() } else { None };
+        self.report.warnings.extend(context::warnings(&concerns, guessed));
+        self.context = Some(context);
     }
 
     /// What has gone wrong so far, without stopping the run.
@@ -123,6 +133,9 @@ impl Draft {
 
     /// Asks the model what the strategy leaves for it, which under [`Context`](Strategy::Context) is nothing.
     /// `watch` hears how that goes.
+    ///
+    /// # Errors
+    /// If the output could not be written, the server cannot be readied, or the model never replies.
     pub async fn ask(
         &mut self,
         backend: &Backend,
@@ -131,7 +144,7 @@ impl Draft {
         if self.config.strategy == Strategy::Context {
             return Ok(());
         }
-        self.corrections.save(&self.config)?;
+        self.corrections.save()?;
         let mut warnings = Vec::new();
         let mut watch = |event: Event| {
             if let Event::Warning(warning) = &event {
@@ -170,6 +183,9 @@ impl Draft {
     /// Takes a person's answer to one of this draft's doubts, saves it at once among the corrections,
     /// and decodes its conversation again. Gives the name that is written: an alias or a part of a
     /// name on the roster stands for that name.
+    ///
+    /// # Errors
+    /// If the name is blank, the doubt is of another book, or the corrections cannot be saved.
     pub fn correct(&mut self, doubt: &Doubt, speaker: &str) -> Result<String, Error> {
         let place = doubt.place;
         let is_own = |chapter: &&Chapter| {
@@ -177,15 +193,15 @@ impl Draft {
                 && chapter.quote(place.span) == doubt.quote
         };
         let Some(chapter) = self.chapters.get(place.chapter).filter(is_own) else {
-            return Err(Error::Config("that quote is of another book".into()));
+            return Err(Error::ForeignDoubt);
         };
         let is_offered = doubt.speakers.iter().any(|offered| offered.speaker == speaker);
         let name = match (speaker.trim(), &chapter.roster.search(speaker)[..]) {
-            ("", _) => return Err(Error::Config("a correction needs a speaker".into())),
+            ("", _) => return Err(Error::Nameless("correction")),
             (_, [only]) if !is_offered => only.to_string(),
             (typed, _) => typed.to_owned(),
         };
-        self.corrections.add(chapter, place.span, &name, &self.config)?;
+        self.corrections.add(chapter, place.span, &name)?;
         self.report
             .warnings
             .extend(corrections::unlisted(&self.chapters, [name.as_str()].into_iter()));
@@ -194,37 +210,6 @@ impl Draft {
             context.correct(place, Some(name.as_str()).filter(|name| *name != crate::UNKNOWN));
         }
         Ok(name)
-    }
-
-    /// Writes the book, and the other files that were asked for.
-    pub fn write(mut self) -> Result<Report, Error> {
-        self.corrections.save(&self.config)?;
-        // The old output may have been edited during the run, and hold the only copy of a correction.
-        let (mut corrections, decided) =
-            Corrections::gather(&self.files, &self.config, &self.chapters, &mut Vec::new())?;
-        corrections.save(&self.config)?;
-        for (place, speaker) in decided {
-            self.set_by_hand(place, &speaker);
-        }
-        let metrics = self.decide();
-        let edits = self.originals.keys().map(|&place| self.span(place));
-        output::save(&self.files.out_json, &layout::rewrite(self.book.as_str(), edits))?;
-        let report = self.report();
-        if let Some(path) = &self.files.out_md {
-            let mut doubts: Vec<_> = self.doubts().collect();
-            doubts.sort_by(|(_, one), (_, other)| one.total_cmp(other));
-            let doubts = doubts
-                .iter()
-                .map(|(place, _)| Doubt::new(&self.chapters, self.context.as_ref(), *place));
-            output::save(path, &review::markdown(&report, &self.chapters, doubts, &self.config))?;
-        }
-        if let Some(path) = &self.files.metrics {
-            output::add_metrics(path, &self.chapters, &metrics)?;
-        }
-        if let Some(folder) = &self.files.eval_dir {
-            output::save_evaluation(folder, &self.files.out_json, &report, &self.chapters)?;
-        }
-        Ok(report)
     }
 
     pub(crate) fn estimate(&self, model: &str) -> Estimate {
@@ -285,75 +270,6 @@ impl Draft {
         let candidates =
             book::candidates(&self.chapters).map(move |place| (place, sureness(place)));
         candidates.filter(|(_, sureness)| *sureness < self.config.skip_threshold)
-    }
-
-    /// Writes each answer that is taken into its span, and gives what became of each candidate.
-    fn decide(&mut self) -> Vec<Metric> {
-        let mut metrics: Vec<_> = self.answers.asked.iter().cloned().map(Metric::from).collect();
-        if let Some(context) = &self.context {
-            let mut asked: BTreeMap<_, _> =
-                metrics.into_iter().map(|metric| (metric.asked.place, metric)).collect();
-            let answered = book::candidates(&self.chapters).filter_map(|place| {
-                let mut metric = asked.remove(&place).unwrap_or_else(|| Metric::unasked(place));
-                metric.asked.answer =
-                    Some(accept::best(context, place, &self.span(place).said_by)?);
-                Some(metric)
-            });
-            metrics = answered.collect();
-        }
-        let votes: BTreeMap<_, _> =
-            self.answers.votes().map(|(place, name)| (place, name.to_owned())).collect();
-        for metric in &mut metrics {
-            let place = metric.asked.place;
-            // A person may have answered since the model did.
-            let answer = metric.asked.answer.as_ref().filter(|_| self.span(place).is_candidate);
-            let Some(to) = answer
-                .and_then(|answer| accept::replacement(self.span(place), answer, &self.config))
-            else {
-                continue;
-            };
-            let is_models = self.context.is_none() || votes.get(&place) == Some(&to.speaker);
-            self.set(place, to, if is_models { Method::Other } else { Method::Context });
-            metric.accepted = true;
-        }
-        metrics
-    }
-
-    fn change(&self, place: SpanIndex, from: &Attribution, to: &Attribution) -> Change {
-        let chapter = &self.chapters[place.chapter];
-        Change {
-            chapter_index: chapter.index,
-            id: self.span(place).id.clone(),
-            quote: chapter.quote(place.span).into(),
-            from: from.clone(),
-            to: to.clone(),
-        }
-    }
-
-    fn report(&self) -> Report {
-        let Answers { asked, abandoned, failure, reliability } = &self.answers;
-        let contradictions = self.context.iter().flat_map(Context::contradictions);
-        let spans = self.chapters.iter().flat_map(|chapter| &chapter.spans);
-        Report {
-            cache_hits: asked.iter().filter(|asked| asked.is_cached).count(),
-            failed: abandoned + asked.iter().filter(|asked| asked.answer.is_none()).count(),
-            failure: failure.clone(),
-            requests: asked.iter().map(|asked| asked.cost.requests).sum(),
-            usage: asked.iter().fold(Default::default(), |sum, asked| sum + asked.cost.usage),
-            changes: self
-                .originals
-                .iter()
-                .map(|(&place, from)| self.change(place, from, &self.span(place).said_by))
-                .collect(),
-            chapters: self.chapters.iter().map(Chapter::count).collect(),
-            accuracy: self.gold.as_ref().map(|gold| gold.score(&self.chapters)),
-            corrections: spans.filter(|span| span.method == Method::Manual).count(),
-            reliability: *reliability,
-            contradicted: contradictions
-                .map(|(place, to)| self.change(place, &self.span(place).said_by, &to))
-                .collect(),
-            ..self.report.clone()
-        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Reading and checking the files of a run.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, fs::File, path::Path};
 
-use llm_core::{Json, text::excerpt};
+use llm_core::Json;
 
 use crate::{
     Config, Error, Files,
@@ -11,17 +11,26 @@ use crate::{
     roster::Entries,
 };
 
+/// The largest file that is read.
+const MAX_BYTES: usize = 512 << 20;
+
 pub struct Input {
     pub book: Json,
     pub chapters: Vec<Chapter>,
     pub gold: Option<Gold>,
 }
 
+pub fn text(path: &Path) -> Result<String, Error> {
+    File::open(path)
+        .and_then(|file| text_file::read_text(file, MAX_BYTES))
+        .map_err(|source| Error::Read { path: path.into(), source })
+}
+
 pub fn read(files: &Files, config: &Config) -> Result<Input, Error> {
     config.check()?;
     files.check()?;
     let json = |path: &Path| {
-        Json::new(config.read(path)?)
+        Json::new(text(path)?)
             .map_err(|error| format!("it is not valid JSON ({error}); correct it"))
             .map_err(Error::invalid(path))
     };
@@ -31,7 +40,7 @@ pub fn read(files: &Files, config: &Config) -> Result<Input, Error> {
         None => Entries::default(),
     };
     let gold = match &files.gold {
-        Some(path) => Some(Gold::read(&config.read(path)?).map_err(Error::invalid(path))?),
+        Some(path) => Some(Gold::read(&text(path)?).map_err(Error::invalid(path))?),
         None => None,
     };
     let chapters =
@@ -58,10 +67,9 @@ pub fn add_narrator(
             typed.to_owned()
         }
         ref several => {
-            let names = excerpt(&several.join(" or "), 200);
-            return Err(Error::Config(format!(
-                "the narrator, {typed}, may be {names}; give the whole name"
-            )));
+            return Err(Error::AmbiguousNarrator(
+                several.iter().map(ToString::to_string).collect(),
+            ));
         }
     };
     for chapter in chapters {

@@ -96,7 +96,7 @@ mod tests {
             id: Json::new("1").unwrap(),
             kind: None,
             said_by: Attribution::rounded("Tam", 1.0),
-            method: Method::Other,
+            method: Method::Model,
             range: 0..0,
             is_candidate: true,
         };

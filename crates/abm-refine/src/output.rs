@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::{
     Attribution, Error, Report,
     book::{Chapter, SpanIndex},
+    config::with_suffix,
     plan::{Asked, Cost},
     review,
 };
@@ -81,9 +82,9 @@ pub fn save_evaluation(
     chapters: &[Chapter],
 ) -> Result<(), Error> {
     let (data, page) = evaluation(report, chapters);
-    let stem = out_json.file_stem().unwrap_or_default().to_string_lossy();
-    save(&folder.join(format!("{stem}.eval.json")), &data)?;
-    save(&folder.join(format!("{stem}.eval.md")), &page)
+    let stem = folder.join(out_json.file_stem().unwrap_or_default());
+    save(&with_suffix(&stem, ".eval.json"), &data)?;
+    save(&with_suffix(&stem, ".eval.md"), &page)
 }
 
 fn evaluation(report: &Report, chapters: &[Chapter]) -> (String, String) {
@@ -105,12 +106,9 @@ fn evaluation(report: &Report, chapters: &[Chapter]) -> (String, String) {
         "# Evaluation\n\n- quotes: {quotes}\n- Unknown: {unknown}\n- changed: {}\n",
         report.changes.len()
     );
-    page.extend(
-        report
-            .accuracy
-            .iter()
-            .map(|score| format!("- right: {} of {}\n", score.right, score.scored)),
-    );
+    if let Some(score) = &report.accuracy {
+        page += &format!("- right: {} of {}\n", score.right, score.scored);
+    }
     page.push_str("\n| Speaker | Quotes |\n|---|---|\n");
     let mut ranked = Vec::from_iter(speakers);
     ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));

@@ -8,12 +8,13 @@ use serde::Serialize;
 use crate::{
     Accept, Attribution, Config, Mode, UNKNOWN, Vote,
     book::{Chapter, SpanIndex},
-    cache::Cache,
+    cache::{Cache, Entry},
     hints::Hints,
     key::{Key, Keys},
     passage::{self, Passage},
     prompt::{self, Choices},
-    reply,
+    reply::{self, Ballot},
+    vote,
 };
 
 /// What a run would do.
@@ -79,6 +80,17 @@ pub struct Candidate {
     pub key: Key,
     pub answer: Option<Attribution>,
     pub is_cached: bool,
+    /// The votes of earlier runs, if they were too few.
+    pub ballots: Vec<Ballot>,
+}
+
+/// The keys under which other ways of asking have their answers to a candidate's question.
+#[derive(Clone, Copy, Default)]
+struct OtherKeys {
+    /// Under a cascade, that of the model alone.
+    without_hints: Option<Key>,
+    /// The Python tool's.
+    original: Option<Key>,
 }
 
 impl Candidate {
@@ -120,12 +132,12 @@ impl<'a> Plan<'a> {
             jobs: Vec::new(),
             hints: questions.hints,
         };
-        let original_keys: Vec<_> = questions
+        let other_keys: Vec<_> = questions
             .places
             .chunk_by(|one, next| one.chapter == next.chapter)
             .flat_map(|places| plan.add_chapter(places, questions.model))
             .collect();
-        let seeds = plan.consult(cache, &original_keys);
+        let seeds = plan.consult(cache, &other_keys);
         // A question that comes twice in a book is asked once.
         let candidates = &plan.candidates;
         let mut asked = HashSet::new();
@@ -138,8 +150,8 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    /// Adds a chapter's candidates, and gives the key that the Python tool has for each.
-    fn add_chapter(&mut self, places: &[SpanIndex], model: &str) -> Vec<Option<Key>> {
+    /// Adds a chapter's candidates, and gives the other keys of each.
+    fn add_chapter(&mut self, places: &[SpanIndex], model: &str) -> Vec<OtherKeys> {
         let at = places[0].chapter;
         let chapter = &self.chapters[at];
         let config = self.config;
@@ -147,7 +159,7 @@ impl<'a> Plan<'a> {
             return Vec::new();
         }
         let keys = Keys::new(model, &chapter.roster, self.hints, config);
-        let mut original_keys = Vec::new();
+        let mut other_keys = Vec::new();
         if config.mode == Mode::Passage {
             for passage in passage::split(chapter, |span| {
                 places.binary_search(&SpanIndex { chapter: at, span }).is_ok()
@@ -156,22 +168,23 @@ impl<'a> Plan<'a> {
                     (span, keys.own([passage.text.as_str(), &number.to_string()]))
                 };
                 let quotes: Vec<_> = (1..).zip(&passage.quotes).map(key).collect();
-                original_keys.extend(quotes.iter().map(|_| None));
+                other_keys.extend(quotes.iter().map(|_| OtherKeys::default()));
                 self.add_job(at, &quotes, Some(passage));
             }
-            return original_keys;
+            return other_keys;
         }
+        let unhinted = self.hints.map(|_| Keys::new(model, &chapter.roster, None, config));
         for &SpanIndex { span, .. } in places {
-            let [left, quote, right] = chapter.window(span, config.context);
+            let [left, quote, right] = chapter.window(span);
             let parts = [chapter.spans[span].kind.unwrap_or_default(), left, quote, right];
-            // Its entries hold the outcome of its own way of voting.
-            original_keys.push(
-                (config.vote == Vote::Confidence && self.hints.is_none())
-                    .then(|| keys.original(parts)),
-            );
+            other_keys.push(OtherKeys {
+                without_hints: unhinted.as_ref().map(|keys| keys.own(parts)),
+                // Its entries hold the outcome of its own way of voting.
+                original: (config.vote == Vote::Confidence).then(|| keys.original(parts)),
+            });
             self.add_job(at, &[(span, keys.own(parts))], None);
         }
-        original_keys
+        other_keys
     }
 
     fn add_job(&mut self, chapter: usize, quotes: &[(usize, Key)], passage: Option<Passage>) {
@@ -183,40 +196,64 @@ impl<'a> Plan<'a> {
             key,
             answer: None,
             is_cached: false,
+            ballots: Vec::new(),
         }));
     }
 
-    /// Fills in the cached answers, and gives the last seed that was used for each candidate.
-    fn consult(&mut self, cache: &mut Cache, original_keys: &[Option<Key>]) -> Vec<u32> {
-        let own = cache.get_all(self.candidates.iter().map(|candidate| Some(&candidate.key)));
+    /// Each candidate's entry: its own, or else one under its other keys.
+    fn look_up(&self, cache: &mut Cache, other_keys: &[OtherKeys]) -> Vec<Option<Entry>> {
         let mut owners = HashMap::new();
         let mut shared = HashSet::new();
-        for (original, candidate) in original_keys.iter().zip(&self.candidates) {
-            if *owners.entry(original).or_insert(candidate.key) != candidate.key
-                && self.config.accept != Accept::Original
-            {
-                shared.insert(original);
+        for (keys, candidate) in other_keys.iter().zip(&self.candidates) {
+            let owner = *owners.entry(keys.original).or_insert(candidate.key);
+            if owner != candidate.key && self.config.accept != Accept::Original {
+                shared.insert(keys.original);
             }
         }
-        let wanted = original_keys
-            .iter()
-            .zip(&own)
-            .map(|(key, own)| key.as_ref().filter(|_| own.is_none() && !shared.contains(key)));
-        let original = cache.get_all(wanted);
-        let entries = own.into_iter().zip(original).map(|(own, original)| own.or(original));
-        let mut seeds = Vec::with_capacity(self.candidates.len());
+        let unshared = |keys: &OtherKeys| keys.original.filter(|key| !shared.contains(&Some(*key)));
+        let mut entries = vec![None; self.candidates.len()];
+        cache.fill(&mut entries, self.candidates.iter().map(|candidate| Some(candidate.key)));
+        cache.fill(&mut entries, other_keys.iter().map(|keys| keys.without_hints));
+        cache.fill(&mut entries, other_keys.iter().map(unshared));
+        entries
+    }
+
+    /// Fills in the cached answers, and gives the last seed that was used for each candidate.
+    fn consult(&mut self, cache: &mut Cache, other_keys: &[OtherKeys]) -> Vec<u32> {
+        let entries = self.look_up(cache, other_keys);
+        let seeds = entries.iter().map(|entry| entry.as_ref().map_or(0, |entry| entry.seed));
+        let seeds = seeds.collect();
+        let Config { vote, votes, retry_unknown, .. } = *self.config;
         for (candidate, entry) in self.candidates.iter_mut().zip(entries) {
-            seeds.push(entry.as_ref().map_or(0, |entry| entry.seed));
-            let nobody = || Attribution { speaker: UNKNOWN.into(), confidence: 0.0 };
-            let answer = entry.map(|entry| {
-                reply::on_roster(entry.said_by, &self.chapters[candidate.chapter].roster)
-                    .unwrap_or_else(nobody)
-            });
-            candidate.answer =
-                answer.filter(|answer| !(self.config.retry_unknown && answer.is_unknown()));
-            candidate.is_cached = candidate.answer.is_some();
+            let Some(Entry { said_by, ballots, .. }) = entry else { continue };
+            let answer = reply::on_roster(said_by, &self.chapters[candidate.chapter].roster)
+                .unwrap_or_else(|| Attribution::rounded(UNKNOWN, 0.0));
+            if retry_unknown && answer.is_unknown() {
+                continue;
+            }
+            match ballots {
+                Some(ballots) if vote::still_needed(&ballots, vote, votes) > 0 => {
+                    candidate.ballots = ballots;
+                }
+                _ => {
+                    candidate.answer = Some(answer);
+                    candidate.is_cached = true;
+                }
+            }
         }
         seeds
+    }
+
+    /// The candidates of `job` that the cache did not answer, each with its place in the prompt.
+    pub fn open_candidates(&self, job: &Job) -> impl Iterator<Item = (usize, &Candidate)> {
+        let candidates = self.candidates[job.candidates.clone()].iter().enumerate();
+        candidates.filter(|(_, candidate)| !candidate.is_cached)
+    }
+
+    /// The most requests that `job` can take.
+    fn requests(&self, job: &Job) -> usize {
+        let counted = self.open_candidates(job).map(|(_, candidate)| candidate.ballots.len());
+        self.config.votes.saturating_sub(counted.min().unwrap_or(0))
     }
 
     pub fn request(&self, job: &Job) -> ChatRequest {
@@ -231,8 +268,8 @@ impl<'a> Plan<'a> {
             None => Choices { characters: chapter.roster.characters().collect(), narrator: None },
         };
         match &job.passage {
-            Some(passage) => prompt::passage(passage, &choices, self.config),
-            None => prompt::span(chapter, quotes[0].span, &choices, self.config),
+            Some(passage) => prompt::passage(passage, &choices),
+            None => prompt::span(chapter, quotes[0].span, &choices),
         }
     }
 
@@ -260,10 +297,11 @@ impl<'a> Plan<'a> {
                 .map(str::len)
                 .sum()
         };
-        let tokens: usize = self.jobs.iter().map(|job| bytes(job).div_ceil(4)).sum();
         estimate.cache_hits += self.cache_hits();
-        estimate.requests += self.jobs.len() * self.config.votes;
-        estimate.prompt_tokens += tokens * self.config.votes;
+        for job in &self.jobs {
+            estimate.requests += self.requests(job);
+            estimate.prompt_tokens += self.requests(job) * bytes(job).div_ceil(4);
+        }
     }
 
     pub fn into_asked(self) -> Vec<Asked> {

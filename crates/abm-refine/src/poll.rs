@@ -10,7 +10,7 @@ use tracing::debug;
 use crate::{
     Backend, Event,
     cache::{Cache, Entry},
-    plan::Plan,
+    plan::{Candidate, Plan},
     reply::{self, Ballot},
     vote,
 };
@@ -30,8 +30,18 @@ struct OpenPoll {
 }
 
 impl OpenPoll {
-    fn ballots(&self, quote: usize) -> Vec<Ballot> {
-        self.replies.values().map(|reply| reply.get(quote).cloned().flatten()).collect()
+    /// All votes on `candidate`, which is at place `quote` in the prompt.
+    fn ballots(&self, quote: usize, candidate: &Candidate) -> Vec<Ballot> {
+        let new = self.replies.values().filter_map(|reply| reply.get(quote));
+        candidate.ballots.iter().chain(new).cloned().collect()
+    }
+
+    /// The fewest more replies that could settle every quote of job `at`.
+    fn still_needed(&self, plan: &Plan, at: usize) -> usize {
+        let needed = plan.open_candidates(&plan.jobs[at]).map(|(quote, candidate)| {
+            vote::still_needed(&self.ballots(quote, candidate), plan.config.vote, plan.config.votes)
+        });
+        needed.max().unwrap_or(0)
     }
 }
 
@@ -46,6 +56,8 @@ pub struct Poll<'p, 'a> {
     /// The last failure, and whether it ended the poll.
     failure: Option<(ChatError, bool)>,
     has_heard: bool,
+    /// The quotes about which no reply could be read.
+    unreadable: usize,
 }
 
 /// Whether no other prompt would fare better.
@@ -64,6 +76,7 @@ impl<'p, 'a> Poll<'p, 'a> {
             failures_in_a_row: 0,
             failure: None,
             has_heard: false,
+            unreadable: 0,
         }
     }
 
@@ -87,10 +100,15 @@ impl<'p, 'a> Poll<'p, 'a> {
                 Ok(reply) => self.hear(job, vote, &reply),
                 Err(error) => self.fail(job, error),
             }
-            self.cache
-                .take_warnings()
-                .into_iter()
-                .for_each(|warning| watch(Event::Warning(warning)));
+            for warning in self.cache.take_warnings() {
+                watch(Event::Warning(warning));
+            }
+        }
+        if self.unreadable > 0 {
+            watch(Event::Warning(format!(
+                "quotes about which no reply could be read: {}; the next run asks them again",
+                self.unreadable
+            )));
         }
         match self.failure {
             Some((error, ended)) if !self.has_heard && (ended || self.plan.cache_hits() == 0) => {
@@ -104,16 +122,6 @@ impl<'p, 'a> Poll<'p, 'a> {
         matches!(self.failure, Some((_, true)))
     }
 
-    /// The fewest more replies that could settle every quote of the job.
-    fn still_needed(&self, job: usize, open: &OpenPoll) -> usize {
-        let config = self.plan.config;
-        let quotes = 0..self.plan.jobs[job].candidates.len();
-        quotes
-            .map(|quote| vote::still_needed(&open.ballots(quote), config.vote, config.votes))
-            .max()
-            .unwrap_or(0)
-    }
-
     fn next_request(&mut self) -> Option<(usize, usize, ChatRequest)> {
         if self.has_ended() {
             return None;
@@ -125,12 +133,16 @@ impl<'p, 'a> Poll<'p, 'a> {
             .map_or(self.begun, |(job, _)| *job);
         let planned = self.plan.jobs.get(job)?;
         self.begun = self.begun.max(job + 1);
-        let open = self.open.entry(job).or_insert_with(|| OpenPoll {
-            request: self.plan.request(planned),
-            sent: 0,
-            wanted: vote::still_needed(&[], self.plan.config.vote, self.plan.config.votes),
-            replies: BTreeMap::new(),
-            since: Instant::now(),
+        let open = self.open.entry(job).or_insert_with(|| {
+            let mut open = OpenPoll {
+                request: self.plan.request(planned),
+                sent: 0,
+                wanted: 0,
+                replies: BTreeMap::new(),
+                since: Instant::now(),
+            };
+            open.wanted = open.still_needed(self.plan, job);
+            open
         });
         open.sent += 1;
         let mut request = open.request.clone();
@@ -151,7 +163,7 @@ impl<'p, 'a> Poll<'p, 'a> {
             reply::ballots(reply, job.candidates.len(), roster, &*self.backend.repairer),
         );
         if open.replies.len() == open.wanted {
-            open.wanted += self.still_needed(at, &open);
+            open.wanted += open.still_needed(self.plan, at);
         }
         if open.replies.len() == open.wanted {
             self.decide(at, &open);
@@ -165,20 +177,22 @@ impl<'p, 'a> Poll<'p, 'a> {
         job.cost.time = open.since.elapsed();
         let chapter = &self.plan.chapters[job.chapter];
         let seed = job.seed.saturating_add(open.sent as u32);
+        let rule = self.plan.config.vote;
         let mut entries = Vec::new();
         for (quote, candidate) in self.plan.candidates[job.candidates.clone()]
             .iter_mut()
             .enumerate()
             .filter(|(_, candidate)| !candidate.is_cached)
         {
-            let said_by = vote::winner(
-                &open.ballots(quote),
-                self.plan.config.vote,
-                vote::favoured(chapter, candidate.span),
-            );
+            let ballots = open.ballots(quote, candidate);
+            let said_by = vote::winner(&ballots, rule, vote::favoured(chapter, candidate.span));
             debug!(chapter = chapter.index, span = ?chapter.spans[candidate.span].id, ?said_by, "decided");
             candidate.answer = Some(said_by.clone());
-            entries.push((candidate.key, Entry { said_by, seed }));
+            let ballots = vote::worth_keeping(ballots, &said_by, rule);
+            if ballots.is_empty() {
+                self.unreadable += 1;
+            }
+            entries.push((candidate.key, Entry { said_by, seed, ballots: Some(ballots) }));
         }
         self.cache.put_all(&entries);
     }
@@ -186,7 +200,9 @@ impl<'p, 'a> Poll<'p, 'a> {
     /// A job with a failed request is left undecided, so that the next run asks it again.
     fn fail(&mut self, at: usize, error: ChatError) {
         self.plan.jobs[at].cost.add(error.attempts.len(), error.usage);
-        self.failures_in_a_row += usize::from(self.open.remove(&at).is_some());
+        if self.open.remove(&at).is_some() {
+            self.failures_in_a_row += 1;
+        }
         let is_unreachable = error.category == Category::Network && !self.has_heard;
         if !self.has_ended() {
             let ends = is_fatal(&error)

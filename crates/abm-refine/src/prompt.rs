@@ -2,10 +2,14 @@
 
 use llm_core::{ChatRequest, Json, Message, ResponseFormat, json::quote};
 
-use crate::{Config, UNKNOWN, book::Chapter, passage::Passage, roster::Character};
+use crate::{UNKNOWN, book::Chapter, passage::Passage, roster::Character};
 
 const SYSTEM: &str = "You find who speaks in a novel. Choose only from the characters listed, or Unknown if the text does not show who it is. You answer with valid JSON only.";
 const ANSWER: &str = r#"{"speaker": <character>, "confidence": <number from 0 to 1>}"#;
+/// The Python tool's settings for a reply about one quote.
+const MAX_TOKENS: u32 = 128;
+const TEMPERATURE: f64 = 0.2;
+const TOP_P: f64 = 0.9;
 /// What a reply about a passage may spend on each quote, beyond the limit for one.
 const TOKENS_PER_QUOTE: u32 = 48;
 
@@ -16,17 +20,17 @@ pub struct Choices<'a> {
 }
 
 /// The request about span `at`. What is the same for the whole chapter comes first, for the server to cache.
-pub fn span(chapter: &Chapter, at: usize, choices: &Choices, config: &Config) -> ChatRequest {
-    let [left, quote, right] = chapter.window(at, config.context);
+pub fn span(chapter: &Chapter, at: usize, choices: &Choices) -> ChatRequest {
+    let [left, quote, right] = chapter.window(at);
     let verb = if chapter.spans[at].kind == Some("Thought") { "thinks" } else { "says" };
     let question = format!(
         "{}\n\nText:\n{left}<quote>{quote}</quote>{right}\n\nWho {verb} the words between <quote> and </quote>? Answer in this shape:\n{ANSWER}",
         cast(choices)
     );
-    request(question, answer_schema(choices), config.max_tokens, config)
+    request(question, answer_schema(choices), MAX_TOKENS)
 }
 
-pub fn passage(passage: &Passage, choices: &Choices, config: &Config) -> ChatRequest {
+pub fn passage(passage: &Passage, choices: &Choices) -> ChatRequest {
     let count = passage.quotes.len();
     let (which, more) =
         if count > 1 { (format!("each of [1] to [{count}]"), ", ...") } else { ("[1]".into(), "") };
@@ -44,12 +48,7 @@ pub fn passage(passage: &Passage, choices: &Choices, config: &Config) -> ChatReq
         numbers().collect::<Vec<_>>().join(","),
         answer_schema(choices)
     );
-    request(
-        question,
-        schema,
-        config.max_tokens.saturating_add(TOKENS_PER_QUOTE * count as u32),
-        config,
-    )
+    request(question, schema, MAX_TOKENS + TOKENS_PER_QUOTE * count as u32)
 }
 
 fn cast(choices: &Choices) -> String {
@@ -86,13 +85,13 @@ fn answer_schema(choices: &Choices) -> String {
     )
 }
 
-fn request(question: String, schema: String, max_tokens: u32, config: &Config) -> ChatRequest {
+fn request(question: String, schema: String, max_tokens: u32) -> ChatRequest {
     let mut request = ChatRequest::new([Message::system(SYSTEM), Message::user(question)]);
     request.format =
         Json::new(schema).map_or(ResponseFormat::JsonObject, ResponseFormat::JsonSchema);
     request.max_tokens = Some(max_tokens);
-    request.temperature = Some(config.temperature);
-    request.top_p = Some(config.top_p);
+    request.temperature = Some(TEMPERATURE);
+    request.top_p = Some(TOP_P);
     request.optional = vec!["temperature", "top_p"];
     request
 }

@@ -5,8 +5,25 @@ use serde_json::Value;
 
 use crate::{Attribution, UNKNOWN, roster::Roster};
 
-/// One vote on one quote; none if it was malformed or named nobody on the roster.
-pub type Ballot = Option<Attribution>;
+/// What one reply says of one quote.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ballot {
+    /// Somebody on the roster, or Unknown.
+    For(Attribution),
+    /// A name that is not on the roster.
+    OffRoster,
+    /// No answer could be read, so this says nothing of the quote.
+    Unreadable,
+}
+
+impl Ballot {
+    pub fn choice(&self) -> Option<&Attribution> {
+        match self {
+            Self::For(choice) => Some(choice),
+            Self::OffRoster | Self::Unreadable => None,
+        }
+    }
+}
 
 /// A confidence from 0 to 1, out of a fraction, a percentage or a word.
 pub fn confidence(value: &Value) -> Option<f64> {
@@ -28,7 +45,7 @@ pub fn confidence(value: &Value) -> Option<f64> {
 }
 
 /// `said_by` as the roster has it.
-pub fn on_roster(said_by: Attribution, roster: &Roster) -> Ballot {
+pub fn on_roster(said_by: Attribution, roster: &Roster) -> Option<Attribution> {
     let speaker = match roster.resolve(&said_by.speaker) {
         None if said_by.speaker.trim().eq_ignore_ascii_case(UNKNOWN) => UNKNOWN,
         name => name?,
@@ -49,10 +66,10 @@ fn ballot(answer: View, roster: &Roster) -> Ballot {
         .and_then(|value| serde_json::from_str(value.as_str()).ok());
     // A confidence that cannot be read is not made up: the name can still win a majority.
     let confidence = stated.as_ref().and_then(confidence).unwrap_or(0.0);
-    on_roster(
-        Attribution { speaker: speaker(answer).or_else(|| answer.string())?, confidence },
-        roster,
-    )
+    let Some(speaker) = speaker(answer).or_else(|| answer.string()) else {
+        return Ballot::Unreadable;
+    };
+    on_roster(Attribution { speaker, confidence }, roster).map_or(Ballot::OffRoster, Ballot::For)
 }
 
 /// The number of a quote, however it is written: `3`, `"[3]"` or `"quote 3"`.
@@ -74,8 +91,8 @@ fn answers(mut value: View<'_>) -> Vec<(Option<usize>, View<'_>)> {
         value = *inner;
     }
     let numbered = |answer| (field(answer, &["id", "number", "n"]).and_then(number), answer);
-    match (value.members().filter(|_| speaker(value).is_none()), value.items()) {
-        (Some(members), _) => members
+    match (value.members(), value.items()) {
+        (Some(members), _) if speaker(value).is_none() => members
             .into_iter()
             .filter_map(|(key, answer)| Some((Some(number(key)?), answer)))
             .collect(),
@@ -93,7 +110,9 @@ pub fn ballots(
 ) -> Vec<Ballot> {
     let stopped = Stopped::from(reply.finish.as_ref());
     let read = repairer.repair(&reply.content, None, stopped).ok();
-    let Some(read) = read.filter(|read| read.guess().is_none()) else { return vec![None; count] };
+    let Some(read) = read.filter(|read| read.guess().is_none()) else {
+        return vec![Ballot::Unreadable; count];
+    };
     let mut answers = answers(read.value.view());
     // Of a reply that was cut off, only the answers before the last are whole.
     if !read.is_whole(reply.finish.as_ref()) {
@@ -101,11 +120,15 @@ pub fn ballots(
     }
     let in_order = answers.len() == count
         && (count == 1 || answers.iter().all(|(number, _)| number.is_none()));
-    let answer_to = |quote: usize| match in_order {
-        true => answers.get(quote - 1),
-        false => answers.iter().rfind(|(number, _)| *number == Some(quote)),
+    let ballot_on = |quote: usize| {
+        let answer = if in_order {
+            answers.get(quote - 1)
+        } else {
+            answers.iter().rfind(|(number, _)| *number == Some(quote))
+        };
+        answer.map_or(Ballot::Unreadable, |(_, answer)| ballot(*answer, roster))
     };
-    (1..=count).map(|quote| ballot(answer_to(quote)?.1, roster)).collect()
+    (1..=count).map(ballot_on).collect()
 }
 
 #[cfg(test)]
@@ -151,7 +174,7 @@ mod tests {
             let ballots = ballots(&ChatReply::text(reply), 2, &roster, &jsonfix::Options::new());
             let read: Vec<_> = ballots
                 .iter()
-                .map(|ballot| ballot.as_ref().map_or("-", |ballot| &ballot.speaker))
+                .map(|ballot| ballot.choice().map_or("-", |ballot| &ballot.speaker))
                 .collect();
             assert_eq!(read.join(" "), speakers, "{reply}");
         }

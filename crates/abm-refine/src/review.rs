@@ -23,7 +23,9 @@ pub fn plain(text: &str) -> String {
         // Within a word, these make links.
         let joins = ".:@".contains(c)
             && chars.peek().is_some_and(|next| next.is_alphanumeric() || *next == '/');
-        escaped.extend((joins || "\\`*_~[]<>#|&$".contains(c)).then_some('\\'));
+        if joins || "\\`*_~[]<>#|&$".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(c);
     }
     escaped
@@ -112,11 +114,14 @@ fn counts(report: &Report) -> String {
         (report.without_roster, "skipped for an empty roster"),
         (report.failed, "left for failed requests"),
     ] {
-        page.extend((count > 0).then(|| format!("- {what}: {count}\n")));
+        if count > 0 {
+            page += &format!("- {what}: {count}\n");
+        }
     }
-    page.extend(report.reliability.map(|score| {
-        format!("- probes that the model got right: {} of {}\n", score.right, score.probes)
-    }));
+    if let Some(score) = report.reliability {
+        page +=
+            &format!("- probes that the model got right: {} of {}\n", score.right, score.probes);
+    }
     page.push('\n');
     page.extend(report.chapters.iter().map(|count| {
         format!("- ch {}: Unknown {}/{}\n", count.chapter_index, count.unknown, count.quotes)
@@ -129,7 +134,10 @@ fn show(said_by: &Attribution) -> String {
 }
 
 fn changes(heading: &str, changes: &[Change]) -> String {
-    let mut page = String::from_iter((!changes.is_empty()).then(|| format!("\n## {heading}\n\n")));
+    if changes.is_empty() {
+        return String::new();
+    }
+    let mut page = format!("\n## {heading}\n\n");
     for change in changes {
         page += &format!(
             "- ch {}, span {}: {} → {}: {}\n",

@@ -53,7 +53,9 @@ impl Entries {
         for (name, aliases) in &more.0 {
             let own = all.entry(name.clone()).or_default().get_or_insert_default();
             for alias in aliases.iter().flatten() {
-                own.extend((!own.contains(alias)).then(|| alias.clone()));
+                if !own.contains(alias) {
+                    own.push(alias.clone());
+                }
             }
         }
         Self(Vec::from_iter(all))
@@ -92,7 +94,9 @@ impl Roster {
             for alias in aliases {
                 // A name that the user gives as an alias was no character of its own.
                 characters.remove(alias);
-                all.extend((!all.contains(alias)).then(|| alias.clone()));
+                if !all.contains(alias) {
+                    all.push(alias.clone());
+                }
             }
             characters.insert(name.clone(), all);
         }

@@ -14,7 +14,7 @@ pub fn favoured(chapter: &Chapter, at: usize) -> Option<&str> {
 }
 
 fn count(ballots: &[Ballot], speaker: &str) -> usize {
-    ballots.iter().flatten().filter(|ballot| ballot.speaker == speaker).count()
+    ballots.iter().filter_map(Ballot::choice).filter(|ballot| ballot.speaker == speaker).count()
 }
 
 pub fn winner(ballots: &[Ballot], rule: Vote, favoured: Option<&str>) -> Attribution {
@@ -31,12 +31,22 @@ pub fn winner(ballots: &[Ballot], rule: Vote, favoured: Option<&str>) -> Attribu
     };
     match ballots
         .iter()
-        .flatten()
+        .filter_map(Ballot::choice)
         .reduce(|best, next| if rank(next) > rank(best) { next } else { best })
     {
         Some(best) => Attribution::rounded(&best.speaker, score(best)),
         None => Attribution { speaker: UNKNOWN.into(), confidence: 0.0 },
     }
+}
+
+/// The ballots that a later run may count. Those that could not be read are left out, and so asked
+/// for again, unless the others have settled the quote.
+pub fn worth_keeping(mut ballots: Vec<Ballot>, winner: &Attribution, rule: Vote) -> Vec<Ballot> {
+    let is_settled = !winner.is_unknown() && (rule == Vote::Confidence || winner.confidence > 0.5);
+    if !is_settled {
+        ballots.retain(|ballot| *ballot != Ballot::Unreadable);
+    }
+    ballots
 }
 
 /// The fewest more ballots, out of `votes` in all, that could settle the matter.
@@ -45,7 +55,7 @@ pub fn still_needed(ballots: &[Ballot], rule: Vote, votes: usize) -> usize {
     if rule == Vote::Confidence {
         return left;
     }
-    let names = || ballots.iter().flatten().filter(|ballot| !ballot.is_unknown());
+    let names = || ballots.iter().filter_map(Ballot::choice).filter(|ballot| !ballot.is_unknown());
     let lead = names().map(|ballot| count(ballots, &ballot.speaker)).max().unwrap_or(0);
     let majority = votes / 2 + 1;
     // Once no name can reach a majority any more, further votes are wasted.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use ladder::{
-    Ladder, Settings,
-    abm_refine::{self, Backend, Config, Error, Files},
+    Ladder, ProviderConfig, Settings,
+    abm_refine::{Accept, Backend, Config, Error, Files, Mode, Strategy, Vote},
     jsonfix,
     llm_core::Category,
     ollama_service::Ollama,
@@ -18,6 +18,8 @@ use crate::{
 
 /// One failed call in a run of hours should cost no more than a wait.
 const ATTEMPTS: usize = 4;
+/// The provider of a model that is given neither one nor an endpoint.
+const OLLAMA: &str = "ollama";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,9 +32,9 @@ pub struct Args {
     /// Where to write the review, in Markdown
     #[arg(long, value_name = "FILE")]
     out_md: Option<PathBuf>,
-    /// Who decides; cascade is recommended
-    #[arg(long, value_enum, default_value_t = Strategy::Model)]
-    strategy: Strategy,
+    /// Who decides [default: cascade; with --accept original, model]
+    #[arg(long, value_enum)]
+    strategy: Option<Strategy>,
     /// Who says "I" in a first-person book [default: looked for]
     #[arg(long, value_name = "NAME")]
     narrator: Option<String>,
@@ -42,9 +44,9 @@ pub struct Args {
     /// Where your own decisions are kept across runs [default: OUT_JSON.corrections.jsonl]
     #[arg(long, value_name = "FILE")]
     corrections: Option<PathBuf>,
-    /// An OpenAI-style endpoint; its key is OPENAI_API_KEY
-    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:11434/v1")]
-    endpoint: String,
+    /// An OpenAI-style endpoint, whose key is OPENAI_API_KEY [default: Ollama at OLLAMA_HOST, with no key]
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
     /// The model to ask; MODEL@NAME names a provider, in place of --endpoint
     #[arg(long, default_value = "llama3.1:8b-instruct-q6_K")]
     pub model: String,
@@ -113,40 +115,6 @@ pub struct Args {
     pub status: Status,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Strategy {
-    /// The model, on every candidate
-    Model,
-    /// The conversation alone, with no server; for English
-    Context,
-    /// The conversation first, and the model on what is left
-    Cascade,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Vote {
-    /// The highest reported confidence wins
-    Confidence,
-    /// The commonest answer wins, and its share is the confidence
-    Majority,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Mode {
-    /// One quote
-    Span,
-    /// All candidates of a passage
-    Passage,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Accept {
-    /// Not below the floor, and never Unknown for a name
-    Floor,
-    /// As the Python tool does: low scores are lifted to the floor
-    Original,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Status {
     /// A bar, on a terminal
@@ -184,30 +152,43 @@ impl Args {
         config.max_concurrency = self.max_concurrency;
         config.narrator = self.narrator.clone();
         config.book_roster = self.book_roster;
+        config.vote = self.vote;
+        config.mode = self.mode;
+        config.accept = self.accept;
         config.strategy = match self.strategy {
-            Strategy::Model => abm_refine::Strategy::Model,
-            Strategy::Context => abm_refine::Strategy::Context,
-            Strategy::Cascade => abm_refine::Strategy::Cascade,
-        };
-        config.vote = match self.vote {
-            Vote::Confidence => abm_refine::Vote::Confidence,
-            Vote::Majority => abm_refine::Vote::Majority,
-        };
-        config.mode = match self.mode {
-            Mode::Span => abm_refine::Mode::Span,
-            Mode::Passage => abm_refine::Mode::Passage,
-        };
-        config.accept = match self.accept {
-            Accept::Floor => abm_refine::Accept::Floor,
-            Accept::Original => abm_refine::Accept::Original,
+            Some(strategy) => strategy,
+            None if self.accept == Accept::Original => Strategy::Model,
+            None => Strategy::default(),
         };
         config
     }
 
+    /// The provider that the model is at, unless it is at --endpoint.
+    fn provider(&self) -> Option<&str> {
+        match self.model.rsplit_once('@') {
+            Some((_, provider)) => Some(provider),
+            None if self.endpoint.is_none() => Some(OLLAMA),
+            None => None,
+        }
+    }
+
+    /// The model's name at its server.
+    fn model_id(&self) -> &str {
+        self.model.rsplit_once('@').map_or(&self.model, |(id, _)| id)
+    }
+
     fn settings(&self) -> Outcome<Settings> {
+        let model = match self.provider() {
+            Some(provider) => format!("{}@{provider}", self.model_id()),
+            None => self.model.clone(),
+        };
         let mut flags = ladder::Config::default();
-        flags.stages.insert("draft".into(), [&self.model].into_iter().collect());
-        flags.endpoint = Some(self.endpoint.clone());
+        flags.stages.insert("draft".into(), [model].into_iter().collect());
+        if self.provider() == Some(OLLAMA) {
+            // Only a provider that is mentioned shows its endpoint in the settings.
+            flags.providers.insert(OLLAMA.into(), ProviderConfig::default());
+        }
+        flags.endpoint.clone_from(&self.endpoint);
         flags.attempts_per_key = Some(ATTEMPTS);
         flags.timeout_ms = Some(self.timeout_ms);
         flags.deadline_ms = Some(self.timeout_ms.saturating_mul(ATTEMPTS as u64).max(300_000));
@@ -216,24 +197,29 @@ impl Args {
             return Ok(Settings::resolve(&flags, |name| std::env::var(name).ok(), None)?);
         }
         let settings = Settings::load(&flags, self.config.as_deref())?;
-        settings.warnings().iter().for_each(|warning| output::warn(warning));
+        for warning in settings.warnings() {
+            output::warn(warning);
+        }
         Ok(settings)
     }
 
     pub fn backend(&self) -> Outcome<Backend> {
         if self.manage_llm && self.model.contains('@') {
             return Err(Failure::Usage(
-                "--manage-llm starts the Ollama at --endpoint; name the model without its @provider".into(),
+                "--manage-llm starts the Ollama at OLLAMA_HOST or --endpoint; name the model without its @provider".into(),
             ));
         }
-        let ladder = Ladder::new(&self.settings()?, "draft")?;
-        let backend = Backend::new(&self.model, ladder, jsonfix::Options::new());
-        Ok(match self.manage_llm {
-            true => backend.with_service(
-                Ollama::new(&self.endpoint).map_err(|error| Failure::Usage(error.to_string()))?,
-            ),
-            false => backend,
-        })
+        let settings = self.settings()?;
+        // Cache keys hold the model as it was typed, without a provider that was only implied.
+        let backend =
+            Backend::new(&self.model, Ladder::new(&settings, "draft")?, jsonfix::Options::new());
+        if !self.manage_llm {
+            return Ok(backend);
+        }
+        let preset =
+            settings.config().providers.get(OLLAMA).and_then(|one| one.endpoint.as_deref());
+        let ollama = Ollama::new(self.endpoint.as_deref().or(preset).unwrap_or_default());
+        Ok(backend.with_service(ollama.map_err(|error| Failure::Usage(error.to_string()))?))
     }
 
     pub fn failure(&self, error: Error) -> Failure {
@@ -243,10 +229,10 @@ impl Args {
             {
                 Failure::NoResult(format!("{error}, or add --manage-llm to have Ollama started"))
             }
-            Error::Config(_) | Error::Read { .. } | Error::Invalid { .. } => {
-                Failure::Usage(error.to_string())
+            Error::Unavailable(_) | Error::Service(_) | Error::Write { .. } => {
+                Failure::NoResult(error.to_string())
             }
-            _ => Failure::NoResult(error.to_string()),
+            _ => Failure::Usage(error.to_string()),
         }
     }
 }

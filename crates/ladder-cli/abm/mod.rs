@@ -30,14 +30,23 @@ pub async fn run(args: &Args) -> Outcome {
         return summary::estimate(&estimate.map_err(|error| args.failure(error))?);
     }
     let mut draft = Draft::open(&files, &config).map_err(|error| args.failure(error))?;
-    draft.warnings().iter().for_each(|warning| output::warn(warning));
+    warn_of(draft.warnings());
     if config.strategy != Strategy::Context {
         ask(&mut draft, args).await?;
     }
     if args.review {
         review::run(&mut draft, &files.corrections_path()).map_err(|error| args.failure(error))?;
     }
-    summary::report(&draft.write().map_err(|error| args.failure(error))?, &files, config.strategy)
+    let warned = draft.warnings().len();
+    let report = draft.write().map_err(|error| args.failure(error))?;
+    warn_of(&report.warnings[warned..]);
+    summary::report(&report, &files, config.strategy)
+}
+
+fn warn_of(warnings: &[String]) {
+    for warning in warnings {
+        output::warn(warning);
+    }
 }
 
 async fn ask(draft: &mut Draft, args: &Args) -> Outcome {

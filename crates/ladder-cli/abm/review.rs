@@ -5,12 +5,12 @@ use std::{
     path::Path,
 };
 
-use console::{Key, Term};
+use console::{Key, Term, measure_text_width};
 use ladder::{
     abm_refine::{Doubt, Draft, Error},
     llm_core::text::{excerpt, printable},
 };
-use text_file::transcode;
+use text_file::{decode, transcode};
 
 use crate::output::{self, plural};
 
@@ -36,9 +36,10 @@ enum Keyboard {
 
 impl Keyboard {
     fn new() -> Self {
-        match io::stdin().is_terminal() && io::stderr().is_terminal() {
-            true => Self::Terminal(Term::stderr()),
-            false => Self::Lines(Box::new(BufReader::new(transcode(io::stdin())).split(b'\n'))),
+        if io::stdin().is_terminal() && io::stderr().is_terminal() {
+            Self::Terminal(Term::stderr())
+        } else {
+            Self::Lines(Box::new(BufReader::new(transcode(io::stdin())).split(b'\n')))
         }
     }
 
@@ -59,7 +60,10 @@ impl Keyboard {
             )
             .and_then(|mut editor| editor.readline("name: "))
             .unwrap_or_default(),
-            Self::Lines(lines) => String::from_utf8_lossy(&lines.next()?.ok()?).into_owned(),
+            Self::Lines(lines) => decode(&lines.next()?.ok()?).unwrap_or_else(|_| {
+                output::warn("that line is not UTF-8, and is ignored; give the answers as UTF-8");
+                String::new()
+            }),
         };
         Some(line.trim().to_owned())
     }
@@ -84,13 +88,36 @@ impl Keyboard {
     }
 }
 
+/// `text` with its lines broken between words, so that they fit in `columns`.
+fn wrap(text: &str, columns: usize) -> String {
+    let mut lines = Vec::new();
+    for paragraph in text.lines() {
+        let mut line = String::new();
+        for word in paragraph.split_whitespace() {
+            if line.is_empty() {
+                line = word.into();
+            } else if measure_text_width(&line) + 1 + measure_text_width(word) <= columns {
+                line = format!("{line} {word}");
+            } else {
+                lines.push(std::mem::replace(&mut line, word.into()));
+            }
+        }
+        lines.push(line);
+    }
+    lines.join("\n")
+}
+
 /// Shows a doubt, and gives the speakers that are on the number keys.
 fn show(doubt: &Doubt, left: usize) -> Vec<&str> {
     let id = excerpt(doubt.id.as_str(), NAME_LENGTH);
     output::note(&format!("\nchapter {}, span {id} ({left} left)\n", doubt.chapter_index));
     // The passage is made printable before it is styled, since a note would escape the style too.
     let mark = console::style(Doubt::MARK).for_stderr().reverse().to_string();
-    output::prompt(&format!("{}\n\n", printable(&doubt.passage).replace(Doubt::MARK, &mark)));
+    let mut passage = printable(&doubt.passage).into_owned();
+    if let Some((_, columns)) = Term::stderr().size_checked() {
+        passage = wrap(&passage, columns.into());
+    }
+    output::prompt(&format!("{}\n\n", passage.replace(Doubt::MARK, &mark)));
     let mut shown = Vec::new();
     for (number, guess) in (1..).zip(&doubt.speakers) {
         if number <= ALWAYS_SHOWN || guess.confidence >= WORTH_SHOWING {
@@ -120,7 +147,7 @@ pub fn run(draft: &mut Draft, corrections: &Path) -> Result<(), Error> {
                 let warned = draft.warnings().len();
                 let name = draft.correct(&doubt, &speaker)?;
                 output::note(&format!("saved: {}", excerpt(&name, NAME_LENGTH)));
-                draft.warnings()[warned..].iter().for_each(|warning| output::warn(warning));
+                super::warn_of(&draft.warnings()[warned..]);
             }
             Answer::Skip => draft.skip(&doubt),
             Answer::Back => {
@@ -133,4 +160,12 @@ pub fn run(draft: &mut Draft, corrections: &Path) -> Result<(), Error> {
         next = draft.next_doubt();
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_passage_is_wrapped_between_words() {
+        assert_eq!(super::wrap("Row the 小船 home now\nNo", 11), "Row the\n小船 home\nnow\nNo");
+    }
 }

@@ -15,7 +15,7 @@ const MAX_CONTRADICTED: usize = 5;
 const QUOTE_LENGTH: usize = 40;
 
 pub fn estimate(plan: &Estimate) -> Outcome {
-    plan.warnings.iter().for_each(|warning| output::warn(warning));
+    super::warn_of(&plan.warnings);
     let mut lines = vec![format!("candidates: {}", plan.candidates)];
     if plan.requests_without_context.is_some() {
         lines.push(format!("settled by context: {}", plan.settled));
@@ -55,7 +55,9 @@ pub fn report(report: &Report, files: &Files, strategy: Strategy) -> Outcome {
             path.display()
         ));
     }
-    report.accuracy.as_ref().map(accuracy).transpose()?;
+    if let Some(score) = &report.accuracy {
+        accuracy(score)?;
+    }
     match &report.failure {
         Some(error) => Err(Failure::NoResult(format!(
             "the book is written, but {} got no answer ({error}); run the same command again to ask only those",

@@ -13,18 +13,37 @@ fn with_original_cache(quotes: usize, value: &str) -> Desk {
 }
 
 #[tokio::test]
-async fn a_malformed_reply_is_cached_until_it_is_retried_with_new_seeds() {
-    let mut desk = Desk::of(&[DOUBT; 2]);
-    desk.run(&Scripted::new([Act::say("I think so."), vote("Tam", 0.8)])).await;
-    assert!(desk.folder.path().join("out.json.cache.sqlite").exists());
-    assert_eq!(desk.run(&nobody()).await.cache_hits, 2);
-    desk.config.retry_unknown = true;
+async fn an_unreadable_reply_is_asked_again_with_a_new_seed() {
+    let desk = Desk::of(&[DOUBT; 2]);
+    let report = desk.run(&Scripted::new([Act::say("I think so."), vote("Tam", 0.8)])).await;
+    assert!(report.warnings[0].contains("no reply could be read: 1;"), "{report:?}");
     let model = Scripted::new([vote("Ilse", 0.8)]);
     desk.run(&model).await;
-    assert_eq!(
-        (desk.speakers(), model.requests()[0].seed),
-        (vec!["Ilse 0.8".into(), "Tam 0.8".into()], Some(2))
-    );
+    assert_eq!(desk.speakers(), ["Ilse 0.8", "Tam 0.8"]);
+    assert_eq!(model.requests()[0].seed, Some(2));
+}
+
+#[tokio::test]
+async fn the_models_own_unknown_is_cached_until_it_is_retried() {
+    let mut desk = Desk::of(&[DOUBT; 2]);
+    desk.run(&Scripted::new([vote("Unknown", 0.1), vote("Noah", 0.8)])).await;
+    assert_eq!(desk.run(&nobody()).await.cache_hits, 2);
+    desk.config.retry_unknown = true;
+    assert_eq!(desk.run(&always("Tam")).await.requests, 2);
+}
+
+#[tokio::test]
+async fn more_votes_are_added_to_those_that_were_paid_for() {
+    let mut desk = Desk::of(&[DOUBT]);
+    desk.run(&Scripted::new([vote("Ilse", 0.9)])).await;
+    desk.config.votes = 5;
+    assert_eq!(abm_refine::estimate(&desk.files, "m", &desk.config).unwrap().requests, 4);
+    let model = always("Tam");
+    desk.run(&model).await;
+    let seeds: Vec<_> = model.requests().iter().filter_map(|request| request.seed).collect();
+    assert_eq!((seeds, desk.speakers()), (vec![2, 3, 4, 5], vec!["Ilse 0.9".into()]));
+    desk.config.votes = 3;
+    assert_eq!(desk.run(&nobody()).await.cache_hits, 1);
 }
 
 #[tokio::test]

@@ -150,3 +150,22 @@ async fn a_passage_asks_only_about_the_doubts() {
     let requests = model.requests();
     assert!(question(&requests[0]).contains("[1] “Hello.”\n\nWho speaks [1]?"), "{requests:?}");
 }
+
+#[tokio::test]
+async fn the_model_strategys_answers_serve_it() {
+    let mut desk = desk();
+    desk.config.strategy = Strategy::Model;
+    desk.run(&model(10)).await;
+    desk.config.strategy = Config::default().strategy;
+    assert_eq!(desk.run(&nobody()).await.reliability.map(|score| score.right), Some(30));
+}
+
+#[tokio::test]
+async fn a_book_in_another_language_is_left_to_the_model() {
+    let script =
+        "Der Fluss stieg weiter, und Ilse stand allein auf dem Steg. “Rudere!” sagte sie.\n\n";
+    let mut desk = Desk::new(&[story(0, &script.repeat(5))]);
+    desk.config.strategy = Strategy::Cascade;
+    desk.run(&always("Zoë")).await;
+    assert_eq!(desk.speakers(), ["Zoë 0.8"; 5]);
+}

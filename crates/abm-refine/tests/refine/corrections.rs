@@ -194,3 +194,75 @@ fn a_correction_keeps_to_its_twin_when_spans_are_numbered_anew() {
     desk.decode();
     assert_eq!(desk.column("method"), "context manual");
 }
+
+/// Changes a speaker in the output, and nothing else.
+fn rename(desk: &Desk, span: usize, speaker: &str) {
+    let mut book = desk.written();
+    book["chapters"][0]["spans"][span]["speaker"] = json!(speaker);
+    fs::write(&desk.files.out_json, book.to_string()).unwrap();
+}
+
+fn forget_record(desk: &Desk) {
+    fs::remove_file(desk.folder.path().join("out.json.written.json")).unwrap();
+}
+
+#[tokio::test]
+async fn an_edited_speaker_needs_no_mark() {
+    let script = "[Ilse]“Row,” said Ilse.\n\n“No.”\n\n“Why?”";
+    for strategy in [Strategy::Model, Strategy::Context] {
+        for span in [0, 1] {
+            for has_record in [true, false] {
+                let mut desk = Desk::reading(&[story(0, script)]);
+                desk.config.strategy = strategy;
+                desk.run(&always("Tam")).await;
+                rename(&desk, span, "Pieter");
+                if !has_record {
+                    forget_record(&desk);
+                }
+                for _ in 0..2 {
+                    assert_eq!(desk.run(&always("Tam")).await.corrections, 1);
+                    assert_eq!(desk.speakers()[span], "Pieter 1.0");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_edit_is_kept_when_the_output_is_the_next_input() {
+    let mut desk = Desk::reading(&[story(0, TURNS)]);
+    desk.decode();
+    rename(&desk, 2, "Tam");
+    desk.files.tagged = desk.files.out_json.clone();
+    assert_eq!((desk.decode().corrections, desk.speakers()[2].as_str()), (1, "Tam 1.0"));
+}
+
+#[tokio::test]
+async fn another_runs_speakers_are_no_edits() {
+    let mut desk = Desk::of(&[DOUBT, ("Ilse", 0.95)]);
+    desk.run(&always("Tam")).await;
+    let retagged = json!({"chapters": [chapter(0, &[DOUBT, ("Tam", 0.95)])]});
+    fs::write(&desk.files.tagged, retagged.to_string()).unwrap();
+    desk.files.cache = Some(desk.folder.path().join("second.sqlite"));
+    assert_eq!(desk.run(&always("Ilse")).await.corrections, 0);
+
+    forget_record(&desk);
+    let last = fs::read(&desk.files.out_json).unwrap();
+    desk.files.cache = Some(desk.folder.path().join("third.sqlite"));
+    assert_eq!(desk.run(&always("Tam")).await.corrections, 0);
+    assert_eq!(fs::read(desk.folder.path().join("out.json.previous")).unwrap(), last);
+}
+
+#[test]
+fn an_alias_in_a_correction_is_no_new_person() {
+    let desk = Desk::reading(&[story(0, TURNS)]);
+    desk.decode();
+    mark(&desk, 0, "mrs. varga");
+    rename(&desk, 3, "Mr. Oake");
+    fs::write(desk.files.corrections_path(), line(2, "Miss Brandt")).unwrap();
+    for _ in 0..2 {
+        assert_eq!(desk.decode().warnings, [""; 0]);
+        let speakers = desk.speakers();
+        assert_eq!([&speakers[0], &speakers[1], &speakers[3]], ["Ilse 1.0", "Zoë 1.0", "Tam 1.0"]);
+    }
+}

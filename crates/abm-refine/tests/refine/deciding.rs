@@ -108,6 +108,7 @@ async fn a_passage_is_asked_at_once_with_its_known_speakers() {
     for marked in ["[1] “Quote 1", "[Ilse] “Quote 2", "[2] “Quote 3", "[3] “Quote 4"] {
         assert!(question(&model.requests()[0]).contains(marked), "{marked}");
     }
+    desk.run(&Scripted::saying([r#"["Ilse", "Ilse", "Tam"]"#])).await;
     assert_eq!(desk.run(&nobody()).await.cache_hits, 3);
 }
 

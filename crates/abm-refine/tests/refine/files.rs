@@ -71,6 +71,6 @@ async fn a_cache_that_cannot_be_written_is_reported_before_any_request() {
             requests_at_warnings.push(model.requests().len());
         }
     };
-    abm_refine::refine_document_with(&desk.files, &backend, &desk.config, watch).await.unwrap();
+    desk.open().ask(&backend, watch).await.unwrap();
     assert_eq!(requests_at_warnings, [0]);
 }

@@ -27,13 +27,14 @@ struct Desk {
 }
 
 impl Desk {
-    /// One vote for each decision, unless a test sets more.
+    /// One vote of the model for each decision, unless a test sets more.
     fn new(chapters: &[Value]) -> Self {
         let folder = TempDir::new().unwrap();
         let files = Files::new(folder.path().join("in.json"), folder.path().join("out.json"));
         std::fs::write(&files.tagged, json!({"chapters": chapters}).to_string()).unwrap();
         let mut config = Config::default();
         config.votes = 1;
+        config.strategy = Strategy::Model;
         Self { folder, files, config }
     }
 

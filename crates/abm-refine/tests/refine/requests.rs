@@ -10,7 +10,6 @@ use crate::*;
 async fn the_votes_on_a_quote_go_out_together_with_their_own_seeds() {
     let mut desk = Desk::of(&[DOUBT; 3]);
     desk.config.votes = 3;
-    desk.config.context = 8;
     let estimate = abm_refine::estimate(&desk.files, "m", &desk.config).unwrap();
     assert_eq!(
         (estimate.candidates, estimate.requests, desk.files.cache_path().exists()),
@@ -25,7 +24,7 @@ async fn the_votes_on_a_quote_go_out_together_with_their_own_seeds() {
         assert!(
             votes
                 .iter()
-                .all(|vote| question(vote).contains(&format!("\ns door. <quote>“Quote {id} ")))
+                .all(|vote| question(vote).contains(&format!("s door. <quote>“Quote {id} ")))
         );
     }
     assert!(question(&requests[0]).starts_with("Characters:\n- Ilse (also Mrs. Varga)\n- Tam\n"));
