@@ -22,7 +22,7 @@ fn annotations_are_printed_streamed_and_drawn() {
         ran.err.contains("dropped the note on \"wasps\"")
             && shell.read("page.html").contains("They vote.")
     );
-    assert_eq!(server.models(), ["openai/gpt-oss-120b:free"; 2]);
+    assert_eq!(server.requests().len(), 2);
     assert_eq!(
         shell.run("doc annotate --stream", TEXT).lines(0),
         [json!({"annotation": printed[0]}), json!({"value": printed})]
@@ -56,7 +56,7 @@ fn each_role_has_its_variable_and_a_flag_outranks_them() {
         server.models(),
         ["plain", "light", "deep", "own", "deepseek/deepseek-r1-0528:free"]
     );
-    assert!(shell.run("doc chat --help", "").out.contains("PAID"));
+    assert!(shell.run("doc chat --help", "").out.contains("default models are free"));
 }
 
 /// Breaks every stream, and answers a buffered request.
@@ -95,7 +95,13 @@ fn a_stream_that_breaks_at_a_terminal_starts_over() {
     let path = ptsname(&far, []).unwrap().into_string().unwrap();
     let near = || File::options().write(true).open(&path).unwrap();
     let shell = Shell::openrouter(&breaking());
-    let mut child = shell.command("doc chat Go").stdout(near()).stderr(near()).spawn().unwrap();
+    let mut child = shell
+        .command("doc chat Go")
+        .stdin(std::process::Stdio::null())
+        .stdout(near())
+        .stderr(near())
+        .spawn()
+        .unwrap();
     let mut screen = Vec::new();
     // On Linux, reading ends with an error when the other side closes.
     let _ = File::from(far).read_to_end(&mut screen);
@@ -114,6 +120,40 @@ fn an_edit_is_the_document_alone() {
     let ran = Shell::openrouter(&server).run("doc chat Shorten --mode edit --document -", TEXT);
     assert_eq!((ran.code, ran.out.as_str()), (0, "Bees dance.\n"));
     assert!(ran.err.contains("Sure! Here is"), "{}", ran.err);
+}
+
+#[test]
+fn a_pipe_is_the_document_and_an_edit_needs_one() {
+    let server = Server::by(|_| Response::stream(&["Bees dance."], true));
+    let shell = Shell::openrouter(&server).file("a.md", "Wasps sting.");
+    for mode in ["edit", "fast", "auto"] {
+        shell.run(&format!("doc chat Shorten --mode {mode}"), "").fails(2, "no document to edit");
+    }
+    assert_eq!(shell.run("doc chat Shorten --mode edit", "Bees vote.").out, "Bees dance.\n");
+    shell.run("doc chat Use --document a.md", "these notes");
+    let asked = |at: usize| server.requests()[at].body()["messages"][1]["content"].to_string();
+    assert!(asked(0).contains(r"Bees vote.\n</document>"), "{}", asked(0));
+    assert!(asked(1).contains("Wasps") && asked(1).contains("these notes"), "{}", asked(1));
+}
+
+#[test]
+fn an_edit_that_leaves_text_out_prints_nothing() {
+    let reply = ["# Bees\n\n", "[... rest of the document unchanged ...]"];
+    let shell = Shell::openrouter(&Server::by(move |_| Response::stream(&reply, true)));
+    let ran = shell.run("doc chat Retitle --mode edit", TEXT);
+    assert_eq!((ran.code, ran.out.as_str()), (1, ""));
+    assert!(ran.err.contains("in place of a part of the document"), "{}", ran.err);
+}
+
+#[test]
+fn a_file_gets_the_whole_text_though_its_stream_breaks() {
+    let server = breaking();
+    let shell = Shell::openrouter(&server);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut command = shell.command("doc chat Go");
+    command.stdin(std::process::Stdio::null()).stdout(file.reopen().unwrap());
+    assert!(command.status().unwrap().success());
+    assert_eq!(std::fs::read_to_string(file.path()).unwrap(), "Whole.\n");
 }
 
 #[test]

@@ -2,21 +2,20 @@
 
 use std::{cmp::Reverse, ops::Range, sync::Arc};
 
-use llm_core::text::{head, tail};
 use serde::Serialize;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::{
+    document::Document,
     fold::Folded,
     markdown::{self, Words},
 };
 
-/// The least context, in characters, that a selector gets on each side.
-const CONTEXT: usize = 16;
 /// So many letters of context agree by chance.
 const CHANCE: usize = 2;
 
-/// A W3C `TextQuoteSelector`. Its three parts in a row occur exactly once in the document.
+/// A W3C `TextQuoteSelector`. Its three parts in a row occur exactly once in the document,
+/// unless it has a position.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "type", rename = "TextQuoteSelector")]
 #[non_exhaustive]
@@ -27,6 +26,19 @@ pub struct Selector {
     pub prefix: String,
     /// What comes after them.
     pub suffix: String,
+    /// Which of its repeats is meant, if the text around them is the same too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+}
+
+/// A W3C `TextPositionSelector`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type", rename = "TextPositionSelector")]
+pub struct Position {
+    /// The code points before the words.
+    pub start: usize,
+    /// The code points up to their end.
+    pub end: usize,
 }
 
 /// Where `needle` starts in `text`, overlaps included.
@@ -35,31 +47,6 @@ fn occurrences<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize
     std::iter::successors(step.and(text.find(needle)), move |&at| {
         Some(at + step? + text[at + step?..].find(needle)?)
     })
-}
-
-impl Selector {
-    pub(crate) fn new(document: &str, range: Range<usize>) -> Self {
-        let mut context = CONTEXT;
-        loop {
-            let prefix = tail(&document[..range.start], context);
-            let suffix = head(&document[range.end..], context);
-            // At the latest, this holds when it is the whole document.
-            if occurrences(
-                document,
-                &document[range.start - prefix.len()..range.end + suffix.len()],
-            )
-            .nth(1)
-            .is_none()
-            {
-                return Self {
-                    exact: document[range].into(),
-                    prefix: prefix.into(),
-                    suffix: suffix.into(),
-                };
-            }
-            context *= 2;
-        }
-    }
 }
 
 /// A quote as a model gave it.
@@ -72,7 +59,7 @@ pub struct Quote<'a> {
 
 /// The part of the document that the model saw.
 pub struct Finder {
-    pub document: Arc<str>,
+    pub document: Arc<Document>,
     /// The part without its markup, which is how models mostly quote it.
     read: Folded,
     written: Folded,
@@ -98,10 +85,10 @@ fn agreement(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>)
 
 impl Finder {
     /// `words` are what is visible of the whole document, since a link may be defined in another part.
-    pub fn new(document: Arc<str>, words: &[Words], part: Range<usize>) -> Self {
+    pub fn new(document: Arc<Document>, words: &[Words], part: Range<usize>) -> Self {
         Self {
-            read: Folded::read(&document, words, part.clone()),
-            written: Folded::written(&document, part),
+            read: Folded::read(&document.text, words, part.clone()),
+            written: Folded::written(&document.text, part),
             document,
         }
     }
@@ -109,7 +96,7 @@ impl Finder {
     /// Every place of `quote`: first in what a reader sees, and then in the source.
     fn places(&self, quote: &str) -> Vec<Occurrence<'_>> {
         let whole = 0..quote.len();
-        let literal = [Words { text: quote.to_owned(), source: whole.clone() }];
+        let literal = [Words { text: quote.to_owned(), source: whole.clone(), is_literal: true }];
         let as_text = Folded::read(quote, &literal, whole.clone());
         let mut places = self.search(&self.read, &as_text);
         places.extend(self.search(&self.written, &Folded::new(quote)));
@@ -140,14 +127,14 @@ impl Finder {
     pub fn find(&self, quote: &Quote) -> Option<Range<usize>> {
         let [prefix, suffix] = [quote.prefix, quote.suffix].map(|text| Folded::new(text).text);
         let splits_word = |at: usize| {
-            self.document[..at].ends_with(char::is_alphanumeric)
-                && self.document[at..].starts_with(char::is_alphanumeric)
+            self.document.text[..at].ends_with(char::is_alphanumeric)
+                && self.document.text[at..].starts_with(char::is_alphanumeric)
         };
         let rank = |Occurrence { range, before, after, is_bare }: &Occurrence| {
             let context = agreement(before.chars().rev(), prefix.chars().rev())
                 + agreement(after.chars(), suffix.chars());
             let is_whole = !splits_word(range.start) && !splits_word(range.end);
-            let is_literal = &self.document[range.clone()] == quote.exact;
+            let is_literal = &self.document.text[range.clone()] == quote.exact;
             (if context > CHANCE { context } else { 0 }, is_whole, !is_bare, is_literal, context)
         };
         // Of equals, the first is taken.
@@ -172,8 +159,8 @@ impl Finder {
     }
 
     fn with_accents(&self, range: Range<usize>) -> Range<usize> {
-        let rest = self.document[range.end..].trim_start_matches(is_combining_mark);
-        range.start..self.document.len() - rest.len()
+        let rest = self.document.text[range.end..].trim_start_matches(is_combining_mark);
+        range.start..self.document.text.len() - rest.len()
     }
 }
 
@@ -184,7 +171,7 @@ mod tests {
     use super::*;
 
     fn finder(document: &str) -> Finder {
-        Finder::new(document.into(), &markdown::visible(document), 0..document.len())
+        Finder::new(Document::new(document).into(), &markdown::visible(document), 0..document.len())
     }
 
     fn find<'a>(document: &'a str, exact: &str, prefix: &str) -> Option<(usize, &'a str)> {
@@ -263,7 +250,13 @@ mod tests {
             let found = finder(&document).find(&Quote { exact: &quote, ..Quote::default() });
             prop_assert!(found.is_some() || Folded::new(&quote).text.trim().is_empty());
             if let Some(range) = found {
-                let Selector { exact, prefix, suffix } = Selector::new(&document, range.clone());
+                let Selector { exact, prefix, suffix, position } = Document::new(&document).select(range.clone());
+                if let Some(Position { start, end }) = position {
+                    let points = [range.start, range.end].map(|at| document[..at].chars().count());
+                    prop_assert_eq!([start, end], points);
+                    prop_assert!(document.chars().count() > 128);
+                    return Ok(());
+                }
                 let is_place = |&at: &usize| document[..at].ends_with(&prefix) && document[at..].strip_prefix(&exact).is_some_and(|rest| rest.starts_with(&suffix));
                 prop_assert_eq!(document.char_indices().map(|(at, _)| at).filter(is_place).collect::<Vec<_>>(), [range.start]);
             }

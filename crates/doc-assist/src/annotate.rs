@@ -1,6 +1,6 @@
 //! Annotating a document, part by part.
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use llm_core::{
@@ -12,14 +12,18 @@ use tokio::sync::Mutex;
 use crate::{
     Annotation, Assistant, Dropped, Error, Lens, Mode,
     anchor::Finder,
+    assistant::Sampling,
+    collector::Collector,
+    document::Document,
     error::require,
-    harvest::Harvest,
     items,
     markdown::{self, Words},
     notes::{KEY, MOST, Notes},
     pool::Pool,
     shape, split,
 };
+
+const SAMPLING: Sampling = Sampling { temperature: 0.3, max_tokens: 4096 };
 
 /// A document's annotations, and what did not become one.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,11 +65,14 @@ pub enum AnnotateEvent {
 
 impl Assistant {
     /// Annotates `document`. If some of its parts fail, the rest are kept: see [`Annotated::gaps`].
+    ///
+    /// # Errors
+    /// If the document is empty, the persona is unknown, or parts fail and none gives an annotation.
     pub async fn annotate(&self, document: &str, lens: &Lens) -> Result<Annotated, Error> {
         Run::new(self, document, lens, None)?.all().await
     }
 
-    /// The same, with each annotation as it closes.
+    /// Annotates `document`, and gives each annotation as it closes.
     pub fn annotate_stream<'a>(
         &'a self,
         document: &'a str,
@@ -81,20 +88,28 @@ impl Assistant {
 
 struct Run<'a> {
     assistant: &'a Assistant,
-    document: Arc<str>,
+    document: Arc<Document>,
     words: Vec<Words>,
     mode: Mode,
     system: String,
     item_schema: Arc<dyn Schema>,
     events: Option<&'a Emitter<AnnotateEvent>>,
-    /// What has been streamed and still stands, each with the start of its part.
-    shown: Mutex<Vec<(usize, Annotation)>>,
+    shown: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    /// What has been streamed and still stands, by the start of its part.
+    parts: BTreeMap<usize, Vec<Annotation>>,
+    /// A restart repeats all that stands. After one, annotations wait until their part has kept
+    /// them, or a server that breaks each stream would make the output quadratic.
+    has_restarted: bool,
 }
 
 /// The work on one part.
 struct Part {
     range: Range<usize>,
-    harvest: Harvest<Notes>,
+    collector: Collector<Notes>,
     attempts: Vec<Attempt>,
 }
 
@@ -110,7 +125,7 @@ impl<'a> Run<'a> {
         let item_schema = assistant.compile(&items::schema(lens.mode, &persona))?;
         Ok(Self {
             assistant,
-            document: document.into(),
+            document: Document::new(document).into(),
             words: markdown::visible(document),
             mode: lens.mode,
             system,
@@ -121,7 +136,7 @@ impl<'a> Run<'a> {
     }
 
     async fn all(self) -> Result<Annotated, Error> {
-        let ranges = split::parts(&self.document, self.assistant.part_bytes);
+        let ranges = split::parts(&self.document.text, self.assistant.part_bytes);
         let pool = Pool::new(self.assistant, ranges.len());
         let work: Vec<_> = ranges.into_iter().map(|range| self.part(range, &pool)).collect();
         let mut parts: Vec<_> =
@@ -146,16 +161,16 @@ impl<'a> Run<'a> {
     /// Where a part starts, and all that came of it.
     async fn part(&self, range: Range<usize>, pool: &Pool<'_>) -> (usize, Annotated) {
         let finder = Finder::new(self.document.clone(), &self.words, range.clone());
-        let harvest = Harvest::new(Notes::new(finder, self.mode, self.item_schema.clone()));
-        let mut part = Part { range, harvest, attempts: Vec::new() };
+        let collector = Collector::new(Notes::new(finder, self.mode, self.item_schema.clone()));
+        let mut part = Part { range, collector, attempts: Vec::new() };
         let failure = self.gather(&mut part, pool).await.err();
         self.show_kept(&part).await;
         pool.count_part();
 
-        let Part { range, harvest, attempts } = part;
+        let Part { range, collector, attempts } = part;
         let mut result = Annotated { attempts, ..Annotated::default() };
-        result.annotations = harvest.read(|notes| notes.good.clone());
-        result.dropped = harvest.read(|notes| notes.bad.clone());
+        result.annotations = collector.read(|notes| notes.good.clone());
+        result.dropped = collector.read(|notes| notes.bad.clone());
         match failure {
             Some(error) => result.gaps.push(Gap { range: range.clone(), error }),
             None if result.annotations.is_empty() => result.blanks.push(range.clone()),
@@ -164,22 +179,22 @@ impl<'a> Run<'a> {
         (range.start, result)
     }
 
-    /// Fills the part's harvest, from the cache or from the model.
+    /// Fills the part's collector, from the cache or from the model.
     async fn gather(&self, part: &mut Part, pool: &Pool<'_>) -> Result<(), Error> {
-        let text = enclose("document", &self.document[part.range.clone()]);
-        let request = self.assistant.request(&self.system, text, 0.3, 4096);
+        let text = enclose("document", &self.document.text[part.range.clone()]);
+        let request = self.assistant.request(&self.system, text, SAMPLING);
         if let Some(replies) = self.assistant.recall(&request).await {
             for reply in &replies {
-                part.harvest.add(reply);
+                part.collector.add(reply);
             }
-            return part.harvest.read(Notes::require_usable);
+            return part.collector.read(Notes::require_usable);
         }
         let list = shape::list(self.item_schema.source().as_str(), 1, MOST);
         let question = self.assistant.ask_for_list(request, KEY, "anchor", list)?;
-        let question = question.with_check(part.harvest.clone());
+        let question = question.with_check(part.collector.clone());
         pool.run(self.ask(&question, part)).await?;
-        part.harvest.read(Notes::require_usable)?;
-        self.assistant.remember(&question.request, part.harvest.replies());
+        part.collector.read(Notes::require_usable)?;
+        self.assistant.remember(&question.request, part.collector.replies());
         Ok(())
     }
 
@@ -192,12 +207,10 @@ impl<'a> Run<'a> {
             answer.as_ref().map_or_else(|error| &error.attempts, |answer| &answer.attempts),
         );
         match answer {
-            Ok(answer) => part.harvest.ensure(&answer.value),
             // A correction that fails loses nothing that the first reply gave.
-            Err(_) if part.harvest.has_begun() => {}
-            Err(error) => return Err(error.into()),
+            Err(error) if !part.collector.has_begun() => Err(error.into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Asks, and streams each annotation as it closes. Those of a correction wait until it has been sorted.
@@ -205,9 +218,12 @@ impl<'a> Run<'a> {
         let mut events = self.assistant.model.ask_stream(question);
         while let Some(event) = events.try_next().await? {
             match event {
-                AskEvent::Item(item) if !part.harvest.has_begun() => {
-                    let annotation = part.harvest.read(|notes| notes.read(item.value.view()));
-                    self.show(part, annotation.ok().as_slice()).await;
+                AskEvent::Item(item) if !part.collector.has_begun() => {
+                    let annotation = part.collector.read(|notes| notes.read(item.value.view()));
+                    let mut shown = self.shown.lock().await;
+                    if !shown.has_restarted {
+                        self.show(&mut shown, part, annotation.ok().as_slice()).await;
+                    }
                 }
                 AskEvent::Restart => self.show_kept(part).await,
                 AskEvent::Answer(answer) => return Ok(answer),
@@ -223,29 +239,28 @@ impl<'a> Run<'a> {
     /// Brings the stream in line with the annotations of `part` that have been kept.
     async fn show_kept(&self, part: &Part) {
         let Some(events) = self.events else { return };
-        let kept = part.harvest.read(|notes| notes.good.clone());
+        let kept = part.collector.read(|notes| notes.good.clone());
         let mut shown = self.shown.lock().await;
-        let count = shown.len();
-        shown.retain(|(start, old)| {
-            *start != part.range.start || kept.iter().any(|new| new.id == old.id)
-        });
-        if shown.len() < count {
+        let own = shown.parts.entry(part.range.start).or_default();
+        let count = own.len();
+        own.retain(|old| kept.iter().any(|new| new.id == old.id));
+        if own.len() < count {
+            shown.has_restarted = true;
             events.emit(AnnotateEvent::Restart).await;
-            for (_, annotation) in shown.iter() {
+            for annotation in shown.parts.values().flatten() {
                 events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
             }
         }
-        drop(shown);
-        self.show(part, &kept).await;
+        self.show(&mut shown, part, &kept).await;
     }
 
     /// Streams those of `annotations` that have not been.
-    async fn show(&self, part: &Part, annotations: &[Annotation]) {
+    async fn show(&self, shown: &mut Shown, part: &Part, annotations: &[Annotation]) {
         let Some(events) = self.events else { return };
-        let mut shown = self.shown.lock().await;
+        let own = shown.parts.entry(part.range.start).or_default();
         for annotation in annotations {
-            if shown.iter().all(|(_, old)| old.id != annotation.id) {
-                shown.push((part.range.start, annotation.clone()));
+            if own.iter().all(|old| old.id != annotation.id) {
+                own.push(annotation.clone());
                 events.emit(AnnotateEvent::Annotation(annotation.clone().into())).await;
             }
         }

@@ -12,6 +12,13 @@ pub trait ChatAsker: Asker + ChatModel {}
 
 impl<M: Asker + ChatModel> ChatAsker for M {}
 
+/// A task's own settings.
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub temperature: f64,
+    pub max_tokens: u32,
+}
+
 /// Reads and writes with up to three models: a default one, one that reasons, and one that sorts requests.
 #[derive(Clone)]
 pub struct Assistant {
@@ -27,7 +34,7 @@ pub struct Assistant {
     pub(crate) streams: bool,
     /// What takes the place of each task's own setting.
     temperature: Option<f64>,
-    max_tokens: Option<u32>,
+    pub(crate) max_tokens: Option<u32>,
     /// Fields for every request, and those for requests that must not reason.
     extra: Fields,
     pub(crate) no_reasoning: Fields,
@@ -138,19 +145,15 @@ impl Assistant {
         }
     }
 
-    pub(crate) fn request(
-        &self,
-        system: &str,
-        user: String,
-        temperature: f64,
-        max_tokens: u32,
-    ) -> ChatRequest {
+    pub(crate) fn request(&self, system: &str, user: String, own: Sampling) -> ChatRequest {
         let mut request = ChatRequest::new([Message::system(system), Message::user(user)]);
-        request.temperature = self.temperature.or(Some(temperature));
-        request.max_tokens = self.max_tokens.or(Some(max_tokens));
+        request.temperature = self.temperature.or(Some(own.temperature));
+        request.max_tokens = self.max_tokens.or(Some(own.max_tokens));
         request.extra = self.extra.clone();
         // A temperature that the user chose is not dropped for a server that refuses it.
-        request.optional.extend(self.temperature.is_none().then_some("temperature"));
+        if self.temperature.is_none() {
+            request.optional.push("temperature");
+        }
         request.optional.push("reasoning");
         request
     }

@@ -6,17 +6,28 @@ use llm_core::{
 };
 
 use crate::{
-    Assistant, Error, TextEvent,
-    error::require,
-    shape, split,
-    text::{self, Task},
+    Assistant, Error, TextEvent, assistant::Sampling, edit::Edit, error::require, shape, split,
+    text::Task,
 };
 
 /// The characters of the document that are shown when a request is sorted.
 const SHOWN_TO_ROUTER: usize = 4000;
-/// The most tokens in a whole essay or document, and in any other reply.
-const LONG_REPLY: u32 = 8192;
-const SHORT_REPLY: u32 = 2048;
+/// For a whole essay or document, and for any other reply.
+const LONG_REPLY: Sampling = Sampling { temperature: 0.7, max_tokens: 8192 };
+const SHORT_REPLY: Sampling = Sampling { temperature: 0.7, max_tokens: 2048 };
+
+/// One attempt to sort a request.
+struct Pass {
+    prompt: &'static str,
+    sampling: Sampling,
+}
+
+const FIRST_PASS: Pass =
+    Pass { prompt: "router_prompt", sampling: Sampling { temperature: 0.1, max_tokens: 150 } };
+const SECOND_PASS: Pass = Pass {
+    prompt: "router_second_prompt",
+    sampling: Sampling { temperature: 0.3, max_tokens: 256 },
+};
 
 /// What kind of reply is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +57,6 @@ pub struct Chat {
     pub document: Option<String>,
     /// The earlier turns.
     pub history: Vec<Message>,
-    /// The most tokens in the reply, if not the mode's own limit.
-    pub max_tokens: Option<u32>,
 }
 
 impl Chat {
@@ -56,33 +65,31 @@ impl Chat {
         Self { message: message.into(), ..Self::default() }
     }
 
-    /// Why an edit is likely to be cut off, if the document is longer than the reply may be.
-    /// It is no error, since the writer may be asking for a shorter one.
-    pub fn length_warning(&self, mode: ChatMode) -> Option<String> {
-        let tokens = self.document_tokens().filter(|_| mode == ChatMode::Edit)?;
-        let limit = self.max_tokens.unwrap_or(LONG_REPLY);
-        (tokens > limit as usize).then(|| format!("the document, of about {tokens} tokens, is too long to come back whole in a reply of {limit}"))
+    /// The document, which an edit cannot do without.
+    fn document_to_edit(&self) -> Result<&str, Error> {
+        self.document.as_deref().filter(|text| !text.trim().is_empty()).ok_or(Error::NoDocument)
     }
 
     pub(crate) fn document_tokens(&self) -> Option<usize> {
         self.document.as_deref().map(split::tokens)
     }
 
-    /// Adds the earlier turns and the token limit to `request`.
+    /// Adds the earlier turns to `request`.
     pub(crate) fn complete(&self, mut request: ChatRequest) -> ChatRequest {
         request.messages.splice(1..1, self.history.iter().cloned());
-        request.max_tokens = self.max_tokens.or(request.max_tokens);
         request
     }
 
     /// The user's turn, with at most `limit` characters of the document.
     pub(crate) fn turn(&self, limit: usize) -> Result<String, Error> {
         require("message", &self.message)?;
-        let document = self
-            .document
-            .iter()
-            .map(|document| enclose("document", head(document, limit)) + "\n\n");
-        Ok(document.collect::<String>() + self.message.trim())
+        let message = self.message.trim();
+        Ok(match &self.document {
+            Some(document) => {
+                format!("{}\n\n{message}", enclose("document", head(document, limit)))
+            }
+            None => message.to_owned(),
+        })
     }
 }
 
@@ -99,18 +106,22 @@ pub struct Route {
 }
 
 impl Assistant {
-    /// The reply, in pieces. Once one has come, a broken stream ends in an error.
-    pub fn chat(&self, chat: &Chat, mode: ChatMode) -> BoxStream<'_, Result<String, Error>> {
-        text::pieces(self.chat_events(chat, mode))
+    /// Why an edit is likely to be cut off, if the document is longer than the reply may be.
+    /// It is no error, since the writer may be asking for a shorter one.
+    pub fn length_warning(&self, chat: &Chat, mode: ChatMode) -> Option<String> {
+        let tokens = chat.document_tokens()?;
+        let limit = self.max_tokens.unwrap_or(LONG_REPLY.max_tokens);
+        (mode == ChatMode::Edit && tokens > limit as usize).then(|| format!("the document, of about {tokens} tokens, is too long to come back whole in a reply of {limit}"))
     }
 
-    /// The reply, which starts over if its stream breaks. An edit comes without the model's chatter.
+    /// The reply, which starts over if its stream breaks. An edit replaces the writer's text, so it
+    /// comes in one piece, once it is known to be whole, and without the model's chatter.
     pub fn chat_events(
         &self,
         chat: &Chat,
         mode: ChatMode,
     ) -> BoxStream<'_, Result<TextEvent, Error>> {
-        let (prompt, model, max_tokens) = match mode {
+        let (prompt, model, sampling) = match mode {
             ChatMode::Chat => ("gdocs_chat_prompt", &self.model, SHORT_REPLY),
             ChatMode::Essay => ("gdocs_essay_prompt", &self.reasoning_model, LONG_REPLY),
             ChatMode::Edit => ("gdocs_edit_prompt", &self.reasoning_model, LONG_REPLY),
@@ -118,20 +129,37 @@ impl Assistant {
             ChatMode::Outline => ("gdocs_plan_outline_prompt", &self.model, SHORT_REPLY),
             ChatMode::Tree => ("gdocs_tree_prompt", &self.model, SHORT_REPLY),
         };
-        let is_edit = matches!(mode, ChatMode::Edit | ChatMode::Fast);
-        let task = chat.turn(usize::MAX).map(|turn| Task {
-            request: chat.complete(self.request(self.prompts.get(prompt), turn, 0.7, max_tokens)),
-            document_tokens: chat.document_tokens(),
-            original: is_edit.then(|| chat.document.clone().unwrap_or_default()),
-        });
-        self.write(&**model, task)
+        self.write(&**model, self.chat_task(chat, mode, prompt, sampling))
+    }
+
+    fn chat_task(
+        &self,
+        chat: &Chat,
+        mode: ChatMode,
+        prompt: &str,
+        sampling: Sampling,
+    ) -> Result<Task, Error> {
+        let request = self.request(self.prompts.get(prompt), chat.turn(usize::MAX)?, sampling);
+        let edit = match mode {
+            ChatMode::Edit | ChatMode::Fast => Some(Edit {
+                original: chat.document_to_edit()?.into(),
+                request: chat.message.clone(),
+                is_of_whole: mode == ChatMode::Edit,
+            }),
+            _ => None,
+        };
+        Ok(Task { request: chat.complete(request), document_tokens: chat.document_tokens(), edit })
     }
 
     /// Sorts an edit request with the router model, which is asked once more if it is unsure.
+    ///
+    /// # Errors
+    /// If there is no message or no document. A failure of the model is in [`Route::reason`].
     pub async fn route(&self, chat: &Chat) -> Result<Route, Error> {
         let turn = chat.turn(SHOWN_TO_ROUTER)?;
-        let route = match self.sort("router_prompt", turn.clone(), 0.1, 150).await {
-            Ok(route) if !route.is_sure => self.sort("router_second_prompt", turn, 0.3, 256).await,
+        chat.document_to_edit()?;
+        let route = match self.classify(&FIRST_PASS, turn.clone()).await {
+            Ok(route) if !route.is_sure => self.classify(&SECOND_PASS, turn).await,
             first => first,
         };
         Ok(route.unwrap_or_else(|error| Route {
@@ -141,18 +169,12 @@ impl Assistant {
         }))
     }
 
-    async fn sort(
-        &self,
-        prompt: &str,
-        turn: String,
-        temperature: f64,
-        max_tokens: u32,
-    ) -> Result<Route, Error> {
-        let mut request = self.request(self.prompts.get(prompt), turn, temperature, max_tokens);
+    async fn classify(&self, pass: &Pass, turn: String) -> Result<Route, Error> {
+        let mut request = self.request(self.prompts.get(pass.prompt), turn, pass.sampling);
         // What the user set is meant for the writing.
-        request.temperature = Some(temperature);
+        request.temperature = Some(pass.sampling.temperature);
         request.optional.push("temperature");
-        request.max_tokens = Some(max_tokens);
+        request.max_tokens = Some(pass.sampling.max_tokens);
         request.extra.clone_from(&self.no_reasoning);
         let verdict = [
             ("mode", shape::choice(&["FAST", "PLAN"])),

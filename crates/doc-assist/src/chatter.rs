@@ -93,21 +93,12 @@ fn closer<'a>(line: &'a str, original: &str) -> Option<&'a str> {
     }
     let name = line.trim_start_matches(['`', '~']);
     let fence = &line[..line.len() - name.len()];
-    let is_own = match PROSE_FENCES.contains(&plain(name).as_str()) {
-        true => first_line(original).0 == line,
-        false => original.lines().any(|own| own.trim() == line),
+    let is_own = if PROSE_FENCES.contains(&plain(name).as_str()) {
+        first_line(original).0 == line
+    } else {
+        original.lines().any(|own| own.trim() == line)
     };
     (fence.len() >= 3 && !is_own).then_some(fence)
-}
-
-/// Whether a reply that starts with this `line` may need [`unwrap`].
-pub fn may_be_wrapped(line: &str, original: &str) -> bool {
-    let line = line.trim();
-    let words = line.split_once(": ").map_or(line, |(words, _)| words);
-    is_introduction(words)
-        || is_introduction(line)
-        || ends_in_colon(line)
-        || closer(line, original).is_some()
 }
 
 /// Takes apart `reply`, which is a new form of `original`. Words that the original has are never chatter.
@@ -243,7 +234,6 @@ mod tests {
             ("<document>\n# Never closed", "# Never closed"),
             ("<document>\r\n# Tide\r\n</document>", "# Tide\r\n"),
         ] {
-            assert!(may_be_wrapped(first_line(reply).0, ORIGINAL), "{reply}");
             assert_eq!(unwrap(reply, ORIGINAL).text, text);
         }
     }

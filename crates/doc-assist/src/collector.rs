@@ -18,15 +18,15 @@ struct State<I> {
 }
 
 /// Gathers items as a question's check. Clones share them.
-pub struct Harvest<I>(Arc<Mutex<State<I>>>);
+pub struct Collector<I>(Arc<Mutex<State<I>>>);
 
-impl<I> Clone for Harvest<I> {
+impl<I> Clone for Collector<I> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<I: Items> Harvest<I> {
+impl<I: Items> Collector<I> {
     pub fn new(items: I) -> Self {
         Self(Arc::new(Mutex::new(State { items, replies: Vec::new() })))
     }
@@ -39,7 +39,7 @@ impl<I: Items> Harvest<I> {
         !self.state().replies.is_empty()
     }
 
-    /// Every reply so far. Adding them to a new harvest gives the same items.
+    /// Every reply so far. Adding them to a new collector gives the same items.
     pub fn replies(&self) -> Vec<Json> {
         self.state().replies.clone()
     }
@@ -49,22 +49,16 @@ impl<I: Items> Harvest<I> {
         let mut state = self.state();
         state.replies.push(reply.clone());
         // Once there is something to show, the rest is worth one correction and no more.
-        state.items.add(reply).filter(|_| state.replies.len() == 1 || state.items.is_empty())
+        let wanted = state.items.add(reply);
+        if state.replies.len() == 1 || state.items.is_empty() { wanted } else { None }
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&I) -> T) -> T {
         read(&self.state().items)
     }
-
-    /// Takes in the answer of an asker that does not run checks.
-    pub fn ensure(&self, answer: &Json) {
-        if !self.has_begun() {
-            self.add(answer);
-        }
-    }
 }
 
-impl<I: Items> Check for Harvest<I> {
+impl<I: Items> Check for Collector<I> {
     fn check<'a>(&'a self, value: &'a Json) -> BoxFuture<'a, Result<(), Complaint>> {
         let wanted = self.add(value);
         Box::pin(std::future::ready(wanted.map_or(Ok(()), |wanted| Err(Complaint::new(wanted)))))

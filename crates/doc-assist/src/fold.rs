@@ -40,9 +40,9 @@ impl Folded {
         };
         let first = words.partition_point(|words| words.source.end <= part.start);
         let within = words[first..].iter().take_while(|words| words.source.start < part.end);
-        for Words { text, source: range } in within {
+        for Words { text, source: range, is_literal } in within {
             let range = range.clone();
-            if source[range.clone()] == *text {
+            if *is_literal {
                 let shared = range.start.max(part.start)..range.end.min(part.end);
                 characters(source, shared).for_each(&mut push);
             } else if !range.is_empty() {
@@ -57,9 +57,9 @@ impl Folded {
         decompose_compatible(c, |c| match c {
             '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}' => {}
             '"' | '\'' | '`' | '‘'..='‟' | '«' | '»' | '‹' | '›' | '「'..='』' | '′' | 'ʼ' => {
-                text.extend((!text.ends_with('\'')).then_some('\''))
+                push_once(text, '\'')
             }
-            '‐'..='―' | '−' | '-' => text.extend((!text.ends_with('-')).then_some('-')),
+            '‐'..='―' | '−' | '-' => push_once(text, '-'),
             _ if c.is_whitespace() => {}
             // By way of capitals, so that ß meets SS, and ς meets σ.
             _ => text.extend(c.to_uppercase().flat_map(char::to_lowercase)),
@@ -70,6 +70,12 @@ impl Folded {
     /// The bytes of the original that `place`, which is not empty, comes from.
     pub fn origin(&self, place: &Range<usize>) -> Range<usize> {
         self.origins[place.start].start..self.origins[place.end - 1].end
+    }
+}
+
+fn push_once(text: &mut String, mark: char) {
+    if !text.ends_with(mark) {
+        text.push(mark);
     }
 }
 

@@ -4,7 +4,7 @@ use llm_core::{Schema, json::View};
 use uuid::Uuid;
 
 use crate::{
-    Annotation, Chunk, Content, Mode, Selector,
+    Annotation, Chunk, Content, Mode,
     anchor::{Finder, Quote},
     shape::{choice, object, string, text},
 };
@@ -115,7 +115,7 @@ pub fn read(
         .ok_or_else(|| dropped("its anchor is not in the document"))?;
     let edges = text(item, &["chunk_start"]).zip(text(item, &["chunk_end"]));
     let ends = edges.and_then(|(first, last)| finder.around(&range, &first, &last));
-    let select = |range| Selector::new(&finder.document, range);
+    let select = |range| finder.document.select(range);
     let anchor = select(range.clone());
     let name = serde_json::json!([mode, range, anchor, note]).to_string();
     Ok(Annotation {

@@ -16,19 +16,25 @@ pub type Step = (Event<'static>, Range<usize>);
 pub struct Words {
     pub text: String,
     pub source: Range<usize>,
+    /// Whether those bytes spell them, as an entity does not.
+    pub is_literal: bool,
 }
 
 /// The parse of `text`. In prose with no heading and no code, an indent starts a paragraph or a
 /// line of verse, and not a block of code.
 pub fn parse(text: &str) -> Vec<Step> {
     let steps = steps(text);
-    let is_markdown = |(event, range): &Step| match event {
+    if is_markdown(text, &steps) { steps } else { prose(text, &steps) }
+}
+
+/// Whether `text`, of which `steps` are a parse, has what only Markdown has.
+pub fn is_markdown(text: &str, steps: &[Step]) -> bool {
+    steps.iter().any(|(event, range)| match event {
         Event::Start(Tag::Heading { .. }) => text[range.clone()].starts_with('#'),
         Event::Start(Tag::CodeBlock(kind)) => kind.is_fenced(),
         Event::Code(_) => true,
         _ => false,
-    };
-    if steps.iter().any(is_markdown) { steps } else { prose(text, &steps) }
+    })
 }
 
 fn steps(text: &str) -> Vec<Step> {
@@ -43,17 +49,18 @@ fn steps(text: &str) -> Vec<Step> {
 
 fn prose(text: &str, as_markdown: &[Step]) -> Vec<Step> {
     // Line ends take the place of indents, so that every byte keeps its position.
-    let mut flush = text.as_bytes().to_vec();
+    let mut flush = text.to_owned();
     for (event, block) in as_markdown {
         if *event == Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) {
             let start = line_start(text, block.start);
             for paragraph in split::paragraphs(&text[start..block.end]) {
-                let bytes = flush[start + paragraph.start..].iter_mut();
-                bytes.take_while(|byte| b" \t".contains(byte)).for_each(|byte| *byte = b'\n');
+                let indent = start + paragraph.start;
+                let width = text[indent..].bytes().take_while(|byte| b" \t".contains(byte)).count();
+                flush.replace_range(indent..indent + width, &"\n".repeat(width));
             }
         }
     }
-    let mut steps = steps(&String::from_utf8_lossy(&flush));
+    let mut steps = steps(&flush);
     let mut lists = 0;
     for (event, range) in &mut steps {
         match event {
@@ -86,8 +93,9 @@ pub fn spelling(source: &str, range: &Range<usize>, text: &str) -> Option<Range<
 pub fn visible(source: &str) -> Vec<Words> {
     let words = |(event, range): Step| match event {
         Event::Text(text) | Event::Code(text) | Event::Html(text) => {
-            let source = spelling(source, &range, &text).unwrap_or(range);
-            Some(Words { text: text.into_string(), source })
+            let spelled = spelling(source, &range, &text);
+            let is_literal = spelled.is_some();
+            Some(Words { text: text.into_string(), source: spelled.unwrap_or(range), is_literal })
         }
         _ => None,
     };

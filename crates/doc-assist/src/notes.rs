@@ -8,7 +8,7 @@ use llm_core::{
     text::excerpt,
 };
 
-use crate::{Annotation, Dropped, Error, Mode, anchor::Finder, harvest::Items, items, shape};
+use crate::{Annotation, Dropped, Error, Mode, anchor::Finder, collector::Items, items, shape};
 
 pub const KEY: &str = "annotations";
 /// The most annotations that are asked for in one part.
@@ -33,13 +33,12 @@ impl Notes {
 
     /// Fails if the model gave annotations, but none that can be used.
     pub fn require_usable(&self) -> Result<(), Error> {
-        let Some(first) = self.bad.first().filter(|_| self.good.is_empty()) else { return Ok(()) };
-        Err(Error::Unusable(format!(
-            "none of the model's {} annotations can be used (\"{}\": {}); try a stronger model",
-            self.bad.len(),
-            excerpt(&first.quote, 60),
-            first.reason
-        )))
+        match self.bad.first() {
+            Some(first) if self.good.is_empty() => {
+                Err(Error::NoUsableNotes(self.bad.len(), first.clone().into()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether `new` only repeats an earlier reply: models often send good items again, a little changed.

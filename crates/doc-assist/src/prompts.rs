@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use llm_core::text::excerpt;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Lens, Mode};
@@ -30,26 +29,17 @@ impl Default for Prompts {
     }
 }
 
-fn names<'a>(names: impl Iterator<Item = &'a String>) -> String {
-    names.map(|name| excerpt(name, 40)).collect::<Vec<_>>().join(", ")
-}
-
 impl Prompts {
     /// The built-in prompts, with each entry of `json` in place of its namesake. Personas and overlays may be new.
+    ///
+    /// # Errors
+    /// If `json` is not an object of strings, or names a prompt that there is not.
     pub fn overridden(json: &str) -> Result<Self, Error> {
-        let own: Entries = serde_json::from_str(json).map_err(|error| {
-            Error::Input(format!(
-                "the prompts cannot be read ({}); give each as a JSON string",
-                excerpt(&error.to_string(), 200)
-            ))
-        })?;
+        let own: Entries = serde_json::from_str(json)
+            .map_err(|error| Error::UnreadablePrompts(error.to_string()))?;
         let Self(mut all) = Self::default();
         if let Some(unknown) = own.tasks.keys().find(|name| !all.tasks.contains_key(*name)) {
-            return Err(Error::Input(format!(
-                "there is no prompt \"{}\"; use personas, overlays, {}",
-                excerpt(unknown, 40),
-                names(all.tasks.keys())
-            )));
+            return Err(Error::UnknownPrompt(unknown.clone(), all.tasks.into_keys().collect()));
         }
         let by_lower_name = |(name, text): (String, String)| (name.to_lowercase(), text);
         all.tasks.extend(own.tasks);
@@ -76,11 +66,10 @@ impl Prompts {
             return Ok((format!("{base}\n\n{persona}"), name));
         }
         let overlay = overlays.get(name.trim_start_matches("pf:")).ok_or_else(|| {
-            Error::Input(format!(
-                "there is no persona \"{}\"; use one of: {}",
-                excerpt(&name, 40),
-                names(personas.keys().chain(overlays.keys()))
-            ))
+            Error::UnknownPersona(
+                name.clone(),
+                personas.keys().chain(overlays.keys()).cloned().collect(),
+            )
         })?;
         let terry = default
             .and(personas.get("terry"))

@@ -7,11 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Assistant, Chat, Error,
+    assistant::Sampling,
+    collector::{Collector, Items},
     error::explain_length,
-    harvest::{Harvest, Items},
     shape::{self, list, object, string, text},
 };
 
+const SAMPLING: Sampling = Sampling { temperature: 0.8, max_tokens: 1536 };
 const COUNT: usize = 5;
 const KEY: &str = "questions";
 
@@ -116,8 +118,10 @@ impl Items for Usable {
 
 impl Assistant {
     /// Questions about the piece that `chat` asks for. If the model gives too few, even after one
-    /// correction, stock questions stand in, and the result says so. If no model
-    /// replies at all, that is an error.
+    /// correction, stock questions stand in, and the result says so.
+    ///
+    /// # Errors
+    /// If the message is empty, or no model replies at all.
     pub async fn questions(&self, chat: &Chat) -> Result<Questions, Error> {
         let option = object(&[
             ("label", string("the answer, in a few words")),
@@ -129,24 +133,25 @@ impl Assistant {
             ("options", list(&option, 2, 4)),
         ]);
         let turn = chat.turn(usize::MAX)?;
-        let request = chat.complete(self.request(self.prompts.get("mcq_prompt"), turn, 0.8, 1536));
-        let harvest =
-            Harvest::new(Usable { questions: Vec::new(), item_schema: self.compile(&item)? });
+        let request = chat.complete(self.request(self.prompts.get("mcq_prompt"), turn, SAMPLING));
+        let collector =
+            Collector::new(Usable { questions: Vec::new(), item_schema: self.compile(&item)? });
         let question = self.ask_for_list(request, KEY, "question", list(&item, COUNT, COUNT))?;
-        let answer = self.model.ask(&question.with_check(harvest.clone())).await;
-        match &answer {
-            Ok(answer) => harvest.ensure(&answer.value),
-            // Stock questions make up for a weak model, and not for a bad key or a dead server.
-            Err(error) if error.kind != AskErrorKind::NoValidAnswer && !harvest.has_begun() => {
-                return Err(explain_length(error.clone().into(), chat.document_tokens()));
-            }
-            Err(_) => {}
+        let answer = self.model.ask(&question.with_check(collector.clone())).await;
+        // Stock questions make up for a weak model, and not for a bad key or a dead server.
+        if let Err(error) = &answer
+            && error.kind != AskErrorKind::NoValidAnswer
+            && !collector.has_begun()
+        {
+            return Err(explain_length(error.clone().into(), chat.document_tokens()));
         }
 
-        let mut questions = harvest.read(|usable| usable.questions.clone());
-        let too_few = format!("the model gave {} usable questions of {COUNT}", questions.len());
-        let why = answer.map_or_else(Error::from, |_| Error::Unusable(too_few));
-        let shortfall = (questions.len() < COUNT).then_some(why);
+        let mut questions = collector.read(|usable| usable.questions.clone());
+        let shortfall = match answer {
+            _ if questions.len() == COUNT => None,
+            Ok(_) => Some(Error::TooFewQuestions(questions.len())),
+            Err(error) => Some(error.into()),
+        };
 
         let mut stock: Vec<ClarifyingQuestion> =
             serde_json::from_str(include_str!("../stock-questions.json")).unwrap_or_default();

@@ -14,7 +14,7 @@ pub fn object(fields: &[(&str, String)]) -> String {
     object_with(fields, &[])
 }
 
-/// The same, followed by fields that may be left out.
+/// The schema of an object that has all of `fields`, and then may have those that are `optional`.
 pub fn object_with(fields: &[(&str, String)], optional: &[(&str, String)]) -> String {
     let properties: Vec<_> = fields
         .iter()
@@ -60,7 +60,7 @@ pub fn items<'a>(reply: View<'a>, key: &str, mark: &str) -> Option<Vec<View<'a>>
     (items.is_empty() || items.iter().any(|item| item.as_str().starts_with('{'))).then_some(items)
 }
 
-enum Check {
+enum Expected {
     /// Any list will do, so that one bad item does not condemn the rest.
     List { key: &'static str, mark: &'static str },
     /// The field must be this short. A server that was told so would cut the text off.
@@ -69,7 +69,7 @@ enum Check {
 
 struct Shaped {
     shown: Arc<dyn Schema>,
-    check: Check,
+    expected: Expected,
 }
 
 impl Schema for Shaped {
@@ -82,11 +82,11 @@ impl Schema for Shaped {
     }
 
     fn validate(&self, value: &Json) -> Result<(), Violations> {
-        let fault = match self.check {
-            Check::List { key, mark } if items(value.view(), key, mark).is_none() => {
+        let fault = match self.expected {
+            Expected::List { key, mark } if items(value.view(), key, mark).is_none() => {
                 format!("it is not a list of objects under \"{key}\"")
             }
-            Check::Brief { key, most }
+            Expected::Brief { key, most }
                 if text(value.view(), &[key]).is_none_or(|text| text.chars().count() > most) =>
             {
                 format!("\"{key}\" must be a string of 1 to {most} characters")
@@ -97,14 +97,14 @@ impl Schema for Shaped {
     }
 
     fn reject_echo(&self, value: &Json) -> Result<(), Violations> {
-        match self.check {
-            Check::List { .. } => Ok(()),
-            Check::Brief { .. } => self.shown.reject_echo(value),
+        match self.expected {
+            Expected::List { .. } => Ok(()),
+            Expected::Brief { .. } => self.shown.reject_echo(value),
         }
     }
 
     fn read_prose(&self, reply: &str) -> Option<Json> {
-        let Check::Brief { key, .. } = self.check else { return None };
+        let Expected::Brief { key, .. } = self.expected else { return None };
         Some(serde_json::json!({key: sentence(reply, key)?}).into())
     }
 
@@ -140,9 +140,7 @@ impl Assistant {
     pub(crate) fn compile(&self, schema: &str) -> Result<Arc<dyn Schema>, Error> {
         let compiled =
             Json::new(schema).map_err(Into::into).and_then(|schema| self.compiler.compile(&schema));
-        compiled.map_err(|error| {
-            Error::Input(format!("the schema compiler refused a built-in schema: {error}"))
-        })
+        compiled.map_err(|error| Error::Compiler(error.to_string()))
     }
 
     pub(crate) fn ask_for(&self, request: ChatRequest, schema: &str) -> Result<Question, Error> {
@@ -161,7 +159,7 @@ impl Assistant {
             request,
             Arc::new(Shaped {
                 shown: self.compile(&object(&[(key, list)]))?,
-                check: Check::List { key, mark },
+                expected: Expected::List { key, mark },
             }),
         ))
     }
@@ -174,6 +172,6 @@ impl Assistant {
         most: usize,
     ) -> Result<Question, Error> {
         let shown = self.compile(&object(&[(key, string("one or two short sentences"))]))?;
-        Ok(question(request, Arc::new(Shaped { shown, check: Check::Brief { key, most } })))
+        Ok(question(request, Arc::new(Shaped { shown, expected: Expected::Brief { key, most } })))
     }
 }

@@ -2,12 +2,9 @@
 
 use llm_core::{BoxStream, ChatRequest, text::enclose};
 
-use crate::{
-    Assistant, Error, TextEvent,
-    error::require,
-    split,
-    text::{self, Task},
-};
+use crate::{Assistant, Error, TextEvent, assistant::Sampling, error::require, split, text::Task};
+
+const SAMPLING: Sampling = Sampling { temperature: 0.5, max_tokens: 2048 };
 
 /// What to sketch. Start from [`new`](Self::new) and set fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,8 +18,6 @@ pub struct Sketch {
     pub reactions: Vec<String>,
     /// Whether to write a prompt for a writing assistant, and not notes.
     pub as_prompt: bool,
-    /// The most tokens in the reply, if not 2,048.
-    pub max_tokens: Option<u32>,
 }
 
 impl Sketch {
@@ -33,15 +28,10 @@ impl Sketch {
 }
 
 impl Assistant {
-    /// The sketch, as pieces of Markdown. Once one has come, a broken stream ends in an error.
-    pub fn sketch(&self, sketch: &Sketch) -> BoxStream<'_, Result<String, Error>> {
-        text::pieces(self.sketch_events(sketch))
-    }
-
-    /// The sketch, which starts over if its stream breaks.
+    /// The sketch, in Markdown, which starts over if its stream breaks.
     pub fn sketch_events(&self, sketch: &Sketch) -> BoxStream<'_, Result<TextEvent, Error>> {
         let document_tokens = Some(split::tokens(&sketch.document));
-        let task = |request| Task { request, document_tokens, original: None };
+        let task = |request| Task { request, document_tokens, edit: None };
         self.write(&*self.model, self.sketch_request(sketch).map(task))
     }
 
@@ -63,8 +53,6 @@ impl Assistant {
             self.prompts.get(if sketch.as_prompt { "sketch_as_prompt" } else { "sketch_prompt" });
         let document = enclose("document", &sketch.document);
         let turn = format!("{document}\n\nMy purpose: {}\n\n{reactions}", sketch.purpose);
-        let mut request = self.request(system, turn, 0.5, 2048);
-        request.max_tokens = sketch.max_tokens.or(request.max_tokens);
-        Ok(request)
+        Ok(self.request(system, turn, SAMPLING))
     }
 }

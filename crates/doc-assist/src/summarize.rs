@@ -7,12 +7,14 @@ use llm_core::{BoxStream, Emitter, Json, event_stream, text::enclose};
 
 use crate::{
     Assistant, Error,
+    assistant::Sampling,
     error::require,
     pool::Pool,
     sections::{self, Section},
     shape, split,
 };
 
+const SAMPLING: Sampling = Sampling { temperature: 0.3, max_tokens: 1024 };
 const KEY: &str = "summary";
 const MAX_CHARACTERS: usize = 600;
 /// Two summaries, at four bytes to a character, must fit in one part, or their number might never shrink.
@@ -24,8 +26,6 @@ const LEAST_MERGED: usize = 9 * MAX_CHARACTERS;
 pub struct PageSummary {
     /// Its number, from 1.
     pub page: usize,
-    /// How many there are.
-    pub pages: usize,
     /// One or two sentences, or none if it is blank.
     pub summary: Result<Option<String>, Error>,
     /// A section's heading, without its markup.
@@ -57,7 +57,7 @@ impl Assistant {
         })
     }
 
-    /// The same for each section, which starts at a Markdown heading or at a line such as "CHAPTER IV."
+    /// Sums up each section of `document`, in order. One starts at a Markdown heading or at a line such as "CHAPTER IV."
     pub fn summarize_sections<'a>(
         &'a self,
         document: &'a str,
@@ -66,8 +66,7 @@ impl Assistant {
             require("document", document)?;
             let sections = sections::by_heading(document);
             if sections.is_empty() {
-                let message = "the document has no headings; start each section with a line such as \"# Title\" or \"Chapter 1\", or sum it up by page";
-                return Err(Error::Input(message.into()));
+                return Err(Error::NoHeadings);
             }
             self.summarize_each(document, sections, &events).await;
             Ok(())
@@ -83,7 +82,6 @@ impl Assistant {
         let parts: Vec<_> =
             sections.iter().map(|section| section.parts(document, self.part_bytes)).collect();
         let pool = &Pool::new(self, parts.iter().map(Vec::len).sum());
-        let pages = sections.len();
         let mut work = Vec::new();
         for (page, (Section { heading, range, .. }, parts)) in
             (1..).zip(sections.into_iter().zip(parts))
@@ -95,7 +93,7 @@ impl Assistant {
                 if parts.len() == 1 {
                     parts.clear();
                 }
-                PageSummary { page, pages, summary, heading, range, parts }
+                PageSummary { page, summary, heading, range, parts }
             });
         }
         // A slow page holds back the results after it, but not their requests.
@@ -138,15 +136,13 @@ impl Assistant {
     async fn summarize_text(&self, text: &str, pool: &Pool<'_>) -> Result<String, Error> {
         let read = |reply: &Json| shape::text(reply.view(), &[KEY]);
         let request =
-            self.request(self.prompts.get("summary_prompt"), enclose("page", text), 0.3, 1024);
+            self.request(self.prompts.get("summary_prompt"), enclose("page", text), SAMPLING);
         if let Some(kept) = self.recall(&request).await.and_then(|replies| read(replies.first()?)) {
             return Ok(kept);
         }
         let question = self.ask_for_brief(request, KEY, MAX_CHARACTERS)?;
         let reply = pool.run(async { Ok(self.model.ask(&question).await?.value) }).await?;
-        let summary = read(&reply).ok_or_else(|| {
-            Error::Unusable("the reply holds no summary; try a stronger model".into())
-        })?;
+        let summary = read(&reply).ok_or(Error::NoText)?;
         self.remember(&question.request, vec![reply]);
         Ok(summary)
     }

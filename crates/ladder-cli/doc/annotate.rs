@@ -59,10 +59,8 @@ fn unwritable(path: &std::path::Path, error: &std::io::Error) -> Failure {
 
 pub async fn run(args: &Args) -> Outcome {
     for (other, name) in [(&args.file, "document"), (&args.parts.cache, "cache")] {
-        if other
-            .as_ref()
-            .zip(args.html.as_ref())
-            .is_some_and(|(one, page)| text_file::is_same(one, page))
+        if let (Some(other), Some(page)) = (other, &args.html)
+            && text_file::is_same(other, page)
         {
             return Err(Failure::Usage(format!(
                 "--html names the {name} itself; name another file"
@@ -79,14 +77,18 @@ pub async fn run(args: &Args) -> Outcome {
         Mode::Overview => Lens::overview(),
         Mode::Depth => Lens::depth(),
     };
-    let lens = args.persona.iter().fold(lens, Lens::with_persona);
-    let annotated = match args.stream {
-        true => stream(&work.assistant, &document, &lens).await?,
-        false => work.assistant.annotate(&document, &lens).await,
+    let lens = match &args.persona {
+        Some(persona) => lens.with_persona(persona),
+        None => lens,
+    };
+    let annotated = if args.stream {
+        stream(&work.assistant, &document, &lens).await?
+    } else {
+        work.assistant.annotate(&document, &lens).await
     };
     drop(work);
     let annotated = annotated.map_err(|error| match error {
-        Error::Input(_) => error.into(),
+        error if error.is_input() => error.into(),
         _ => args.parts.failure(error.to_string(), &error, false),
     })?;
 

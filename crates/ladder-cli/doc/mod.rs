@@ -21,9 +21,9 @@ use crate::{
     output,
 };
 
-const MODELS: &str = "The model is OPENROUTER_MODEL, by default meta/muse-spark-1.3-contributor, which is PAID. \
-OPENROUTER_REASONING_MODEL writes essays and edits, and OPENROUTER_ROUTER_MODEL sorts requests; both default to it. \
-For free models give --stage draft, and for a local one --endpoint and --model.";
+const MODELS: &str = "The models are those of the stage `doc`, or else of `draft`, whose default models are free. \
+On OpenRouter, OPENROUTER_MODEL names another; OPENROUTER_REASONING_MODEL writes essays and edits, and OPENROUTER_ROUTER_MODEL sorts requests. \
+For a local model give --model NAME@ollama.";
 
 #[derive(clap::Args)]
 #[command(after_help = MODELS)]
@@ -100,7 +100,10 @@ impl Common {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Input(message) => Self::Usage(message),
+            Error::NoDocument => Self::Usage(
+                "there is no document to edit; give --document FILE, or pipe it in".into(),
+            ),
+            error if error.is_input() => Self::Usage(error.to_string()),
             error => Self::NoResult(error.to_string()),
         }
     }

@@ -1,6 +1,9 @@
 //! Printing a text whose stream may break.
 
-use std::io::{self, IsTerminal};
+use std::{
+    fs::File,
+    io::{self, IsTerminal},
+};
 
 use futures_util::TryStreamExt;
 use ladder::{
@@ -22,18 +25,20 @@ pub struct Printer {
 
 impl Printer {
     pub async fn print(&self, mut events: BoxStream<'_, Result<TextEvent, Error>>) -> Outcome {
+        // Nobody reads a file as it grows, and what is in it cannot be taken back.
+        let waits = self.no_stream || is_redirected_to_a_file();
         let mut text = String::new();
         let mut chatter = Vec::new();
         let error = loop {
             match events.try_next().await {
                 Ok(Some(TextEvent::Text(piece))) => {
-                    if !self.no_stream {
+                    if !waits {
                         output::fragment(&piece)?;
                     }
                     text += &piece;
                 }
-                Ok(Some(TextEvent::Restart(_))) if self.no_stream => text.clear(),
-                // A reader can be told to start over, but a file or a program cannot.
+                Ok(Some(TextEvent::Restart(_))) if waits => text.clear(),
+                // A reader can be told to start over, but a program cannot.
                 Ok(Some(TextEvent::Restart(cause))) if io::stdout().is_terminal() => {
                     end_line(&std::mem::take(&mut text))?;
                     let cause = cause.message.split(';').next().unwrap_or_default();
@@ -46,7 +51,7 @@ impl Printer {
                 Err(error) => break Some(error),
             }
         };
-        if self.no_stream {
+        if waits {
             if let Some(error) = error {
                 return Err(failure(error));
             }
@@ -69,16 +74,24 @@ impl Printer {
     }
 }
 
+fn is_redirected_to_a_file() -> bool {
+    #[cfg(unix)]
+    let stdout = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let stdout = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    stdout.and_then(|stdout| File::from(stdout).metadata()).is_ok_and(|kind| kind.is_file())
+}
+
 fn end_line(text: &str) -> Outcome {
     output::fragment(if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
 }
 
 /// The failure of a task that sends its document whole, with the command that would help.
 pub fn failure(error: Error) -> Failure {
-    match error.is_too_long() {
-        true => Failure::NoResult(format!(
-            "{error}\nGive one part of the document, or the short version that `ladder doc summarize --by heading` makes."
-        )),
-        false => error.into(),
+    if !error.is_too_long() {
+        return error.into();
     }
+    Failure::NoResult(format!(
+        "{error}\nGive one part of the document, or the short version that `ladder doc summarize --by heading` makes."
+    ))
 }

@@ -41,7 +41,7 @@ pub struct SketchArgs {
 struct Request {
     /// What the writer asks for [default: stdin]
     message: Option<String>,
-    /// The writer's document
+    /// The writer's document [default: what is piped in, if the message is an argument]
     #[arg(long, value_name = "FILE")]
     document: Option<PathBuf>,
     /// The earlier turns, as a JSON array of {"role", "content"}
@@ -95,26 +95,30 @@ enum Mode {
 }
 
 #[derive(Deserialize)]
-struct Turn {
+struct EarlierMessage {
     role: Role,
     content: String,
 }
 
 impl Request {
     fn read(&self) -> Outcome<Chat> {
-        if self.document.as_deref() == Some(Path::new("-"))
-            && self.message.as_deref().is_none_or(|message| message == "-")
-        {
+        let is_message_piped = self.message.as_deref().is_none_or(|message| message == "-");
+        if is_message_piped && self.document.as_deref() == Some(Path::new("-")) {
             return Err(Failure::Usage("the message and the document cannot both be stdin; give the message as an argument".into()));
         }
-        let document =
-            self.document.as_deref().map(|path| Input::open(Some(path))?.text()).transpose()?;
-        let turns: Vec<Turn> =
-            self.history.as_deref().map(input::decoded).transpose()?.unwrap_or_default();
         let mut chat = Chat::new(input::argument(self.message.as_deref())?);
-        chat.history =
-            turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
-        chat.document = document;
+        if let Some(path) = &self.history {
+            let turns: Vec<EarlierMessage> = input::decoded(path)?;
+            chat.history =
+                turns.into_iter().map(|turn| Message::new(turn.role, turn.content)).collect();
+        }
+        match &self.document {
+            Some(path) => {
+                chat.document = Some(Input::open(Some(path))?.text()?);
+                chat.message = input::with_pipe(chat.message)?;
+            }
+            None => chat.document = input::piped()?,
+        }
         Ok(chat)
     }
 }
@@ -132,13 +136,7 @@ pub async fn sketch(args: &SketchArgs) -> Outcome {
 pub async fn chat(args: &ChatArgs) -> Outcome {
     let settings = args.common.settings([&args.reasoning_models, &args.router_models])?;
     let assistant = args.common.assistant(&settings)?.with_streaming(!args.printer.no_stream);
-    let mut chat = args.request.read()?;
-    chat.max_tokens = args.common.max_tokens;
-    if chat.document.is_none() && matches!(args.mode, Mode::Edit | Mode::Fast | Mode::Auto) {
-        output::warn(
-            "there is no document to edit; give --document FILE, or --document - for stdin",
-        );
-    }
+    let chat = args.request.read()?;
     let mode = match args.mode {
         Mode::Chat => ChatMode::Chat,
         Mode::Essay => ChatMode::Essay,
@@ -162,7 +160,7 @@ pub async fn chat(args: &ChatArgs) -> Outcome {
             route.mode
         }
     };
-    if let Some(warning) = chat.length_warning(mode) {
+    if let Some(warning) = assistant.length_warning(&chat, mode) {
         output::warn(&format!(
             "{warning}; raise --max-tokens, give one part of it, or use --mode fast"
         ));
@@ -182,6 +180,8 @@ pub async fn questions(args: &QuestionsArgs) -> Outcome {
     let assistant = args.common.assistant(&args.common.settings(Default::default())?)?;
     let asked = assistant.questions(&args.request.read()?).await.map_err(print::failure)?;
     let reason = asked.shortfall.map(|error| error.to_string());
-    reason.iter().for_each(|reason| output::warn(&format!("stock questions stand in: {reason}")));
+    if let Some(reason) = &reason {
+        output::warn(&format!("stock questions stand in: {reason}"));
+    }
     output::pretty(&Asked { questions: asked.questions, stock: reason.is_some(), reason })
 }

@@ -1,13 +1,12 @@
 //! One self-contained page: the text with highlights, and the notes in the margin.
 
 mod inert;
+mod literal;
 mod rows;
-
-use std::ops::Range;
 
 use pulldown_cmark::{Event, html::push_html};
 
-use crate::{Annotated, Annotation, markdown};
+use crate::{Annotated, Annotation};
 
 /// The page runs no script and loads nothing, even if something were to slip through.
 const HEAD: &str = r#"<!doctype html>
@@ -23,7 +22,8 @@ const GAP: &str = "<p class=\"gap\">The model gave no answer for this passage.</
 /// in which HTML stays text, images are not loaded, and only links to the web or to mail are kept.
 pub fn to_html(title: &str, document: &str, annotated: &Annotated) -> String {
     let fits = |note: &&Annotation| document.get(note.range.clone()) == Some(&note.anchor.exact);
-    let notes: Vec<_> = annotated.annotations.iter().filter(fits).collect();
+    let mut notes: Vec<_> = annotated.annotations.iter().filter(fits).collect();
+    notes.sort_by_key(|note| note.range.start);
     let anchors: Vec<_> = notes.iter().map(|note| note.range.clone()).collect();
     let title = render([Event::Text(title.into())]);
     let mut page = format!(
@@ -31,12 +31,17 @@ pub fn to_html(title: &str, document: &str, annotated: &Annotated) -> String {
         include_str!("page.css"),
         notes.len()
     );
+    let mut numbered = (1..).zip(notes).peekable();
+    let mut gaps = annotated.gaps.iter().peekable();
     for row in rows::rows(document, &anchors) {
-        let here = (1..).zip(&notes).filter(|(_, note)| row.source.contains(&note.range.start));
-        let mut margin: String = here.map(|(number, note)| aside(number, note)).collect();
-        let overlaps =
-            |gap: &Range<usize>| gap.start < row.source.end && row.source.start < gap.end;
-        if annotated.gaps.iter().any(|gap| overlaps(&gap.range)) {
+        let mut margin = String::new();
+        while let Some((number, note)) =
+            numbered.next_if(|(_, note)| note.range.start < row.source.end)
+        {
+            margin += &aside(number, note);
+        }
+        while gaps.next_if(|gap| gap.range.end <= row.source.start).is_some() {}
+        if gaps.peek().is_some_and(|gap| gap.range.start < row.source.end) {
             margin += GAP;
         }
         let text = render(row.events);
@@ -55,7 +60,7 @@ fn render<'a>(events: impl IntoIterator<Item = Event<'a>>) -> String {
 
 fn aside(number: usize, note: &Annotation) -> String {
     let block = |class: &str, text: &str| {
-        let steps = inert::steps(text, markdown::parse(text));
+        let steps = inert::steps(text, literal::parse(text));
         let html = render(steps.into_iter().map(|(event, _)| event));
         format!("<div class=\"{class}\" dir=\"auto\">{html}</div>")
     };

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Tag, TagEnd};
 
-use super::inert::{self, tag};
+use super::{
+    inert::{self, tag},
+    literal,
+};
 use crate::{markdown, split};
 
 /// A block of more bytes, about half a screen, is cut if it has notes.
@@ -21,10 +24,12 @@ pub struct Row {
 pub fn rows(document: &str, anchors: &[Range<usize>]) -> Vec<Row> {
     let mut unreferenced: Vec<_> = (1..).zip(anchors).map(|(n, anchor)| (anchor.end, n)).collect();
     unreferenced.sort_unstable_by(|one, other| other.cmp(one));
-    let mut edges: Vec<_> = anchors.iter().flat_map(|anchor| [anchor.start, anchor.end]).collect();
-    edges.sort_unstable();
-    let mut writer = Writer { document, anchors, edges, unreferenced, ..Writer::default() };
-    for (event, range) in inert::steps(document, markdown::parse(document)) {
+    let (mut starts, mut ends): (Vec<_>, Vec<_>) =
+        anchors.iter().map(|anchor| (anchor.start, anchor.end)).unzip();
+    starts.sort_unstable();
+    ends.sort_unstable();
+    let mut writer = Writer { document, starts, ends, unreferenced, ..Writer::default() };
+    for (event, range) in inert::steps(document, literal::parse(document)) {
         writer.step(event, range);
     }
     writer.refer(document.len());
@@ -32,12 +37,17 @@ pub fn rows(document: &str, anchors: &[Range<usize>]) -> Vec<Row> {
     writer.rows
 }
 
+/// How many of `places`, which are in order, lie before `at`.
+fn count_before(places: &[usize], at: usize) -> usize {
+    places.partition_point(|&place| place < at)
+}
+
 #[derive(Default)]
 struct Writer<'a> {
     document: &'a str,
-    anchors: &'a [Range<usize>],
-    /// Where anchors start and end, in order.
-    edges: Vec<usize>,
+    /// Where anchors start, and where they end, each in order.
+    starts: Vec<usize>,
+    ends: Vec<usize>,
     /// The end and the number of each anchor whose reference is still to come, the next one last.
     unreferenced: Vec<(usize, usize)>,
     /// Where the current block would best be cut, the next place last.
@@ -95,7 +105,7 @@ impl Writer<'_> {
             self.end_row(markdown::line_start(self.document, block.start));
         }
         self.cuts.clear();
-        if self.anchors.iter().any(|anchor| block.contains(&anchor.start)) {
+        if count_before(&self.starts, block.end) > count_before(&self.starts, block.start) {
             let parts = split::parts(&self.document[block.clone()], MAX_ROW);
             self.cuts.extend(parts.iter().skip(1).rev().map(|part| block.start + part.start));
         }
@@ -117,7 +127,7 @@ impl Writer<'_> {
         };
         if self.open_inline == 0 && self.cuts.last().is_some_and(|&cut| cut <= at) {
             let block = block.clone();
-            self.cuts.retain(|&cut| cut > at);
+            while self.cuts.pop_if(|cut| *cut <= at).is_some() {}
             self.push(Event::End(block.to_end()));
             self.end_row(at);
             self.push(Event::Start(block));
@@ -129,9 +139,11 @@ impl Writer<'_> {
         while !range.is_empty() {
             self.refer(range.start);
             self.cut_if_due(range.start);
-            let edge = self.edges.get(self.edges.partition_point(|&edge| edge <= range.start));
-            let cut = self.cuts.iter().rfind(|&&cut| cut > range.start);
-            let end = edge.into_iter().chain(cut).fold(range.end, |end, &at| end.min(at));
+            let edges = [&self.starts, &self.ends]
+                .map(|edges| edges.get(count_before(edges, range.start + 1)));
+            let cut = self.cuts[..self.cuts.partition_point(|&cut| cut > range.start)].last();
+            let end =
+                edges.into_iter().flatten().chain(cut).fold(range.end, |end, &at| end.min(at));
             let text = self.document[range.start..end].to_owned();
             self.words(Event::Text(text.into()), &(range.start..end));
             range.start = end;
@@ -140,8 +152,9 @@ impl Writer<'_> {
 
     fn words(&mut self, event: Event<'static>, range: &Range<usize>) {
         self.refer(range.start);
-        let covers = |anchor: &&Range<usize>| anchor.start < range.end && range.start < anchor.end;
-        self.highlight(match self.anchors.iter().filter(covers).count() {
+        let begun = count_before(&self.starts, range.end);
+        let ended = count_before(&self.ends, range.start + 1);
+        self.highlight(match begun.saturating_sub(ended) {
             0 => None,
             1 => Some("<mark>"),
             _ => Some("<mark class=\"overlap\">"),

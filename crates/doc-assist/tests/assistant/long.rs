@@ -152,5 +152,18 @@ async fn each_section_is_summed_up_under_its_heading() {
         json!([[null, "On Alpha."], ["One", null], ["Two", "On Beta."]])
     );
     let plain = assistant(&model).summarize_sections(DOCUMENT).next().await;
-    assert!(matches!(plain, Some(Err(Error::Input(_)))));
+    assert!(matches!(plain, Some(Err(Error::NoHeadings))));
+}
+
+#[tokio::test]
+async fn a_note_on_repeated_text_has_a_position_in_place_of_a_long_context() {
+    let model = Scripted::by(|_| Act::say("[{anchor: 'dance', summary: 'So.'}]"));
+    let document = "Bées vote, and then they dance.\n\n".repeat(2000);
+    let annotated = assistant(&model).annotate(&document, &Lens::overview()).await.unwrap();
+    assert_eq!(annotated.annotations.len(), model.requests().len());
+    for note in annotated.annotations {
+        assert!(json!(note).to_string().len() < 400, "{note:?}");
+        let start = document[..note.range.start].chars().count();
+        assert_eq!(note.anchor.position.map(|at| [at.start, at.end]), Some([start, start + 5]));
+    }
 }

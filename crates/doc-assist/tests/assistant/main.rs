@@ -7,9 +7,9 @@ mod page;
 mod requests;
 mod writing;
 
-use doc_assist::{Assistant, Error};
+use doc_assist::{Assistant, Error, TextEvent};
 use futures_util::{StreamExt, TryStreamExt};
-use llm_core::{Category, ChatError, Scope};
+use llm_core::{BoxStream, Category, ChatError, Scope};
 use llm_router::{Provider, Router};
 use serde_json::{Value, json};
 use test_support::{Act, Scripted};
@@ -37,4 +37,15 @@ fn broken(text: &str) -> Act {
 
 fn last_turn(model: &Scripted, request: usize) -> String {
     model.requests()[request].messages.last().unwrap().content.as_text().unwrap().to_owned()
+}
+
+/// The events in one line, with the pieces of text joined.
+async fn told(events: BoxStream<'_, Result<TextEvent, Error>>) -> String {
+    let tell = |event| match event {
+        Ok(TextEvent::Text(text)) => text,
+        Ok(TextEvent::Chatter(words)) => format!("[{words}]"),
+        Ok(_) => "[restart]".into(),
+        Err(error) => format!("[{error:?}]"),
+    };
+    events.map(tell).collect().await
 }

@@ -65,6 +65,23 @@ async fn an_indent_is_code_in_markdown_and_not_in_prose() {
 }
 
 #[tokio::test]
+async fn marks_that_are_part_of_the_words_stay() {
+    for (opening, text) in [
+        ("", "2*3*4 and 2**3**4"),
+        ("# Sums\n\n", "2*3*4 and (a+b)*c*(d)"),
+        ("", r"C:\*.txt, \\host\_a, __init__, a[i](x), ~5~ and &copy;"),
+        ("", "[note]: gone"),
+        ("", "+ 5"),
+        ("3. Three\n", "7. Seven"),
+    ] {
+        let (page, _) = body(&format!("{opening}{text}"), &[], "").await;
+        assert!(page.contains(&text.replace('&', "&amp;")), "{page}");
+    }
+    let (page, _) = body("It is 2*3*4, or 24.", &["3*4"], "Is a*b*c so?").await;
+    assert!(page.contains("2*<mark>3*4</mark>") && page.contains("a*b*c"), "{page}");
+}
+
+#[tokio::test]
 async fn a_long_list_is_cut_so_that_a_note_stands_by_its_item() {
     let document: String =
         (1..=90).map(|n| format!("{n}. This is point {n}, and no other.\n")).collect();

@@ -49,13 +49,13 @@ async fn writing() {
         ChatMode::Outline,
         ChatMode::Tree,
     ] {
-        assistant.chat(&chat, mode).try_collect::<String>().await.unwrap();
+        assert_eq!(told(assistant.chat_events(&chat, mode)).await, "Yes.");
     }
     let mut sketch = Sketch::new("Bees vote.", "A talk");
-    assistant.sketch(&sketch).try_collect::<String>().await.unwrap();
+    assert_eq!(told(assistant.sketch_events(&sketch)).await, "Yes.");
     sketch.reactions = vec!["I doubt it.".into()];
     sketch.as_prompt = true;
-    assistant.sketch(&sketch).try_collect::<String>().await.unwrap();
+    assert_eq!(told(assistant.sketch_events(&sketch)).await, "Yes.");
     insta::assert_snapshot!(shown(&model));
 }
 
@@ -75,7 +75,9 @@ async fn routing_summaries_and_questions() {
     ]);
     let assistant = assistant(&model).with_reasoning_effort(Some("medium"));
     let chat = Chat::new("Restructure it.");
-    assert_eq!(assistant.route(&chat).await.unwrap().mode, ChatMode::Edit);
+    let mut edit = chat.clone();
+    edit.document = Some("Bees vote.".into());
+    assert_eq!(assistant.route(&edit).await.unwrap().mode, ChatMode::Edit);
     assistant.summarize("Bees vote.").try_collect::<Vec<_>>().await.unwrap();
     assistant.questions(&chat).await.unwrap();
     insta::assert_snapshot!(shown(&model));

@@ -1,27 +1,40 @@
 //! Streamed text, routing, summaries and questions.
 
-use doc_assist::{Chat, ChatMode, Sketch, TextEvent};
+use doc_assist::{Chat, ChatMode, Sketch};
 use llm_core::FinishReason;
 
 use crate::*;
 
 #[tokio::test(start_paused = true)]
-async fn text_that_was_passed_on_is_never_replaced() {
-    for (acts, text, is_whole) in [
-        (vec![broken("Half"), Act::say("unasked")], "Half", false),
-        (vec![broken("<think>Hm"), Act::say("<think>So.</think>\n<b>Yes")], "<b>Yes", true),
-        (vec![Act::ending("Half", Some(FinishReason::Length))], "Half", false),
-        (vec![Act::say("<think>Only this.</think>")], "", false),
+async fn reasoning_is_left_out_or_taken_back_and_a_cut_is_an_error() {
+    for (acts, text) in [
+        (vec![broken("<think>Hm"), Act::say("<think>So.</think>\n<b>Yes")], "<b>Yes"),
+        (vec![Act::say("Hm.</think>\nYes")], "Hm.[restart]Yes"),
+        (vec![Act::ending("Half", Some(FinishReason::Length))], "Half[OutOfTokens]"),
+        (vec![Act::say("<think>Only this.</think>")], "[NoText]"),
     ] {
-        let pieces: Vec<Result<String, Error>> =
-            assistant(&Scripted::new(acts)).chat(&Chat::new("Go"), ChatMode::Chat).collect().await;
-        assert_eq!(
-            (
-                pieces.iter().flatten().cloned().collect::<String>().as_str(),
-                pieces.iter().all(Result::is_ok)
-            ),
-            (text, is_whole)
-        );
+        let assistant = assistant(&Scripted::new(acts));
+        assert_eq!(told(assistant.chat_events(&Chat::new("Go"), ChatMode::Chat)).await, text);
+    }
+    let whole = assistant(&Scripted::saying(["Hm.</think>\nYes"])).with_streaming(false);
+    assert_eq!(told(whole.chat_events(&Chat::new("Go"), ChatMode::Chat)).await, "Yes");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_comes_whole_or_not_at_all() {
+    let tagged = "Models write\n<think>\nHm.\n</think>\nfirst.";
+    for (document, acts, text) in [
+        (DOCUMENT, vec![broken("Bees\nda"), Act::say("Bees dance.")], "Bees dance."),
+        (DOCUMENT, vec![Act::say("Hm.\nSo.</think>\nBees dance.")], "Bees dance."),
+        (DOCUMENT, vec![Act::ending("Bees\nda", Some(FinishReason::Length))], "[OutOfTokens]"),
+        (DOCUMENT, vec![Act::say("Bees dance.\n\n[…]")], "[Elided(\"[…]\")]"),
+        (tagged, vec![Act::say(&format!("<think>So.</think>\n{tagged}"))], tagged),
+        (" ", vec![], "[NoDocument]"),
+    ] {
+        let mut chat = Chat::new("Tidy it.");
+        chat.document = Some(document.into());
+        let assistant = assistant(&Scripted::new(acts));
+        assert_eq!(told(assistant.chat_events(&chat, ChatMode::Edit)).await, text);
     }
 }
 
@@ -100,16 +113,6 @@ async fn questions_need_a_model_that_replies() {
     assert!(asked.questions.iter().all(|question| question.is_stock));
 }
 
-/// The events in one line, with the pieces of text joined.
-async fn told(events: llm_core::BoxStream<'_, Result<TextEvent, Error>>) -> String {
-    let tell = |event| match event {
-        TextEvent::Text(text) => text,
-        TextEvent::Chatter(words) => format!("[{words}]"),
-        _ => "[restart]".into(),
-    };
-    events.map_ok(tell).try_collect().await.unwrap()
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_broken_stream_starts_over_with_a_buffered_request() {
     let model = Scripted::new([broken("Half"), Act::say("Whole."), Act::say("At once.")]);
@@ -133,13 +136,6 @@ async fn an_edit_comes_without_chatter_and_an_answer_as_it_is() {
         "Bees dance.\n[Sure! Here is the text:\n```][```\nEnjoy!]"
     );
     assert_eq!(told(assistant(&model).chat_events(&chat, ChatMode::Chat)).await, reply);
-
-    let model = Scripted::saying(["Bees\ndance.", "Bees dance."]);
-    for expected in [&["Bees\n", "d", "a", "n", "c", "e", "."][..], &["Bees dance."]] {
-        let pieces: Vec<_> =
-            assistant(&model).chat(&chat, ChatMode::Edit).try_collect().await.unwrap();
-        assert_eq!(pieces, expected);
-    }
 }
 
 async fn summary(model: &Scripted) -> Option<String> {
