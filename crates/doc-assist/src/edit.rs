@@ -21,8 +21,9 @@ impl Edit {
         if text.trim().is_empty() {
             return Err(Error::NoText);
         }
-        // A remark outside the fence says as well as one inside that the text is not all there.
-        let rest = &answer[before.len()..];
+        // A closing "the rest is unchanged" is true of a whole text, and gives a short one away.
+        let is_much_shorter = 5 * text.len() < 4 * self.original.len();
+        let rest = if is_much_shorter { &answer[before.len()..] } else { text };
         if self.is_of_whole
             && let Some(remark) = elision::find(rest, &self.original, &self.request)
         {

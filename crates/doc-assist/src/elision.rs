@@ -10,9 +10,9 @@ const BRACKETS: [(&str, &str); 7] =
 const ELLIPSES: [&str; 3] = ["...", "…", ". . ."];
 /// A remark with no brackets has no shape to know it by. In English it names a part, and says
 /// what became of it.
-const PARTS: [&str; 10] = [
-    "rest", "remain", "document", "text", "section", "paragraph", "chapter", "content",
-    "everything", "other",
+const PARTS: [&str; 11] = [
+    "document", "text", "section", "paragraph", "chapter", "content", "everything else",
+    "remainder", "rest remain", "rest is", "rest stay",
 ];
 const FATES: [&str; 9] = [
     "unchanged", "unaltered", "same", "omitted", "continue", "as before", "as is", "as above",
@@ -32,7 +32,9 @@ pub fn find<'a>(reply: &'a str, original: &str, request: &str) -> Option<&'a str
         if is_ellipsis(line) && lost() > 0 {
             return Some(line);
         }
-        let mut remarks = bracketed(line).into_iter().chain([line]);
+        // Within a line, round brackets are a writer's own aside, and count only as their words do.
+        let inline = bracketed(line).into_iter().map(|run| run.trim_matches(['(', ')']));
+        let mut remarks = [line].into_iter().chain(inline.filter(|run| run.len() > "...".len()));
         if let Some(remark) = remarks.find(|text| is_new(text) && marks_a_gap(text, original))
             && lost_bytes(original, reply, remark) > 0
         {
@@ -93,8 +95,7 @@ fn marks_a_gap(text: &str, original: &str) -> bool {
     match (after_dots, before_dots) {
         (Some(_), Some(_)) => return true,
         (Some(_), _) | (_, Some(_)) if unbracketed.is_some() => return true,
-        // The original's own sentence, broken off.
-        (None, Some(start)) if original.contains(&format!("{} ", start.trim_end())) => return true,
+        (None, Some(start)) if is_broken_off(start.trim_end(), original) => return true,
         _ => {}
     }
     let words = format!(" {}", inside.to_lowercase());
@@ -102,6 +103,11 @@ fn marks_a_gap(text: &str, original: &str) -> bool {
     text.len() <= LONGEST_REMARK
         && has_any(&FATES)
         && (unbracketed.is_some() || has_any(&PARTS) && !is_reworded(inside, original))
+}
+
+/// Whether `start` is several words of `original`, which goes on after them.
+fn is_broken_off(start: &str, original: &str) -> bool {
+    start.split_whitespace().count() > 2 && original.contains(&format!("{start} "))
 }
 
 /// Whether most of `text` is a line of `original`.
@@ -173,6 +179,7 @@ mod tests {
             (format!("{ORIGINAL}\n[Add a chart of the tides here]\n\n...\n"), "Plan a figure."),
             ("# Tides\n\n[Removed for review]".into(), "Put [Removed for review] for the body."),
             ("# Tides\n\n[See the atlas](https://example.org)".into(), "Link instead."),
+            ("# Tides\n\nOther seas do the same (at the same hour): f(...)".into(), "Rewrite it."),
             ("# Tides\n\n[Name]".into(), "Make it a template."),
         ] {
             assert_eq!(find(&reply, ORIGINAL, request), None);

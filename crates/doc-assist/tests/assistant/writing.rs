@@ -29,6 +29,11 @@ async fn an_edit_comes_whole_or_not_at_all() {
         (DOCUMENT, vec![Act::ending("Bees\nda", Some(FinishReason::Length))], "[OutOfTokens]"),
         (DOCUMENT, vec![Act::say("Bees dance.\n\n[…]")], "[Elided(\"[…]\")]"),
         (tagged, vec![Act::say(&format!("<think>So.</think>\n{tagged}"))], tagged),
+        (
+            "Bees vote by dancing.",
+            vec![Act::say("```\nBees choose by dancing.\n```\n(Rest unchanged.)")],
+            "Bees choose by dancing.\n[```][```\n(Rest unchanged.)]",
+        ),
         (" ", vec![], "[NoDocument]"),
     ] {
         let mut chat = Chat::new("Tidy it.");
