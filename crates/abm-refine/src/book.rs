@@ -281,7 +281,6 @@ impl Chapter {
 
 /// How one chapter stands after a run.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct ChapterCount {
     /// Its `chapter_index`.
     pub chapter_index: i64,

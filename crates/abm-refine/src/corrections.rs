@@ -116,7 +116,10 @@ impl Index {
 
     /// The span at its offset or of its id, if that has its words; else the only span of the chapter that has them.
     fn find(&self, correction: &Correction) -> Option<SpanIndex> {
-        let only = |places: &[SpanIndex]| places.first().copied().filter(|_| places.len() == 1);
+        let only = |places: &[SpanIndex]| match places {
+            [only] => Some(*only),
+            _ => None,
+        };
         let numbered = self.by_id.get(&(correction.chapter_index, correction.id.to_string()));
         let Some(quote) = &correction.quote else { return only(numbered?) };
         let worded = self.by_quote.get(&(correction.chapter_index, on_one_line(quote)))?;

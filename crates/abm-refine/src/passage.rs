@@ -55,10 +55,12 @@ pub fn split(chapter: &Chapter, wanted: impl Fn(usize) -> bool) -> Vec<Passage> 
         {
             let end = later.first().map_or(spoken.len(), |next| *next).min(at + NEIGHBOURS + 1);
             for (place, span) in &spoken[at.saturating_sub(NEIGHBOURS).max(next)..end] {
-                let mark = match span.is_candidate {
-                    true if *place == spoken[*at].0 => (quotes.len() + 1).to_string(),
-                    true => "?".to_owned(),
-                    false => span.said_by.speaker.clone(),
+                let mark = if !span.is_candidate {
+                    span.said_by.speaker.clone()
+                } else if *place == spoken[*at].0 {
+                    (quotes.len() + 1).to_string()
+                } else {
+                    "?".to_owned()
                 };
                 page.add(span.range.clone(), &mark);
             }

@@ -3,10 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use llm_core::{ChatRequest, Usage};
-use serde::Serialize;
 
 use crate::{
-    Accept, Attribution, Config, Mode, UNKNOWN, Vote,
+    Accept, Attribution, Config, Estimate, Mode, UNKNOWN, Vote,
     book::{Chapter, SpanIndex},
     cache::{Cache, Entry},
     hints::Hints,
@@ -16,30 +15,6 @@ use crate::{
     reply::{self, Ballot},
     vote,
 };
-
-/// What a run would do.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The quotes that are unknown or doubtful.
-    pub candidates: usize,
-    /// Those that the cache answers.
-    pub cache_hits: usize,
-    /// Those that cannot be asked about, since their chapter's roster is empty.
-    pub without_roster: usize,
-    /// The requests to send, before retries; a majority vote may need fewer.
-    pub requests: usize,
-    /// Their prompts' tokens, reckoned at four bytes each.
-    pub prompt_tokens: usize,
-    /// What is wrong with the cache, the corrections or the rosters.
-    pub warnings: Vec<String>,
-    /// The candidates that context alone brings to the skip threshold.
-    pub settled: usize,
-    /// Those of them that are asked all the same, to measure the model. If it fails, no more are.
-    pub probes: usize,
-    /// Unless the strategy is [`Model`](crate::Strategy::Model), the requests that it would send with no cache.
-    pub requests_without_context: Option<usize>,
-}
 
 /// What to ask, and of whom.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use llm_core::{ChatError, Json, Usage};
 use serde::Serialize;
 
-use crate::{Accuracy, Attribution, ChapterCount, Reliability};
+use crate::{Accuracy, Attribution, Reliability, book::ChapterCount};
 
 /// A span that was rewritten.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -42,7 +42,9 @@ pub struct Report {
     /// The spans that were rewritten, in order.
     pub changes: Vec<Change>,
     /// How each chapter stands.
-    pub chapters: Vec<ChapterCount>,
+    pub(crate) chapters: Vec<ChapterCount>,
+    /// The quotes whose speaker is still Unknown.
+    pub unknown: usize,
     /// The score, if true speakers were given.
     pub accuracy: Option<Accuracy>,
     /// What went wrong without stopping the run.

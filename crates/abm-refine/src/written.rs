@@ -41,11 +41,14 @@ impl Written {
         }
         let path = path_beside(book);
         let Ok(bytes) = fs::read(&path) else { return Ok(None) };
+        if let Ok(record @ Self { format: FORMAT, .. }) = serde_json::from_slice(&bytes) {
+            return Ok(Some(record));
+        }
         match serde_json::from_slice::<Header>(&bytes) {
             Ok(Header { format }) if format > FORMAT => Err(Error::invalid(&path)(format!(
                 "its format, {format}, is from a later release; use that release"
             ))),
-            _ => Ok(serde_json::from_slice(&bytes).ok()),
+            _ => Ok(None),
         }
     }
 

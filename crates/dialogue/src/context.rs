@@ -204,8 +204,10 @@ impl Context {
             // The parts of one speech get one voice, even where two speakers are equally likely.
             let follows =
                 reading.turns[at].is_split_off() && reading.text.quotes[at].label.is_none();
-            let last = decoded.last().filter(|_| follows).map(|(_, odds)| odds.clone());
-            decoded.push((place(at), last.unwrap_or(odds)));
+            if follows && let Some((_, last)) = decoded.last() {
+                odds.clone_from(last);
+            }
+            decoded.push((place(at), odds));
         }
         decoded
     }

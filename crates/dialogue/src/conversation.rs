@@ -8,7 +8,7 @@ use std::{
 use crate::{
     cast::{Cast, Id, STRANGER},
     cues,
-    mentions::{Form, Role},
+    mentions::Role,
     quotes::Text,
     reading::Reading,
 };
@@ -55,7 +55,7 @@ pub fn candidates(
     let talk = |id: Id| TALKATIVE * (cast.members[id].tags as f64).ln_1p();
     let mut worth: BTreeMap<_, _> = roster.iter().map(|&id| (id, talk(id))).collect();
     for mention in cues::surroundings(reading, quotes) {
-        let Some(id) = mention.who.filter(|_| mention.form != Form::Pronoun) else { continue };
+        let Some(id) = mention.named() else { continue };
         let distance = mention.tokens.start.abs_diff(mention.tokens.start.clamp(start, end));
         let share = if mention.role == Role::SpokenOf { SPOKEN_OF } else { 1.0 };
         *worth.entry(id).or_default() += share * (-(distance as f64) / REACH).exp();

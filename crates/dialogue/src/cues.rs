@@ -85,11 +85,9 @@ impl Scene<'_> {
             let mut signs = Vec::new();
             for (candidate, &id) in self.candidates.iter().enumerate() {
                 let mut add = |cue, strength: f64| {
-                    signs.extend((strength != 0.0).then_some(CueMatch {
-                        candidate,
-                        cue,
-                        strength,
-                    }));
+                    if strength != 0.0 {
+                        signs.push(CueMatch { candidate, cue, strength });
+                    }
                 };
                 for &(position, mention) in &turn.neighbours {
                     self.beside(position, &self.reading.mentions[mention], id, &mut add);

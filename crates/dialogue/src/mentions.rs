@@ -50,6 +50,11 @@ pub struct Mention {
 }
 
 impl Mention {
+    /// Who is meant, unless only a pronoun says so.
+    pub fn named(&self) -> Option<Id> {
+        if self.form == Form::Pronoun { None } else { self.who }
+    }
+
     pub fn is_in_narration(&self) -> bool {
         !matches!(self.role, Role::Addressed | Role::SpokenOf)
     }
@@ -95,9 +100,10 @@ impl Finder<'_> {
             let name = self.names.find(tokens, at);
             let place = at..at + name.unwrap_or(1);
             at = place.end;
-            let found = match is_quote {
-                true => self.in_quote(tokens, &place, name.is_some()),
-                false => self.in_narration(tokens, &place, name.is_some()),
+            let found = if is_quote {
+                self.in_quote(tokens, &place, name.is_some())
+            } else {
+                self.in_narration(tokens, &place, name.is_some())
             };
             let Some((form, mut role, who)) = found else { continue };
             if role == Role::Subject && std::mem::replace(&mut has_subject, true) {

@@ -89,7 +89,8 @@ impl<'a> Names<'a> {
                 };
                 let is_noun = name.last().is_some_and(|last| last.is(Class::Person));
                 add(name, true, has_article || is_described || is_noun);
-                for part in name.chunks(1).filter(|_| !has_article) {
+                let parts = if has_article { &[] } else { name };
+                for part in parts.chunks(1) {
                     if !part[0].is(Class::Title) || part[0].is(Class::Rank) {
                         add(part, false, part[0].is(Class::Rank));
                     }

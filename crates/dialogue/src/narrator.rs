@@ -43,8 +43,12 @@ pub fn find(readings: &[Reading], cast: &mut Cast) -> Option<Id> {
         }
         for mention in &reading.mentions {
             let Some(count) = mention.who.map(|id| counts.entry(id).or_default()) else { continue };
-            count.addressed += f64::from(mention.role == Role::Addressed);
-            count.narrated += f64::from(mention.is_in_narration());
+            if mention.role == Role::Addressed {
+                count.addressed += 1.0;
+            }
+            if mention.is_in_narration() {
+                count.narrated += 1.0;
+            }
         }
     }
     if own_tags <= FIRST_PERSON_SHARE * tags {

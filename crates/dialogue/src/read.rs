@@ -3,7 +3,7 @@
 use crate::{
     Chapter,
     cast::Cast,
-    mentions::{Finder, Form},
+    mentions::Finder,
     names::Names,
     narrator, pronouns,
     quotes::Text,
@@ -41,8 +41,7 @@ pub fn book(chapters: &[Chapter], narrator: Option<&str>) -> (Cast, Vec<Reading>
     for reading in &mut readings {
         pronouns::resolve(&mut reading.mentions, &cast);
         for at in reading.turns.iter().filter_map(Utterance::tag) {
-            let tag = &reading.mentions[at];
-            if let Some(id) = tag.who.filter(|_| tag.form != Form::Pronoun) {
+            if let Some(id) = reading.mentions[at].named() {
                 cast.members[id].tags += 1;
             }
         }

@@ -9,7 +9,6 @@ use crate::Selector;
 /// What annotations are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Mode {
     /// They show a text's skeleton.
     Overview,
@@ -49,7 +48,7 @@ pub struct Annotation {
     /// A UUID. The same note on the same place always gets the same one.
     pub id: String,
     /// The mode that gave it.
-    pub mode: Mode,
+    pub(crate) mode: Mode,
     /// Its type, such as `core_claim` or `counterargument`.
     #[serde(rename = "type")]
     pub kind: &'static str,

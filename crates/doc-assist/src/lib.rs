@@ -51,7 +51,8 @@ mod text;
 
 pub use anchor::{Position, Selector};
 pub use annotate::{AnnotateEvent, Annotated, Gap};
-pub use annotation::{Annotation, Chunk, Content, Lens, Mode};
+use annotation::Mode;
+pub use annotation::{Annotation, Chunk, Content, Lens};
 pub use assistant::{Assistant, ChatAsker};
 pub use cache::Cache;
 pub use chat::{Chat, ChatMode, Route};

@@ -121,7 +121,7 @@ pub enum Status {
     Auto,
     /// A bar on a terminal, and elsewhere a line for each tenth
     Rich,
-    /// The same as rich
+    /// Another name for rich
     Tqdm,
     /// Nothing
     None,

@@ -16,26 +16,7 @@ const QUOTE_LENGTH: usize = 40;
 
 pub fn estimate(plan: &Estimate) -> Outcome {
     super::warn_of(&plan.warnings);
-    let mut lines = vec![format!("candidates: {}", plan.candidates)];
-    if plan.requests_without_context.is_some() {
-        lines.push(format!("settled by context: {}", plan.settled));
-    }
-    if plan.probes > 0 {
-        lines.push(format!("asked all the same, to measure the model: {}", plan.probes));
-    }
-    lines.push(format!("cache hits: {}", plan.cache_hits));
-    lines.push(format!("without a roster: {}", plan.without_roster));
-    lines.push(format!("requests: {}", plan.requests));
-    if let Some(all @ 1..) = plan.requests_without_context {
-        let saving = 100.0 * (1.0 - plan.requests as f64 / all as f64);
-        let way = if saving < 0.0 { "more" } else { "fewer" };
-        lines.push(format!(
-            "requests of --strategy model: {all}; these are {:.0}% {way}",
-            saving.abs()
-        ));
-    }
-    lines.push(format!("prompt tokens: {} (estimated)", plan.prompt_tokens));
-    output::text(&lines.join("\n"))
+    output::text(&plan.to_string())
 }
 
 pub fn report(report: &Report, files: &Files, strategy: Strategy) -> Outcome {
@@ -96,11 +77,11 @@ fn counts(report: &Report, strategy: Strategy) {
     if strategy != Strategy::Context {
         parts.push(format!("{} from the cache", report.cache_hits));
     }
-    let unknown: usize = report.chapters.iter().map(|chapter| chapter.unknown).sum();
     output::note(&format!(
-        "{}, {} changed; {unknown} still Unknown",
+        "{}, {} changed; {} still Unknown",
         parts.join(", "),
-        report.changes.len()
+        report.changes.len(),
+        report.unknown
     ));
     if strategy != Strategy::Context {
         output::note(&format!(

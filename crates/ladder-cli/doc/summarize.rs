@@ -53,7 +53,8 @@ enum Location<'a> {
 }
 
 fn entry<'a>(page: &'a PageSummary, by: By, lines: &Lines) -> Entry<'a> {
-    let parts = page.parts.iter().filter(|_| page.summary.is_err()).map(|part| Entry {
+    let paid_for = if page.summary.is_err() { &page.parts[..] } else { &[] };
+    let parts = paid_for.iter().map(|part| Entry {
         place: Location::Part { lines: lines.of(&part.range) },
         summary: part.summary.as_deref().ok(),
         error: part.summary.as_ref().err().map(Error::to_string),

@@ -126,6 +126,7 @@ impl Draft {
         let Answers { asked, abandoned, failure, reliability } = &self.answers;
         let contradictions = self.context.iter().flat_map(Context::contradictions);
         let spans = self.chapters.iter().flat_map(|chapter| &chapter.spans);
+        let chapters: Vec<_> = self.chapters.iter().map(Chapter::count).collect();
         Report {
             cache_hits: asked.iter().filter(|asked| asked.is_cached).count(),
             failed: abandoned + asked.iter().filter(|asked| asked.answer.is_none()).count(),
@@ -137,7 +138,8 @@ impl Draft {
                 .iter()
                 .map(|(&place, from)| self.change(place, from, &self.span(place).said_by))
                 .collect(),
-            chapters: self.chapters.iter().map(Chapter::count).collect(),
+            unknown: chapters.iter().map(|chapter| chapter.unknown).sum(),
+            chapters,
             accuracy: self.gold.as_ref().map(|gold| gold.score(&self.chapters)),
             corrections: spans.filter(|span| span.method == Method::Manual).count(),
             reliability: *reliability,

@@ -55,8 +55,13 @@ fn last_answer(report: &Report) -> (&str, f64) {
 async fn only_probes_and_doubts_are_asked_as_the_estimate_says_and_only_once() {
     let desk = desk();
     let estimate = abm_refine::estimate(&desk.files, "m", &desk.config).unwrap();
-    assert_eq!((estimate.settled, estimate.probes), (SURE, 30));
-    assert_eq!(estimate.requests_without_context, Some(SURE + 2 * OPEN));
+    for line in [
+        format!("settled by context: {SURE}\n"),
+        "to measure the model: 30\n".into(),
+        format!("requests of --strategy model: {};", SURE + 2 * OPEN),
+    ] {
+        assert!(estimate.to_string().contains(&line), "{estimate}");
+    }
 
     let report = desk.run(&model(10)).await;
     assert_eq!([report.requests, estimate.requests], [30 + 2 * OPEN; 2]);

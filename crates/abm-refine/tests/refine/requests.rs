@@ -11,10 +11,7 @@ async fn the_votes_on_a_quote_go_out_together_with_their_own_seeds() {
     let mut desk = Desk::of(&[DOUBT; 3]);
     desk.config.votes = 3;
     let estimate = abm_refine::estimate(&desk.files, "m", &desk.config).unwrap();
-    assert_eq!(
-        (estimate.candidates, estimate.requests, desk.files.cache_path().exists()),
-        (3, 9, false)
-    );
+    assert_eq!((estimate.requests, desk.files.cache_path().exists()), (9, false));
 
     let model = always("Tam");
     desk.run(&model).await;
