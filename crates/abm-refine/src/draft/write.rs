@@ -86,8 +86,16 @@ impl Draft {
                 metrics.into_iter().map(|metric| (metric.asked.place, metric)).collect();
             let answered = book::candidates(&self.chapters).filter_map(|place| {
                 let mut metric = asked.remove(&place).unwrap_or_else(|| Metric::unasked(place));
-                metric.asked.answer =
-                    Some(accept::best(context, place, &self.span(place).said_by)?);
+                let mut best = accept::best(context, place, &self.span(place).said_by)?;
+                // An unmeasured vote is too light to carry a quote over the floor, even a toss-up.
+                // So where context agrees with it, it counts as it does with no context.
+                if self.answers.reliability.is_none()
+                    && let Some(vote) = &metric.asked.answer
+                    && vote.speaker == best.speaker
+                {
+                    best.confidence = best.confidence.max(vote.confidence);
+                }
+                metric.asked.answer = Some(best);
                 Some(metric)
             });
             metrics = answered.collect();

@@ -174,3 +174,17 @@ async fn a_book_in_another_language_is_left_to_the_model() {
     desk.run(&always("Zoë")).await;
     assert_eq!(desk.speakers(), ["Zoë 0.8"; 5]);
 }
+
+#[tokio::test]
+async fn in_a_book_too_short_to_measure_it_the_model_settles_a_toss_up() {
+    for (script, expected) in [
+        ("It was dark.\n\n“Row.”", "Zoë"),
+        ("Ilse sat in the boat. Ilse looked up.\n\n“Row, Zoë.”", "Ilse"),
+    ] {
+        let mut desk = Desk::new(&[story(0, script)]);
+        desk.config.strategy = Strategy::Cascade;
+        desk.config.skip_threshold = 1.1;
+        desk.run(&always("Zoë")).await;
+        assert_eq!(desk.column("speaker"), expected);
+    }
+}
