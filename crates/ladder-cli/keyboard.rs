@@ -16,11 +16,11 @@ use crate::{
 };
 
 pub struct Keyboard {
-    source: Source,
+    device: Device,
     cancelled: Notify,
 }
 
-enum Source {
+enum Device {
     Terminal(Terminal),
     Lines(Mutex<mpsc::Receiver<String>>),
 }
@@ -33,24 +33,24 @@ struct Terminal {
 
 impl Keyboard {
     pub fn new() -> Outcome<Self> {
-        let source = if io::stdin().is_terminal() {
+        let device = if io::stdin().is_terminal() {
             let editor = Arc::new(Mutex::new(editor().map_err(unreadable)?));
-            Source::Terminal(Terminal { editor, mode: Mode::save() })
+            Device::Terminal(Terminal { editor, mode: Mode::save() })
         } else {
-            Source::Lines(Mutex::new(lines()))
+            Device::Lines(Mutex::new(lines()))
         };
-        Ok(Self { source, cancelled: Notify::new() })
+        Ok(Self { device, cancelled: Notify::new() })
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(self.source, Source::Terminal(_))
+        matches!(self.device, Device::Terminal(_))
     }
 
     /// The next message, unless the input has ended.
     pub async fn message(&self) -> Outcome<Option<String>> {
-        let terminal = match &self.source {
-            Source::Terminal(terminal) => terminal,
-            Source::Lines(lines) => return Ok(lines.lock().await.recv().await),
+        let terminal = match &self.device {
+            Device::Terminal(terminal) => terminal,
+            Device::Lines(lines) => return Ok(lines.lock().await.recv().await),
         };
         let typed = terminal.read(|editor| {
             let message = editor.readline("> ")?;
@@ -67,8 +67,8 @@ impl Keyboard {
 
     /// Whether the user says yes. At a terminal, nothing that came before the question counts.
     pub async fn confirm(&self, question: &'static str) -> bool {
-        let answer = match &self.source {
-            Source::Terminal(terminal) => {
+        let answer = match &self.device {
+            Device::Terminal(terminal) => {
                 terminal.mode.discard_input().await;
                 // The editor of messages may still hold the rest of a paste, so another one asks.
                 let typed = terminal.read(move |_| editor()?.readline(question)).await;
@@ -78,7 +78,7 @@ impl Keyboard {
                 }
                 typed.unwrap_or_default()
             }
-            Source::Lines(lines) => {
+            Device::Lines(lines) => {
                 output::prompt(question);
                 let answer = lines.lock().await.recv().await.unwrap_or_default();
                 output::note(&answer);

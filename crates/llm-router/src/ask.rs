@@ -10,9 +10,9 @@ use tracing::{Instrument, info, info_span};
 use crate::{
     Router,
     climb::Climb,
-    relay::Audience,
+    failure::{NO_MODELS, ask_error},
+    relay::Subscriber,
     run::Run,
-    setback::{NO_MODELS, ask_error},
     value::ValueJudge,
 };
 
@@ -23,7 +23,7 @@ impl Router {
         request: &ChatRequest,
         judge: &J,
     ) -> Result<Answer<J::Output>, AskError> {
-        judged(self, request, judge, Audience::nobody()).instrument(info_span!("climb")).await
+        judged(self, request, judge, Subscriber::nobody()).instrument(info_span!("climb")).await
     }
 
     /// The same, with each reply as it arrives. The timeout then counts only silence.
@@ -35,7 +35,7 @@ impl Router {
         event_stream(move |events| async move {
             let events = &events;
             let mut pieces = event_stream(|pieces| async move {
-                let climb = judged(self, request, judge, Audience::text(&pieces));
+                let climb = judged(self, request, judge, Subscriber::text(&pieces));
                 events.emit(ClimbEvent::Answer(climb.instrument(info_span!("climb")).await?)).await;
                 Ok::<_, AskError>(())
             });
@@ -57,7 +57,7 @@ impl Asker for Router {
         if let Some(procedure) = &question.procedure {
             return procedure.answer(question, self);
         }
-        Box::pin(value(self, question, Audience::nobody()).instrument(info_span!("ask")))
+        Box::pin(value(self, question, Subscriber::nobody()).instrument(info_span!("ask")))
     }
 
     fn ask_stream<'a>(
@@ -65,7 +65,7 @@ impl Asker for Router {
         question: &'a Question,
     ) -> BoxStream<'a, Result<AskEvent, AskError>> {
         event_stream(move |events| async move {
-            let climb = value(self, question, Audience::values(&events, &*self.local));
+            let climb = value(self, question, Subscriber::values(&events, &*self.local));
             events.emit(AskEvent::Answer(climb.instrument(info_span!("ask")).await?)).await;
             Ok(())
         })
@@ -76,7 +76,7 @@ impl Asker for Router {
 async fn value(
     router: &Router,
     question: &Question,
-    audience: Audience<'_>,
+    subscriber: Subscriber<'_>,
 ) -> Result<Answer, AskError> {
     let says_something =
         |content: &Content| content.as_text().is_none_or(|text| !text.trim().is_empty());
@@ -92,7 +92,7 @@ async fn value(
     }
     request.demand_json(question.schema.as_deref());
     let judge = ValueJudge::new(router, question);
-    let result = climb(router, &request, &judge, audience).await.or_else(|error| {
+    let result = climb(router, &request, &judge, subscriber).await.or_else(|error| {
         match judge.take_fallback() {
             Some(mut answer) => {
                 answer.attempts = error.attempts;
@@ -109,22 +109,22 @@ async fn judged<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,
-    audience: Audience<'_>,
+    subscriber: Subscriber<'_>,
 ) -> Result<Answer<J::Output>, AskError> {
-    conclude(router, climb(router, request, judge, audience).await)
+    conclude(router, climb(router, request, judge, subscriber).await)
 }
 
 async fn climb<J: Judge + ?Sized>(
     router: &Router,
     request: &ChatRequest,
     judge: &J,
-    audience: Audience<'_>,
+    subscriber: Subscriber<'_>,
 ) -> Result<Answer<J::Output>, AskError> {
     if router.models.is_empty() {
         return Err(AskError::new(AskErrorKind::BadQuestion, NO_MODELS));
     }
     let run = Run::judged(router);
-    let result = Climb::new(&run, request, judge).finish(&audience).await;
+    let result = Climb::new(&run, request, judge).finish(&subscriber).await;
     let attempts = run.take_attempts();
     match result {
         Ok(accepted) => {
@@ -132,7 +132,7 @@ async fn climb<J: Judge + ?Sized>(
             answer.reply = Some(accepted.reply.into());
             Ok(answer)
         }
-        Err(setbacks) => Err(ask_error(setbacks, attempts)),
+        Err(failures) => Err(ask_error(failures, attempts)),
     }
 }
 

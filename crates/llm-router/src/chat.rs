@@ -6,7 +6,7 @@ use llm_core::{
 };
 use tracing::{Instrument, info_span};
 
-use crate::{Router, climb::Climb, relay::Audience, run::Run, setback::chat_error};
+use crate::{Router, climb::Climb, failure::chat_error, relay::Subscriber, run::Run};
 
 pub struct AnyReply;
 
@@ -22,7 +22,7 @@ impl Judge for AnyReply {
 /// Plain chat gets the retries and fallbacks, and its content is left alone. Usage sums all calls.
 impl ChatModel for Router {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
-        Box::pin(first_reply(self, request, Audience::nobody()).instrument(info_span!("chat")))
+        Box::pin(first_reply(self, request, Subscriber::nobody()).instrument(info_span!("chat")))
     }
 
     fn stream<'a>(
@@ -30,7 +30,7 @@ impl ChatModel for Router {
         request: &'a ChatRequest,
     ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
         event_stream(move |events| async move {
-            let reply = first_reply(self, request, Audience::text(&events))
+            let reply = first_reply(self, request, Subscriber::text(&events))
                 .instrument(info_span!("chat"))
                 .await?;
             let last = [ChatEvent::Usage(reply.usage), ChatEvent::Attempts(reply.attempts)];
@@ -46,10 +46,10 @@ impl ChatModel for Router {
 async fn first_reply(
     router: &Router,
     request: &ChatRequest,
-    audience: Audience<'_>,
+    subscriber: Subscriber<'_>,
 ) -> Result<ChatReply, ChatError> {
     let run = Run::plain(router);
-    let result = Climb::new(&run, request, &AnyReply).finish(&audience).await;
+    let result = Climb::new(&run, request, &AnyReply).finish(&subscriber).await;
     let attempts = run.take_attempts();
     match result {
         Ok(accepted) => {
@@ -58,9 +58,9 @@ async fn first_reply(
             reply.attempts = attempts;
             Ok(reply)
         }
-        Err(setbacks) => {
+        Err(failures) => {
             router.count(|counters| counters.failures += 1);
-            let mut error = chat_error(setbacks);
+            let mut error = chat_error(failures);
             error.usage = attempts.iter().sum();
             error.attempts = attempts;
             Err(error)

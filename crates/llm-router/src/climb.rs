@@ -14,9 +14,9 @@ use crate::{
     attempt::Replied,
     budget::Share,
     correction::{Correction, more_tokens},
-    relay::{Audience, Relay},
+    failure::{Cause, ModelFailure},
+    relay::{Relay, Subscriber},
     run::{AttemptId, Run},
-    setback::{Cause, Setback},
 };
 
 /// One request, on its way up.
@@ -42,20 +42,20 @@ pub struct Accepted<T> {
 }
 
 /// One model's part of a climb.
-pub struct Turn<'a, T> {
+pub struct ModelRun<'a, T> {
     pub model: &'a Model,
     pub share: Share,
-    pub audience: &'a Audience<'a>,
+    pub subscriber: &'a Subscriber<'a>,
     pub relay: Relay<'a>,
-    pub news: &'a Emitter<TurnEvent<T>>,
+    pub news: &'a Emitter<ModelEvent<T>>,
 }
 
 /// What a turn has to say.
-pub enum TurnEvent<T> {
+pub enum ModelEvent<T> {
     /// It has waited for a reply for longer than the policy's `hedge`.
     Slow,
     Accepted(Box<Accepted<T>>),
-    Setback(Box<Setback>),
+    Failed(Box<ModelFailure>),
 }
 
 impl<'a, J: Judge + ?Sized> Climb<'a, J> {
@@ -68,10 +68,10 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
     /// The first four rungs, on one model. The last reply that it refuses is left in `unusable`.
     pub async fn ask(
         &self,
-        turn: &mut Turn<'_, J::Output>,
+        turn: &mut ModelRun<'_, J::Output>,
         unusable: &mut Option<ChatReply>,
     ) -> Result<Accepted<J::Output>, Cause> {
-        let Turn { model, share, .. } = *turn;
+        let ModelRun { model, share, .. } = *turn;
         let first = if self.run.calls() == 0 { Rung::StrictParse } else { Rung::NextModel };
         let mut rung = self.rung.unwrap_or(first);
         let mut max_tokens = self.request.max_tokens;
@@ -127,7 +127,7 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
 
     async fn reply(
         &self,
-        turn: &mut Turn<'_, J::Output>,
+        turn: &mut ModelRun<'_, J::Output>,
         request: ChatRequest,
         rung: Rung,
     ) -> Result<Replied, ChatError> {
@@ -138,8 +138,8 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
             match timeout(hedge, &mut reply).await {
                 Ok(result) => return result,
                 // A stream that has begun is not slow.
-                Err(_) if turn.audience.is_listening() => {}
-                Err(_) => turn.news.emit(TurnEvent::Slow).await,
+                Err(_) if turn.subscriber.is_listening() => {}
+                Err(_) => turn.news.emit(ModelEvent::Slow).await,
             }
         }
         reply.await

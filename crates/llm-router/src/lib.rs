@@ -35,6 +35,7 @@ mod chat;
 mod climb;
 mod correction;
 mod counters;
+mod failure;
 mod memory;
 mod model;
 mod policy;
@@ -48,7 +49,6 @@ mod restate;
 mod retries;
 mod router;
 mod run;
-mod setback;
 mod span;
 mod value;
 

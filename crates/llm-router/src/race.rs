@@ -10,23 +10,23 @@ use tracing::info;
 use crate::{
     Model,
     budget::{Share, in_order},
-    climb::{Accepted, Climb, Turn, TurnEvent},
+    climb::{Accepted, Climb, ModelEvent, ModelRun},
+    failure::{Cause, ModelFailure},
     lock,
     memory::Moment,
-    relay::Audience,
-    setback::{Cause, Setback},
+    relay::Subscriber,
 };
 
 impl<J: Judge + ?Sized> Climb<'_, J> {
     /// The first reply that the judge accepts. Calls that are still under way are then cancelled.
     pub async fn finish(
         &self,
-        audience: &Audience<'_>,
-    ) -> Result<Accepted<J::Output>, Vec<Setback>> {
+        subscriber: &Subscriber<'_>,
+    ) -> Result<Accepted<J::Output>, Vec<ModelFailure>> {
         let budget = self.probe_if_all_are_out().await;
         let mut models = in_order(self.models);
         let mut turns = SelectAll::new();
-        let mut setbacks = Vec::new();
+        let mut failures = Vec::new();
         let mut started = 0;
         let mut wants_next = true;
         let mut is_over = false;
@@ -40,44 +40,47 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
                 let index = started;
                 let model = models[index];
                 let share = budget.first_of(&models[index..], calls, &self.run.router.policy);
-                let turn = event_stream(move |news| self.take_turn(model, share, audience, news));
+                let turn = event_stream(move |news| self.take_turn(model, share, subscriber, news));
                 turns.push(turn.map(move |Ok(news)| (index, news)));
                 started += 1;
             }
             let Some((index, news)) = turns.next().await else { break };
             wants_next = index + 1 == started;
             match news {
-                TurnEvent::Slow => info!(model = models[index].id, "slow"),
-                TurnEvent::Accepted(accepted) => return Ok(*accepted),
-                TurnEvent::Setback(setback) => {
-                    is_over |= self.is_final(&setback.cause);
-                    if index < self.models.len() && is_mishap(models[index], &setback.cause) {
+                ModelEvent::Slow => info!(model = models[index].id, "slow"),
+                ModelEvent::Accepted(accepted) => return Ok(*accepted),
+                ModelEvent::Failed(failure) => {
+                    is_over |= self.is_final(&failure.cause);
+                    if index < self.models.len()
+                        && deserves_second_turn(models[index], &failure.cause)
+                    {
                         models.push(models[index]);
                     }
-                    setbacks.push((index, *setback));
+                    failures.push((index, *failure));
                 }
             }
         }
-        setbacks.sort_by_key(|(index, _)| *index);
-        Err(setbacks.into_iter().map(|(_, setback)| setback).collect())
+        failures.sort_by_key(|(index, _)| *index);
+        Err(failures.into_iter().map(|(_, failure)| failure).collect())
     }
 
     async fn take_turn(
         &self,
         model: &Model,
         share: Share,
-        audience: &Audience<'_>,
-        news: Emitter<TurnEvent<J::Output>>,
+        subscriber: &Subscriber<'_>,
+        news: Emitter<ModelEvent<J::Output>>,
     ) -> Result<(), Infallible> {
         let calls = self.run.calls();
-        let mut setback = Setback::new(model);
-        let mut turn = Turn { model, share, audience, relay: audience.relay(), news: &news };
-        let end = match self.ask(&mut turn, &mut setback.reply).await {
-            Ok(accepted) => TurnEvent::Accepted(accepted.into()),
+        let mut failure = ModelFailure::new(model);
+        let mut turn =
+            ModelRun { model, share, subscriber, relay: subscriber.relay(), news: &news };
+        let end = match self.ask(&mut turn, &mut failure.reply).await {
+            Ok(accepted) => ModelEvent::Accepted(accepted.into()),
             Err(cause) => {
-                setback.cause = cause;
-                setback.was_called = self.run.calls() > calls;
-                TurnEvent::Setback(setback.into())
+                failure.cause = cause;
+                failure.was_called = self.run.calls() > calls;
+                ModelEvent::Failed(failure.into())
             }
         };
         news.emit(end).await;
@@ -120,7 +123,7 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
 }
 
 /// Whether a model that has been given up should get a second turn, after all the others.
-fn is_mishap(model: &Model, cause: &Cause) -> bool {
+fn deserves_second_turn(model: &Model, cause: &Cause) -> bool {
     let may_pass = matches!(cause, Cause::Failed(error) if error.category.is_retryable() && error.retry_after.is_none());
     may_pass && lock(&model.provider.queue).is_lively()
 }

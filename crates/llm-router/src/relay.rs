@@ -9,7 +9,7 @@ use llm_core::{
 use tokio::sync::{Mutex, MutexGuard};
 
 /// The consumer of one request.
-pub struct Audience<'a> {
+pub struct Subscriber<'a> {
     wants: Subscription<'a>,
     /// Whether the next call is streamed. After one stream has broken, none is.
     streams: AtomicBool,
@@ -24,7 +24,7 @@ enum Subscription<'a> {
     Values(&'a Emitter<AskEvent>, &'a dyn Repairer),
 }
 
-impl<'a> Audience<'a> {
+impl<'a> Subscriber<'a> {
     pub fn nobody() -> Self {
         Self::new(Subscription::Nothing)
     }
@@ -51,13 +51,13 @@ impl<'a> Audience<'a> {
     }
 
     pub fn relay(&self) -> Relay<'_> {
-        Relay { audience: self, floor: None, held: Vec::new(), values: None, has_shown: false }
+        Relay { subscriber: self, floor: None, held: Vec::new(), values: None, has_shown: false }
     }
 }
 
-/// One model's way to the audience.
+/// One model's way to the subscriber.
 pub struct Relay<'a> {
-    audience: &'a Audience<'a>,
+    subscriber: &'a Subscriber<'a>,
     floor: Option<MutexGuard<'a, ()>>,
     /// What came about the reply as a whole, until there is something of it to show.
     held: Vec<ChatEvent>,
@@ -77,19 +77,19 @@ struct Values<'a> {
 
 impl Relay<'_> {
     pub fn streams(&self) -> bool {
-        self.audience.streams.load(Ordering::Relaxed)
+        self.subscriber.streams.load(Ordering::Relaxed)
     }
 
     pub fn stop_streaming(&self) {
-        self.audience.streams.store(false, Ordering::Relaxed);
+        self.subscriber.streams.store(false, Ordering::Relaxed);
     }
 
     /// Waits until no other reply is being shown.
     pub async fn take_floor(&mut self) {
-        if self.floor.is_none() && !matches!(self.audience.wants, Subscription::Nothing) {
-            self.floor = Some(self.audience.floor.lock().await);
+        if self.floor.is_none() && !matches!(self.subscriber.wants, Subscription::Nothing) {
+            self.floor = Some(self.subscriber.floor.lock().await);
         }
-        if let Subscription::Text(events) = self.audience.wants {
+        if let Subscription::Text(events) = self.subscriber.wants {
             for event in std::mem::take(&mut self.held) {
                 events.emit(event).await;
             }
@@ -98,7 +98,7 @@ impl Relay<'_> {
 
     /// Shows one event of a reply. Its ending is the router's to tell, once the reply is accepted.
     pub async fn show(&mut self, event: &ChatEvent) {
-        match (self.audience.wants, event) {
+        match (self.subscriber.wants, event) {
             (_, ChatEvent::Finish(_) | ChatEvent::Usage(_) | ChatEvent::Attempts(_)) => {}
             (
                 Subscription::Text(_),
@@ -121,7 +121,7 @@ impl Relay<'_> {
 
     /// Shows a reply that came whole, to a consumer of text.
     pub async fn show_whole(&mut self, reply: &ChatReply) {
-        if matches!(self.audience.wants, Subscription::Text(_)) {
+        if matches!(self.subscriber.wants, Subscription::Text(_)) {
             for event in reply.clone().into_events() {
                 self.show(&event).await;
             }
@@ -131,14 +131,14 @@ impl Relay<'_> {
 
     /// Tells a consumer of text which calls lie behind what comes next.
     pub async fn announce(&mut self, attempts: impl FnOnce() -> Vec<Attempt>) {
-        if let Subscription::Text(events) = self.audience.wants {
+        if let Subscription::Text(events) = self.subscriber.wants {
             events.emit(ChatEvent::Attempts(attempts())).await;
         }
     }
 
     /// Tells the consumer to discard what it has been shown, if anything.
     pub async fn take_back(&mut self, cause: &ChatError) {
-        match self.audience.wants {
+        match self.subscriber.wants {
             _ if !std::mem::take(&mut self.has_shown) => {}
             Subscription::Text(events) => events.emit(ChatEvent::Restart(cause.clone())).await,
             Subscription::Values(events, _) => events.emit(AskEvent::Restart).await,

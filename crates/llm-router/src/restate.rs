@@ -13,10 +13,10 @@ use crate::{
     budget::Share,
     chat::AnyReply,
     climb::Climb,
+    failure::chat_error,
     lock,
-    relay::Audience,
+    relay::Subscriber,
     run::{AttemptId, Run},
-    setback::chat_error,
 };
 
 pub struct Restated {
@@ -117,7 +117,7 @@ impl ChatModel for RepairModels<'_> {
                 .or(request.max_tokens);
             let rung = Some(Rung::RepairModel);
             let climb = Climb { run, models, request: &request, judge: &AnyReply, budget, rung };
-            let accepted = climb.finish(&Audience::nobody()).await.map_err(chat_error)?;
+            let accepted = climb.finish(&Subscriber::nobody()).await.map_err(chat_error)?;
             *lock(&self.last) = Some(accepted.attempt);
             Ok(accepted.reply)
         })

@@ -14,7 +14,7 @@ use crate::pattern;
 struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<&'a str>,
-    messages: Vec<Turn<'a>>,
+    messages: Vec<WireMessage<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     response_format: Option<Format<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -75,7 +75,7 @@ struct Declaration<'a> {
 }
 
 #[derive(Serialize)]
-struct Turn<'a> {
+struct WireMessage<'a> {
     role: Role,
     content: &'a Content,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -146,13 +146,13 @@ pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError>
     Ok(bytes)
 }
 
-fn turn(message: &Message) -> Turn<'_> {
+fn turn(message: &Message) -> WireMessage<'_> {
     let calls = message.tool_calls.iter().map(|call| Call {
         id: &call.id,
         function: Invocation { name: &call.name, arguments: call.arguments.as_str() },
         extra: &call.extra,
     });
-    Turn {
+    WireMessage {
         role: message.role,
         content: &message.content,
         tool_calls: calls.collect(),

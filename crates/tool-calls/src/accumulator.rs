@@ -7,7 +7,7 @@ use llm_core::{Fields, Json, ToolCallDelta, json::View};
 
 use crate::{
     Toolbox,
-    call::{CallErrorKind, Draft, clean_name},
+    call::{CallErrorKind, RawCall, clean_name},
     nesting::Nesting,
 };
 
@@ -95,9 +95,9 @@ impl Accumulator {
     }
 
     /// Each call, with its text. If the turn `is_cut`, a last call with no arguments yet is too.
-    pub fn finish(self, is_cut: bool) -> Vec<(Draft, String)> {
+    pub fn finish(self, is_cut: bool) -> Vec<(RawCall, String)> {
         let count = self.slots.len();
-        let mut drafts = Vec::new();
+        let mut raw_calls = Vec::new();
         for (position, slot) in self.slots.iter().enumerate() {
             let never_began = slot.arguments.trim().is_empty();
             if never_began && slot.name.is_none() {
@@ -107,21 +107,21 @@ impl Accumulator {
                 // What reads as a resent call may be a nested object that the cut left open.
                 let is_unfinished = never_began
                     || (slot.nesting.depth > 0 && slot.arguments.trim_end().ends_with(arguments));
-                let mut draft = match slot.name.as_deref() {
+                let mut raw = match slot.name.as_deref() {
                     name if is_unfinished && is_cut && position + 1 == count => {
-                        Draft::unusable(name, CallErrorKind::CutOff)
+                        RawCall::unusable(name, CallErrorKind::CutOff)
                     }
                     Some(name) => {
-                        Draft::new(name, if never_began { "{}" } else { arguments }, false)
+                        RawCall::new(name, if never_began { "{}" } else { arguments }, false)
                     }
-                    None => Draft::unusable(None, CallErrorKind::Malformed),
+                    None => RawCall::unusable(None, CallErrorKind::Malformed),
                 };
-                draft.id = slot.id.clone();
-                draft.extra = slot.extra.clone();
-                drafts.push((draft, arguments.to_owned()));
+                raw.id = slot.id.clone();
+                raw.extra = slot.extra.clone();
+                raw_calls.push((raw, arguments.to_owned()));
             }
         }
-        drafts
+        raw_calls
     }
 }
 

@@ -71,7 +71,7 @@ impl std::error::Error for CallError {}
 
 /// A call as it was found.
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct RawCall {
     pub id: Option<String>,
     pub name: Option<String>,
     pub arguments: Arguments,
@@ -90,7 +90,7 @@ pub enum Arguments {
     Unusable(CallErrorKind),
 }
 
-impl Draft {
+impl RawCall {
     pub fn new(name: &str, text: impl Into<String>, is_closed: bool) -> Self {
         Self::with(Some(name), Arguments::Text { text: text.into(), is_closed })
     }

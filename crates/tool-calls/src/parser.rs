@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use llm_core::{ChatEvent, ChatReply, FinishReason, Message, Usage};
 
 use crate::{
-    Call, CallError, CallErrorKind, Piece, Toolbox, accumulator::Accumulator, call::Draft,
+    Call, CallError, CallErrorKind, Piece, Toolbox, accumulator::Accumulator, call::RawCall,
     scanner::Scanner,
 };
 
@@ -56,7 +56,7 @@ pub struct Parser<'a> {
     scanner: Scanner,
     accumulator: Accumulator,
     /// A call that was found by other means.
-    given: Option<Draft>,
+    given: Option<RawCall>,
     /// All but the text and the calls.
     rest: ChatReply,
     /// The ids that may not be given out.
@@ -98,7 +98,7 @@ impl Parser<'_> {
     }
 
     /// Adds a call that was found by other means.
-    pub(crate) fn with_draft(self, given: Option<Draft>) -> Self {
+    pub(crate) fn with_call(self, given: Option<RawCall>) -> Self {
         Self { given, ..self }
     }
 
@@ -126,11 +126,11 @@ impl Parser<'_> {
         let mut pieces = Vec::new();
         self.scanner.push("", true, self.tools, &mut pieces);
         let Self { tools, mut scanner, accumulator, given, rest, mut taken_ids } = self;
-        let check_all = |drafts: Vec<(Draft, String)>| {
-            drafts.into_iter().map(|(draft, source)| tools.check(draft, source)).collect::<Vec<_>>()
+        let check_all = |raw_calls: Vec<(RawCall, String)>| {
+            raw_calls.into_iter().map(|(raw, source)| tools.check(raw, source)).collect::<Vec<_>>()
         };
         let mut written = check_all(scanner.take_calls(tools));
-        written.extend(given.map(|draft| tools.check(draft, String::new())));
+        written.extend(given.map(|raw| tools.check(raw, String::new())));
         let sent = check_all(accumulator.finish(rest.is_cut()));
         // Some servers send a call as such, and leave it in the text too.
         let identity = |call: &Call| (call.name.clone(), call.arguments.compact().to_string());
@@ -175,9 +175,9 @@ impl Parser<'_> {
 fn stranded(tools: &Toolbox, reasoning: &str) -> Option<CallError> {
     let mut scanner = Scanner::default();
     scanner.push(reasoning, true, tools, &mut Vec::new());
-    let (draft, source) = scanner.take_calls(tools).pop()?;
+    let (raw, source) = scanner.take_calls(tools).pop()?;
     tools
-        .check(Draft::unusable(draft.name.as_deref(), CallErrorKind::OnlyInReasoning), source)
+        .check(RawCall::unusable(raw.name.as_deref(), CallErrorKind::OnlyInReasoning), source)
         .err()
 }
 

@@ -6,7 +6,7 @@ use nom::{Err, Parser, combinator::opt};
 
 use crate::{
     Toolbox,
-    call::{CallErrorKind, Draft},
+    call::{CallErrorKind, RawCall},
     format::{self, Cursor, Found, any_tag, may_start, sees},
     prose::Prose,
     unread,
@@ -31,7 +31,7 @@ pub enum Piece {
 
 /// A call that was found in the text.
 struct Written {
-    draft: Draft,
+    raw: RawCall,
     source: String,
     /// Its place in the prose, which is empty unless it stays there.
     place: Range<usize>,
@@ -72,11 +72,11 @@ impl Scanner {
     }
 
     /// Each call with its text, once the last of the text has been pushed.
-    pub fn take_calls(&mut self, tools: &Toolbox) -> Vec<(Draft, String)> {
+    pub fn take_calls(&mut self, tools: &Toolbox) -> Vec<(RawCall, String)> {
         // Prose after a fence that starts the text is about it.
         if !self.prose.is_all_fenced() {
-            for Written { draft, .. } in self.calls.iter_mut().take(self.fenced_calls) {
-                *draft = Draft::unusable(draft.name.as_deref(), CallErrorKind::Illustration);
+            for Written { raw, .. } in self.calls.iter_mut().take(self.fenced_calls) {
+                *raw = RawCall::unusable(raw.name.as_deref(), CallErrorKind::Illustration);
             }
         }
         let unread = self.unread(tools, None).map(|unread| {
@@ -84,11 +84,11 @@ impl Scanner {
             let is_before = |call: &Written| call.place.end <= unread.start && !unread.is_all;
             let kept = self.calls.partition_point(is_before);
             let dropped = self.calls.split_off(kept);
-            let name = unread.name.or_else(|| dropped.first()?.draft.name.as_deref());
+            let name = unread.name.or_else(|| dropped.first()?.raw.name.as_deref());
             let source = self.prose.text[unread.start..].to_owned();
-            (Draft::unusable(name, CallErrorKind::UnreadCall), source)
+            (RawCall::unusable(name, CallErrorKind::UnreadCall), source)
         });
-        self.calls.drain(..).map(|call| (call.draft, call.source)).chain(unread).collect()
+        self.calls.drain(..).map(|call| (call.raw, call.source)).chain(unread).collect()
     }
 
     /// The first call that was not read, were there one more call at `next`.
@@ -122,16 +122,16 @@ impl Scanner {
         match found {
             Found::Markup => {}
             Found::Text => self.say(end, pieces),
-            Found::Calls(drafts) => self.add(drafts, self.objection(true), end, pieces),
-            Found::BareCalls(drafts) => self.add(drafts, self.objection(false), end, pieces),
-            Found::Mention(drafts) => {
+            Found::Calls(raw_calls) => self.add(raw_calls, self.objection(true), end, pieces),
+            Found::BareCalls(raw_calls) => self.add(raw_calls, self.objection(false), end, pieces),
+            Found::Mention(raw_calls) => {
                 // Words after it may be about it, but only words before it show that plainly.
                 let doubt = match self.prose.is_blank() {
                     true => CallErrorKind::UnreadCall,
                     false => CallErrorKind::Illustration,
                 };
                 let objection = self.objection(false).unwrap_or(doubt);
-                self.add(drafts, Some(objection), end, pieces);
+                self.add(raw_calls, Some(objection), end, pieces);
             }
             Found::Reasoning(ends) => self.reasoning_ends = Some(ends),
             Found::ReasoningEnd if has_left_reasoning => {}
@@ -172,22 +172,22 @@ impl Scanner {
     /// Takes the calls that reach up to `end`. With an `objection`, they stay in the text.
     fn add(
         &mut self,
-        mut drafts: Vec<Draft>,
+        mut raw_calls: Vec<RawCall>,
         objection: Option<CallErrorKind>,
         end: usize,
         pieces: &mut Vec<Piece>,
     ) {
         let start = self.prose.text.len();
         if let Some(kind) = objection {
-            let name = drafts.first().and_then(|draft| draft.name.as_deref());
-            drafts = vec![Draft::unusable(name, kind)];
+            let name = raw_calls.first().and_then(|raw| raw.name.as_deref());
+            raw_calls = vec![RawCall::unusable(name, kind)];
             self.say(end, pieces);
         }
         // Of several calls in one marker, the first has the text, so that memory stays linear.
         let mut source = self.raw[self.at..end].to_owned();
-        for draft in drafts {
+        for raw in raw_calls {
             let place = start..self.prose.text.len();
-            self.calls.push(Written { draft, source: std::mem::take(&mut source), place });
+            self.calls.push(Written { raw, source: std::mem::take(&mut source), place });
         }
         if objection.is_none() && self.prose.in_fence() {
             self.fenced_calls = self.calls.len();
@@ -204,7 +204,7 @@ impl Scanner {
         self.may_be_in_call |=
             unread.is_some() || (self.prose.is_in_string() && !self.prose.starts_line());
         let unread = unread.filter(|unread| unread.name.is_some()).map(|unread| Written {
-            draft: Draft::unusable(unread.name, CallErrorKind::UnreadCall),
+            raw: RawCall::unusable(unread.name, CallErrorKind::UnreadCall),
             source: self.prose.text[unread.start..].to_owned(),
             place: 0..0,
         });

@@ -5,7 +5,7 @@ use llm_core::{
     Repair, RepairError, Repaired, ResponseFormat,
 };
 
-use crate::{Call, CallErrorKind, Parsed, Toolbox, call::Draft, toolbox::Entry};
+use crate::{Call, CallErrorKind, Parsed, Toolbox, call::RawCall, toolbox::Entry};
 
 /// What a request demands of the use of its tools. The default demands nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,13 +71,13 @@ impl<'a> TurnJudge<'a> {
         allowed.next().filter(|_| self.choice.is_required && allowed.next().is_none())
     }
 
-    fn parse(&self, reply: &ChatReply, bare: Option<Draft>) -> Parsed {
+    fn parse(&self, reply: &ChatReply, bare: Option<RawCall>) -> Parsed {
         let earlier = self.request.messages.iter().flat_map(|message| &message.tool_calls);
         let mut parser = self.tools.parser().avoiding(earlier.map(|call| call.id.clone()));
         for event in reply.clone().into_events() {
             parser.push(event);
         }
-        parser.with_draft(bare).finish().1
+        parser.with_call(bare).finish().1
     }
 
     /// The turn whose text is the arguments of `forced`.
@@ -92,12 +92,12 @@ impl<'a> TurnJudge<'a> {
         if !read.is_whole(finish) {
             return Err(Flaw::cut(reply));
         }
-        let mut draft = match read.guess() {
-            Some(_) => Draft::unusable(Some(name), CallErrorKind::Guess),
-            None => Draft::new(name, read.value.as_str(), true),
+        let mut raw = match read.guess() {
+            Some(_) => RawCall::unusable(Some(name), CallErrorKind::Guess),
+            None => RawCall::new(name, read.value.as_str(), true),
         };
-        draft.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
-        let mut parsed = self.parse(reply, Some(draft));
+        raw.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
+        let mut parsed = self.parse(reply, Some(raw));
         parsed.text.clear();
         Ok(parsed)
     }

@@ -8,7 +8,7 @@ use llm_core::{
 
 use crate::{
     Call, CallError, CallErrorKind, Toolbox,
-    call::{Arguments, Draft},
+    call::{Arguments, RawCall},
     defaults,
 };
 
@@ -18,7 +18,7 @@ pub type Fault = (CallErrorKind, String);
 impl Toolbox {
     /// Checks `arguments`, which may be broken JSON, as a call to the tool `name`. Its id is left empty.
     pub fn validate(&self, name: &str, arguments: &str) -> Result<Call, CallError> {
-        self.check(Draft::new(name, arguments, false), arguments.to_owned())
+        self.check(RawCall::new(name, arguments, false), arguments.to_owned())
     }
 
     /// The best reading of `text`, however doubtful.
@@ -60,9 +60,9 @@ impl Toolbox {
         )
     }
 
-    pub(crate) fn check(&self, draft: Draft, source: String) -> Result<Call, CallError> {
-        let name = draft.name.clone();
-        self.sound(draft).map_err(|(kind, detail)| {
+    pub(crate) fn check(&self, raw: RawCall, source: String) -> Result<Call, CallError> {
+        let name = raw.name.clone();
+        self.sound(raw).map_err(|(kind, detail)| {
             let subject = name.as_deref().map_or("A tool call".to_owned(), |name| format!("The call to {}", excerpt(name, 80)));
             let reason = match kind {
                 CallErrorKind::CutOff => "it was cut off. Send it again in full, and shorter if you can",
@@ -79,12 +79,12 @@ impl Toolbox {
         })
     }
 
-    fn sound(&self, draft: Draft) -> Result<Call, Fault> {
-        let (text, is_closed) = match &draft.arguments {
+    fn sound(&self, raw: RawCall) -> Result<Call, Fault> {
+        let (text, is_closed) = match &raw.arguments {
             Arguments::Text { text, is_closed } => (text, *is_closed),
             Arguments::Unusable(kind) => return Err((*kind, String::new())),
         };
-        let name = draft.name.ok_or((CallErrorKind::Malformed, String::new()))?;
+        let name = raw.name.ok_or((CallErrorKind::Malformed, String::new()))?;
         let names =
             || self.declarations().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
         let tool = self.find(&name).ok_or_else(|| (CallErrorKind::UnknownTool, names()))?;
@@ -106,7 +106,7 @@ impl Toolbox {
         let (arguments, defaults): (Json, _) =
             defaults::fill(&fitted.value, &*tool.schema).unwrap_or((fitted.value, Vec::new()));
         let mut repairs: Vec<RepairKind> = Vec::new();
-        for kind in draft
+        for kind in raw
             .repairs
             .into_iter()
             .chain(read.repairs.iter().chain(&fitted.repairs).map(|repair| repair.kind))
@@ -114,12 +114,12 @@ impl Toolbox {
             repairs.extend((!repairs.contains(&kind)).then_some(kind));
         }
         Ok(Call {
-            id: draft.id.unwrap_or_default(),
+            id: raw.id.unwrap_or_default(),
             name,
             arguments,
             repairs,
             defaults,
-            extra: draft.extra,
+            extra: raw.extra,
         })
     }
 }

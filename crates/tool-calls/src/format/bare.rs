@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     Toolbox,
-    call::{Draft, clean_name},
+    call::{RawCall, clean_name},
 };
 
 /// The languages of a fence that may hold a call.
@@ -48,9 +48,9 @@ pub fn read(input: Cursor) -> Read<Found> {
         stripped_gemma,
         name_and_json,
     );
-    let (rest, drafts) = alt(shapes).parse(start)?;
+    let (rest, raw_calls) = alt(shapes).parse(start)?;
     let (rest, _) = opt(spaced(if is_fenced { FENCE } else { "" })).parse(rest)?;
-    let Some(drafts) = drafts else {
+    let Some(raw_calls) = raw_calls else {
         return if is_fenced { Err(NO) } else { Ok((rest, Found::Text)) };
     };
     // A sentence that goes on after it is about it.
@@ -60,9 +60,9 @@ pub fn read(input: Cursor) -> Read<Found> {
         false => sees(any_tag(&FOLLOWERS), after)? || sees(turn_end, after)?,
     };
     Ok(match (is_apart, ends_apart) {
-        (true, true) => (rest, Found::BareCalls(drafts)),
+        (true, true) => (rest, Found::BareCalls(raw_calls)),
         _ if input.prose.is_in_data() => (rest, Found::Text),
-        _ => (rest, Found::Mention(drafts)),
+        _ => (rest, Found::Mention(raw_calls)),
     })
 }
 
@@ -75,7 +75,7 @@ fn tool_name(input: Cursor<'_>) -> Read<'_, &str> {
 }
 
 /// Llama's `[name(key=value)]`. As the whole reply it is a call even if there is no such tool.
-fn python_list(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
+fn python_list(is_fenced: bool, input: Cursor) -> Read<Option<Vec<RawCall>>> {
     let start = || (tag("["), space, tool_name, tag("("));
     if sees(start(), input)? {
         let list = preceded(peek(start()), |input| or_cut_off(python::call_list, input));
@@ -88,7 +88,7 @@ fn python_list(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
 }
 
 /// Gemma's `call:name{…}`, from a server that strips its tokens.
-fn stripped_gemma(input: Cursor) -> Read<Option<Vec<Draft>>> {
+fn stripped_gemma(input: Cursor) -> Read<Option<Vec<RawCall>>> {
     let call = |input| {
         peek(delimited(tag(gemma::CALL), tool_name, tag("{"))).parse(input)?;
         let call = |input| gemma::call(GEMMA_QUOTE, input).map(|(rest, call)| (rest, vec![call]));
@@ -98,19 +98,19 @@ fn stripped_gemma(input: Cursor) -> Read<Option<Vec<Draft>>> {
 }
 
 /// GLM-4's reply: the name on one line, and the arguments on the next.
-fn name_and_json(input: Cursor) -> Read<Option<Vec<Draft>>> {
+fn name_and_json(input: Cursor) -> Read<Option<Vec<RawCall>>> {
     if !input.prose.is_blank() {
         return Err(NO);
     }
     first_of(input.tools.declarations(), |tool| {
         let line = (tag(&tool.name), any_tag(&["\n", "\r\n"]), peek(tag("{")));
         let (rest, body) = preceded(line, |input| json::body(&[], input)).parse(input)?;
-        Ok((rest, Some(vec![Draft::new(&tool.name, body.text, body.is_closed)])))
+        Ok((rest, Some(vec![RawCall::new(&tool.name, body.text, body.is_closed)])))
     })
 }
 
 /// One or more JSON calls; `None` for JSON that only starts like one.
-fn envelopes(is_fenced: bool, input: Cursor) -> Read<Option<Vec<Draft>>> {
+fn envelopes(is_fenced: bool, input: Cursor) -> Read<Option<Vec<RawCall>>> {
     let body = preceded(peek(envelope_start), |input| json::body(&[], input));
     let (rest, bodies) = separated_list1(separator, body).parse(input)?;
     let is_whole_reply = input.prose.is_blank() && (is_fenced || sees((space, end), rest)?);
@@ -127,7 +127,7 @@ fn envelope_start(input: Cursor<'_>) -> Read<'_, &str> {
 }
 
 /// The calls in `body`, unless it is data, or a tool's definition.
-fn calls(body: &Body, tools: &Toolbox, is_whole_reply: bool) -> Option<Vec<Draft>> {
+fn calls(body: &Body, tools: &Toolbox, is_whole_reply: bool) -> Option<Vec<RawCall>> {
     let read = tools.repair(body.text)?;
     let envelopes: Vec<_> = Envelope::all(read.value.view()).into_iter().collect::<Option<_>>()?;
     let tool_of = |envelope: &Envelope| tools.find(clean_name(&envelope.name));

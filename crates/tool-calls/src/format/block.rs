@@ -16,16 +16,16 @@ use super::{
     found::Found,
     gemma, json, python, tagged,
 };
-use crate::call::{CallErrorKind, Draft};
+use crate::call::{CallErrorKind, RawCall};
 
 pub fn read(input: Cursor) -> Read<Found> {
     // Most places are ruled out by their first two bytes.
     let may_be = |marker: &str| marker.bytes().zip(input.rest.bytes()).take(2).all(|(a, b)| a == b);
     first_of(FAMILIES, |family| {
         if may_be(family.markers.open)
-            && let (rest, Some(drafts)) = opt(|input| block(family, input)).parse(input)?
+            && let (rest, Some(raw_calls)) = opt(|input| block(family, input)).parse(input)?
         {
-            return Ok((rest, Found::Calls(drafts)));
+            return Ok((rest, Found::Calls(raw_calls)));
         }
         // Models repeat a closer, and write one whose opener they left out.
         if input.prose.follows_call()
@@ -36,13 +36,13 @@ pub fn read(input: Cursor) -> Read<Found> {
         first_of(family.shapes, |shape| {
             let open = shape.own_opener().filter(|open| may_be(open)).ok_or(NO)?;
             peek(marker(open)).parse(input)?;
-            let (rest, drafts) = calls(std::slice::from_ref(shape), family.markers, input)?;
-            Ok((rest, Found::Calls(drafts)))
+            let (rest, raw_calls) = calls(std::slice::from_ref(shape), family.markers, input)?;
+            Ok((rest, Found::Calls(raw_calls)))
         })
     })
 }
 
-fn block<'a>(family: &Family, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
+fn block<'a>(family: &Family, input: Cursor<'a>) -> Read<'a, Vec<RawCall>> {
     let (input, ()) = marker(family.markers.open)(input)?;
     // A plain word is a marker only before a list.
     if family.markers.open.starts_with(char::is_alphabetic) {
@@ -55,32 +55,32 @@ fn block<'a>(family: &Family, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
 }
 
 /// One or more calls of one shape, in a fence or not, and the closer if it is there.
-fn calls<'a>(shapes: &[Shape], around: Markers, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
+fn calls<'a>(shapes: &[Shape], around: Markers, input: Cursor<'a>) -> Read<'a, Vec<RawCall>> {
     let (input, language) = opt(preceded(space, fence)).parse(input)?;
     let (input, _) = space(input)?;
     let first = |input| {
         first_of(shapes, |shape| {
-            let (rest, drafts) = shape.read(around, input)?;
+            let (rest, raw_calls) = shape.read(around, input)?;
             let next = |input| or_cut_off(|input| shape.read(around, input), input);
             let is_more = |input: Cursor<'a>| match shape.may_repeat() && !input.rest.is_empty() {
                 true => next(input),
                 false => Err(NO),
             };
             let (rest, more) = many0(preceded(separator, is_more)).parse(rest)?;
-            Ok((rest, drafts.into_iter().chain(more.into_iter().flatten()).collect()))
+            Ok((rest, raw_calls.into_iter().chain(more.into_iter().flatten()).collect()))
         })
     };
-    let (input, drafts) = or_cut_off(first, input)?;
+    let (input, raw_calls) = or_cut_off(first, input)?;
     let (input, _) = opt(spaced(if language.is_some() { FENCE } else { "" })).parse(input)?;
     let (input, _) = opt(preceded(separator, tag(around.close))).parse(input)?;
-    Ok((input, drafts))
+    Ok((input, raw_calls))
 }
 
 /// What `parser` reads, or one cut-off call if the turn ended while it still had hope.
 pub fn or_cut_off<'a>(
-    parser: impl Fn(Cursor<'a>) -> Read<'a, Vec<Draft>>,
+    parser: impl Fn(Cursor<'a>) -> Read<'a, Vec<RawCall>>,
     input: Cursor<'a>,
-) -> Read<'a, Vec<Draft>> {
+) -> Read<'a, Vec<RawCall>> {
     let read = parser(input);
     if !input.is_final || read.is_ok() {
         return read;
@@ -95,14 +95,14 @@ pub fn or_cut_off<'a>(
         Err(Err::Incomplete(_)) if !is_prose => {
             let name = input.tools.mentions(input.rest).first().map(|mention| mention.name);
             let (rest, _) = input.split(input.rest.len());
-            Ok((rest, vec![Draft::unusable(name, CallErrorKind::CutOff)]))
+            Ok((rest, vec![RawCall::unusable(name, CallErrorKind::CutOff)]))
         }
         _ => read,
     }
 }
 
 /// An opener that starts a line, before what is no call and names no tool.
-fn junk<'a>(around: Markers, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
+fn junk<'a>(around: Markers, input: Cursor<'a>) -> Read<'a, Vec<RawCall>> {
     // No one writes a special token in passing with no space after it, so that needs no closer.
     let is_meant = around.open.contains(['|', '｜']) && !input.rest.starts_with(' ');
     if !input.prose.starts_line() || (around.close.is_empty() && !is_meant) {
@@ -119,12 +119,12 @@ fn junk<'a>(around: Markers, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
     if !input.tools.mentions(text).is_empty() {
         return Err(NO);
     }
-    Ok((rest, vec![Draft::unusable(None, CallErrorKind::Malformed)]))
+    Ok((rest, vec![RawCall::unusable(None, CallErrorKind::Malformed)]))
 }
 
 impl Shape {
-    fn read<'a>(&self, around: Markers, input: Cursor<'a>) -> Read<'a, Vec<Draft>> {
-        let one = |(rest, draft)| (rest, vec![draft]);
+    fn read<'a>(&self, around: Markers, input: Cursor<'a>) -> Read<'a, Vec<RawCall>> {
+        let one = |(rest, raw)| (rest, vec![raw]);
         match *self {
             Self::Envelope => json::envelopes(around, input),
             Self::Named(header) => json::named(header, around, input).map(one),

@@ -4,7 +4,7 @@ use llm_core::{RepairKind, Repaired, json::View};
 
 use crate::{
     Toolbox,
-    call::{CallErrorKind, Draft},
+    call::{CallErrorKind, RawCall},
 };
 
 pub const NAME_KEYS: [&str; 5] = ["name", "tool", "function", "tool_name", "action"];
@@ -83,33 +83,33 @@ impl<'a> Envelope<'a> {
         self.arguments.is_some()
     }
 
-    pub fn draft(self, read: &Repaired, tools: &Toolbox) -> Draft {
+    pub fn raw(self, read: &Repaired, tools: &Toolbox) -> RawCall {
         let schema = tools.find(&self.name).map(|tool| &tool.schema);
         let is_argument = |(key, _): &(View, View)| {
             schema.zip(key.string()).is_some_and(|(schema, key)| schema.has_key(&key))
         };
-        let mut draft = match self.arguments {
+        let mut raw = match self.arguments {
             // An argument beside `arguments` would be lost.
             Some(_) if self.loose.iter().any(is_argument) => {
-                Draft::unusable(Some(&self.name), CallErrorKind::Guess)
+                RawCall::unusable(Some(&self.name), CallErrorKind::Guess)
             }
             Some(arguments) => {
                 let text = arguments.string().unwrap_or_else(|| arguments.as_str().to_owned());
-                Draft::new(
+                RawCall::new(
                     &self.name,
                     if text.trim().is_empty() { "{}".to_owned() } else { text },
                     false,
                 )
             }
-            None => Draft::new(
+            None => RawCall::new(
                 &self.name,
                 object(self.loose.iter().map(|(key, value)| (key.as_str(), value.as_str()))),
                 false,
             ),
         };
-        draft.id = self.id;
-        draft.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
-        draft
+        raw.id = self.id;
+        raw.repairs = read.repairs.iter().map(|repair| repair.kind).collect();
+        raw
     }
 }
 
@@ -127,20 +127,20 @@ fn name_in(body: &Body, tools: &Toolbox) -> Option<String> {
 }
 
 /// The calls in `body`, which stands where a call belongs.
-pub fn calls(body: &Body, tools: &Toolbox) -> Vec<Draft> {
+pub fn calls(body: &Body, tools: &Toolbox) -> Vec<RawCall> {
     match tools.read(body.text, body.is_closed, None) {
         Ok(read) => {
-            let nameless = || Draft::unusable(None, CallErrorKind::Malformed);
+            let nameless = || RawCall::unusable(None, CallErrorKind::Malformed);
             let mut envelopes = Envelope::all(read.value.view());
             envelopes.resize_with(envelopes.len().max(1), || None);
             envelopes
                 .into_iter()
                 .map(|envelope| {
                     let envelope = envelope.or_else(|| Envelope::with_name_inside(&read, tools));
-                    envelope.map_or_else(nameless, |envelope| envelope.draft(&read, tools))
+                    envelope.map_or_else(nameless, |envelope| envelope.raw(&read, tools))
                 })
                 .collect()
         }
-        Err((kind, _)) => vec![Draft::unusable(name_in(body, tools).as_deref(), kind)],
+        Err((kind, _)) => vec![RawCall::unusable(name_in(body, tools).as_deref(), kind)],
     }
 }

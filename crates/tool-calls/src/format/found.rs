@@ -1,6 +1,6 @@
 //! What a format finds.
 
-use crate::call::Draft;
+use crate::call::RawCall;
 
 /// What stands at a place in the text.
 #[derive(Clone)]
@@ -8,11 +8,11 @@ pub enum Found {
     /// Tokens that are neither text nor a call.
     Markup,
     /// Calls in a model's own markers.
-    Calls(Vec<Draft>),
+    Calls(Vec<RawCall>),
     /// Calls with no markers, which stand apart from the prose.
-    BareCalls(Vec<Draft>),
+    BareCalls(Vec<RawCall>),
     /// Calls with no markers, which are part of a sentence.
-    Mention(Vec<Draft>),
+    Mention(Vec<RawCall>),
     /// Text that must not be searched for calls.
     Text,
     /// The start of reasoning, which runs up to one of these tags.

@@ -14,7 +14,7 @@ use super::{
     cursor::{Cursor, NO, Read, name, space, tag, take_until, take_while},
     literal::{self, MAX_DEPTH, array, key, members, scalar},
 };
-use crate::call::{CallErrorKind, Draft};
+use crate::call::{CallErrorKind, RawCall};
 
 pub const CALL: &str = "call:";
 
@@ -25,7 +25,7 @@ struct Grammar {
     has_bare_string: Cell<bool>,
 }
 
-pub fn call<'a>(quote: &'static str, input: Cursor<'a>) -> Read<'a, Draft> {
+pub fn call<'a>(quote: &'static str, input: Cursor<'a>) -> Read<'a, RawCall> {
     let grammar = Grammar { quote, has_bare_string: Cell::new(false) };
     let (input, name) = delimited((tag(CALL), space), name, space).parse(input)?;
     let (rest, arguments) = grammar.object(0, input)?;
@@ -37,9 +37,9 @@ pub fn call<'a>(quote: &'static str, input: Cursor<'a>) -> Read<'a, Draft> {
         Some(keys.any(|key| !schema.has_key(&key)))
     };
     if grammar.has_bare_string.get() && has_unknown_key() == Some(true) {
-        return Ok((rest, Draft::unusable(Some(name), CallErrorKind::Guess)));
+        return Ok((rest, RawCall::unusable(Some(name), CallErrorKind::Guess)));
     }
-    Ok((rest, Draft::new(name, arguments, true)))
+    Ok((rest, RawCall::new(name, arguments, true)))
 }
 
 impl Grammar {

@@ -12,7 +12,7 @@ use super::{
     found::Found,
     json,
 };
-use crate::call::{CallErrorKind, Draft, clean_name};
+use crate::call::{CallErrorKind, RawCall, clean_name};
 
 const START: &str = "<|start|>";
 const CHANNEL: &str = "<|channel|>";
@@ -39,7 +39,7 @@ fn message(input: Cursor) -> Read<Found> {
     match (recipient, message) {
         (Some(name), Some(_)) => call(name, rest),
         (Some(name), None) => {
-            Ok((rest, Found::Calls(vec![Draft::unusable(Some(name), CallErrorKind::CutOff)])))
+            Ok((rest, Found::Calls(vec![RawCall::unusable(Some(name), CallErrorKind::CutOff)])))
         }
         (None, Some(_)) if header.contains("analysis") => {
             Ok((rest, Found::Reasoning(vec![END, START, CHANNEL])))
@@ -67,7 +67,7 @@ fn header(input: Cursor<'_>) -> Read<'_, &str> {
 fn call<'a>(name: &str, input: Cursor<'a>) -> Read<'a, Found> {
     let (rest, body) =
         json::body(&[Markers { open: "", close: END }, Markers { open: "", close: START }], input)?;
-    Ok((rest, Found::Calls(vec![Draft::new(name, body.text, body.is_closed)])))
+    Ok((rest, Found::Calls(vec![RawCall::new(name, body.text, body.is_closed)])))
 }
 
 /// `analysis…assistantcommentary to=functions.add json{…}`, or `…assistantfinal…`.

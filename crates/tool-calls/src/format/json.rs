@@ -16,7 +16,7 @@ use super::{
     envelope::{self, Body},
     tokens::reasoning_end,
 };
-use crate::{call::Draft, nesting::Nesting};
+use crate::{call::RawCall, nesting::Nesting};
 
 /// The tokens of `OPEN name ID id ARGUMENTS {…} CLOSE`. Those in between may be missing.
 pub struct Header {
@@ -26,13 +26,13 @@ pub struct Header {
 }
 
 /// `{"name": …, "arguments": …}`, or a list of such.
-pub fn envelopes(around: Markers, input: Cursor) -> Read<Vec<Draft>> {
+pub fn envelopes(around: Markers, input: Cursor) -> Read<Vec<RawCall>> {
     peek(alt((tag("{"), preceded((tag("["), space), any_tag(&["{", "]"]))))).parse(input)?;
     let (rest, body) = body(&[around], input)?;
     Ok((rest, envelope::calls(&body, input.tools)))
 }
 
-pub fn named<'a>(header: &Header, around: Markers, input: Cursor<'a>) -> Read<'a, Draft> {
+pub fn named<'a>(header: &Header, around: Markers, input: Cursor<'a>) -> Read<'a, RawCall> {
     let Header { call, id, arguments } = *header;
     let (input, ()) = if call.open.is_empty() { (input, ()) } else { spaced(call.open)(input)? };
     // Before DeepSeek V3.1, the call's type stands where the name does now.
@@ -49,8 +49,8 @@ pub fn named<'a>(header: &Header, around: Markers, input: Cursor<'a>) -> Read<'a
 
     // Kimi writes an id, `functions.name:0`, and expects it back.
     let counted = written.rsplit_once(':').filter(|(_, count)| count.parse::<u32>().is_ok());
-    let draft = Draft::new(counted.map_or(written, |(name, _)| name), body.text, body.is_closed);
-    Ok((input, Draft { id: id.or(counted.and(Some(written))).map(str::to_owned), ..draft }))
+    let raw = RawCall::new(counted.map_or(written, |(name, _)| name), body.text, body.is_closed);
+    Ok((input, RawCall { id: id.or(counted.and(Some(written))).map(str::to_owned), ..raw }))
 }
 
 /// The JSON that starts here. It runs to its last bracket, or to a marker outside its strings.

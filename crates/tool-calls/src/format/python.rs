@@ -11,23 +11,23 @@ use super::{
     cursor::{Cursor, NO, Read, name, take_while},
     literal::{MAX_DEPTH, array, key, list, members, scalar, string},
 };
-use crate::call::Draft;
+use crate::call::RawCall;
 
 /// One call, or a list of them.
-pub fn calls(input: Cursor) -> Read<Vec<Draft>> {
+pub fn calls(input: Cursor) -> Read<Vec<RawCall>> {
     alt((call_list, call.map(|call| vec![call]))).parse(input)
 }
 
-pub fn call_list(input: Cursor) -> Read<Vec<Draft>> {
-    verify(list(["[", "]"], call), |calls: &[Draft]| !calls.is_empty()).parse(input)
+pub fn call_list(input: Cursor) -> Read<Vec<RawCall>> {
+    verify(list(["[", "]"], call), |calls: &[RawCall]| !calls.is_empty()).parse(input)
 }
 
-fn call(input: Cursor) -> Read<Draft> {
+fn call(input: Cursor) -> Read<RawCall> {
     let arguments = members(["(", ")"], name.map(quote), "=", |input| value(0, input));
     let (rest, (name, arguments)) = (name, arguments).parse(input)?;
     // Llama 3's built-in tools are objects with this one method.
     let built_in = name.strip_suffix(".call").filter(|_| input.tools.find(name).is_none());
-    Ok((rest, Draft::new(built_in.unwrap_or(name), arguments, true)))
+    Ok((rest, RawCall::new(built_in.unwrap_or(name), arguments, true)))
 }
 
 fn value(depth: usize, input: Cursor) -> Read<String> {

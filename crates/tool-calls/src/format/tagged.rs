@@ -20,7 +20,7 @@ use super::{
     envelope::object,
     json,
 };
-use crate::call::{CallErrorKind, Draft, clean_name};
+use crate::call::{CallErrorKind, RawCall, clean_name};
 
 pub struct Tags {
     /// Without an opener, the name stands bare.
@@ -52,26 +52,26 @@ struct Value<'a> {
     is_unclear: bool,
 }
 
-pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Draft> {
+pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, RawCall> {
     let (input, tool) = match tags.call.open {
         "" => name.map(|name| Label { name, attributes: "" }).parse(input)?,
         open => label(Markers { open, close: ">" }, input)?,
     };
     if tool.attributes.ends_with('/') {
-        return Ok((input, Draft::new(tool.name, "{}", true)));
+        return Ok((input, RawCall::new(tool.name, "{}", true)));
     }
     // Llama 3.1 and DeepSeek put JSON between the same tags.
     if !tags.call.open.is_empty() && sees(spaced("{"), input)? {
         let json = |input| json::body(&[tags.call, around], input);
         let (rest, body) = delimited(space, json, opt(spaced(tags.call.close))).parse(input)?;
-        return Ok((rest, Draft::new(tool.name, body.text, body.is_closed)));
+        return Ok((rest, RawCall::new(tool.name, body.text, body.is_closed)));
     }
     let key = |input| label(tags.key, input);
     let (input, arguments) =
         many0((preceded(space, key), |input| value(tags, around, input))).parse(input)?;
     let (input, ()) = alt((spaced(tags.call.close), peek(spaced(around.close)))).parse(input)?;
     if arguments.iter().any(|(_, value)| value.is_unclear) {
-        return Ok((input, Draft::unusable(Some(tool.name), CallErrorKind::Guess)));
+        return Ok((input, RawCall::unusable(Some(tool.name), CallErrorKind::Guess)));
     }
     let schema = input.tools.find(clean_name(tool.name)).map(|entry| entry.schema.source().view());
     let properties = schema.and_then(|schema| schema.get("properties"));
@@ -79,7 +79,7 @@ pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Dra
         let schema = properties.and_then(|properties| properties.get(key.name));
         (quote(key.name), typed(tags.line_breaks.strip(value.text), key.attributes, schema))
     });
-    Ok((input, Draft::new(tool.name, object(members), true)))
+    Ok((input, RawCall::new(tool.name, object(members), true)))
 }
 
 fn label(markers: Markers, input: Cursor) -> Read<Label> {

@@ -10,7 +10,7 @@ use crate::{Model, budget::out_of_budget};
 pub const NO_MODELS: &str = "there is no model to ask; name at least one";
 
 /// Why one model gave no answer.
-pub struct Setback {
+pub struct ModelFailure {
     model: Model,
     pub cause: Cause,
     /// Its last reply that could not be used.
@@ -26,7 +26,7 @@ pub enum Cause {
     Flawed(Flaw),
 }
 
-impl Setback {
+impl ModelFailure {
     pub fn new(model: &Model) -> Self {
         let cause = Cause::Failed(out_of_budget());
         Self { model: model.clone(), cause, reply: None, was_called: false }
@@ -56,22 +56,22 @@ impl Setback {
 }
 
 /// The error of plain chat. What a call has just shown says more than what was remembered.
-pub fn chat_error(mut setbacks: Vec<Setback>) -> ChatError {
-    setbacks.truncate(1 + setbacks.iter().rposition(|setback| setback.was_called).unwrap_or(0));
-    let failure = setbacks.pop().and_then(Setback::failure);
+pub fn chat_error(mut failures: Vec<ModelFailure>) -> ChatError {
+    failures.truncate(1 + failures.iter().rposition(|failure| failure.was_called).unwrap_or(0));
+    let failure = failures.pop().and_then(ModelFailure::failure);
     failure.unwrap_or_else(|| ChatError::new(Category::Permanent, Scope::Request, NO_MODELS))
 }
 
 /// The error of a judged request, with a line for each model.
-pub fn ask_error(mut setbacks: Vec<Setback>, attempts: Vec<Attempt>) -> AskError {
+pub fn ask_error(mut failures: Vec<ModelFailure>, attempts: Vec<Attempt>) -> AskError {
     // Models that failed alike, as on one bad key, share one line.
     let mut lines: Vec<(Vec<String>, String)> = Vec::new();
-    let is_mixed = setbacks.windows(2).any(|pair| !pair[0].model.shares_provider(&pair[1].model));
-    for setback in &setbacks {
-        let why = setback.explain();
-        let name = match setback.model.provider().filter(|_| is_mixed) {
-            Some(provider) => format!("{}@{provider}", setback.model.id),
-            None => setback.model.id.clone(),
+    let is_mixed = failures.windows(2).any(|pair| !pair[0].model.shares_provider(&pair[1].model));
+    for failure in &failures {
+        let why = failure.explain();
+        let name = match failure.model.provider().filter(|_| is_mixed) {
+            Some(provider) => format!("{}@{provider}", failure.model.id),
+            None => failure.model.id.clone(),
         };
         match lines.iter_mut().find(|(_, earlier)| *earlier == why) {
             Some((models, _)) if models.contains(&name) => {}
@@ -89,11 +89,11 @@ pub fn ask_error(mut setbacks: Vec<Setback>, attempts: Vec<Attempt>) -> AskError
         if attempts.len() == 1 { "" } else { "s" },
         lines.iter().map(line).collect::<String>()
     );
-    let reply = setbacks.iter_mut().rev().find_map(|setback| setback.reply.take());
+    let reply = failures.iter_mut().rev().find_map(|failure| failure.reply.take());
     let kind =
         if reply.is_some() { AskErrorKind::NoValidAnswer } else { AskErrorKind::Unavailable };
     let mut error = AskError::new(kind, message);
-    error.cause = setbacks.pop().and_then(Setback::failure).map(Box::new);
+    error.cause = failures.pop().and_then(ModelFailure::failure).map(Box::new);
     error.reply = reply.map(|reply| reply.content);
     error.attempts = attempts;
     error
