@@ -4,6 +4,7 @@
 use futures_util::StreamExt;
 use ladder::tool_calls::{Conversation, Event};
 use llm_core::{BoxFuture, ChatError, ChatModel, ChatReply, ChatRequest, Role};
+use llm_router::{Provider, Router};
 use repair_bench::inputs;
 
 #[global_allocator]
@@ -40,7 +41,8 @@ async fn conversation(turns: usize) -> Result<f64, Box<dyn std::error::Error>> {
     HEAP.reset_peak_usage();
     let mut tools = ladder::toolbox();
     tools.add("read", "Reads", |_: Nothing| async { Ok::<_, String>("word ".repeat(4000)) })?;
-    let mut conversation = Conversation::new(Caller, tools);
+    let router = Router::new(Provider::new(Caller).models(["caller"]), jsonfix::Options::new());
+    let mut conversation = Conversation::new(router, tools);
     for _ in 0..turns {
         let events: Vec<_> = conversation.send("What does it say?").collect().await;
         assert!(

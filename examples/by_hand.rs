@@ -15,9 +15,12 @@ struct Toy;
 impl ChatModel for Toy {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
         Box::pin(async move {
+            // Where you cannot tell that a model has finished, use `ChatReply::text`.
             match request.model.as_deref() {
-                Some("chatty") => Ok(ChatReply::text("The bird is a wren, and I saw 3 of them.")),
-                Some("tidy") => Ok(ChatReply::text("{bird: 'wren', count: '3'}")),
+                Some("chatty") => {
+                    Ok(ChatReply::finished("The bird is a wren, and I saw 3 of them."))
+                }
+                Some("tidy") => Ok(ChatReply::finished("{bird: 'wren', count: '3'}")),
                 _ => {
                     Err(ChatError::new(Category::Permanent, Scope::Model, "there is no such model"))
                 }

@@ -30,7 +30,7 @@ pub struct Args {
     /// Standing instructions for the model
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
-    /// The most replies for one of your messages
+    /// The most rounds of calls for one of your messages, the answer included
     #[arg(long, value_name = "N", default_value = "5")]
     max_rounds: NonZeroUsize,
     /// The most time for one tool call
@@ -120,7 +120,9 @@ async fn turn(conversation: &mut Conversation, message: &str) -> Outcome {
         }
         match event.map_err(|error| Failure::NoResult(error.message))? {
             Event::Said(Piece::Reclassified(_)) => output::note("[that was the model's reasoning]"),
-            Event::Said(Piece::Restart) => output::note("[the reply broke off, and starts again]"),
+            Event::Said(Piece::Restart) => {
+                output::note("[that reply is taken back, and another follows]")
+            }
             // In full, since the user is about to approve it.
             Event::Call(call) => {
                 output::note(&format!("[call] {} {}", call.name, call.arguments.compact()))
@@ -132,7 +134,7 @@ async fn turn(conversation: &mut Conversation, message: &str) -> Outcome {
                 output::note(&format!("[result] {}", excerpt(&result, 200)))
             }
             Event::Result { output: Err(error), .. } => {
-                output::note(&format!("[failed] {}", excerpt(&error, 200)))
+                output::note(&format!("[failed] {}", excerpt(&error.to_string(), 200)))
             }
             Event::Error(error) => output::note(&format!("[not run] {error}")),
             Event::Done(summary) if !summary.is_complete => {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use rustyline::{Behavior, Config, DefaultEditor, error::ReadlineError};
-use text_file::transcode;
+use text_file::{decode, transcode};
 use tokio::sync::{Mutex, Notify, mpsc};
 
 use self::mode::Mode;
@@ -22,7 +22,7 @@ pub struct Keyboard {
 
 enum Device {
     Terminal(Terminal),
-    Lines(Mutex<mpsc::Receiver<String>>),
+    Lines(Mutex<mpsc::Receiver<io::Result<String>>>),
 }
 
 struct Terminal {
@@ -50,7 +50,12 @@ impl Keyboard {
     pub async fn message(&self) -> Outcome<Option<String>> {
         let terminal = match &self.device {
             Device::Terminal(terminal) => terminal,
-            Device::Lines(lines) => return Ok(lines.lock().await.recv().await),
+            Device::Lines(lines) => {
+                let line = lines.lock().await.recv().await.transpose();
+                return line.map_err(|error| {
+                    Failure::Usage(format!("cannot read a line of stdin: {error}"))
+                });
+            }
         };
         let typed = terminal.read(|editor| {
             let message = editor.readline("> ")?;
@@ -80,7 +85,8 @@ impl Keyboard {
             }
             Device::Lines(lines) => {
                 output::prompt(question);
-                let answer = lines.lock().await.recv().await.unwrap_or_default();
+                let answer = lines.lock().await.recv().await;
+                let answer = answer.and_then(Result::ok).unwrap_or_default();
                 output::note(&answer);
                 answer
             }
@@ -117,13 +123,16 @@ fn unreadable(error: ReadlineError) -> Failure {
     Failure::Usage(format!("cannot read from the terminal: {error}"))
 }
 
-fn lines() -> mpsc::Receiver<String> {
+fn lines() -> mpsc::Receiver<io::Result<String>> {
     let (sender, receiver) = mpsc::channel(1);
-    let mut lines = BufReader::new(transcode(io::stdin())).split(b'\n').map_while(Result::ok);
+    let lines = BufReader::new(transcode(io::stdin())).split(b'\n');
     std::thread::spawn(move || {
-        lines.try_for_each(|line| {
-            sender.blocking_send(String::from_utf8_lossy(&line).trim().to_owned()).ok()
-        })
+        for line in lines {
+            let text = line.and_then(|line| decode(&line)).map(|text| text.trim().to_owned());
+            if sender.blocking_send(text).is_err() {
+                break;
+            }
+        }
     });
     receiver
 }

@@ -29,13 +29,11 @@ pub struct Args {
     /// The largest request
     #[arg(long, value_name = "BYTES", default_value = "16777216")]
     max_body_bytes: NonZeroUsize,
+    /// The most bytes of large requests at once; more wait for up to a minute, and then get HTTP 429
+    #[arg(long, value_name = "BYTES", default_value = "134217728")]
+    max_bytes_in_flight: NonZeroUsize,
     /// The most completions at once; more get HTTP 429
-    #[arg(
-        long = "concurrency",
-        alias = "max-concurrency",
-        value_name = "N",
-        default_value = "1024"
-    )]
+    #[arg(long = "concurrency", value_name = "N", default_value = "1024")]
     max_concurrency: NonZeroUsize,
     /// After a model that a client names, try this stage's
     #[arg(long, value_name = "STAGE")]
@@ -43,7 +41,7 @@ pub struct Args {
     /// Stream JSON as far as it is settled, and end in an error if it must be taken back
     #[arg(long)]
     eager_stream: bool,
-    /// Never raise a client's token limit, not even after a reply is cut off
+    /// Keep to a client's token limit even if it sends `x-ladder-max-tokens: soft`
     #[arg(long)]
     hard_max_tokens: bool,
     /// Close a connection that sends no request, or takes none of its reply, for this long
@@ -77,6 +75,7 @@ pub async fn run(args: &Args) -> Outcome {
         saved.or_else(|| std::env::var("LADDER_TOKEN").ok()).map(|token| token.trim().to_owned());
     options.max_body_bytes = args.max_body_bytes.get();
     options.max_concurrency = args.max_concurrency.get();
+    options.max_bytes_in_flight = args.max_bytes_in_flight.get();
     options.fallback.clone_from(&args.fallback);
     options.eager_stream = args.eager_stream;
     options.hard_max_tokens = args.hard_max_tokens;

@@ -141,9 +141,7 @@ fn one_idea_has_one_flag_name() {
             "{command}"
         );
     }
-    for command in ["abm-refine", "serve"] {
-        assert_eq!(shell.run(&format!("{command} --max-concurrency 2 --help"), "").code, 0);
-    }
+    assert_eq!(shell.run("abm-refine --max-concurrency 2 --help", "").code, 0);
 }
 
 #[test]

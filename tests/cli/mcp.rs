@@ -10,9 +10,13 @@ const SERVER: &str = r#"
 while read -r line; do
   printf '%s\n' "$line" >>log
   case $line in
-    *'"initialize"'*) result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"n","version":"1"}}' ;;
-    *tools/list*) result='{"tools":[{"name":"note","inputSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}}]}' ;;
+    *server/discover*)
+      [ "$ERA" = old ] && exit
+      result='{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"ttlMs":0,"cacheScope":"private"}' ;;
+    *'"initialize"'*) [ "$ERA" = old ] || exit; result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"n","version":"1"}}' ;;
+    *tools/list*) result='{"tools":[{"name":"'${NAME:-note}'","inputSchema":{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}}]}' ;;
     *'"fail"'*) result='{"content":[{"type":"text","text":"no room"}],"isError":true}' ;;
+    *'"rich"'*) result='{"resultType":"complete","content":[{"type":"text","text":"got '$MY_TOKEN'"},{"type":"hologram"}],"structuredContent":{"n":1}}' ;;
     *'"exit"'*) exit ;;
     *'"hang"'*|*notifications/*) continue ;;
     *) result='{"content":[{"type":"text","text":"key='$OPENROUTER_API_KEY' own='$OWN'"},{"type":"image","data":"","mimeType":"image/png"}]}' ;;
@@ -32,7 +36,7 @@ fn shell(server: &Server, servers: Value) -> Shell {
 }
 
 fn notes() -> Value {
-    json!({"command": "sh", "args": ["${UNSET:-server}.${KIND}"], "env": {"KIND": "sh", "OWN": "${GIVEN}+${env:GIVEN}"}})
+    json!({"command": "sh", "args": ["${UNSET:-server}.${KIND}"], "env": {"ERA": "old", "KIND": "sh", "OWN": "${GIVEN}+${env:GIVEN}"}})
 }
 
 /// What the model is told when it calls `note`, and what the server got.
@@ -42,7 +46,8 @@ fn call(arguments: &str, flags: &str, typed: &str) -> (String, String) {
     let shell = shell(&server, json!({"notes": notes()}));
     let ran = shell.run(&format!("chat --tools mcp.json{flags}"), typed);
     assert_eq!((ran.code, ran.out.as_str()), (0, "Done.\n"), "{}", ran.err);
-    let told = server.requests()[1].body()["messages"][2]["content"].as_str().unwrap().to_owned();
+    let turns = server.requests()[1].body()["messages"].as_array().unwrap().clone();
+    let told = turns.last().unwrap()["content"].as_str().unwrap().to_owned();
     (told, shell.read("log"))
 }
 
@@ -102,4 +107,31 @@ fn a_server_that_cannot_be_used_is_named_with_the_cause() {
         shell(&server, json!({"x": entry})).run("chat --tools mcp.json", "").fails(2, cause);
     }
     shell(&server, json!({})).run("tool-calls --tools mcp.json", "").fails(2, "names MCP servers");
+}
+
+#[test]
+fn a_server_of_the_new_era_has_its_names_mapped_its_results_kept_and_its_key_hidden() {
+    let call = r#"<tool_call>{"name": "notes_add", "arguments": {"text": "rich"}}</tool_call>"#;
+    let server = Server::new([call, "Done."].map(|text| Response::stream(&[text], true)));
+    let env = json!({"NAME": "notes.add", "MY_TOKEN": "tok-0123456789abcdef"});
+    let shell =
+        shell(&server, json!({"notes": {"command": "sh", "args": ["server.sh"], "env": env}}));
+    let ran = shell.run("chat --tools mcp.json --yes", "Go.\n");
+    assert_eq!(ran.code, 0, "{}", ran.err);
+    let told = server.requests()[1].body()["messages"][2]["content"].as_str().unwrap().to_owned();
+    assert!(told.starts_with("got ") && told.ends_with(r#"{"n":1}"#), "{told}");
+    assert!(
+        !(told + &ran.err).contains("0123456789")
+            && shell.read("log").contains(r#""name":"notes.add""#)
+    );
+}
+
+#[test]
+fn a_server_without_tools_is_no_error() {
+    let server = Server::new([Response::stream(&["Hello."], true)]);
+    let script = SERVER
+        .replace(r#""capabilities":{"tools":{}}"#, r#""capabilities":{}"#)
+        .replace("*tools/list*", "*never*");
+    let shell = shell(&server, json!({"notes": notes()})).file("server.sh", script);
+    assert_eq!(shell.run("chat --tools mcp.json", "Hi.\n").out, "Hello.\n");
 }

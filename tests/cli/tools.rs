@@ -149,3 +149,10 @@ fn a_program_s_failures_go_to_the_model_and_it_gets_no_keys() {
     let detach = "mkfifo ready; setsid sh -c 'echo >ready; while echo >&2; do sleep 1; done' & read line <ready; echo left";
     assert_eq!(chat(&["sh", "-c", detach], " --yes", "Go.\n").0, "left\n");
 }
+
+#[test]
+fn a_message_that_is_not_utf_8_is_refused_and_not_sent() {
+    let server = Server::new([]);
+    Shell::openrouter(&server).run("chat", b"It isn\x92t.\n").fails(2, "not UTF-8");
+    assert_eq!(server.requests().len(), 0);
+}

@@ -1,11 +1,8 @@
 //! The schemas and tools of recent requests, since a client sends the same ones each time.
 
-use std::{
-    collections::VecDeque,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ladder::Json;
+use hashlink::LruCache;
 
 use crate::{failure::Failure, heavy};
 
@@ -13,50 +10,38 @@ use crate::{failure::Failure, heavy};
 const MAX_ENTRIES: usize = 256;
 const MAX_BYTES: usize = 2 << 20;
 
-/// What has been compiled, with the latest used first.
-pub struct Compiled<T>(Mutex<VecDeque<(Json, T)>>);
-
-impl<T> Default for Compiled<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
+/// What has been compiled, by its source text.
+pub struct Compiled<T>(Mutex<LruCache<String, T>>);
 
 impl<T: Clone + Send + 'static> Compiled<T> {
-    fn entries(&self) -> MutexGuard<'_, VecDeque<(Json, T)>> {
+    pub fn new() -> Self {
+        Self(LruCache::new(MAX_ENTRIES).into())
+    }
+
+    fn entries(&self) -> MutexGuard<'_, LruCache<String, T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub async fn get(
+    /// What is kept for `text`, or else what `compile` makes of `source`.
+    pub async fn get<S: Send + 'static>(
         &self,
-        source: &Json,
-        compile: fn(&Json) -> Result<T, Failure>,
+        text: &str,
+        source: impl FnOnce() -> S,
+        compile: fn(S) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        if let Some(known) = self.find(source) {
-            return Ok(known);
+        if let Some(known) = self.entries().get(text) {
+            return Ok(known.clone());
         }
-        let owned = source.clone();
-        let compiled = heavy::spawn(move || compile(&owned)).await?;
-        if source.as_str().len() <= MAX_BYTES && self.find(source).is_none() {
+        let source = source();
+        let compiled = heavy::spawn(text.len(), move || compile(source)).await?;
+        if text.len() <= MAX_BYTES {
             let mut entries = self.entries();
-            entries.push_front((source.clone(), compiled.clone()));
-            let mut bytes = 0;
-            let fits = |(source, _): &&(Json, T)| {
-                bytes += source.as_str().len();
-                bytes <= MAX_BYTES
-            };
-            let kept = entries.iter().take(MAX_ENTRIES).take_while(fits).count();
-            entries.truncate(kept);
+            entries.insert(text.to_owned(), compiled.clone());
+            while entries.iter().map(|(text, _)| text.len()).sum::<usize>() > MAX_BYTES {
+                entries.remove_lru();
+            }
         }
         Ok(compiled)
-    }
-
-    fn find(&self, source: &Json) -> Option<T> {
-        let mut entries = self.entries();
-        let at = entries.iter().position(|(known, _)| known.as_str() == source.as_str())?;
-        let entry = entries.remove(at)?;
-        entries.push_front(entry);
-        entries.front().map(|(_, compiled)| compiled.clone())
     }
 }
 
@@ -66,12 +51,14 @@ mod tests {
 
     #[tokio::test]
     async fn the_least_used_goes_when_the_cache_is_full() {
-        let cache = Compiled::default();
-        let [a, b, c] =
-            ["a", "b", "c"].map(|letter| Json::encode(&letter.repeat(MAX_BYTES / 3)).unwrap());
-        for source in [&a, &b, &a, &c] {
-            cache.get(source, |_| Ok(())).await.unwrap();
+        let cache = Compiled::new();
+        let [a, b, c] = ["a", "b", "c"].map(|letter| letter.repeat(MAX_BYTES / 2));
+        for text in [&a, &b, &a, &c] {
+            cache.get(text, || (), Ok).await.unwrap();
         }
-        assert_eq!([&a, &b, &c].map(|source| cache.find(source).is_some()), [true, false, true]);
+        assert_eq!(
+            [&a, &b, &c].map(|text| cache.entries().contains_key(text)),
+            [true, false, true]
+        );
     }
 }

@@ -1,23 +1,28 @@
 //! The one path through the ladder, whichever API a request came by.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::http::HeaderMap;
 use futures_util::TryStreamExt;
 use ladder::{
     Asker, Question,
     llm_core::{ChatEvent, ChatModel, ChatReply, ChatRequest, Emitter, Schema, text::excerpt},
-    llm_router::Router,
+    llm_router::{Model, Router},
 };
+
+use tokio::time::Instant;
 
 use crate::{
     failure::Failure,
     finished::{Finished, Progress},
-    heavy,
+    heavy, origin,
     shared::Shared,
     tools::{Offer, Streaming},
     value,
 };
+
+/// How long after the deadline the climb may still report, and a client still read, what went wrong.
+pub const GRACE: Duration = Duration::from_millis(250);
 
 /// A request that is ready to be sent upstream.
 pub struct Job {
@@ -69,20 +74,24 @@ impl Job {
         shared: &Shared,
         model: Option<String>,
         mut request: ChatRequest,
+        left_out: &mut Vec<String>,
         headers: &HeaderMap,
     ) -> Result<Self, Failure> {
         let router = shared.ladder.with_models(&models(shared, model)?).router().clone();
         let mut policy = router.policy().clone();
-        // A client can tighten the operator's limit, and not loosen it.
-        policy.hard_max_tokens = switch(headers, "x-ladder-max-tokens", ["hard", "soft"])?
-            == Some(true)
-            || shared.options.hard_max_tokens;
+        let may_raise = switch(headers, "x-ladder-max-tokens", ["soft", "hard"])? == Some(true);
+        policy.hard_max_tokens = !may_raise || shared.options.hard_max_tokens;
+        let first = router.models().first().and_then(Model::provider);
+        let is_sole = router.models().iter().all(|model| model.provider() == first)
+            && shared.providers.iter().all(|name| Some(name.as_str()) == first);
+        origin::restore(&mut request.messages);
+        origin::attribute(&mut request.messages, first, is_sole);
         request.trace = trace(headers);
         Ok(Self {
             router: router.with_policy(policy).with_blocking(heavy::in_place),
             is_eager: switch(headers, "x-ladder-stream", ["eager", "whole"])?
                 .unwrap_or(shared.options.eager_stream),
-            offer: Offer::of(&request, &shared.toolboxes).await?,
+            offer: Offer::of(&mut request, left_out, &shared.toolboxes).await?,
             schema: value::schema(&request.format, &shared.schemas).await?,
             request,
         })
@@ -96,6 +105,7 @@ impl Job {
     /// The reply. With somewhere to stream to, it is only what has not gone `out` already.
     pub async fn run(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
         let Self { router, request, schema, offer, is_eager } = self;
+        let since = Instant::now();
         let result = match (offer, schema, out) {
             (Some(offer), schema, out) => {
                 offer
@@ -117,6 +127,7 @@ impl Job {
         };
         result.or_else(|failure| match &failure.refusal {
             Some(words) => Ok(Finished::refused(words, failure.attempts.clone())),
+            None if since.elapsed() >= router.policy().deadline => Err(failure.overdue()),
             None => Err(failure),
         })
     }

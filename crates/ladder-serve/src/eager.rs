@@ -71,12 +71,13 @@ impl Arguments {
             !self.is_native && first.is_some_and(|text| self.name.starts_with(&text))
         };
         let partial = self.parser.partial().filter(|partial| partial.as_str().starts_with('{'))?;
-        let partial = match is_envelope(&partial) {
-            true => ["arguments", "parameters"]
+        let partial = if is_envelope(&partial) {
+            ["arguments", "parameters"]
                 .into_iter()
                 .find_map(|name| partial.view().get(name))?
-                .into(),
-            false => partial,
+                .into()
+        } else {
+            partial
         };
         let mut call = ToolCallDelta::default();
         call.arguments =
@@ -90,8 +91,9 @@ impl Arguments {
 
     /// Takes what has been sent out of the accepted `reply`.
     pub fn leave_unsent(&self, reply: &mut ChatReply) -> Result<(), Failure> {
-        let Some(call) = reply.tool_calls.first_mut().filter(|_| self.has_begun) else {
-            return Ok(());
+        let call = match reply.tool_calls.first_mut() {
+            Some(call) if self.has_begun => call,
+            _ => return Ok(()),
         };
         let rest =
             Json::new(call.arguments.as_str()).ok().and_then(|whole| self.settled.finish(&whole));

@@ -5,7 +5,7 @@ use std::{borrow::Cow, time::Duration};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use ladder::llm_core::{AskError, AskErrorKind, Attempt, Category, ChatError, Scope};
 
-use crate::finished::CALLS;
+use crate::finished::spent;
 
 #[derive(Debug)]
 pub struct Failure(Box<Fault>);
@@ -50,26 +50,28 @@ impl Failure {
     }
 
     pub fn busy() -> Self {
-        let message =
-            "the proxy has as many requests as it takes at once; try again, or raise its limit";
+        let message = "the proxy has as many requests, or bytes of them, as it takes at once; try again, or raise its limit";
         let mut failure = Self::new(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", message);
         failure.0.retry_after = Some(Duration::from_secs(1));
         failure
     }
 
     pub fn late() -> Self {
-        let message = "the request was not ready by the deadline; send a smaller schema, or raise the deadline";
+        let message = "the reply was not ready, or not read, by the deadline; ask for less, or raise the deadline";
         Self::new(StatusCode::GATEWAY_TIMEOUT, "deadline_exceeded", message)
     }
 
-    pub fn stalled() -> Self {
-        let message =
-            "the stream was not read by the deadline; read it faster, or raise the deadline";
-        Self::new(StatusCode::GATEWAY_TIMEOUT, "deadline_exceeded", message)
+    /// This failure, of a request whose time has run out. More time might have given an answer.
+    pub fn overdue(mut self) -> Self {
+        if self.code == "no_valid_answer" {
+            self.0.status = StatusCode::GATEWAY_TIMEOUT;
+            self.0.code = "deadline_exceeded".into();
+        }
+        self
     }
 
     pub fn ended() -> Self {
-        Self::no_valid_answer("the stream ended without an answer; try again".into())
+        Self::no_valid_answer("the work ended without an answer; try again".into())
     }
 
     pub fn taken_back() -> Self {
@@ -80,7 +82,7 @@ impl Failure {
     pub fn headers(&self) -> HeaderMap {
         let mut headers = HeaderMap::new();
         if !self.attempts.is_empty() {
-            headers.insert(CALLS, self.attempts.len().into());
+            headers = spent(&self.attempts);
         }
         if let Some(wait) = self.retry_after {
             headers.insert(
@@ -112,10 +114,10 @@ impl From<ChatError> for Failure {
         };
         let ChatError { message, retry_after, attempts, refusal, .. } = error;
         // What is wrong with the request, the upstream can say best.
-        let code = error
-            .code
-            .filter(|_| status == StatusCode::BAD_REQUEST)
-            .map_or(code.into(), Cow::Owned);
+        let code = match error.code {
+            Some(own) if status == StatusCode::BAD_REQUEST => own.into(),
+            _ => code.into(),
+        };
         Self(Box::new(Fault { status, code, message, retry_after, attempts, refusal }))
     }
 }

@@ -4,7 +4,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use ladder::{
     Answer, Json,
     llm_core::{
-        Attempt, Certainty, ChatEvent, ChatReply, Extra, FinishReason, Level, Outcome, Rung,
+        Attempt, Certainty, ChatEvent, ChatReply, Extra, FinishReason, Level, Outcome, Rung, Usage,
     },
 };
 
@@ -24,6 +24,9 @@ pub const CALLS: HeaderName = HeaderName::from_static("x-ladder-calls");
 pub const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
 pub const PROVIDER: HeaderName = HeaderName::from_static("x-ladder-provider");
 const CERTAINTY: HeaderName = HeaderName::from_static("x-ladder-certainty");
+const PROMPT_TOKENS: HeaderName = HeaderName::from_static("x-ladder-prompt-tokens");
+const COMPLETION_TOKENS: HeaderName = HeaderName::from_static("x-ladder-completion-tokens");
+const COST: HeaderName = HeaderName::from_static("x-ladder-cost");
 const MODEL: HeaderName = HeaderName::from_static("x-ladder-model");
 
 /// A reply that can be sent, with every call behind it, and the highest rung that was climbed.
@@ -52,7 +55,7 @@ impl From<ChatReply> for Finished {
 
 impl Finished {
     pub fn refused(words: &str, attempts: Vec<Attempt>) -> Self {
-        let mut reply = ChatReply::text("");
+        let mut reply = ChatReply::finished("");
         reply
             .extras
             .extend(Json::encode(words).map(|words| Extra::new(Level::Message, REFUSAL, words)));
@@ -77,37 +80,57 @@ impl Finished {
         self.reply
             .model
             .as_deref()
-            .or(self.source().map(|attempt| attempt.model.as_str()))
+            .or(source(&self.reply).map(|attempt| attempt.model.as_str()))
             .unwrap_or_default()
     }
 
-    /// The call that the reply came from.
-    fn source(&self) -> Option<&Attempt> {
-        let is_source = |attempt: &&Attempt| {
-            !matches!(attempt.outcome, Outcome::Cancelled | Outcome::Failed)
-                && attempt.rung != Rung::RepairModel
-        };
-        self.reply.attempts.iter().rfind(is_source)
-    }
-
     pub fn headers(&self) -> HeaderMap {
-        let model: String = self
-            .model()
-            .chars()
-            .take(200)
-            .map(|c| if c.is_ascii_graphic() { c } else { '?' })
-            .collect();
-        let values = [
-            (RUNG, self.rung.to_string()),
-            (MODEL, model),
-            (CALLS, self.reply.attempts.len().to_string()),
-        ];
-        let certainty = self.certainty.map(|certainty| format!("{certainty:?}").to_lowercase());
-        values
-            .into_iter()
-            .chain(certainty.map(|certainty| (CERTAINTY, certainty)))
-            .chain(self.source().and_then(|attempt| Some((PROVIDER, attempt.provider.clone()?))))
-            .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value).ok()?)))
-            .collect()
+        let mut headers = spent(&self.reply.attempts);
+        headers.insert(RUNG, header_value(&self.rung.to_string()));
+        headers.insert(MODEL, header_value(self.model()));
+        if let Some(certainty) = self.certainty {
+            headers.insert(CERTAINTY, header_value(&format!("{certainty:?}").to_lowercase()));
+        }
+        if let Some(provider) = source(&self.reply).and_then(|attempt| attempt.provider.as_ref()) {
+            headers.insert(PROVIDER, header_value(provider));
+        }
+        headers
     }
+}
+
+/// The call that `reply` came from.
+fn source(reply: &ChatReply) -> Option<&Attempt> {
+    let mut answers = reply.attempts.iter().filter(|attempt| attempt.rung != Rung::RepairModel);
+    let accepted = answers.clone().rfind(|attempt| attempt.outcome == Outcome::Ok);
+    accepted.or_else(|| {
+        answers.rfind(|attempt| !matches!(attempt.outcome, Outcome::Cancelled | Outcome::Failed))
+    })
+}
+
+/// The usage of that call alone, since agents take it for the size of their history.
+pub fn answering_usage(reply: &ChatReply) -> Usage {
+    source(reply).or(reply.attempts.last()).map(|attempt| attempt.usage).unwrap_or_default()
+}
+
+/// The headers that tell what all of `attempts` took.
+pub fn spent(attempts: &[Attempt]) -> HeaderMap {
+    let sum: Usage = attempts.iter().sum();
+    let mut headers = HeaderMap::with_capacity(12);
+    headers.insert(CALLS, attempts.len().into());
+    // Of a stream that has only begun, nothing is known yet.
+    if attempts.iter().all(|attempt| attempt.outcome != Outcome::Pending) {
+        headers.insert(PROMPT_TOKENS, sum.prompt_tokens.into());
+        headers.insert(COMPLETION_TOKENS, sum.completion_tokens.into());
+        if let Some(cost) = sum.cost {
+            headers.insert(COST, header_value(&cost.to_string()));
+        }
+    }
+    headers
+}
+
+/// As much of `text` as a header can hold.
+pub fn header_value(text: &str) -> HeaderValue {
+    let shown = |c: char| if c == ' ' || c.is_ascii_graphic() { c } else { '?' };
+    let text: String = text.chars().take(400).map(shown).collect();
+    HeaderValue::try_from(text).unwrap_or(HeaderValue::from_static("?"))
 }

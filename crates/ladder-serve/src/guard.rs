@@ -40,26 +40,26 @@ impl Guard {
         }
         let Some(token) = &self.token else {
             // A page whose own name has been pointed at 127.0.0.1 has our origin, but not our name.
-            return match host.is_none_or(is_local) {
-                true => Ok(()),
-                false => Err(Failure::new(
-                    StatusCode::FORBIDDEN,
-                    "foreign_host",
-                    "with no token, this proxy answers only as localhost or 127.0.0.1; use that name, or set a token",
-                )),
-            };
+            if host.is_none_or(is_local) {
+                return Ok(());
+            }
+            return Err(Failure::new(
+                StatusCode::FORBIDDEN,
+                "foreign_host",
+                "with no token, this proxy answers only as localhost or 127.0.0.1; use that name, or set a token",
+            ));
         };
         let given = text(header::AUTHORIZATION.as_str())
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let mut given = given.map(|(_, given)| given).into_iter().chain(text("x-api-key"));
-        match given.any(|given| Sha256::digest(given.trim())[..] == token[..]) {
-            true => Ok(()),
-            false => Err(Failure::new(
-                StatusCode::UNAUTHORIZED,
-                "invalid_api_key",
-                "the token is missing or wrong; give the proxy's token as your API key",
-            )),
+        if given.any(|given| Sha256::digest(given.trim())[..] == token[..]) {
+            return Ok(());
         }
+        Err(Failure::new(
+            StatusCode::UNAUTHORIZED,
+            "invalid_api_key",
+            "the token is missing or wrong; give the proxy's token as your API key",
+        ))
     }
 }

@@ -2,20 +2,27 @@
 
 use tokio::{
     runtime::{Handle, RuntimeFlavor},
-    sync::Semaphore,
+    sync::{Semaphore, SemaphorePermit},
     task::{block_in_place, spawn_blocking},
 };
 
 use crate::failure::Failure;
 
-/// More than there are cores, so that a short job shares one with a long job, and does not wait for its end.
-static THREADS: Semaphore = Semaphore::const_new(16);
+/// Work on less text than this never waits: the system shares the cores between it and the rest.
+const LARGE: usize = 256 << 10;
+/// Larger work can take many times its size in memory, so only this much of it runs at once.
+static LARGE_JOBS: Semaphore = Semaphore::const_new(16);
 
-/// Runs `work` on a thread of its own. If its request is given up, it still counts until it ends.
+async fn turn(bytes: usize) -> Option<SemaphorePermit<'static>> {
+    if bytes < LARGE { None } else { LARGE_JOBS.acquire().await.ok() }
+}
+
+/// Runs `work`, which reads `bytes` of text, on a thread of its own. If its request is given up, it still counts until it ends.
 pub async fn spawn<T: Send + 'static>(
+    bytes: usize,
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
-    let permit = THREADS.acquire().await;
+    let permit = turn(bytes).await;
     let job = spawn_blocking(move || {
         let _permit = permit;
         work()
@@ -25,13 +32,13 @@ pub async fn spawn<T: Send + 'static>(
 }
 
 /// Runs `work`, which borrows from its task, once this thread's other tasks have been moved to another.
-pub fn in_place(work: &mut dyn FnMut()) {
+pub fn in_place(bytes: usize, work: &mut dyn FnMut()) {
     let runtime = Handle::current();
     if runtime.runtime_flavor() != RuntimeFlavor::MultiThread {
         return work();
     }
     block_in_place(|| {
-        let _permit = runtime.block_on(THREADS.acquire());
+        let _permit = runtime.block_on(turn(bytes));
         work();
     });
 }

@@ -19,6 +19,7 @@
 //! # Ok(()) }
 //! ```
 
+mod admission;
 mod api;
 mod compiled;
 mod complete;
@@ -30,6 +31,7 @@ mod guard;
 mod heavy;
 mod metrics;
 mod options;
+mod origin;
 mod prose;
 mod routes;
 mod server;

@@ -80,12 +80,8 @@ impl<'a> Prose<'a> {
             (true, true) => format!("\n\n{rest}"),
             (true, false) => String::new(),
         };
-        reply.reasoning = reply
-            .reasoning
-            .get(self.reasoned..)
-            .filter(|_| !self.is_stale)
-            .unwrap_or_default()
-            .to_owned();
+        let sent = if self.is_stale { reply.reasoning.len() } else { self.reasoned };
+        reply.reasoning = reply.reasoning.get(sent..).unwrap_or_default().to_owned();
         reply.reasoning_details.clear();
         reply.extras.clear();
     }

@@ -14,24 +14,22 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use futures_util::TryStreamExt;
+
 use serde_json::{Value, json};
-use tokio::{sync::OwnedSemaphorePermit, time::timeout};
+use tokio::{task::JoinSet, time::timeout};
 
 use crate::{
+    admission::admit,
     api::{self, Api, Incoming},
-    complete::Job,
+    complete::{GRACE, Job},
     embeddings,
     failure::Failure,
-    finished, heavy, metrics,
+    finished::{self, header_value},
+    metrics,
     shared::Shared,
     stream,
 };
 
-/// A larger body is read on a thread of its own.
-const LIGHT_BODY: usize = 32 << 10;
-/// How long a client may hold a place while it sends its body.
-const UPLOAD_TIME: Duration = Duration::from_secs(60);
 /// How long the upstream's own list of models is waited for.
 const LISTING_TIME: Duration = Duration::from_secs(5);
 
@@ -154,19 +152,34 @@ async fn complete(
     body: Body,
 ) -> Result<Response, Failure> {
     let (incoming, place) = admit(shared, headers, body, move |body| api.read(body)).await?;
-    let Incoming { model, streams, chat, mut encoder } = incoming;
-    let job = timeout(shared.deadline(), Job::new(shared, model, chat, headers))
-        .await
-        .map_err(|_| Failure::late())??;
-    if streams {
-        return stream::respond(shared, job, encoder, place).await;
+    let Incoming { model, streams, chat, mut left_out, mut encoder } = incoming;
+    let job = timeout(shared.deadline(), Job::new(shared, model, chat, &mut left_out, headers));
+    let job = job.await.map_err(|_| Failure::late())??;
+    let mut response = if streams {
+        stream::respond(shared, job, encoder, place).await?
+    } else {
+        // A task of its own can be given up on time, even in the middle of a long repair.
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            let _place = place;
+            job.run(None).await
+        });
+        let finished =
+            match timeout(shared.deadline().saturating_add(GRACE), task.join_next()).await {
+                Ok(Some(Ok(finished))) => finished?,
+                Ok(_) => return Err(Failure::ended()),
+                Err(_) => return Err(Failure::late()),
+            };
+        (finished.headers(), api::json(encoder.whole(&finished))).into_response()
+    };
+    if !left_out.is_empty() {
+        response.headers_mut().insert("x-ladder-left-out", header_value(&left_out.join(", ")));
     }
-    let finished = job.run(None).await?;
-    Ok((finished.headers(), api::json(encoder.whole(&finished))).into_response())
+    Ok(response)
 }
 
 async fn count_tokens(State(shared): App, headers: HeaderMap, body: Body) -> Response {
-    let count = |body: &[u8]| Ok(api::estimate_tokens(&Api::Messages.read(body)?.chat));
+    let count = |body: &[u8]| Ok(Api::Messages.read(body)?.chat.estimate_tokens());
     match admit(&shared, &headers, body, count).await {
         Ok((tokens, _)) => (
             [("x-ladder-estimate", "true")],
@@ -183,58 +196,4 @@ async fn embed(State(shared): App, headers: HeaderMap, body: Body) -> Response {
         embeddings::embed(&shared, &model, request, &headers).await
     };
     recorded(&shared, Api::Chat, "embeddings", work).await
-}
-
-/// Lets a request in, and gives what `read` makes of its body, and its place.
-async fn admit<T: Send + 'static>(
-    shared: &Shared,
-    headers: &HeaderMap,
-    body: Body,
-    read: impl FnOnce(&[u8]) -> Result<T, Failure> + Send + 'static,
-) -> Result<(T, OwnedSemaphorePermit), Failure> {
-    shared.guard.check(headers)?;
-    let place = shared.take_place()?;
-    let slow = |_| {
-        Failure::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "slow_request",
-            "the body took too long to arrive; send it again",
-        )
-    };
-    let upload =
-        timeout(UPLOAD_TIME.min(shared.deadline()), bytes(body, shared.options.max_body_bytes));
-    let body = upload.await.map_err(slow)??;
-    let read = if body.len() <= LIGHT_BODY {
-        read(&body)
-    } else {
-        heavy::spawn(move || read(&body)).await
-    };
-    Ok((read?, place))
-}
-
-async fn bytes(source: Body, limit: usize) -> Result<Vec<u8>, Failure> {
-    let mut chunks = source.into_data_stream();
-    let mut body = Vec::new();
-    let mut length = 0_usize;
-    while let Some(chunk) = chunks
-        .try_next()
-        .await
-        .map_err(|_| Failure::bad_request("the body broke off; send it again"))?
-    {
-        length += chunk.len();
-        // Some excess is read and dropped, since a client that is still sending would not hear the refusal.
-        match length.saturating_sub(limit) {
-            0 => body.extend_from_slice(&chunk),
-            excess if excess > 64 << 20 => break,
-            _ => {}
-        }
-    }
-    let too_large = || {
-        Failure::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "request_too_large",
-            format!("the body is over {limit} bytes; send less, or raise the proxy's limit"),
-        )
-    };
-    if length > limit { Err(too_large()) } else { Ok(body) }
 }

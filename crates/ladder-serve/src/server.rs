@@ -1,6 +1,6 @@
 //! Listening, and draining.
 
-use std::{fmt, io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use hyper::server::conn::http1;
 use hyper_util::{
@@ -43,6 +43,8 @@ pub enum Error {
 }
 
 /// A proxy that is listening. It stores nothing, so any number can stand behind a load balancer.
+#[derive(derive_more::Debug)]
+#[debug("Server({address})")]
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
@@ -121,11 +123,5 @@ impl Server {
             () = overdue => {}
         }
         Ok(())
-    }
-}
-
-impl fmt::Debug for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
     }
 }

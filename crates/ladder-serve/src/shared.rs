@@ -1,20 +1,24 @@
 //! What all requests share.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use ladder::{Ladder, Settings, llm_core::Schema, tool_calls::Toolbox};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 
-use crate::{Options, compiled::Compiled, failure::Failure, guard::Guard, metrics::Metrics};
+use crate::{Options, admission::kibibytes, compiled::Compiled, guard::Guard, metrics::Metrics};
 
 pub struct Shared {
     pub settings: Settings,
     /// It has no models: each request picks its own.
     pub ladder: Ladder,
+    /// The providers of the default stage and the fallback.
+    pub providers: BTreeSet<String>,
     pub options: Options,
     pub guard: Guard,
     /// One for each completion that may be under way at once.
     pub places: Arc<Semaphore>,
+    /// One for each KiB of large requests that may be under way at once.
+    pub memory: Arc<Semaphore>,
     pub metrics: Metrics,
     pub schemas: Compiled<Arc<dyn Schema>>,
     pub toolboxes: Compiled<Arc<Toolbox>>,
@@ -24,13 +28,26 @@ impl Shared {
     pub fn new(settings: Settings, mut options: Options) -> Result<Self, ladder::Error> {
         let ladder = Ladder::for_models(&settings, &[] as &[&str])?;
         options.fallback.iter().try_for_each(|stage| ladder.stage(stage).map(drop))?;
+        let mut providers = BTreeSet::new();
+        for stage in options.fallback.iter().chain([&options.default_stage]) {
+            let stage = ladder.with_models(settings.stage(stage).unwrap_or_default());
+            providers.extend(
+                stage
+                    .router()
+                    .models()
+                    .iter()
+                    .filter_map(|model| Some(model.provider()?.to_owned())),
+            );
+        }
         Ok(Self {
             ladder,
+            providers,
             guard: Guard::new(options.token.take().as_deref()),
             places: Arc::new(Semaphore::new(options.max_concurrency)),
+            memory: Arc::new(Semaphore::new(kibibytes(options.max_bytes_in_flight) as usize)),
             metrics: Metrics::default(),
-            schemas: Compiled::default(),
-            toolboxes: Compiled::default(),
+            schemas: Compiled::new(),
+            toolboxes: Compiled::new(),
             settings,
             options,
         })
@@ -39,9 +56,5 @@ impl Shared {
     /// The most time for one request.
     pub fn deadline(&self) -> Duration {
         self.ladder.router().policy().deadline
-    }
-
-    pub fn take_place(&self) -> Result<OwnedSemaphorePermit, Failure> {
-        self.places.clone().try_acquire_owned().map_err(|_| Failure::busy())
     }
 }

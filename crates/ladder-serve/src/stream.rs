@@ -4,121 +4,161 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
-    http::header,
+    http::{HeaderMap, header},
     response::{IntoResponse, Response},
 };
-use futures_util::{StreamExt, TryStreamExt, stream};
-use ladder::llm_core::{BoxStream, ChatEvent, ChatReply, event_stream};
+use futures_util::{StreamExt, stream};
+use ladder::llm_core::{ChatEvent, ChatReply, event_stream};
 use tokio::{
-    sync::{OwnedSemaphorePermit, mpsc},
-    time::{Instant, timeout},
+    sync::mpsc,
+    task::JoinSet,
+    time::{Instant, timeout, timeout_at},
 };
 
 use crate::{
+    admission::Place,
     api::Encoder,
-    complete::Job,
+    complete::{GRACE, Job},
     failure::Failure,
-    finished::{Finished, Progress},
+    finished::{Finished, Progress, spent},
     shared::Shared,
 };
 
-/// How long after the deadline a client may still take the error that says so.
-const GRACE: Duration = Duration::from_millis(250);
+/// Any longer is as good as never, and could overflow a clock.
+const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// Until there is something to send, a failure can still be a status.
+/// Until there is something to send, or a keep-alive is due, a failure can still be a status.
 pub async fn respond(
     shared: &Arc<Shared>,
     job: Job,
     encoder: Box<dyn Encoder>,
-    place: OwnedSemaphorePermit,
+    place: Place,
 ) -> Result<Response, Failure> {
-    let since = Instant::now();
     let first_model = job.first_model();
-    let mut progress = event_stream(move |out| async move {
-        let finished = job.run(Some(&out)).await?;
-        out.emit(Progress::Done(finished.into())).await;
-        Ok(())
-    });
-    let mut reply = ChatReply::default();
-    let first = loop {
-        match progress.try_next().await?.ok_or_else(Failure::ended)? {
-            Progress::Piece(event @ (ChatEvent::Model(_) | ChatEvent::Attempts(_))) => {
-                reply.push(event)
-            }
-            first => break first,
-        }
+    let mut writer = Writer::start(shared, job, encoder, place);
+    let first = writer.next().await?;
+    let so_far = Finished::from(writer.reply.clone());
+    let known = match &first {
+        Some(Progress::Done(finished)) => finished,
+        _ => &so_far,
     };
-    let so_far = Finished::from(reply);
-    let known = if let Progress::Done(finished) = &first { finished } else { &so_far };
-    let headers = known.headers();
-    let mut writer = Writer { encoder, reply: ChatReply::default(), shared: shared.clone() };
+    let headers = if first.is_some() { known.headers() } else { HeaderMap::new() };
     // A stream of settled values starts before any model has given its name.
-    let model = Some(known.model()).filter(|model| !model.is_empty()).unwrap_or(&first_model);
+    let model = if known.model().is_empty() { &first_model } else { known.model() };
     let start = writer.encoder.start(model) + &writer.write(Ok(first));
-
-    // A task of its own gives up the place on time, even if nothing asks for more of the body.
-    let (sender, mut receiver) = mpsc::channel(1);
-    let time_left = shared.deadline().saturating_add(GRACE).saturating_sub(since.elapsed());
-    let pump = tokio::spawn(async move {
-        let _place = place;
-        tokio::select! {
-            sent = timeout(time_left, writer.pump(progress, &sender)) => {
-                sent.err().map(|_| writer.write(Err(Failure::stalled())))
-            }
-            () = sender.closed() => None,
+    let rest = stream::unfold(writer, |mut writer| async {
+        if writer.has_ended {
+            return None;
         }
+        let next = writer.next().await;
+        Some((writer.write(next), writer))
     });
-    let last = stream::once(async { pump.await.ok().flatten().unwrap_or_default() });
-    let events = stream::iter([start])
-        .chain(stream::poll_fn(move |context| receiver.poll_recv(context)))
-        .chain(last);
+    let events = stream::iter([start]).chain(rest).map(Ok::<_, Infallible>);
     let kind = [(header::CONTENT_TYPE, "text/event-stream"), (header::CACHE_CONTROL, "no-cache")];
-    Ok((headers, kind, Body::from_stream(events.map(Ok::<_, Infallible>))).into_response())
+    Ok((headers, kind, Body::from_stream(events)).into_response())
 }
 
 struct Writer {
     encoder: Box<dyn Encoder>,
-    /// All that has been sent.
+    progress: mpsc::Receiver<Result<Progress, Failure>>,
+    /// Dropping it cancels the job.
+    _task: JoinSet<()>,
+    /// All that has come.
     reply: ChatReply,
+    since: Instant,
+    last_written: Instant,
+    has_ended: bool,
     shared: Arc<Shared>,
 }
 
 impl Writer {
-    async fn pump(
-        &mut self,
-        mut progress: BoxStream<'static, Result<Progress, Failure>>,
-        sender: &mpsc::Sender<String>,
-    ) {
-        while let Some(next) = progress.next().await {
-            let events = self.write(next);
-            if !events.is_empty() && sender.send(events).await.is_err() {
-                return;
+    fn start(shared: &Arc<Shared>, job: Job, encoder: Box<dyn Encoder>, place: Place) -> Self {
+        let mut events = event_stream(move |out| async move {
+            let finished = job.run(Some(&out)).await?;
+            out.emit(Progress::Done(finished.into())).await;
+            Ok(())
+        });
+        let (sender, progress) = mpsc::channel(1);
+        let forward = async move {
+            while let Ok(slot) = sender.reserve().await
+                && let Some(event) = events.next().await
+            {
+                slot.send(event);
+            }
+        };
+        // A task of its own gives up the place on time, even if nothing asks for more of the body.
+        let time = shared.deadline().saturating_add(GRACE);
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            let _place = place;
+            _ = timeout(time, forward).await;
+        });
+        let now = Instant::now();
+        Self {
+            encoder,
+            progress,
+            _task: task,
+            reply: ChatReply::default(),
+            since: now,
+            last_written: now,
+            has_ended: false,
+            shared: shared.clone(),
+        }
+    }
+
+    /// The next thing to send, or None if a keep-alive is due first.
+    async fn next(&mut self) -> Result<Option<Progress>, Failure> {
+        let time = self.shared.deadline().min(LONGEST) + GRACE;
+        let until =
+            (self.last_written + self.shared.options.keep_alive.min(time)).min(self.since + time);
+        loop {
+            match timeout_at(until, self.progress.recv()).await {
+                Ok(Some(Ok(Progress::Piece(
+                    event @ (ChatEvent::Model(_) | ChatEvent::Provider(_) | ChatEvent::Attempts(_)),
+                )))) => self.reply.push(event),
+                Ok(Some(progress)) => return progress.map(Some),
+                Err(_) if self.since.elapsed() < time => return Ok(None),
+                _ => return Err(Failure::late()),
             }
         }
     }
 
-    fn write(&mut self, progress: Result<Progress, Failure>) -> String {
-        match progress {
-            Ok(Progress::Piece(event)) => self.push(event),
-            Ok(Progress::Done(finished)) => {
-                let rest: String = finished
-                    .reply
-                    .into_events()
-                    .into_iter()
-                    .map(|event| self.push(event))
-                    .collect();
-                rest + &self.encoder.end(&self.reply)
-            }
+    fn write(&mut self, progress: Result<Option<Progress>, Failure>) -> String {
+        let events = match progress {
+            Ok(None) => self.encoder.keep_alive(),
+            Ok(Some(Progress::Piece(event))) => self.push(event),
+            Ok(Some(Progress::Done(finished))) => self.end(*finished),
             Err(failure) => {
+                self.has_ended = true;
                 self.shared.metrics.note_broken_stream();
                 self.encoder.fail(&failure)
             }
+        };
+        if !events.is_empty() {
+            self.last_written = Instant::now();
         }
+        events
     }
 
     fn push(&mut self, event: ChatEvent) -> String {
         let events = self.encoder.push(&event, &self.reply);
         self.reply.push(event);
         events
+    }
+
+    fn end(&mut self, finished: Finished) -> String {
+        self.has_ended = true;
+        let mut events = String::new();
+        // The headers have gone out long ago, and `usage` tells of only one call.
+        if finished.reply.attempts.len() > 1 {
+            for (name, value) in &spent(&finished.reply.attempts) {
+                events += &format!(": {name}: {}\n", value.to_str().unwrap_or_default());
+            }
+            events += "\n";
+        }
+        for event in finished.reply.into_events() {
+            events += &self.push(event);
+        }
+        events + &self.encoder.end(&self.reply)
     }
 }

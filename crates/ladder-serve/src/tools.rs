@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use ladder::{
-    Answer, Json, Question,
+    Answer, Question,
     llm_core::{
-        ChatEvent, ChatReply, ChatRequest, ClimbEvent, Emitter, FinishReason, Schema,
-        ToolCallDelta, json::View,
+        ChatEvent, ChatReply, ChatRequest, ClimbEvent, Climber, Emitter, FinishReason, Schema,
+        Tool, ToolCallDelta, ToolChoice, text::excerpt,
     },
     llm_router::Router,
-    tool_calls::{Call, Parsed, ToolChoice, Toolbox},
+    tool_calls::{Call, Parsed, ToolError, Toolbox},
 };
 
 use crate::{
@@ -18,14 +18,12 @@ use crate::{
     eager::Arguments,
     failure::Failure,
     finished::{Finished, Progress},
+    origin,
     prose::Prose,
 };
 
-/// The tools of a request, and what it demands of their use.
-pub struct Offer {
-    tools: Arc<Toolbox>,
-    choice: ToolChoice,
-}
+/// The tools that a request's reply may call.
+pub struct Offer(Arc<Toolbox>);
 
 /// How a turn is streamed.
 #[derive(Clone, Copy)]
@@ -34,54 +32,48 @@ pub struct Streaming<'a> {
     pub is_eager: bool,
 }
 
-fn compile(list: &Json) -> Result<Arc<Toolbox>, Failure> {
-    let mut functions =
-        list.view().items().ok_or_else(|| Failure::bad_request("`tools` must be a list"))?;
-    if functions.iter().any(|tool| tool.get("custom").is_some()) {
-        return Err(Failure::bad_request("custom tools are not supported; send them as functions"));
+fn compile(declared: Vec<Tool>) -> Result<Arc<Toolbox>, Failure> {
+    let mut tools = ladder::toolbox();
+    for tool in declared {
+        // Any other fault costs only that tool.
+        if let Err(error @ ToolError::Name(_)) = tools.declare_foreign(tool) {
+            return Err(Failure::bad_request(format!("in `tools`, {error}")));
+        }
     }
-    // Other kinds, such as a provider's own web search, are run upstream.
-    functions.retain(|tool| {
-        tool.get("type").and_then(View::string).is_none_or(|kind| kind == "function")
-    });
-    let tools = ladder::declared_tools(&Json::encode(&functions).unwrap_or_default());
-    Ok(tools.map_err(|error| Failure::bad_request(format!("in `tools`, {error}")))?.into())
+    Ok(tools.into())
 }
 
 impl Offer {
-    /// None if the request has no functions, or forbids their use.
+    /// None if the request has no functions, or forbids their use. Those whose schema cannot be used
+    /// at all are moved from `request` to `left_out`.
     pub async fn of(
-        request: &ChatRequest,
+        request: &mut ChatRequest,
+        left_out: &mut Vec<String>,
         cache: &Compiled<Arc<Toolbox>>,
     ) -> Result<Option<Self>, Failure> {
-        let choice = request.extra.get("tool_choice").map(Json::view);
-        let limited = choice.and_then(|choice| choice.get("allowed_tools"));
-        let word =
-            limited.and_then(|limited| limited.get("mode")).or(choice).and_then(View::string);
-        let name = |tool: View| tool.get("function")?.get("name")?.string();
-        let only = choice.and_then(name);
-        let allowed = limited.and_then(|limited| {
-            Some(limited.get("tools")?.items()?.into_iter().filter_map(name).collect())
-        });
-        let Some(list) = request.extra.get("tools").filter(|_| word.as_deref() != Some("none"))
-        else {
+        if request.tools.is_empty() || request.tool_choice.forbids_calls() {
             return Ok(None);
-        };
-        let tools = cache.get(list, compile).await?;
-        if only.as_ref().is_some_and(|only| tools.declarations().all(|tool| tool.name != *only)) {
-            return Err(Failure::bad_request(
-                "`tool_choice` names a function that is not in `tools`",
-            ));
         }
-        let mut choice = only.map(ToolChoice::forcing).unwrap_or_default();
-        choice.is_required |= word.as_deref() == Some("required");
-        choice.allowed = choice.allowed.or(allowed);
-        choice.is_single = request
-            .extra
-            .get("parallel_tool_calls")
-            .is_some_and(|is_parallel| is_parallel.as_str() == "false");
-        let has_functions = tools.declarations().next().is_some();
-        Ok(has_functions.then_some(Self { tools, choice }))
+        let mut key = String::new();
+        for Tool { name, description, parameters, .. } in &request.tools {
+            key += &format!("{name:?}{}:{description}{parameters}", description.len());
+        }
+        let tools = cache.get(&key, || request.tools.clone(), compile).await?;
+        let is_usable = |name: &str| tools.declarations().any(|tool| tool.name == name);
+        left_out.extend(
+            request.tools.extract_if(.., |tool| !is_usable(&tool.name)).map(|tool| tool.name),
+        );
+        let choice = &request.tool_choice;
+        if request.tools.iter().any(|tool| choice.allows(&tool.name)) {
+            Ok(Some(Self(tools)))
+        } else if choice.is_required {
+            let name = excerpt(choice.forced().unwrap_or("a function"), 80);
+            Err(Failure::bad_request(format!(
+                "`tool_choice` demands {name}, which is not in `tools`, or has no usable schema there"
+            )))
+        } else {
+            Ok(None)
+        }
     }
 
     /// The model's turn: sound calls, or else text, which must fit `schema` if there is one.
@@ -103,7 +95,7 @@ impl Offer {
                 "When you call no tool, answer with valid JSON only{lead}{shape}"
             ));
         }
-        let mut judge = self.tools.judge(&request, self.choice.clone());
+        let mut judge = self.0.judge(&request, ToolChoice::default());
         if has_format {
             judge = judge.or_answer(&value_judge);
         }
@@ -112,24 +104,34 @@ impl Offer {
         };
 
         // Where a call or a value is owed, the model's text may turn out to be that.
-        let mut prose = (!has_format && !self.choice.is_required).then(|| Prose::new(&self.tools));
-        let mut arguments = judge
-            .forced_tool()
-            .filter(|_| is_eager)
-            .map(|(name, schema)| Arguments::new(name, schema));
+        let mut prose =
+            (!has_format && !request.tool_choice.is_required).then(|| Prose::new(&self.0));
+        let mut arguments = match judge.forced_tool() {
+            Some((name, schema)) if is_eager => Some(Arguments::new(name, schema)),
+            _ => None,
+        };
         let mut events = router.climb_stream(&request, &judge);
         while let Some(event) = events.try_next().await? {
             let pieces = match (event, &mut prose, &mut arguments) {
                 (ClimbEvent::Answer(answer), prose, arguments) => {
                     let text = answer.value.text.clone();
                     let mut finished = finished(answer, has_format);
-                    prose.iter().for_each(|prose| prose.leave_unsent(&text, &mut finished.reply));
-                    arguments
-                        .iter()
-                        .try_for_each(|arguments| arguments.leave_unsent(&mut finished.reply))?;
+                    if let Some(prose) = prose {
+                        prose.leave_unsent(&text, &mut finished.reply);
+                    }
+                    if let Some(arguments) = arguments {
+                        arguments.leave_unsent(&mut finished.reply)?;
+                    }
                     return Ok(finished);
                 }
-                (ClimbEvent::Reply(event @ (ChatEvent::Model(_) | ChatEvent::Attempts(_))), ..) => {
+                (
+                    ClimbEvent::Reply(
+                        event @ (ChatEvent::Model(_)
+                        | ChatEvent::Provider(_)
+                        | ChatEvent::Attempts(_)),
+                    ),
+                    ..,
+                ) => {
                     vec![event]
                 }
                 (ClimbEvent::Reply(event), Some(prose), _) => prose.push(event)?,
@@ -161,15 +163,15 @@ fn finished(answer: Answer<Parsed>, has_format: bool) -> Finished {
         reply.tool_calls = (0..).zip(parsed.calls).map(whole).collect();
         if reply.tool_calls.is_empty() {
             reply.content = parsed.text;
-            reply.finish = if parsed.metadata.is_complete {
-                Some(FinishReason::Stop)
-            } else {
-                parsed.metadata.finish
+            reply.finish = match parsed.metadata.finish {
+                Some(FinishReason::ToolCalls) => Some(FinishReason::Stop),
+                finish => finish,
             };
         } else {
             // A client parses the content of a reply to a format, so it must be that or nothing.
             reply.content = if has_format { "" } else { parsed.text.trim() }.to_owned();
             reply.finish = Some(FinishReason::ToolCalls);
+            origin::mark_calls(reply);
         }
     })
 }

@@ -43,13 +43,15 @@ pub async fn schema(
     format: &ResponseFormat,
     cache: &Compiled<Arc<dyn Schema>>,
 ) -> Result<Option<Arc<dyn Schema>>, Failure> {
-    let compile = |source: &Json| match ladder::Schema::new(source.clone()) {
+    let compile = |source: Json| match ladder::Schema::new(source) {
         Ok(schema) => Ok(Arc::new(schema) as _),
         Err(error) => Err(Failure::bad_request(format!("in the format, {error}"))),
     };
     Ok(match format {
         ResponseFormat::JsonObject => Some(Arc::new(AnyObject)),
-        ResponseFormat::JsonSchema(source) => Some(cache.get(source, compile).await?),
+        ResponseFormat::JsonSchema(source) => {
+            Some(cache.get(source.as_str(), || source.clone(), compile).await?)
+        }
         _ => None,
     })
 }

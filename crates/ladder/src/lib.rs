@@ -77,7 +77,7 @@ pub use llm_core::{self, Answer, AskEvent, Asker, Json, Question};
 pub use llm_router;
 pub use llm_vote;
 #[cfg(feature = "mcp")]
-pub use mcp::RunningTools;
+pub use mcp::{RunningTools, ServerEntryError};
 #[cfg(feature = "ollama")]
 pub use ollama_service;
 #[cfg(feature = "http")]
@@ -94,7 +94,7 @@ pub use settled::Settled;
 #[cfg(feature = "tools")]
 pub use tool_calls;
 #[cfg(feature = "tools")]
-pub use tools::{declared_tools, program_tools, toolbox};
+pub use tools::{ToolsError, declared_tools, read_tool, toolbox};
 pub use typed::{AskFor, TypedQuestion};
 #[cfg(feature = "work")]
 pub use worker_audit;

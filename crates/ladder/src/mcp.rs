@@ -5,17 +5,38 @@ use std::{collections::BTreeMap, path::PathBuf};
 use futures_util::future::{join_all, try_join_all};
 use llm_core::{Json, json::View, text::excerpt};
 use serde::Deserialize;
-use tool_calls::{McpConnection, McpServer, Program, ToolError, Toolbox};
+use tool_calls::{McpConnection, McpServer, Program, Toolbox};
 
 use crate::{
-    Error, Settings,
-    tools::{self, SERVERS},
+    Settings,
+    tools::{SERVERS, ToolsError, read_tool, toolbox},
 };
 
 /// The fields of a server that are read.
 const FIELDS: [&str; 6] = ["command", "args", "env", "cwd", "disabled", "type"];
 /// Other clients' fields that are safe to ignore. Any more might limit what a server may do.
 const IGNORED_FIELDS: [&str; 4] = ["alwaysAllow", "autoApprove", "description", "timeout"];
+
+/// What is wrong with an MCP server's entry in a tools file. It never quotes a value, which may be a key.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ServerEntryError {
+    /// It is reached over the network.
+    #[error("is remote, and only stdio is supported; give it a \"command\"")]
+    Remote,
+    /// It has this field, which might limit what the server may do.
+    #[error("has \"{0}\", which is not supported; remove it")]
+    UnknownField(String),
+    /// A field is missing, or of the wrong type.
+    #[error(r#"is not in the usual form; write {{"command": "…", "args": ["…"], "env": {{"NAME": "…"}}}}"#)]
+    Malformed,
+    /// The name of one variable holds another.
+    #[error("has one ${{…}} inside another; name a single variable")]
+    NestedVariable,
+    /// This variable is not set.
+    #[error("needs the variable {0}; set it")]
+    UnsetVariable(String),
+}
 
 #[derive(Deserialize)]
 struct Entry {
@@ -38,21 +59,19 @@ pub struct RunningTools {
 }
 
 impl RunningTools {
-    /// Reads a list as [`program_tools`](crate::program_tools) does, or `{"mcpServers": …}` with or
-    /// without such a list under `tools`. Nothing inherits the variables that hold the keys of `settings`.
-    pub async fn start(file: &Json, settings: &Settings) -> Result<Self, Error> {
+    /// Reads a list of tools that each have a `command`, or `{"mcpServers": …}` with or without such a
+    /// list under `tools`. Nothing inherits the variables that hold the keys of `settings`.
+    pub async fn start(file: &Json, settings: &Settings) -> Result<Self, ToolsError> {
         let hidden: Vec<_> = settings.key_variables().collect();
         let servers = file.view().get(SERVERS);
         let mut tools = match (file.view().get("tools"), servers) {
-            (None, Some(_)) => tools::toolbox(),
-            (list, _) => tools::read(list.unwrap_or(file.view()), Some(&hidden))?,
+            (None, Some(_)) => toolbox(),
+            (list, _) => programs(list.unwrap_or(file.view()), &hidden)?,
         };
         let servers = servers.map(|servers| read(servers, &hidden)).transpose()?;
-        let fault = |error: ToolError| Error::Config(error.to_string());
-        let servers = try_join_all(servers.iter().flatten().map(McpServer::start)).await;
-        let servers = servers.map_err(fault)?;
+        let servers = try_join_all(servers.iter().flatten().map(McpServer::start)).await?;
         for server in &servers {
-            tools.add_mcp(server).map_err(fault)?;
+            tools.add_mcp(server)?;
         }
         Ok(Self { tools, servers })
     }
@@ -68,38 +87,50 @@ impl RunningTools {
     }
 }
 
-fn read(servers: View, hidden: &[&str]) -> Result<Vec<McpServer>, Error> {
-    let servers = servers.members().ok_or_else(|| {
-        Error::Config(format!("\"{SERVERS}\" is not an object; put each server under its name"))
-    })?;
+fn programs(list: View, hidden: &[&str]) -> Result<Toolbox, ToolsError> {
+    let mut tools = toolbox();
+    for entry in list.items().ok_or(ToolsError::NotAList)? {
+        let tool = read_tool(entry)?;
+        let program =
+            program(entry).ok_or_else(|| ToolsError::NoCommand(excerpt(&tool.name, 80)))?;
+        tools.add_program(tool, hidden.iter().fold(program, Program::without_env))?;
+    }
+    Ok(tools)
+}
+
+fn program(entry: View) -> Option<Program> {
+    let command = entry.at("/function/command").or_else(|| entry.get("command"))?;
+    let words: Vec<String> = Json::from(command).decode().ok()?;
+    let (program, arguments) = words.split_first()?;
+    Some(Program::new(program, arguments))
+}
+
+fn read(servers: View, hidden: &[&str]) -> Result<Vec<McpServer>, ToolsError> {
+    let servers = servers.members().ok_or(ToolsError::ServersNotAnObject)?;
     let is_disabled = |entry: View| entry.get("disabled").is_some_and(|it| it.as_str() == "true");
     let enabled = servers.into_iter().filter(|(_, entry)| !is_disabled(*entry));
     enabled
         .map(|(name, entry)| {
             let name = name.string().unwrap_or_default();
-            server(&name, entry, hidden).map_err(|cause| {
-                Error::Config(format!("the MCP server {} {cause}", excerpt(&name, 80)))
-            })
+            server(&name, entry, hidden)
+                .map_err(|cause| ToolsError::Server(excerpt(&name, 80), cause))
         })
         .collect()
 }
 
-fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String> {
+fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, ServerEntryError> {
     let transport = entry.get("type").and_then(View::string);
     if entry.get("url").is_some() || transport.is_some_and(|transport| transport != "stdio") {
-        return Err("is remote, and only stdio is supported; give it a \"command\"".into());
+        return Err(ServerEntryError::Remote);
     }
     let mut keys = entry.members().into_iter().flatten().filter_map(|(key, _)| key.string());
     if let Some(key) = keys.find(|key| !FIELDS.iter().chain(&IGNORED_FIELDS).any(|it| it == key)) {
-        return Err(format!("has \"{}\", which is not supported; remove it", excerpt(&key, 80)));
+        return Err(ServerEntryError::UnknownField(excerpt(&key, 80)));
     }
-    // The parser's own message would quote a value, which may be a key.
-    let entry: Entry = Json::from(entry).decode().map_err(|_| {
-        r#"is not in the usual form; write {"command": "…", "args": ["…"], "env": {"NAME": "…"}}"#
-    })?;
+    let entry: Entry = Json::from(entry).decode().or(Err(ServerEntryError::Malformed))?;
     let inherited = |name: &str| std::env::var(name).ok();
     let env = entry.env.into_iter().map(|(name, value)| Ok((name, expand(&value, inherited)?)));
-    let env: BTreeMap<_, _> = env.collect::<Result<_, String>>()?;
+    let env: BTreeMap<_, _> = env.collect::<Result<_, ServerEntryError>>()?;
     let fill = |text| expand(text, |name| env.get(name).cloned().or_else(|| inherited(name)));
     let arguments: Result<Vec<_>, _> = entry.args.iter().map(|argument| fill(argument)).collect();
     let mut server = McpServer::new(name, fill(&entry.command)?, arguments?);
@@ -115,19 +146,27 @@ fn server(name: &str, entry: View, hidden: &[&str]) -> Result<McpServer, String>
 }
 
 /// `text` with each `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in, as other clients do.
-/// A bare `$` stays, unlike in a shell.
-fn expand(mut text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<String, String> {
+/// A bare `$` stays, unlike in a shell, and `$${` stands for `${`.
+fn expand(
+    mut text: &str,
+    variable: impl Fn(&str) -> Option<String>,
+) -> Result<String, ServerEntryError> {
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once("${")
         && let Some((inside, after)) = rest.split_once('}')
     {
+        if before.ends_with('$') {
+            expanded.extend([before, "{"]);
+            text = rest;
+            continue;
+        }
         if inside.contains("${") {
-            return Err("has one ${…} inside another; name a single variable".into());
+            return Err(ServerEntryError::NestedVariable);
         }
         let (name, default) = inside.split_once(":-").unzip();
         let name = name.unwrap_or(inside).trim_start_matches("env:");
         let value = variable(name).filter(|value| !value.is_empty() || default.is_none());
-        let unset = || format!("needs the variable {}; set it", excerpt(name, 80));
+        let unset = || ServerEntryError::UnsetVariable(excerpt(name, 80));
         expanded += before;
         expanded += value.as_deref().or(default).ok_or_else(unset)?;
         text = after;

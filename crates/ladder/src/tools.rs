@@ -1,9 +1,7 @@
 //! Tools that are described in JSON.
 
 use llm_core::{Json, Tool, json::View, text::excerpt};
-use tool_calls::{Program, Toolbox};
-
-use crate::{Error, settings::presets::usual_key_variables};
+use tool_calls::{ToolError, Toolbox};
 
 /// The key under which a tools file names MCP servers.
 pub const SERVERS: &str = "mcpServers";
@@ -28,6 +26,54 @@ const SCHEMA_KEYWORDS: &[&str] = &[
     "type",
 ];
 
+/// Why a list or a file of tools cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ToolsError {
+    /// The tools are not in a list.
+    #[error("the tools are not a JSON array; list them as in OpenAI's `tools`")]
+    NotAList,
+    /// A definition has no name.
+    #[error("a tool has no \"name\"; add one")]
+    Unnamed,
+    /// This tool is to be run, but names no program.
+    #[error(
+        r#"the tool {0} has no "command"; give it one as a list, such as ["python3", "tool.py"]"#
+    )]
+    NoCommand(String),
+    /// A schema stands under a key that is not read, so any arguments would pass.
+    #[error(r#"the tool {tool} seems to describe its arguments under "{key}"; put their JSON Schema under "parameters" alone"#)]
+    MisplacedSchema {
+        /// The tool's name.
+        tool: String,
+        /// That key.
+        key: String,
+    },
+    /// The arguments are described, but not by a JSON Schema.
+    #[error(r#"the tool {tool} has {key} where a JSON Schema belongs; write {{"type": "object", "properties": …}}"#)]
+    NotASchema {
+        /// The tool's name.
+        tool: String,
+        /// The first key of that description.
+        key: String,
+    },
+    /// The file names MCP servers, where nothing is run.
+    #[error(
+        "it names MCP servers; give it to `ladder chat`, which starts them, or list the tools themselves"
+    )]
+    NamesServers,
+    /// The MCP servers are not listed by name.
+    #[error("\"mcpServers\" is not an object; put each server under its name")]
+    ServersNotAnObject,
+    /// An MCP server's entry cannot be used.
+    #[cfg(feature = "mcp")]
+    #[error("the MCP server {0} {1}")]
+    Server(String, crate::ServerEntryError),
+    /// A tool or a server was read, but cannot be added or started.
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+}
+
 /// An empty toolbox, for Rust functions.
 pub fn toolbox() -> Toolbox {
     Toolbox::new(jsonfix::Options::new())
@@ -35,51 +81,27 @@ pub fn toolbox() -> Toolbox {
 
 /// The tools of a list in OpenAI's form, with or without the `function` wrapper, or in Anthropic's or
 /// MCP's. Calls to them are read and validated, and nothing is run.
-pub fn declared_tools(list: &Json) -> Result<Toolbox, Error> {
-    read(entries(list)?, None)
-}
-
-/// The tools of such a list, each of which runs its `command`: a list of a program and its arguments.
-///
-/// The programs do not get the variables that hold API keys.
-pub fn program_tools(list: &Json) -> Result<Toolbox, Error> {
-    read(entries(list)?, Some(&usual_key_variables().collect::<Vec<_>>()))
-}
-
-fn entries(file: &Json) -> Result<View<'_>, Error> {
-    if file.view().get(SERVERS).is_some() {
-        let remedy = "give it to `ladder chat`, which starts them, or list the tools themselves";
-        return Err(Error::Config(format!("it names MCP servers; {remedy}")));
+pub fn declared_tools(list: &Json) -> Result<Toolbox, ToolsError> {
+    if list.view().get(SERVERS).is_some() {
+        return Err(ToolsError::NamesServers);
     }
-    Ok(file.view().get("tools").unwrap_or(file.view()))
-}
-
-/// The tools of `list`. Given the variables that are `hidden` from programs, each must be a program.
-pub fn read(list: View, hidden: Option<&[&str]>) -> Result<Toolbox, Error> {
-    let entries = list.items().ok_or_else(|| {
-        Error::Config("the tools are not a JSON array; list them as in OpenAI's `tools`".into())
-    })?;
     let mut tools = toolbox();
-    for (number, entry) in (1..).zip(entries) {
-        let fields = Fields::of(entry);
-        let name = fields.get("name").and_then(View::string);
-        let name =
-            name.ok_or_else(|| Error::Config(format!("tool {number} has no \"name\"; add one")))?;
-        let fault = |fault: &str| Error::Config(format!("the tool {} {fault}", excerpt(&name, 80)));
-        let description = fields.get("description").and_then(View::string).unwrap_or_default();
-        let tool = Tool::new(&name, description, fields.schema().map_err(|cause| fault(&cause))?);
-        let added = match hidden {
-            Some(hidden) => {
-                let program = fields.program().ok_or_else(|| {
-                    fault(r#"has no "command"; give it one as a list, such as ["python3", "tool.py"]"#)
-                })?;
-                tools.add_program(tool, hidden.iter().fold(program, Program::without_env))
-            }
-            None => tools.declare(tool),
-        };
-        added.map_err(|error| Error::Config(error.to_string()))?;
+    for entry in
+        list.view().get("tools").unwrap_or(list.view()).items().ok_or(ToolsError::NotAList)?
+    {
+        tools.declare(read_tool(entry)?)?;
     }
     Ok(tools)
+}
+
+/// One tool's definition, in any of the forms that [`declared_tools`] takes.
+pub fn read_tool(entry: View) -> Result<Tool, ToolsError> {
+    let fields = Fields::of(entry);
+    let name = fields.get("name").and_then(View::string).ok_or(ToolsError::Unnamed)?;
+    let description = fields.get("description").and_then(View::string).unwrap_or_default();
+    let mut tool = Tool::new(&name, description, fields.schema(&name)?);
+    tool.strict = fields.get("strict").and_then(|strict| strict.as_str().parse().ok());
+    Ok(tool)
 }
 
 /// The fields of a tool's definition that are not null: those in its `function`, then those beside that.
@@ -97,20 +119,12 @@ impl<'a> Fields<'a> {
         self.0.iter().find(|(key, _)| key == name).map(|(_, value)| *value)
     }
 
-    fn program(&self) -> Option<Program> {
-        let words = self.get("command")?.items()?.into_iter().map(View::string);
-        let words: Vec<_> = words.collect::<Option<_>>()?;
-        let (program, arguments) = words.split_first()?;
-        Some(Program::new(program, arguments))
-    }
-
     /// The schema of its arguments. One that was overlooked would let any arguments through.
-    fn schema(&self) -> Result<Json, String> {
+    fn schema(&self, name: &str) -> Result<Json, ToolsError> {
         let schema = SCHEMA_KEYS.iter().find_map(|key| self.get(key));
         let has_properties = schema.is_some_and(|schema| schema.get("properties").is_some());
-        let may_be_schema = |value: View| match has_properties {
-            true => value.get("properties").is_some(),
-            false => is_structure(value),
+        let may_be_schema = |value: View| {
+            if has_properties { value.get("properties").is_some() } else { is_structure(value) }
         };
         let overlooked = self.0.iter().find(|(key, value)| {
             !OTHER_KEYS.contains(&key.as_str())
@@ -118,10 +132,10 @@ impl<'a> Fields<'a> {
                 && schema.map(Json::from) != Some(Json::from(*value))
         });
         if let Some((key, _)) = overlooked {
-            let key = excerpt(key, 80);
-            return Err(format!(
-                "seems to describe its arguments under \"{key}\"; put their JSON Schema under \"parameters\" alone"
-            ));
+            return Err(ToolsError::MisplacedSchema {
+                tool: excerpt(name, 80),
+                key: excerpt(key, 80),
+            });
         }
         let Some(schema) = schema else {
             return Ok(serde_json::json!({"type": "object", "properties": {}}).into());
@@ -129,10 +143,10 @@ impl<'a> Fields<'a> {
         let members = schema.members().unwrap_or_default();
         let is_schema = SCHEMA_KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some());
         match members.iter().find(|(_, value)| is_structure(*value)) {
-            Some((key, _)) if !is_schema => Err(format!(
-                "has {} where a JSON Schema belongs; write {{\"type\": \"object\", \"properties\": …}}",
-                excerpt(key.as_str(), 80)
-            )),
+            Some((key, _)) if !is_schema => Err(ToolsError::NotASchema {
+                tool: excerpt(name, 80),
+                key: excerpt(key.as_str(), 80),
+            }),
             _ => Ok(schema.into()),
         }
     }

@@ -3,8 +3,13 @@
 use std::sync::Arc;
 
 use crate::{
-    BoxFuture, BoxStream, ChatError, ChatEvent, ChatReply, Fields, Json, Message, event_stream,
+    BoxFuture, BoxStream, ChatError, ChatEvent, ChatReply, Content, Fields, Json, Message, Tool,
+    ToolChoice, event_stream,
 };
+
+const BYTES_IN_A_TOKEN: usize = 4;
+const TOKENS_IN_A_TURN: usize = 4;
+const TOKENS_IN_AN_IMAGE: usize = 1500;
 
 /// Answers a conversation. Dropping a future or a stream cancels its work.
 pub trait ChatModel: Send + Sync {
@@ -25,6 +30,12 @@ pub trait ChatModel: Send + Sync {
             Ok(())
         })
     }
+
+    /// Whether it is served from this machine or its network, where a model may be silent for minutes
+    /// while it loads. By default it is not.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 impl<M: ChatModel + ?Sized> ChatModel for Arc<M> {
@@ -37,6 +48,10 @@ impl<M: ChatModel + ?Sized> ChatModel for Arc<M> {
         request: &'a ChatRequest,
     ) -> BoxStream<'a, Result<ChatEvent, ChatError>> {
         (**self).stream(request)
+    }
+
+    fn is_local(&self) -> bool {
+        (**self).is_local()
     }
 }
 
@@ -52,6 +67,10 @@ pub struct ChatRequest {
     pub format: ResponseFormat,
     /// The tools on offer.
     pub tools: Vec<Tool>,
+    /// Tools that the provider runs itself, such as its web search, in its own form.
+    pub hosted_tools: Vec<Json>,
+    /// What is demanded of the tools' use.
+    pub tool_choice: ToolChoice,
     /// The most tokens to write.
     pub max_tokens: Option<u32>,
     /// The sampling temperature.
@@ -67,6 +86,8 @@ pub struct ChatRequest {
     pub optional: Vec<&'static str>,
     /// Whether to do without a stream's token counts, since some servers refuse to be asked for them.
     pub without_stream_usage: bool,
+    /// Whether `max_tokens` is sent as `max_completion_tokens`, on which some servers insist.
+    pub uses_max_completion_tokens: bool,
     /// The W3C trace headers to pass on, by name.
     pub trace: Vec<(&'static str, String)>,
 }
@@ -80,6 +101,35 @@ impl ChatRequest {
     /// A request of one user turn.
     pub fn prompt(text: impl Into<String>) -> Self {
         Self::new([Message::user(text.into())])
+    }
+
+    /// Whether it offers tools of any kind.
+    pub fn has_tools(&self) -> bool {
+        !self.tools.is_empty() || !self.hosted_tools.is_empty()
+    }
+
+    /// About how many tokens a model must read, whatever its tokenizer.
+    pub fn estimate_tokens(&self) -> usize {
+        let mut bytes = 0;
+        let mut tokens = 0;
+        for tool in &self.tools {
+            bytes += tool.name.len() + tool.description.len() + tool.parameters.as_str().len();
+        }
+        if let ResponseFormat::JsonSchema(schema) = &self.format {
+            bytes += schema.as_str().len();
+        }
+        for message in &self.messages {
+            let texts = message.content.texts();
+            bytes += texts.iter().map(|text| text.len()).sum::<usize>();
+            for call in &message.tool_calls {
+                bytes += call.name.len() + call.arguments.as_str().len();
+            }
+            tokens += TOKENS_IN_A_TURN;
+            if let Content::Parts(parts) = &message.content {
+                tokens += (parts.len() - texts.len()) * TOKENS_IN_AN_IMAGE;
+            }
+        }
+        tokens + bytes.div_ceil(BYTES_IN_A_TOKEN)
     }
 }
 
@@ -112,23 +162,4 @@ pub enum ResponseFormat {
     JsonObject,
     /// JSON that fits this JSON Schema.
     JsonSchema(Json),
-}
-
-/// A tool as a model sees it.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Tool {
-    /// Its name.
-    pub name: String,
-    /// What it does.
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub parameters: Json,
-}
-
-impl Tool {
-    /// Describes a tool.
-    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Json) -> Self {
-        Self { name: name.into(), description: description.into(), parameters }
-    }
 }

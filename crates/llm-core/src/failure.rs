@@ -1,10 +1,10 @@
 //! Why a call failed, in terms of what to do next.
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
-use crate::{Attempt, Category, Scope, Usage};
+use crate::{Attempt, Category, ChatReply, Scope, Usage};
 
-/// A part of a request that a server may refuse, and that a caller can do without.
+/// A part of a request that a server may refuse, and that a caller can change or do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
@@ -20,14 +20,21 @@ pub enum Feature {
     MaxTokens,
     /// The token limit under its older name; the server wants `max_completion_tokens`.
     MaxTokensName,
-    /// `temperature` and `top_p`.
-    Sampling,
+    /// A token limit this high beside a prompt this long, since the server counts the two together.
+    TotalTokens,
+    /// A demand to call a tool, or to call none.
+    ToolChoice,
+    /// An earlier call that comes back without its `reasoning_content`.
+    MissingReasoning,
+    /// An earlier call that comes back without its thought signature.
+    MissingSignature,
     /// The field that [`ChatError::parameter`] names.
     Parameter,
 }
 
 /// A failed call. Its text is safe to print and holds no key.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
 #[non_exhaustive]
 pub struct ChatError {
     /// What kind of failure it was.
@@ -52,6 +59,8 @@ pub struct ChatError {
     pub max_tokens: Option<u32>,
     /// Whether the model did reply, but with nothing.
     pub is_empty_reply: bool,
+    /// That reply, with any reasoning, if the model ended it by itself.
+    pub empty_reply: Option<Box<ChatReply>>,
     /// What the failed call was billed.
     pub usage: Usage,
     /// Every call that was made, if the error came through a router.
@@ -73,15 +82,10 @@ impl ChatError {
             parameter: None,
             max_tokens: None,
             is_empty_reply: false,
+            empty_reply: None,
             usage: Usage::default(),
             attempts: Vec::new(),
         }
-    }
-
-    /// Adds the HTTP status.
-    #[must_use]
-    pub fn with_status(self, status: u16) -> Self {
-        Self { status: Some(status), ..self }
     }
 
     /// Adds the wait that the server asked for.
@@ -96,11 +100,3 @@ impl ChatError {
         Self { refused: Some(feature), ..self }
     }
 }
-
-impl fmt::Display for ChatError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for ChatError {}

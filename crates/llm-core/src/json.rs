@@ -137,7 +137,7 @@ impl<'a> View<'a> {
         self.members()?.into_iter().rfind(named).map(|(_, value)| value)
     }
 
-    /// The same, for a key that may be written in any ASCII case.
+    /// The last value under `key` in any ASCII case, if this is an object that has it.
     pub fn get_any_case(self, key: &str) -> Option<View<'a>> {
         let named = |(name, _): &(View, View)| {
             name.string().is_some_and(|name| name.trim().eq_ignore_ascii_case(key))

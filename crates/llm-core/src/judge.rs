@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::{Answer, BoxFuture, ChatEvent, ChatReply, ChatRequest, Repaired, Schema};
+use crate::{
+    Answer, AskError, BoxFuture, BoxStream, ChatEvent, ChatReply, ChatRequest, Repaired, Schema,
+};
 
 /// Knows what a good reply is, and nothing of retries. A router's climb knows the rest.
 pub trait Judge: Send + Sync {
@@ -15,10 +17,23 @@ pub trait Judge: Send + Sync {
         reply: &'a ChatReply,
     ) -> BoxFuture<'a, Result<Repaired<Self::Output>, Flaw>>;
 
+    /// Adds to `request` what a model needs to satisfy this judge, such as its tools. By default, nothing.
+    fn prepare(&self, _request: &mut ChatRequest) {}
+
     /// `request`, rewritten for a server that refuses tools. By default there is no such form.
     fn without_tools(&self, _request: &ChatRequest) -> Option<ChatRequest> {
         None
     }
+}
+
+/// Asks until a judge accepts a reply, which gives a `T`. It knows models, budget and remedies.
+pub trait Climber<T>: Send + Sync {
+    /// Each reply to `request` as it arrives, and last the first one that `judge` accepts, or an error.
+    fn climb_stream<'a>(
+        &'a self,
+        request: &'a ChatRequest,
+        judge: &'a dyn Judge<Output = T>,
+    ) -> BoxStream<'a, Result<ClimbEvent<T>, AskError>>;
 }
 
 /// Why a reply cannot be used.

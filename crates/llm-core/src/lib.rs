@@ -13,6 +13,7 @@
 //! | [`Procedure`] | Answers one question by asking several |
 //! | [`Check`] | Tests a valid value for what a schema cannot say |
 //! | [`Judge`] | Says whether a reply is usable, and what may mend it |
+//! | [`Climber`] | Asks, and asks again, until a judge accepts a reply |
 //! | [`Service`] | Starts and stops a local model server |
 //!
 //! Every trait works as `dyn`, so futures are boxed: one allocation beside a call that takes
@@ -60,13 +61,14 @@ mod service;
 mod subschemas;
 pub mod text;
 mod usage;
+mod tool;
 mod whole;
 mod without_tools;
 
 pub use ask::{Answer, AskError, AskErrorKind, AskEvent, Asker, Procedure, Question};
 pub use attempt::{Attempt, Outcome, Rung};
 pub use category::{Category, Scope};
-pub use chat::{ChatModel, ChatRequest, ResponseFormat, Tool};
+pub use chat::{ChatModel, ChatRequest, ResponseFormat};
 pub use check::{Check, Complaint, Fallback};
 pub use completion::{
     AgentRun, Basis, Completion, CompletionDetector, Cost, Evidence, Method, Obstacle, Status,
@@ -75,7 +77,7 @@ pub use emit::{Emitter, event_stream};
 pub use failure::{ChatError, Feature};
 pub use futures_core::{future::BoxFuture, stream::BoxStream};
 pub use json::Json;
-pub use judge::{ClimbEvent, Flaw, Judge, Remedy};
+pub use judge::{ClimbEvent, Climber, Flaw, Judge, Remedy};
 pub use message::{Content, Fields, Message, REASONING_FIELDS, Role, ToolCall};
 pub use poll::{Candidate, Poll, PollOutcome};
 pub use repair::{
@@ -88,4 +90,4 @@ pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};
 pub use subschemas::Subschemas;
 pub use usage::{CostSource, Expense, Price, Usage};
-pub use without_tools::calls_as_text;
+pub use tool::{Tool, ToolChoice};

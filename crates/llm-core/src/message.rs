@@ -155,6 +155,14 @@ impl Message {
         Self::new(Role::Assistant, content)
     }
 
+    /// Takes out its reasoning, and the signatures of that reasoning in its calls.
+    pub fn remove_reasoning(&mut self) {
+        self.extra.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
+        for call in &mut self.tool_calls {
+            call.extra.remove(ToolCall::SIGNATURE_FIELD);
+        }
+    }
+
     /// The result of the call `id`.
     pub fn tool(id: impl Into<String>, content: impl Into<Content>) -> Self {
         Self { tool_call_id: Some(id.into()), ..Self::new(Role::Tool, content) }
@@ -176,6 +184,9 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// The one of its `extra` fields that holds Gemini's thought signature.
+    pub const SIGNATURE_FIELD: &str = "extra_content";
+
     /// A call of the tool `name`.
     pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Json) -> Self {
         Self { id: id.into(), name: name.into(), arguments, extra: Fields::new() }

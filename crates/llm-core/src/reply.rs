@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Attempt, ChatError, Fields, Json, Message, Outcome, Usage};
+use crate::{Attempt, ChatError, Fields, Json, Message, Usage};
 
 /// A model's turn, unchecked.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +22,8 @@ pub struct ChatReply {
     pub usage: Usage,
     /// The model that answered, if the server named it.
     pub model: Option<String>,
+    /// The provider that served it, if a router knows that by a name.
+    pub provider: Option<String>,
     /// OpenRouter's `reasoning_details`, which a tool turn must send back unchanged.
     pub reasoning_details: Vec<Json>,
     /// Every call behind the reply, if it came through a router.
@@ -61,17 +63,22 @@ pub enum Level {
 }
 
 impl ChatReply {
-    /// A reply that the model ended by itself.
+    /// A reply of which it is not known why it ended. A value in it counts only if it shows its own end.
     pub fn text(content: impl Into<String>) -> Self {
-        Self { content: content.into(), finish: Some(FinishReason::Stop), ..Self::default() }
+        Self { content: content.into(), ..Self::default() }
+    }
+
+    /// A reply that the model is known to have ended by itself, so that missing brackets may be added.
+    pub fn finished(content: impl Into<String>) -> Self {
+        Self { finish: Some(FinishReason::Stop), ..Self::text(content) }
     }
 
     /// The reply of nothing that `error` stands for, for a caller to whom that is an answer like any other.
     pub fn or_empty(error: ChatError) -> Result<Self, ChatError> {
-        match error.is_empty_reply {
-            true => Ok(Self { usage: error.usage, attempts: error.attempts, ..Self::default() }),
-            false => Err(error),
+        if !error.is_empty_reply {
+            return Err(error);
         }
+        Ok(Self { usage: error.usage, attempts: error.attempts, ..Self::default() })
     }
 
     /// Whether there is neither text nor a tool call.
@@ -95,8 +102,7 @@ impl ChatReply {
             let details = Json::encode(&self.reasoning_details);
             turn.extra.extend(details.map(|details| ("reasoning_details".to_owned(), details)));
         }
-        let source = self.attempts.iter().rfind(|attempt| attempt.outcome == Outcome::Ok);
-        turn.provider = source.and_then(|attempt| attempt.provider.clone());
+        turn.provider.clone_from(&self.provider);
         turn
     }
 
@@ -116,6 +122,7 @@ impl ChatReply {
             ChatEvent::Finish(_) => {}
             ChatEvent::Usage(usage) => self.usage = usage,
             ChatEvent::Model(model) => self.model = Some(model),
+            ChatEvent::Provider(provider) => self.provider = Some(provider),
             ChatEvent::Attempts(attempts) => self.attempts = attempts,
             ChatEvent::Restart(_) => *self = Self::default(),
         }
@@ -125,6 +132,7 @@ impl ChatReply {
     pub fn into_events(self) -> Vec<ChatEvent> {
         let filled = |text: String| (!text.is_empty()).then_some(text);
         let mut events = Vec::from_iter(self.model.map(ChatEvent::Model));
+        events.extend(self.provider.map(ChatEvent::Provider));
         events.extend(self.reasoning_field.map(ChatEvent::ReasoningField));
         events.extend(filled(self.reasoning).map(ChatEvent::Reasoning));
         events.extend(self.reasoning_details.into_iter().map(ChatEvent::ReasoningDetail));
@@ -193,6 +201,8 @@ pub enum ChatEvent {
     ReasoningField(String),
     /// One more of [`ChatReply::extras`]. It comes before the text that it is about.
     Extra(Extra),
+    /// The provider that is answering.
+    Provider(String),
 }
 
 /// A tool call, or a fragment of one. Servers leave out, repeat and reuse any of these fields.
@@ -247,7 +257,7 @@ impl FinishReason {
 impl From<&str> for FinishReason {
     fn from(word: &str) -> Self {
         match word.to_ascii_lowercase().as_str() {
-            "stop" | "end_turn" | "eos" => Self::Stop,
+            "stop" | "end_turn" | "eos" | "eos_token" | "stop_sequence" => Self::Stop,
             "length" | "max_tokens" | "model_length" => Self::Length,
             "tool_calls" | "function_call" => Self::ToolCalls,
             // Gemini adds its own word after a colon.
@@ -272,6 +282,11 @@ impl fmt::Display for FinishReason {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reply_of_text_alone_claims_no_finish() {
+        assert_eq!(ChatReply::text("{\"cents\": 12").finish, None);
+    }
 
     #[test]
     fn a_second_finish_reason_cannot_hide_a_cut() {

@@ -1,22 +1,20 @@
 //! A request for a model that takes no tools.
 
-use crate::{ChatRequest, Content, Message, Role, json::quote};
-
-/// The fields of a request that mean nothing without its tools.
-const TOOL_FIELDS: [&str; 3] = ["tools", "tool_choice", "parallel_tool_calls"];
+use crate::{ChatRequest, Content, Message, Role, ToolChoice, json::quote};
 
 impl ChatRequest {
     /// Takes out the tools, and what is demanded of their use. Earlier calls and results become text,
     /// since such a model's template would pass over them.
     pub fn remove_tools(&mut self) {
         self.tools.clear();
-        self.extra.retain(|name, _| !TOOL_FIELDS.contains(&name.as_str()));
+        self.hosted_tools.clear();
+        self.tool_choice = ToolChoice::default();
         calls_as_text(&mut self.messages);
     }
 }
 
 /// Turns earlier calls and results into text, and joins the turns of one role that this leaves in a row.
-pub fn calls_as_text(messages: &mut Vec<Message>) {
+fn calls_as_text(messages: &mut Vec<Message>) {
     for message in std::mem::take(messages).into_iter().map(plain) {
         match messages.pop_if(|last| last.role == message.role) {
             Some(last) => {

@@ -3,7 +3,7 @@
 use futures_util::TryStreamExt;
 use llm_core::{
     Answer, AskError, AskErrorKind, AskEvent, Asker, BoxFuture, BoxStream, ChatRequest, ClimbEvent,
-    Content, Json, Judge, Outcome, Question, Role, Rung, event_stream,
+    Climber, Content, Json, Judge, Outcome, Question, Role, Rung, event_stream,
 };
 use tracing::{Instrument, info, info_span};
 
@@ -26,12 +26,19 @@ impl Router {
         judged(self, request, judge, Subscriber::nobody()).instrument(info_span!("climb")).await
     }
 
-    /// The same, with each reply as it arrives. The timeout then counts only silence.
-    pub fn climb_stream<'a, J: Judge + ?Sized>(
+    /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
+    pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
+        ValueJudge::new(self, question)
+    }
+}
+
+/// The timeout counts only silence.
+impl<T: Send> Climber<T> for Router {
+    fn climb_stream<'a>(
         &'a self,
         request: &'a ChatRequest,
-        judge: &'a J,
-    ) -> BoxStream<'a, Result<ClimbEvent<J::Output>, AskError>> {
+        judge: &'a dyn Judge<Output = T>,
+    ) -> BoxStream<'a, Result<ClimbEvent<T>, AskError>> {
         event_stream(move |events| async move {
             let events = &events;
             let mut pieces = event_stream(|pieces| async move {
@@ -44,11 +51,6 @@ impl Router {
             }
             Ok(())
         })
-    }
-
-    /// The judge that [`ask`](Asker::ask) uses for `question`, to build another judge on.
-    pub fn value_judge<'a>(&'a self, question: &'a Question) -> impl Judge<Output = Json> + 'a {
-        ValueJudge::new(self, question)
     }
 }
 
@@ -123,7 +125,7 @@ async fn climb<J: Judge + ?Sized>(
     if router.models.is_empty() {
         return Err(AskError::new(AskErrorKind::BadQuestion, NO_MODELS));
     }
-    let run = Run::judged(router);
+    let run = Run::judged(router, request);
     let result = Climb::new(&run, request, judge).finish(&subscriber).await;
     let attempts = run.take_attempts();
     match result {

@@ -1,10 +1,11 @@
 //! One call, recorded and held to its time.
 
-use std::pin::pin;
+use std::{pin::pin, time::Duration};
 
 use futures_util::StreamExt;
 use llm_core::{
-    Attempt, Category, ChatError, ChatEvent, ChatReply, ChatRequest, Outcome, Rung, Scope,
+    Attempt, Category, ChatError, ChatEvent, ChatReply, ChatRequest, Outcome, ResponseFormat, Rung,
+    Scope,
 };
 use tokio::time::{Instant, timeout_at};
 use tracing::{Instrument, info};
@@ -42,9 +43,10 @@ impl Run<'_> {
         let started = self.begin(attempt);
         let call = Call { run: self, model, key, began: started.since, deadline: share.deadline };
         relay.announce(|| self.attempts()).await;
-        let result = match relay.streams() {
-            true => call.streamed(request, relay).instrument(span.clone()).await,
-            false => call.buffered(request, relay).instrument(span.clone()).await,
+        let result = if relay.streams() {
+            call.streamed(request, relay).instrument(span.clone()).await
+        } else {
+            call.buffered(request, relay).instrument(span.clone()).await
         };
         span::end(&span, &result);
         match &result {
@@ -79,7 +81,12 @@ impl Call<'_> {
         relay: &mut Relay<'_>,
     ) -> Result<ChatReply, ChatError> {
         let client = &self.model.provider.keys[self.key];
-        let reply = self.in_time(Instant::now(), client.chat(request)).await??;
+        let silence = self.run.router.policy.longest_silence(client.is_local());
+        let mut reply = match self.in_time(Instant::now(), silence, client.chat(request)).await? {
+            Err(ChatError { empty_reply: Some(reply), .. }) if self.run.follows_result => *reply,
+            reply => reply?,
+        };
+        reply.provider = self.model.provider().map(str::to_owned);
         self.note_served();
         relay.show_whole(&reply).await;
         Ok(reply)
@@ -90,12 +97,23 @@ impl Call<'_> {
         request: &ChatRequest,
         relay: &mut Relay<'_>,
     ) -> Result<ChatReply, ChatError> {
-        let mut events = self.model.provider.keys[self.key].stream(request);
+        let client = &self.model.provider.keys[self.key];
+        let policy = &self.run.router.policy;
+        let mut silence = policy.longest_silence(client.is_local());
+        let mut events = client.stream(request);
         let mut reply = ChatReply::default();
+        if let Some(provider) = self.model.provider() {
+            let event = ChatEvent::Provider(provider.to_owned());
+            relay.show(&event).await;
+            reply.push(event);
+        }
         let mut progress = Instant::now();
         let mut is_served = false;
         loop {
-            let event: ChatEvent = match self.in_time(progress, events.next()).await {
+            let event: ChatEvent = match self.in_time(progress, silence, events.next()).await {
+                Ok(Some(Err(error))) if error.empty_reply.is_some() && self.run.follows_result => {
+                    break;
+                }
                 Ok(Some(event)) => event?,
                 Ok(None) => break,
                 // Only the usage was still to come.
@@ -104,6 +122,10 @@ impl Call<'_> {
             };
             if !std::mem::replace(&mut is_served, true) {
                 self.note_served();
+                // The model has loaded, and only a call is written in silence.
+                if !request.has_tools() && request.format != ResponseFormat::Text {
+                    silence = policy.timeout;
+                }
             }
             // The time that the consumer takes is not the model's silence.
             let shown = Instant::now();
@@ -131,9 +153,9 @@ impl Call<'_> {
     async fn in_time<T>(
         &self,
         mut since: Instant,
+        silence: Duration,
         work: impl Future<Output = T>,
     ) -> Result<T, ChatError> {
-        let silence = self.run.router.policy.timeout;
         let mut work = pin!(work);
         let message = loop {
             let quiet_until = after(since, silence);

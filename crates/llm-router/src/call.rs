@@ -127,7 +127,7 @@ impl Run<'_> {
             waits: tries.waits,
             has_next_key: tries.key + 1 < model.provider.keys.len(),
             has_next_model: share.has_next,
-            can_adapt: quirks::can_drop(request, error),
+            can_adapt: quirks::can_adapt(request, error),
             time_left: share.last_start.saturating_duration_since(Instant::now()),
         };
         let step = next_step(error, position, &router.policy);
@@ -200,7 +200,7 @@ impl Run<'_> {
     }
 }
 
-/// Changes `request`, or what is known of `model`, so that the next call goes without `feature`.
+/// Changes `request`, or what is known of `model`, so that the next call is not refused for `feature`.
 fn adapt(
     model: &Model,
     request: &mut ChatRequest,
@@ -210,7 +210,10 @@ fn adapt(
 ) {
     tries.with_key = tries.with_key.saturating_sub(1);
     match (feature, &error.parameter) {
-        (Feature::MaxTokens, _) => request.max_tokens = quirks::fewer_tokens(request, error),
+        (Feature::MaxTokens | Feature::TotalTokens, _) => {
+            model.learn(|quirks| quirks.add_limit(request, error));
+            request.max_tokens = quirks::fewer_tokens(request, error);
+        }
         (Feature::Parameter, Some(name)) => {
             let parameter = Parameter::new(name, request);
             parameter.remove(request);

@@ -48,7 +48,7 @@ async fn first_reply(
     request: &ChatRequest,
     subscriber: Subscriber<'_>,
 ) -> Result<ChatReply, ChatError> {
-    let run = Run::plain(router);
+    let run = Run::plain(router, request);
     let result = Climb::new(&run, request, &AnyReply).finish(&subscriber).await;
     let attempts = run.take_attempts();
     match result {

@@ -78,13 +78,14 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         let mut correction: Option<Correction> = None;
         let mut reasks = 0;
         loop {
-            let without_tools = model
-                .quirks()
-                .refuses_tools()
-                .then(|| self.judge.without_tools(self.request))
-                .flatten();
-            let has_tools = without_tools.is_none();
-            let mut request = without_tools.unwrap_or_else(|| self.request.clone());
+            let mut request = self.prepared();
+            let mut has_tools = true;
+            if model.quirks().refuses_tools()
+                && let Some(prompted) = self.judge.without_tools(&request)
+            {
+                request = prompted;
+                has_tools = false;
+            }
             request.max_tokens = max_tokens;
             if !self.run.router.policy.native_format && self.run.is_judged {
                 request.format = ResponseFormat::Text;
@@ -125,6 +126,12 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         }
     }
 
+    fn prepared(&self) -> ChatRequest {
+        let mut request = self.request.clone();
+        self.judge.prepare(&mut request);
+        request
+    }
+
     async fn reply(
         &self,
         turn: &mut ModelRun<'_, J::Output>,
@@ -134,7 +141,9 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         let mut reply =
             pin!(self.run.reply(turn.model, request, rung, turn.share, &mut turn.relay));
         // The repair models are of the same budget, which is kept for answers.
-        if let Some(hedge) = self.run.router.policy.hedge.filter(|_| self.rung.is_none()) {
+        if self.rung.is_none()
+            && let Some(hedge) = self.run.router.policy.hedge
+        {
             match timeout(hedge, &mut reply).await {
                 Ok(result) => return result,
                 // A stream that has begun is not slow.
@@ -177,17 +186,20 @@ impl<'a, J: Judge + ?Sized> Climb<'a, J> {
         relay.take_back(&ChatError::new(Category::Permanent, Scope::Request, &flaw.problem)).await;
         let Remedy::Restate(schema) = &flaw.remedy else { return Err((reply, flaw)) };
         let restating = self.restate(&reply, schema.as_deref(), share);
-        let Some(restated) = self.run.router.work_on(self.bytes(&reply), restating).await else {
+        let restating = self.run.router.work_on(self.bytes(&reply), restating);
+        let Ok(Some(restated)) = timeout_at(self.budget.deadline, restating).await else {
             return Err((reply, flaw));
         };
-        match self.verdict(&ChatReply::text(restated.value.as_str())).await {
+        match self.verdict(&ChatReply::finished(restated.value.as_str())).await {
             Ok(mut read) => {
                 read.certainty = read.certainty.max(restated.certainty);
                 read.repairs = restated.repairs;
                 Ok(Accepted { read, reply, attempt, model, rung: rung.max(Rung::RepairModel) })
             }
             Err(flaw) => {
-                restated.attempt.into_iter().for_each(|attempt| self.run.refuse(attempt, &flaw));
+                if let Some(attempt) = restated.attempt {
+                    self.run.refuse(attempt, &flaw);
+                }
                 Err((reply, flaw))
             }
         }

@@ -69,9 +69,9 @@ pub fn ask_error(mut failures: Vec<ModelFailure>, attempts: Vec<Attempt>) -> Ask
     let is_mixed = failures.windows(2).any(|pair| !pair[0].model.shares_provider(&pair[1].model));
     for failure in &failures {
         let why = failure.explain();
-        let name = match failure.model.provider().filter(|_| is_mixed) {
-            Some(provider) => format!("{}@{provider}", failure.model.id),
-            None => failure.model.id.clone(),
+        let name = match failure.model.provider() {
+            Some(provider) if is_mixed => format!("{}@{provider}", failure.model.id),
+            _ => failure.model.id.clone(),
         };
         match lines.iter_mut().find(|(_, earlier)| *earlier == why) {
             Some((models, _)) if models.contains(&name) => {}

@@ -50,6 +50,7 @@ mod retries;
 mod router;
 mod run;
 mod span;
+mod system;
 mod value;
 
 pub use counters::{Counters, ProviderCounters};

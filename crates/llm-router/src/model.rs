@@ -53,7 +53,8 @@ impl Model {
         let state = memory.models.get(&self.id);
         let retired = state.and_then(|state| state.retired.as_ref());
         let barred = state.and_then(|state| state.barred_keys.get(&key));
-        let capped = memory.capped_keys.get(&key).filter(|_| (self.provider.is_metered)(&self.id));
+        let is_metered = (self.provider.is_metered)(&self.id);
+        let capped = if is_metered { memory.capped_keys.get(&key) } else { None };
         [retired, memory.refused_keys.get(&key), capped, barred]
             .into_iter()
             .flatten()

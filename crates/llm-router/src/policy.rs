@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+const TIMEOUT: Duration = Duration::from_secs(45);
+
 /// How hard a router tries, and what it accepts. Start from the default and set fields.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -11,6 +13,7 @@ pub struct Policy {
     /// The most time for one request. Default 5 minutes.
     pub deadline: Duration,
     /// The most time for one call; for a stream, the longest silence. Default 45 s.
+    /// While it is left at that, a [local](llm_core::ChatModel::is_local) server has until the deadline.
     pub timeout: Duration,
     /// How often a call that may work later is tried on each key. Default 2.
     pub attempts_per_key: usize,
@@ -36,12 +39,19 @@ pub struct Policy {
     pub hard_max_tokens: bool,
 }
 
+impl Policy {
+    /// A local server may be silent for minutes while it loads a model, reads a prompt or writes a call.
+    pub(crate) fn longest_silence(&self, is_local: bool) -> Duration {
+        if is_local && self.timeout == TIMEOUT { Duration::MAX } else { self.timeout }
+    }
+}
+
 impl Default for Policy {
     fn default() -> Self {
         Self {
             max_calls: 16,
             deadline: Duration::from_secs(300),
-            timeout: Duration::from_secs(45),
+            timeout: TIMEOUT,
             attempts_per_key: 2,
             backoff: Duration::from_millis(250),
             max_backoff: Duration::from_secs(2),

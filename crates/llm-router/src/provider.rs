@@ -1,7 +1,6 @@
 //! Where models are served.
 
 use std::{
-    fmt,
     num::NonZeroUsize,
     sync::{Arc, Mutex},
 };
@@ -17,7 +16,8 @@ type Selection = fn(&str) -> bool;
 /// An endpoint: one client for each of its keys, and what has been learned about it.
 ///
 /// Clones share what has been learned, so one provider should serve all stages.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Provider({name:?}, {} keys)", keys.len())]
 pub struct Provider {
     pub(crate) name: Option<Arc<str>>,
     pub(crate) keys: Vec<Arc<dyn ChatModel>>,
@@ -79,14 +79,5 @@ impl Provider {
     #[must_use]
     pub fn with_requests_per_minute(self, limit: usize, is_paced: fn(&str) -> bool) -> Self {
         Self { pace: NonZeroUsize::new(limit).map(|limit| (limit, is_paced)), ..self }
-    }
-}
-
-impl fmt::Debug for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Provider")
-            .field("name", &self.name)
-            .field("keys", &self.keys.len())
-            .finish_non_exhaustive()
     }
 }

@@ -1,15 +1,23 @@
-//! Leaving out of a request what a model has refused.
+//! Changing in a request what a model has refused.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use llm_core::{
-    ChatError, ChatRequest, Feature, Json, Message, REASONING_FIELDS, ResponseFormat, Role,
+    ChatError, ChatRequest, Feature, Json, REASONING_FIELDS, ResponseFormat, Role, ToolCall,
 };
+use tracing::warn;
+
+use crate::system;
 
 /// The most refused schemas that are remembered for one model.
 const MAX_SCHEMAS: usize = 64;
 /// A token limit is not halved below this.
 const FEWEST_TOKENS: u32 = 64;
+/// An estimate of the prompt never lowers a limit below this, or a quarter of the total. Only the server does.
+const AMPLE_TOKENS: u32 = 4096;
+/// What Gemini takes for a call that it did not sign.
+const NO_SIGNATURE: &str = r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
+const REASONING: &str = "reasoning_content";
 
 /// What a model has refused.
 #[derive(Clone, Default)]
@@ -17,7 +25,13 @@ pub struct Quirks {
     system: bool,
     json_schema: Refusal,
     json_object: Refusal,
-    sampling: bool,
+    tool_choice: bool,
+    needs_reasoning: bool,
+    needs_signatures: bool,
+    /// The highest token limit that it takes.
+    max_tokens: Option<u32>,
+    /// The most tokens of prompt, by our estimate, and reply together.
+    total_tokens: Option<u32>,
     tools: bool,
     max_tokens_name: bool,
     schemas: Vec<u64>,
@@ -36,8 +50,7 @@ enum Refusal {
 impl Refusal {
     /// The least that a refusal of `request` shows.
     fn of(request: &ChatRequest) -> Self {
-        let has_tools = !request.tools.is_empty() || request.extra.contains_key("tools");
-        if has_tools { Self::WithTools } else { Self::Always }
+        if request.has_tools() { Self::WithTools } else { Self::Always }
     }
 }
 
@@ -90,25 +103,60 @@ pub fn fewer_tokens(request: &ChatRequest, error: &ChatError) -> Option<u32> {
 pub fn keep_own_reasoning(request: &mut ChatRequest, provider: Option<&str>) {
     for turn in &mut request.messages {
         if turn.provider.as_deref().is_some_and(|source| Some(source) != provider) {
-            turn.extra.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
+            turn.remove_reasoning();
         }
     }
 }
 
-/// Whether `request` lists tools only to say that none may be called.
-fn forbids_calls(request: &ChatRequest) -> bool {
-    request.extra.get("tool_choice").is_some_and(|choice| choice.as_str() == "\"none\"")
+fn estimate(request: &ChatRequest) -> u32 {
+    request.estimate_tokens().try_into().unwrap_or(u32::MAX)
+}
+
+/// Gives each of the model's turns the field for reasoning. Says whether one lacked it.
+fn add_reasoning(request: &mut ChatRequest) -> bool {
+    let mut lacked = false;
+    for turn in &mut request.messages {
+        if turn.role == Role::Assistant && !turn.extra.contains_key(REASONING) {
+            let said = turn.extra.remove("reasoning").or_else(|| Json::encode("").ok());
+            turn.extra.insert(REASONING.to_owned(), said.unwrap_or_default());
+            lacked = true;
+        }
+    }
+    lacked
+}
+
+/// Gives the first call of each turn, which is the one that Gemini signs, a signature. Says whether one lacked it.
+fn add_signatures(request: &mut ChatRequest) -> bool {
+    let mut lacked = false;
+    for call in request.messages.iter_mut().filter_map(|turn| turn.tool_calls.first_mut()) {
+        if !call.extra.contains_key(ToolCall::SIGNATURE_FIELD) {
+            call.extra.insert(
+                ToolCall::SIGNATURE_FIELD.to_owned(),
+                Json::new(NO_SIGNATURE).unwrap_or_default(),
+            );
+            lacked = true;
+        }
+    }
+    lacked
+}
+
+/// Says in the prompt what `tool_choice` demands. The judge still holds the reply to it.
+fn choose_in_words(request: &mut ChatRequest) {
+    if request.tool_choice.forbids_calls() {
+        request.remove_tools();
+    } else if request.tool_choice.is_required {
+        request.tool_choice.is_required = false;
+        request.instruct("You must answer with a call to a tool.");
+    }
 }
 
 /// Whether `request` offers no tools, but holds the results of some.
 fn has_only_results(request: &ChatRequest) -> bool {
-    request.tools.is_empty()
-        && !request.extra.contains_key("tools")
-        && request.messages.iter().any(|message| message.role == Role::Tool)
+    !request.has_tools() && request.messages.iter().any(|message| message.role == Role::Tool)
 }
 
-/// Whether `request` has what `error` refuses, and could go without it.
-pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
+/// Whether `request` has what `error` refuses, and can be changed.
+pub fn can_adapt(request: &ChatRequest, error: &ChatError) -> bool {
     let Some(feature) = error.refused else { return false };
     match feature {
         Feature::Parameter => error.parameter.as_ref().is_some_and(|name| {
@@ -120,11 +168,18 @@ pub fn can_drop(request: &ChatRequest, error: &ChatError) -> bool {
             request.messages.iter().any(|message| message.role == Role::System)
         }
         Feature::ResponseFormat => request.format != ResponseFormat::Text,
-        Feature::Tools => forbids_calls(request),
+        Feature::Tools => request.tool_choice.forbids_calls(),
+        Feature::ToolChoice => {
+            request.tool_choice.is_required || request.tool_choice.forbids_calls()
+        }
+        Feature::MissingReasoning => add_reasoning(&mut request.clone()),
+        Feature::MissingSignature => add_signatures(&mut request.clone()),
         Feature::ThisSchema => matches!(request.format, ResponseFormat::JsonSchema(_)),
-        Feature::MaxTokens => fewer_tokens(request, error).is_some(),
-        Feature::MaxTokensName => request.max_tokens.is_some(),
-        Feature::Sampling => request.temperature.or(request.top_p).is_some(),
+        Feature::MaxTokens | Feature::TotalTokens => fewer_tokens(request, error).is_some(),
+        Feature::MaxTokensName => {
+            request.max_tokens.is_some() && !request.uses_max_completion_tokens
+        }
+
         _ => false,
     }
 }
@@ -135,7 +190,9 @@ impl Quirks {
         match (feature, &request.format) {
             (Feature::SystemMessage, _) => self.system = true,
             (Feature::Tools, _) => self.tools = true,
-            (Feature::Sampling, _) => self.sampling = true,
+            (Feature::ToolChoice, _) => self.tool_choice = true,
+            (Feature::MissingReasoning, _) => self.needs_reasoning = true,
+            (Feature::MissingSignature, _) => self.needs_signatures = true,
             (Feature::MaxTokensName, _) => self.max_tokens_name = true,
             (Feature::ResponseFormat, ResponseFormat::JsonSchema(_)) => {
                 self.json_schema = self.json_schema.max(Refusal::of(request))
@@ -151,8 +208,22 @@ impl Quirks {
         }
     }
 
+    /// Remembers the token limit that `error` states for `request`.
+    pub fn add_limit(&mut self, request: &ChatRequest, error: &ChatError) {
+        let Some(most) = error.max_tokens else { return };
+        if error.refused == Some(Feature::TotalTokens) {
+            self.total_tokens = Some(most.saturating_add(estimate(request)));
+        } else if error.status != Some(402) {
+            // What an account can afford says nothing of the model.
+            self.max_tokens = Some(most);
+        }
+    }
+
     pub fn add_parameter(&mut self, parameter: Parameter) {
         if !self.parameters.contains(&parameter) {
+            if parameter.name == "seed" {
+                warn!("the server takes no seed, so its answers cannot be repeated");
+            }
             self.parameters.push(parameter);
         }
     }
@@ -163,9 +234,28 @@ impl Quirks {
     }
 
     pub fn apply(&self, request: &mut ChatRequest) {
-        if self.tools && (forbids_calls(request) || has_only_results(request)) {
+        if self.tools && (request.tool_choice.forbids_calls() || has_only_results(request)) {
             request.remove_tools();
         }
+        if self.tool_choice {
+            choose_in_words(request);
+        }
+        if self.needs_reasoning {
+            add_reasoning(request);
+        }
+        if self.needs_signatures {
+            add_signatures(request);
+        }
+        self.weaken_format(request);
+        self.limit_tokens(request);
+        self.parameters.iter().for_each(|parameter| parameter.remove(request));
+        system::merge(&mut request.messages);
+        if self.system {
+            system::fold(&mut request.messages);
+        }
+    }
+
+    fn weaken_format(&self, request: &mut ChatRequest) {
         let needed = Refusal::of(request);
         if let ResponseFormat::JsonSchema(schema) = &request.format
             && (self.json_schema >= needed
@@ -180,31 +270,18 @@ impl Quirks {
         if self.json_object >= needed && request.format == ResponseFormat::JsonObject {
             request.format = ResponseFormat::Text;
         }
-        if let Some(limit) = request.max_tokens.take_if(|_| self.max_tokens_name) {
-            request.extra.extend(
-                Json::encode(&limit).map(|limit| ("max_completion_tokens".to_owned(), limit)),
-            );
-        }
-        if self.sampling {
-            request.temperature = None;
-            request.top_p = None;
-        }
-        self.parameters.iter().for_each(|parameter| parameter.remove(request));
-        if self.system {
-            fold_system(&mut request.messages);
-        }
     }
-}
 
-/// Moves all system text to the start of the first user turn.
-fn fold_system(messages: &mut Vec<Message>) {
-    let system = messages.extract_if(.., |message| message.role == Role::System);
-    let Some(instructions) = system.map(|message| message.content).reduce(llm_core::Content::join)
-    else {
-        return;
-    };
-    match messages.iter_mut().find(|message| message.role == Role::User) {
-        Some(first) => first.content = instructions.join(first.content.clone()),
-        None => messages.insert(0, Message::user(instructions)),
+    fn limit_tokens(&self, request: &mut ChatRequest) {
+        let Some(mut limit) = request.max_tokens else { return };
+        if let Some(most) = self.max_tokens {
+            limit = limit.min(most);
+        }
+        if let Some(total) = self.total_tokens {
+            let room = total.saturating_sub(estimate(request));
+            limit = limit.min(room.max(AMPLE_TOKENS.min(total / 4)));
+        }
+        request.max_tokens = Some(limit);
+        request.uses_max_completion_tokens |= self.max_tokens_name;
     }
 }

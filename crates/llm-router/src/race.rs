@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use futures_util::{StreamExt, stream::SelectAll};
-use llm_core::{Category, Emitter, Feature, Judge, Remedy, event_stream};
+use llm_core::{Category, Emitter, Judge, Remedy, event_stream};
 use tokio::time::{Instant, timeout_at};
 use tracing::info;
 
@@ -50,7 +50,7 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
                 ModelEvent::Slow => info!(model = models[index].id, "slow"),
                 ModelEvent::Accepted(accepted) => return Ok(*accepted),
                 ModelEvent::Failed(failure) => {
-                    is_over |= self.is_final(&failure.cause);
+                    is_over |= is_final(&failure.cause);
                     if index < self.models.len()
                         && deserves_second_turn(models[index], &failure.cause)
                     {
@@ -87,17 +87,6 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
         Ok(())
     }
 
-    fn is_final(&self, cause: &Cause) -> bool {
-        match cause {
-            // The caller can put refused tools in the prompt, and so keep its first choice of model.
-            Cause::Failed(error) if error.refused == Some(Feature::Tools) => {
-                self.judge.without_tools(self.request).is_none()
-            }
-            Cause::Failed(error) => error.category == Category::Abort,
-            Cause::Flawed(flaw) => matches!(flaw.remedy, Remedy::GiveUp),
-        }
-    }
-
     /// The budget. If memory leaves nothing to try, it doubts what was learned before this request came.
     ///
     /// One request probes at a time, and those that wait for it believe what it finds.
@@ -107,10 +96,10 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
             self.models.iter().all(|model| model.is_out(Instant::now(), deadline, doubted))
         };
         // A repair model is not the request's only hope.
-        let Some(first) = self.models.first().filter(|_| self.rung.is_none() && are_out(doubted))
-        else {
+        if self.rung.is_some() || !are_out(doubted) {
             return self.budget;
-        };
+        }
+        let Some(first) = self.models.first() else { return self.budget };
         let arrival = Moment::now();
         match timeout_at(deadline, first.provider.probe.clone().lock_owned()).await {
             Ok(turn) if are_out(doubted) => {
@@ -119,6 +108,14 @@ impl<J: Judge + ?Sized> Climb<'_, J> {
             }
             _ => self.budget,
         }
+    }
+}
+
+/// Whether no other model could do better.
+fn is_final(cause: &Cause) -> bool {
+    match cause {
+        Cause::Failed(error) => error.category == Category::Abort,
+        Cause::Flawed(flaw) => matches!(flaw.remedy, Remedy::GiveUp),
     }
 }
 

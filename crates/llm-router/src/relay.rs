@@ -8,6 +8,12 @@ use llm_core::{
 };
 use tokio::sync::{Mutex, MutexGuard};
 
+/// Each partial value repeats all before it. So one is made when the text has grown by a share of
+/// itself: a small share while it is short enough to watch, and then a large one.
+const SHORT_TEXT: usize = 8 << 10;
+const SHORT_GROWTH: usize = 128;
+const LONG_GROWTH: usize = 4;
+
 /// The consumer of one request.
 pub struct Subscriber<'a> {
     wants: Subscription<'a>,
@@ -102,7 +108,10 @@ impl Relay<'_> {
             (_, ChatEvent::Finish(_) | ChatEvent::Usage(_) | ChatEvent::Attempts(_)) => {}
             (
                 Subscription::Text(_),
-                ChatEvent::Model(_) | ChatEvent::ReasoningField(_) | ChatEvent::Extra(_),
+                ChatEvent::Model(_)
+                | ChatEvent::Provider(_)
+                | ChatEvent::ReasoningField(_)
+                | ChatEvent::Extra(_),
             ) => self.held.push(event.clone()),
             (Subscription::Text(events), _) => {
                 self.take_floor().await;
@@ -171,8 +180,8 @@ impl<'a> Values<'a> {
             }
         }
         self.length += text.len();
-        // Each partial value repeats all before it, so a long reply gets them less often.
-        if self.length - self.shown_at < self.length / 128 {
+        let growth = if self.length < SHORT_TEXT { SHORT_GROWTH } else { LONG_GROWTH };
+        if self.length - self.shown_at < self.shown_at / growth {
             return;
         }
         self.shown_at = self.length;

@@ -23,7 +23,7 @@ pub struct Position {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Send it again at once, without the feature.
+    /// Send it again at once, with that feature changed or left out.
     Adapt(Feature),
     /// Send it again after this wait.
     Retry(Duration),
@@ -35,7 +35,9 @@ pub enum Step {
 
 pub fn next_step(error: &ChatError, at: Position, policy: &Policy) -> Step {
     let next_key = |wait| if at.has_next_key { Step::NextKey(wait) } else { Step::NextModel };
-    if let Some(feature) = error.refused.filter(|_| at.can_adapt) {
+    if at.can_adapt
+        && let Some(feature) = error.refused
+    {
         return Step::Adapt(feature);
     }
     match (error.category, error.scope) {

@@ -111,10 +111,9 @@ impl ChatModel for RepairModels<'_> {
             let Self { run, question, models, budget, .. } = *self;
             let mut request = request.clone();
             request.trace.clone_from(&question.trace);
-            request.max_tokens = question
-                .max_tokens
-                .filter(|_| run.router.policy.hard_max_tokens)
-                .or(request.max_tokens);
+            if run.router.policy.hard_max_tokens && question.max_tokens.is_some() {
+                request.max_tokens = question.max_tokens;
+            }
             let rung = Some(Rung::RepairModel);
             let climb = Climb { run, models, request: &request, judge: &AnyReply, budget, rung };
             let accepted = climb.finish(&Subscriber::nobody()).await.map_err(chat_error)?;

@@ -40,7 +40,9 @@ impl RetryBudget {
         let idle = self.refilled.replace(now).map_or(Duration::ZERO, |then| now - then);
         self.balance = self.balance.max(RESERVE.min(self.balance + idle.div_duration_f64(REFILL)));
         let can_pay = self.balance >= 1.0;
-        self.balance -= f64::from(u8::from(can_pay));
+        if can_pay {
+            self.balance -= 1.0;
+        }
         can_pay
     }
 }

@@ -1,7 +1,6 @@
 //! The router's parts. `ask` and `chat` have the ways to use it.
 
 use std::{
-    fmt,
     future::poll_fn,
     pin::pin,
     sync::{Arc, Mutex},
@@ -16,16 +15,19 @@ use crate::{Counters, Model, Policy, lock};
 /// At its worst, less text than this takes a few milliseconds to repair.
 const HEAVY_BYTES: usize = 4096;
 
+type Blocking = fn(usize, &mut dyn FnMut());
+
 /// One stage of a pipeline: its models in order, its repairers and its policy.
 ///
 /// It needs a Tokio runtime with time enabled. Clones share their counters.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Router({models:?}, {policy:?})")]
 pub struct Router {
     pub(crate) models: Vec<Model>,
     pub(crate) local: Arc<dyn Repairer>,
     pub(crate) repair: Option<(Arc<dyn ModelRepairer>, Vec<Model>)>,
     pub(crate) policy: Policy,
-    blocking: Option<fn(&mut dyn FnMut())>,
+    blocking: Option<Blocking>,
     counters: Arc<Mutex<Counters>>,
     random: Arc<Mutex<fastrand::Rng>>,
 }
@@ -63,9 +65,9 @@ impl Router {
     }
 
     /// Has `run` do each stretch of work on a long reply or schema, so that a server can move it out of
-    /// its other requests' way. It must call its argument once.
+    /// its other requests' way. It is given the bytes of text and the work, which it must call once.
     #[must_use]
-    pub fn with_blocking(self, run: fn(&mut dyn FnMut())) -> Self {
+    pub fn with_blocking(self, run: Blocking) -> Self {
         Self { blocking: Some(run), ..self }
     }
 
@@ -92,11 +94,14 @@ impl Router {
 
     /// Awaits `work`, which reads about `bytes` of text.
     pub(crate) async fn work_on<T>(&self, bytes: usize, work: impl Future<Output = T>) -> T {
-        let Some(run) = self.blocking.filter(|_| bytes >= HEAVY_BYTES) else { return work.await };
+        let run = match self.blocking {
+            Some(run) if bytes >= HEAVY_BYTES => run,
+            _ => return work.await,
+        };
         let mut work = pin!(work);
         poll_fn(|context| {
             let mut state = Poll::Pending;
-            run(&mut || state = work.as_mut().poll(context));
+            run(bytes, &mut || state = work.as_mut().poll(context));
             state
         })
         .await
@@ -108,14 +113,5 @@ impl Router {
 
     pub(crate) fn jitter(&self) -> Duration {
         self.policy.jitter.min(self.policy.deadline).mul_f64(lock(&self.random).f64())
-    }
-}
-
-impl fmt::Debug for Router {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Router")
-            .field("models", &self.models)
-            .field("policy", &self.policy)
-            .finish_non_exhaustive()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use llm_core::{Attempt, Category, ChatError, ChatReply, Flaw, Outcome, Remedy};
+use llm_core::{Attempt, Category, ChatError, ChatReply, ChatRequest, Flaw, Outcome, Remedy, Role};
 use tokio::{sync::OwnedMutexGuard, time::Instant};
 
 use crate::{Model, Router, lock};
@@ -16,6 +16,8 @@ pub struct Run<'a> {
     pub router: &'a Router,
     /// Whether its replies are judged. Plain chat is passed on as the caller wrote it.
     pub is_judged: bool,
+    /// Whether the model is given a tool's result, after which it may have nothing more to say.
+    pub follows_result: bool,
     attempts: Mutex<Vec<Attempt>>,
     /// The models that were given up after a failure that may pass.
     outages: Mutex<Vec<Model>>,
@@ -24,9 +26,12 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn judged(router: &'a Router) -> Self {
+    pub fn judged(router: &'a Router, request: &ChatRequest) -> Self {
+        let mut latest =
+            request.messages.iter().rev().take_while(|turn| turn.role != Role::Assistant);
         Self {
             router,
+            follows_result: latest.any(|turn| turn.role == Role::Tool),
             is_judged: true,
             attempts: Mutex::default(),
             outages: Mutex::default(),
@@ -34,8 +39,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn plain(router: &'a Router) -> Self {
-        Self { is_judged: false, ..Self::judged(router) }
+    pub fn plain(router: &'a Router, request: &ChatRequest) -> Self {
+        Self { is_judged: false, ..Self::judged(router, request) }
     }
 
     pub fn calls(&self) -> usize {
@@ -76,7 +81,9 @@ impl<'a> Run<'a> {
     }
 
     pub fn amend(&self, id: AttemptId, amend: impl FnOnce(&mut Attempt)) {
-        lock(&self.attempts).get_mut(id.0).map(amend);
+        if let Some(attempt) = lock(&self.attempts).get_mut(id.0) {
+            amend(attempt);
+        }
     }
 
     /// Notes that a call's reply could not be used.

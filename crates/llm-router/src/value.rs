@@ -81,13 +81,14 @@ impl<'a> ValueJudge<'a> {
         if let Some(read) = self.read_prose(reply) {
             return read;
         }
-        let read =
-            if policy.local_repair { self.repair(reply) } else { self.parse(&reply.content) };
+        let read = if policy.local_repair { self.repair(reply) } else { self.parse(reply) };
         let problem = match read {
             Ok(read) if !read.is_whole(reply.finish.as_ref()) => return Err(Flaw::cut(reply)),
-            Ok(read) => match read.guess().filter(|_| !policy.accept_guess) {
-                Some(guess) => format!("reading it takes a guess ({guess})"),
-                None => return Ok(read),
+            Ok(read) => match read.guess() {
+                Some(guess) if !policy.accept_guess => {
+                    format!("reading it takes a guess ({guess})")
+                }
+                _ => return Ok(read),
             },
             Err(problem) => problem,
         };
@@ -96,8 +97,10 @@ impl<'a> ValueJudge<'a> {
 
     /// The verdict on a whole reply in plain words, for a schema that takes one.
     fn read_prose(&self, reply: &ChatReply) -> Option<Result<Repaired, Flaw>> {
-        let is_whole = !reply.is_cut() && !stops_in_a_sentence(reply);
-        let schema = self.schema.filter(|_| is_whole && self.router.policy.local_repair)?;
+        if reply.is_cut() || stops_in_a_sentence(reply) || !self.router.policy.local_repair {
+            return None;
+        }
+        let schema = self.schema?;
         let value = schema.read_prose(after_reasoning(&reply.content))?;
         if let Err(violations) = schema.validate(&value).and_then(|()| schema.reject_echo(&value)) {
             return Some(Err(Flaw::new(violations.to_string(), Remedy::AskAgain)));
@@ -115,13 +118,18 @@ impl<'a> ValueJudge<'a> {
         })
     }
 
-    fn parse(&self, text: &str) -> Result<Repaired, String> {
-        let value = Json::new(text).map_err(|error| format!("it is not valid JSON ({error})"))?;
+    /// Takes only valid JSON. The repairer still reads it, since that too may not say what was meant.
+    fn parse(&self, reply: &ChatReply) -> Result<Repaired, String> {
+        let text = reply.content.as_str();
+        Json::new(text).map_err(|error| format!("it is not valid JSON ({error})"))?;
+        let read = self.router.local.repair(text, None, reply.finish.as_ref().into());
+        let read = read.map_err(|error| error.to_string())?;
         if let Some(schema) = self.schema {
-            let checked = schema.validate(&value).and_then(|()| schema.reject_echo(&value));
+            let checked =
+                schema.validate(&read.value).and_then(|()| schema.reject_echo(&read.value));
             checked.map_err(|violations| RepairError::Mismatch(violations).to_string())?;
         }
-        Ok(Repaired::exact(value))
+        Ok(read)
     }
 
     /// Finds the remedy for a reply that gave no value.

@@ -1,25 +1,23 @@
 //! The connection to one endpoint under one key.
 
-use std::{fmt, time::SystemTime};
+use std::{sync::Arc, time::SystemTime};
 
 use llm_core::{
-    BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest,
-    FinishReason, Json, ResponseFormat, Scope, event_stream,
+    BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest, Json,
+    Scope, event_stream,
 };
 use reqwest::{
     Method, Response, Url,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
-    redirect,
 };
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::{
     classify::{Failure, Waits},
+    pool::{self, Pool},
     request, response, stream,
     transport::{MAX_BODY, root_cause, too_large},
 };
-
-const USER_AGENT: &str = concat!("ladder/", env!("CARGO_PKG_VERSION"));
 
 /// Why a client could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -44,9 +42,10 @@ pub enum SetupError {
 }
 
 /// An endpoint and a key. Clones share their connections.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("Client({})", self.endpoint())]
 pub struct Client {
-    http: reqwest::Client,
+    pool: Arc<Pool>,
     base: Url,
     chat_url: Url,
     headers: HeaderMap,
@@ -58,19 +57,9 @@ impl Client {
     /// A client for the API at `base_url`, the part before `/chat/completions`.
     pub fn new(base_url: &str) -> Result<Self, SetupError> {
         let base = base(base_url)?;
-        // A redirect could take the key, or the prompt, to another host.
-        let mut builder =
-            reqwest::Client::builder().redirect(redirect::Policy::none()).user_agent(USER_AGENT);
-        if matches!(base.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-            if base.scheme() == "http" {
-                // A local server must work on a machine with no CA store.
-                builder = builder.tls_certs_only([]);
-            }
-        }
-        let http = builder.build().map_err(|error| SetupError::Tls(root_cause(&error)))?;
+        let pool = Pool::new(&base).map_err(|error| SetupError::Tls(root_cause(&error)))?;
         Ok(Self {
-            http,
+            pool: pool.into(),
             chat_url: join(&base, "chat/completions"),
             base,
             headers: HeaderMap::new(),
@@ -78,7 +67,7 @@ impl Client {
         })
     }
 
-    /// The same endpoint under `key`.
+    /// A client of this endpoint under `key`.
     pub fn with_key(&self, key: impl Into<SecretString>) -> Result<Self, SetupError> {
         let key = key.into();
         let key = key.expose_secret().trim();
@@ -89,7 +78,7 @@ impl Client {
             .map(|client| client.with_secret(key))
     }
 
-    /// The same endpoint with this header in each request, in place of any other of its name.
+    /// A client that sends this header in each request, in place of any other of its name.
     pub fn with_header(
         &self,
         name: &str,
@@ -121,11 +110,16 @@ impl Client {
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Vec<u8>, ChatError> {
-        let response = self.send(self.http.request(Method::GET, join(&self.base, path))).await?;
-        match response.status().is_success() {
-            true => self.body(response).await,
-            false => Err(self.classify(self.failure(response).await, &ChatRequest::default())),
+        let response = self.send(self.begin(Method::GET, join(&self.base, path))?).await?;
+        if !response.status().is_success() {
+            return Err(self.classify(self.failure(response).await, &ChatRequest::default()));
         }
+        self.body(response).await
+    }
+
+    fn begin(&self, method: Method, url: Url) -> Result<reqwest::RequestBuilder, ChatError> {
+        let http = self.pool.current().map_err(|error| self.transport(&error))?;
+        Ok(http.request(method, url))
     }
 
     async fn post(&self, request: &ChatRequest, streamed: bool) -> Result<Response, ChatError> {
@@ -138,15 +132,16 @@ impl Client {
         request: &ChatRequest,
         body: Vec<u8>,
     ) -> Result<Response, ChatError> {
-        let mut builder =
-            self.http.post(url).header(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let mut builder = self
+            .begin(Method::POST, url)?
+            .header(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, value) in &request.trace {
             builder = builder.header(*name, value);
         }
         self.send(builder.body(body)).await
     }
 
-    /// The same endpoint and key, at the route for embeddings.
+    /// A client of this endpoint and key, at the route for embeddings.
     pub fn embeddings(&self) -> Embeddings {
         Embeddings(self.clone())
     }
@@ -185,7 +180,10 @@ impl Client {
             Err(self.failure(response).await)
         };
         result.or_else(|failure| {
-            unparsed_reply(&failure, request).ok_or_else(|| self.classify(failure, request))
+            failure
+                .unparsed()
+                .and_then(|output| output.reply(request))
+                .ok_or_else(|| self.classify(failure, request))
         })
     }
 
@@ -198,29 +196,15 @@ impl Client {
     fn transport(&self, error: &reqwest::Error) -> ChatError {
         let endpoint = self.endpoint();
         let cause = root_cause(error);
-        let message = match error.is_connect() {
-            true => format!(
+        let message = if error.is_connect() {
+            format!(
                 "cannot reach {endpoint} ({cause}); check the URL, and that the server is running"
-            ),
-            false => format!("the connection to {endpoint} broke ({cause}); try again"),
+            )
+        } else {
+            format!("the connection to {endpoint} broke ({cause}); try again")
         };
         ChatError::new(Category::Network, Scope::Request, message)
     }
-}
-
-/// Output that the server refused to pass on is a reply to repair, for whoever asked for JSON or calls.
-fn unparsed_reply(failure: &Failure, request: &ChatRequest) -> Option<ChatReply> {
-    let is_judged = request.format != ResponseFormat::Text
-        || !request.tools.is_empty()
-        || request.extra.contains_key("tools");
-    let text = failure.failed_generation().filter(|text| is_judged && !text.trim().is_empty())?;
-    let mut reply = ChatReply::default();
-    // At the token limit, Groq puts a sentence of its own where the output would be.
-    match text.starts_with("max completion tokens reached") {
-        true => reply.finish = Some(FinishReason::Length),
-        false => text.clone_into(&mut reply.content),
-    }
-    Some(reply)
 }
 
 fn base(url: &str) -> Result<Url, SetupError> {
@@ -244,6 +228,10 @@ fn join(base: &Url, path: &str) -> Url {
 }
 
 impl ChatModel for Client {
+    fn is_local(&self) -> bool {
+        pool::is_local(&self.base)
+    }
+
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
         Box::pin(async move { self.reply(request, self.post(request, false).await?).await })
     }
@@ -279,6 +267,10 @@ impl ChatModel for Client {
 pub struct Embeddings(Client);
 
 impl ChatModel for Embeddings {
+    fn is_local(&self) -> bool {
+        self.0.is_local()
+    }
+
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
         Box::pin(async move {
             let Self(client) = self;
@@ -286,20 +278,12 @@ impl ChatModel for Embeddings {
             fields.extend(Json::encode(&request.model).map(|model| ("model".to_owned(), model)));
             let body = serde_json::to_vec(&fields).unwrap_or_default();
             let response = client.post_to(join(&client.base, "embeddings"), request, body).await?;
-            let result = match response.status().is_success() {
-                true => response::embeddings(&client.body(response).await?),
-                false => Err(client.failure(response).await),
+            let result = if response.status().is_success() {
+                response::embeddings(&client.body(response).await?)
+            } else {
+                Err(client.failure(response).await)
             };
             result.map_err(|failure| client.classify(failure, request))
         })
-    }
-}
-
-impl fmt::Debug for Client {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Client")
-            .field("endpoint", &self.endpoint())
-            .field("headers", &self.headers)
-            .finish()
     }
 }

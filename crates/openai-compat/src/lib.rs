@@ -19,11 +19,13 @@ mod catalogue;
 mod classify;
 mod client;
 mod pattern;
+mod pool;
 mod request;
 mod response;
 mod stream;
 mod transport;
 mod truncation;
+mod unparsed;
 
 pub use catalogue::{KeyStatus, ListedModel};
 pub use client::{Client, Embeddings, SetupError};

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use llm_core::{
     Category, ChatError, ChatRequest, Content, Fields, Json, Message, ResponseFormat, Role, Scope,
-    json::View,
+    Tool, json::View,
 };
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::pattern;
 
@@ -18,10 +19,16 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     response_format: Option<Format<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Typed<Declaration<'a>>>,
+    tools: Vec<Offered<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parallel_tool_calls: Option<bool>,
     // Ollama ignores the newer `max_completion_tokens`.
     #[serde(skip_serializing_if = "Option::is_none")]
     max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,16 +69,25 @@ struct NamedSchema<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "function")]
-struct Typed<F> {
-    function: F,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Offered<'a> {
+    Function {
+        function: Declaration<'a>,
+        #[serde(flatten)]
+        extra: &'a Fields,
+    },
+    #[serde(untagged)]
+    Hosted(&'a Json),
 }
 
 #[derive(Serialize)]
 struct Declaration<'a> {
     name: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
     description: &'a str,
     parameters: &'a Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strict: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -112,19 +128,22 @@ pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError>
         }
         _ => None,
     };
-    let tools = request.tools.iter().map(|tool| Typed {
-        function: Declaration {
-            name: &tool.name,
-            description: &tool.description,
-            parameters: &tool.parameters,
-        },
-    });
+
+    let (max_tokens, max_completion_tokens) = if request.uses_max_completion_tokens {
+        (None, request.max_tokens)
+    } else {
+        (request.max_tokens, None)
+    };
     let body = Body {
         model: request.model.as_deref(),
         messages: request.messages.iter().map(turn).collect(),
         response_format,
-        tools: tools.collect(),
-        max_tokens: request.max_tokens,
+        tools: tools(request),
+        tool_choice: tool_choice(request),
+        parallel_tool_calls: (request.has_tools() && request.tool_choice.is_single)
+            .then_some(false),
+        max_tokens,
+        max_completion_tokens,
         temperature: request.temperature,
         top_p: request.top_p,
         seed: request.seed,
@@ -144,6 +163,36 @@ pub fn body(request: &ChatRequest, streamed: bool) -> Result<Vec<u8>, ChatError>
         )
     })?;
     Ok(bytes)
+}
+
+fn tools(request: &ChatRequest) -> Vec<Offered<'_>> {
+    let choice = &request.tool_choice;
+    // Few servers know `allowed_tools`, and all know a shorter list.
+    let lists_all = choice.forbids_calls() || choice.forced().is_some();
+    let listed = request.tools.iter().filter(|tool| lists_all || choice.allows(&tool.name));
+    listed.map(function).chain(request.hosted_tools.iter().map(Offered::Hosted)).collect()
+}
+
+fn function(tool: &Tool) -> Offered<'_> {
+    let Tool { name, description, parameters, strict, extra, .. } = tool;
+    Offered::Function {
+        function: Declaration { name, description, parameters, strict: *strict },
+        extra,
+    }
+}
+
+/// Nothing is sent for `auto`, which is every server's default.
+fn tool_choice(request: &ChatRequest) -> Option<Value> {
+    let choice = &request.tool_choice;
+    if !request.has_tools() {
+        None
+    } else if choice.forbids_calls() {
+        Some(json!("none"))
+    } else if let Some(name) = choice.forced() {
+        Some(json!({"type": "function", "function": {"name": name}}))
+    } else {
+        choice.is_required.then(|| json!("required"))
+    }
 }
 
 fn turn(message: &Message) -> WireMessage<'_> {

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use llm_core::{
-    ChatEvent, ChatReply, ChatRequest, Extra, Json, Level, ToolCallDelta, Usage, json::View,
+    ChatEvent, ChatReply, ChatRequest, Extra, Json, Level, ToolCall, ToolCallDelta, Usage,
+    json::View,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -21,10 +22,18 @@ pub struct Completion<'a> {
     citations: Option<Json>,
     search_results: Option<Json>,
     service_tier: Option<Json>,
+    x_groq: Option<Groq>,
     error: Option<Value>,
     /// vLLM's older errors are flat: `{"object": "error", "message": …}`.
     #[serde(borrow)]
     object: Option<Cow<'a, str>>,
+}
+
+/// Groq's own place for a stream's usage, and for why it stopped early.
+#[derive(Default, Deserialize)]
+struct Groq {
+    usage: Option<Tokens>,
+    error: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +46,9 @@ struct Choice<'a> {
     #[serde(borrow)]
     finish_reason: Option<Cow<'a, str>>,
     logprobs: Option<Json>,
+    /// The stop sequence that was matched, as vLLM and SGLang name it.
+    stop_reason: Option<Json>,
+    matched_stop: Option<Json>,
     error: Option<Value>,
 }
 
@@ -74,23 +86,46 @@ struct Function<'a> {
 struct Tokens {
     prompt_tokens: Option<u64>,
     completion_tokens: Option<u64>,
-    cost: Option<Value>,
+    total_tokens: Option<u64>,
+    #[serde(default)]
+    cost: Value,
+    #[serde(default)]
+    cost_details: Value,
+    is_byok: Option<bool>,
     #[serde(default)]
     prompt_tokens_details: Value,
     #[serde(default)]
     completion_tokens_details: Value,
 }
 
+impl Tokens {
+    /// Under the user's own provider key, OpenRouter's `cost` is only its fee. Under its own, the
+    /// upstream cost is part of `cost`.
+    fn cost(&self) -> Option<f64> {
+        let charged = self.cost.as_f64();
+        let Some(upstream) = self.cost_details["upstream_inference_cost"].as_f64() else {
+            return charged;
+        };
+        let fee = charged.unwrap_or(0.0);
+        if self.is_byok.unwrap_or(fee < upstream) { Some(fee + upstream) } else { charged }
+    }
+}
+
 impl From<Tokens> for Usage {
     fn from(tokens: Tokens) -> Self {
-        let cost = tokens.cost.as_ref().and_then(Value::as_f64);
-        let mut usage = Self::new(
-            tokens.prompt_tokens.unwrap_or(0),
-            tokens.completion_tokens.unwrap_or(0),
-            cost,
-        );
+        let read = tokens.prompt_tokens.unwrap_or(0);
+        let written = tokens.completion_tokens.unwrap_or(0);
+        // Gemini bills its thinking, but counts it only in the total.
+        let thought = match (tokens.prompt_tokens, tokens.total_tokens) {
+            (Some(_), Some(total)) => total.saturating_sub(read).saturating_sub(written),
+            _ => 0,
+        };
+        let mut usage = Self::new(read, written + thought, tokens.cost());
         usage.cached_tokens = tokens.prompt_tokens_details["cached_tokens"].as_u64();
         usage.reasoning_tokens = tokens.completion_tokens_details["reasoning_tokens"].as_u64();
+        if thought > 0 {
+            usage.reasoning_tokens = usage.reasoning_tokens.max(Some(thought));
+        }
         usage
     }
 }
@@ -120,14 +155,14 @@ pub fn read_chunk(chunk: &Json) -> Result<Vec<ChatEvent>, llm_core::ChatError> {
 /// A buffered reply.
 pub fn whole(body: &[u8], request: &ChatRequest) -> Result<ChatReply, Failure> {
     if body.trim_ascii().is_empty() {
-        return Err(Failure::Empty(Usage::default()));
+        return Err(Failure::Empty(Box::default()));
     }
     let completion: Completion =
         serde_json::from_slice(body).map_err(|_| Failure::unreadable(body))?;
     let mut reply = ChatReply::default();
     completion.unpack(body, request, |event| reply.push(event))?;
     // A reply that spent all its tokens on reasoning is cut, not failed: more tokens may mend it.
-    if reply.is_empty() && !reply.is_cut() { Err(Failure::Empty(reply.usage)) } else { Ok(reply) }
+    if reply.is_empty() && !reply.is_cut() { Err(Failure::Empty(reply.into())) } else { Ok(reply) }
 }
 
 /// The body of a reply of embeddings, as it came, and what it cost.
@@ -139,7 +174,7 @@ pub fn embeddings(body: &[u8]) -> Result<ChatReply, Failure> {
         error: Option<Value>,
     }
     let read: Embeddings = serde_json::from_slice(body).map_err(|_| Failure::unreadable(body))?;
-    let mut reply = ChatReply::text(String::from_utf8_lossy(body));
+    let mut reply = ChatReply::finished(String::from_utf8_lossy(body));
     reply.usage = read.usage.map(Usage::from).unwrap_or_default();
     match (read.error, read.data) {
         (Some(error), _) => Err(Failure::embedded(&error, reply.usage)),
@@ -156,7 +191,8 @@ impl Completion<'_> {
         request: &ChatRequest,
         mut emit: impl FnMut(ChatEvent),
     ) -> Result<(), Failure> {
-        let usage = self.usage.map(Usage::from);
+        let groq = self.x_groq.unwrap_or_default();
+        let usage = self.usage.or(groq.usage).map(Usage::from);
         let billed = usage.unwrap_or_default();
         let mut choice =
             self.choices.into_iter().flatten().find(|choice| choice.index.unwrap_or(0) == 0);
@@ -167,7 +203,8 @@ impl Completion<'_> {
                 .then(|| serde_json::from_slice(raw).ok())
                 .flatten()
         };
-        let error = self.error.or_else(|| choice.as_mut()?.error.take()).or_else(flat);
+        let error =
+            self.error.or(groq.error).or_else(|| choice.as_mut()?.error.take()).or_else(flat);
         if error.is_some() || has_failed {
             return Err(Failure::embedded(&error.unwrap_or_default(), billed));
         }
@@ -176,11 +213,9 @@ impl Completion<'_> {
         {
             return Err(Failure::PromptCut(billed));
         }
-        self.model
-            .filter(|model| !model.is_empty())
-            .map(ChatEvent::Model)
-            .into_iter()
-            .for_each(&mut emit);
+        if let Some(model) = self.model.filter(|model| !model.is_empty()) {
+            emit(ChatEvent::Model(model));
+        }
         let fingerprint = self.system_fingerprint.and_then(|text| Json::encode(&text).ok());
         let fields = [
             ("citations", self.citations),
@@ -194,13 +229,15 @@ impl Completion<'_> {
             if let Some(said) = choice.delta.or(choice.message) {
                 said.unpack(billed, &mut emit)?;
             }
-            let finish = choice.finish_reason.filter(|reason| !reason.is_empty());
-            finish
-                .map(|reason| ChatEvent::Finish((*reason).into()))
-                .into_iter()
-                .for_each(&mut emit);
+            let stop = choice.stop_reason.or(choice.matched_stop);
+            extras(Level::Choice, [("stop_reason", stop)]).for_each(&mut emit);
+            if let Some(reason) = choice.finish_reason.filter(|reason| !reason.is_empty()) {
+                emit(ChatEvent::Finish((*reason).into()));
+            }
         }
-        usage.map(ChatEvent::Usage).into_iter().for_each(emit);
+        if let Some(usage) = usage {
+            emit(ChatEvent::Usage(usage));
+        }
         Ok(())
     }
 }
@@ -217,7 +254,9 @@ impl ReplyMessage<'_> {
             reasoning.or(self.reasoning_content.map(|text| ("reasoning_content", text)))
         {
             emit(ChatEvent::ReasoningField(field.to_owned()));
-            Some(text).filter(filled).map(ChatEvent::Reasoning).into_iter().for_each(&mut emit);
+            if filled(&text) {
+                emit(ChatEvent::Reasoning(text));
+            }
         }
         self.reasoning_details
             .into_iter()
@@ -226,19 +265,16 @@ impl ReplyMessage<'_> {
             .for_each(&mut emit);
         extras(Level::Message, [("annotations", self.annotations), ("images", self.images)])
             .for_each(&mut emit);
-        self.content
-            .map(text_of)
-            .filter(filled)
-            .map(ChatEvent::Text)
-            .into_iter()
-            .for_each(&mut emit);
+        if let Some(text) = self.content.map(text_of).filter(filled) {
+            emit(ChatEvent::Text(text));
+        }
         for call in self.tool_calls.into_iter().flatten() {
             let mut delta = ToolCallDelta::default();
             delta.index = call.index;
             delta.id = call.id.filter(filled);
-            delta
-                .extra
-                .extend(call.extra_content.map(|content| ("extra_content".to_owned(), content)));
+            if let Some(signature) = call.extra_content {
+                delta.extra.insert(ToolCall::SIGNATURE_FIELD.to_owned(), signature);
+            }
             if let Some(function) = call.function {
                 delta.name = function.name.filter(filled);
                 let text = |arguments: View| {

@@ -1,7 +1,10 @@
 //! A reply as server-sent events.
 
 use futures_util::StreamExt;
-use llm_core::{Category, ChatError, ChatEvent, ChatRequest, Emitter, Extra, Level, Scope, Usage};
+use llm_core::{
+    Category, ChatError, ChatEvent, ChatReply, ChatRequest, Emitter, Extra, FinishReason, Level,
+    Scope, Usage,
+};
 use reqwest::Response;
 use sse_stream::SseByteStream;
 
@@ -9,6 +12,7 @@ use crate::{
     classify::Failure,
     response::Completion,
     transport::{MAX_BODY, root_cause, too_large},
+    unparsed::Unparsed,
 };
 
 /// What has been seen of a stream.
@@ -17,7 +21,7 @@ struct StreamState {
     model: bool,
     reasoning_field: bool,
     content: bool,
-    finish: bool,
+    finish: Option<FinishReason>,
     cut: bool,
     usage: Usage,
     /// The fields of the whole completion, which every chunk repeats.
@@ -41,7 +45,7 @@ impl StreamState {
             }
             ChatEvent::ToolCall(_) => self.content = true,
             ChatEvent::Finish(reason) => {
-                self.finish = true;
+                self.finish = Some(reason.clone());
                 self.cut |= reason.is_cut();
             }
             ChatEvent::Usage(usage) => return std::mem::replace(&mut self.usage, *usage) != *usage,
@@ -80,7 +84,7 @@ pub async fn read(
     loop {
         let data = match messages.next().await {
             Some(Ok(message)) => message.data.unwrap_or_default(),
-            _ if seen.finish || !refusal.is_empty() => break,
+            _ if seen.finish.is_some() || !refusal.is_empty() => break,
             Some(Err(sse_stream::Error::Body(error))) => {
                 return Err(error.downcast().map_or_else(|_| broken("broke off"), |error| *error));
             }
@@ -100,11 +104,22 @@ pub async fn read(
         match unpacked {
             // It comes a word at a time, like any text.
             Err(Failure::Refusal(words, _)) => refusal += &words,
-            // The buffered request that follows gets it as a reply.
-            Err(failure) if failure.failed_generation().is_some() => {
-                return Err(broken("ended on output that the server could not parse"));
-            }
-            unpacked => unpacked.map_err(&classify)?,
+            Err(failure) => match failure.unparsed() {
+                // The buffered request that follows gets it as a reply.
+                Some(Unparsed::Text(_)) => {
+                    return Err(broken("ended on output that the server could not parse"));
+                }
+                call => {
+                    let reply = call
+                        .and_then(|call| call.reply(request))
+                        .ok_or_else(|| classify(failure))?;
+                    for call in reply.tool_calls {
+                        events.emit(ChatEvent::ToolCall(call)).await;
+                    }
+                    return Ok(());
+                }
+            },
+            Ok(()) => {}
         }
         for event in news.drain(..) {
             events.emit(event).await;
@@ -115,6 +130,9 @@ pub async fn read(
     } else if seen.content || seen.cut {
         Ok(())
     } else {
-        Err(classify(Failure::Empty(seen.usage)))
+        let mut reply = ChatReply::default();
+        reply.usage = seen.usage;
+        reply.finish = seen.finish;
+        Err(classify(Failure::Empty(reply.into())))
     }
 }

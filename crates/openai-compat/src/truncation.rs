@@ -1,6 +1,6 @@
 //! Ollama cuts a prompt that is longer than its context, answers what is left, and says nothing.
 
-use llm_core::{ChatRequest, Message, Role, reasoning::after_reasoning};
+use llm_core::{ChatRequest, Message, Role, Tool, json::View, reasoning::after_reasoning};
 
 /// No tokenizer makes longer tokens of ordinary letters, and none joins more digits.
 const LETTERS_IN_A_TOKEN: usize = 16;
@@ -16,7 +16,9 @@ const BYTES_IN_A_TOKEN: u64 = 5;
 
 /// Whether the `read` tokens of a reply's usage are too few to be all of `request`.
 pub fn was_cut(request: &ChatRequest, read: u64) -> bool {
-    let least: u64 = request.messages.iter().map(least_tokens).sum();
+    let tools: Vec<_> = request.tools.iter().flat_map(shown_of).collect();
+    let least = request.messages.iter().map(least_tokens).sum::<u64>()
+        + tools.iter().map(|text| least_tokens_of(text) as u64).sum::<u64>();
     // A prompt that is only a little too long shows in no estimate, but it fills the context exactly.
     let fills_context = read >= SMALLEST_USUAL_CONTEXT - 1
         && (read.is_power_of_two() || read.wrapping_add(1).is_power_of_two())
@@ -25,10 +27,22 @@ pub fn was_cut(request: &ChatRequest, read: u64) -> bool {
     let bytes = |message: &Message| {
         message.content.texts().iter().map(|text| text.len() as u64).sum::<u64>()
     };
+    let tool_bytes: u64 = tools.iter().map(|text| text.len() as u64).sum();
     let is_halved = read > SMALLEST_USUAL_CONTEXT
         && (read - 2).is_power_of_two()
-        && request.messages.iter().map(bytes).sum::<u64>() / BYTES_IN_A_TOKEN > read;
+        && (request.messages.iter().map(bytes).sum::<u64>() + tool_bytes) / BYTES_IN_A_TOKEN > read;
     read > 0 && (least > read.saturating_add(SLACK) || fills_context || is_halved)
+}
+
+/// The words of a tool that every template shows. Ollama leaves out the keywords that it does not know.
+fn shown_of(tool: &Tool) -> Vec<String> {
+    let mut shown = vec![tool.name.clone(), tool.description.clone()];
+    let properties = tool.parameters.view().get("properties").and_then(View::members);
+    for (name, property) in properties.unwrap_or_default() {
+        shown.extend(name.string());
+        shown.extend(property.get("description").and_then(View::string));
+    }
+    shown
 }
 
 fn least_tokens(message: &Message) -> u64 {
@@ -60,6 +74,18 @@ fn least_tokens_of(text: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn tools_count_towards_the_prompt() {
+        let mut request = llm_core::ChatRequest::prompt("Go.");
+        request.tools.push(llm_core::Tool::new(
+            "run",
+            "It runs. ".repeat(3000),
+            llm_core::Json::default(),
+        ));
+        assert!(super::was_cut(&request, 4000));
+        assert!(!super::was_cut(&request, 9100));
+    }
+
     #[test]
     fn a_halved_prompt_of_long_words_is_cut() {
         let request = llm_core::ChatRequest::prompt("Hochwasservorhersagezentrale ".repeat(450));

@@ -247,3 +247,42 @@ async fn secrets_appear_in_no_message() {
         "{shown}"
     );
 }
+
+#[tokio::test]
+async fn thinking_tokens_and_upstream_costs_are_counted() {
+    let upstream = json!({"upstream_inference_cost": 2.0});
+    for (usage, tokens, cost) in [
+        (json!({"prompt_tokens": 20, "completion_tokens": 424, "total_tokens": 1016}), 996, None),
+        (json!({"cost": 0.5, "is_byok": true, "cost_details": upstream}), 0, Some(2.5)),
+        (json!({"cost": 2.0, "is_byok": false, "cost_details": upstream}), 0, Some(2.0)),
+    ] {
+        let body = json!({"choices": [{"message": {"content": "Hi."}}], "usage": usage});
+        let usage = chat(Response::json(200, &body)).await.unwrap().usage;
+        assert_eq!((usage.completion_tokens, usage.cost), (tokens, cost));
+    }
+}
+
+#[tokio::test]
+async fn groq_s_own_field_gives_a_stream_s_usage_and_its_early_end() {
+    let stream = |own: Value| {
+        let choice = json!({"delta": {"content": "Hi"}, "finish_reason": "stop"});
+        sse(&format!("data: {}\n\n", json!({"choices": [choice], "x_groq": own})))
+    };
+    let reply = streamed(stream(json!({"usage": {"prompt_tokens": 7}}))).await.unwrap();
+    assert_eq!(reply.usage.prompt_tokens, 7);
+    let error = streamed(stream(json!({"error": "over_capacity"}))).await.unwrap_err();
+    assert!(error.category.is_retryable() && error.message.contains("over_capacity"));
+}
+
+#[test]
+fn a_client_works_on_a_second_runtime_while_the_first_is_idle() {
+    let client = client(&Server::by(|_| Response::chat("Hi.")));
+    let runtimes =
+        [0, 1].map(|_| tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
+    for runtime in runtimes.iter().cycle().take(4) {
+        assert_eq!(
+            runtime.block_on(client.chat(&ChatRequest::prompt("hi"))).unwrap().content,
+            "Hi."
+        );
+    }
+}

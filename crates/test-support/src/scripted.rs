@@ -115,7 +115,7 @@ impl ChatModel for Scripted {
                 Act::Reply(mut reply) => {
                     (std::mem::take(&mut reply.content), Duration::ZERO, Ok(reply))
                 }
-                Act::Drip(text, pause) => (text, pause, Ok(ChatReply::text(""))),
+                Act::Drip(text, pause) => (text, pause, Ok(ChatReply::finished(""))),
                 Act::Break(text, error) => (text, Duration::ZERO, Err(error)),
                 Act::Fail(error) => return Err(error),
                 Act::Hang => std::future::pending().await,

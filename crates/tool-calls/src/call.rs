@@ -1,7 +1,5 @@
 //! A call, before and after it has been checked.
 
-use std::fmt;
-
 use llm_core::{Fields, Json, RepairKind};
 use serde::Serialize;
 
@@ -48,7 +46,8 @@ pub enum CallErrorKind {
 }
 
 /// A call that is not to be run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, derive_more::Display)]
+#[display("{message}")]
 #[non_exhaustive]
 pub struct CallError {
     /// Why.
@@ -59,12 +58,6 @@ pub struct CallError {
     pub message: String,
     /// The call as it was written.
     pub source: String,
-}
-
-impl fmt::Display for CallError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
 }
 
 impl std::error::Error for CallError {}

@@ -17,7 +17,7 @@
 //!
 //! A [`Toolbox`] holds the tools and validates calls to them. A [`Parser`] reads one reply, streamed
 //! or whole. A [`TurnJudge`] has a router ask until a turn is sound. A [`Conversation`] runs
-//! the loop of asking, calling and answering. With the feature `mcp`, `Toolbox::add_mcp` adds the tools
+//! the loop of asking, calling and answering, and [`Toolbox::ask`] does so for one prompt. With the feature `mcp`, `Toolbox::add_mcp` adds the tools
 //! of an MCP server.
 //!
 //! A call that was cut off, that stands only in reasoning or as an illustration, or whose arguments
@@ -36,7 +36,9 @@ mod nesting;
 mod parser;
 mod program;
 mod progress;
+mod prompted;
 mod prose;
+mod relax;
 mod scanner;
 mod toolbox;
 mod turn;
@@ -45,11 +47,12 @@ mod validate;
 
 pub use call::{Call, CallError, CallErrorKind};
 pub use child_process::Program;
-pub use conversation::{Conversation, Event, Summary};
+pub use conversation::{Conversation, Event, RunError, Summary};
+pub use llm_core::ToolChoice;
 #[cfg(feature = "mcp")]
 pub use mcp::{McpConnection, McpServer};
 pub use parser::{Metadata, Parsed, Parser};
 pub use progress::Progress;
 pub use scanner::Piece;
 pub use toolbox::{ToolError, Toolbox};
-pub use turn::{ToolChoice, TurnJudge};
+pub use turn::TurnJudge;

@@ -1,21 +1,25 @@
 //! Tools from an MCP server, which runs as a child process and talks over stdio.
 
-use std::{ffi::OsString, fmt, sync::Arc, time::Duration};
+use std::{ffi::OsString, sync::Arc, time::Duration};
 
-use child_process::{Group, Program};
+use child_process::{Group, Program, Secrets};
 use llm_core::{
     BoxFuture, Json, Tool,
     text::{excerpt, tail},
 };
 use rmcp::{
-    Peer, RoleClient, ServiceExt,
+    ClientLifecycleMode, ClientServiceExt, Peer, RoleClient,
     model::{
-        CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam,
-        ClientConfig, ContentBlock, Implementation, RequestId, ResourceContents, ServerResult,
+        CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientConfig,
+        Implementation, ProtocolVersion, RequestId,
     },
     service::{PeerRequestOptions, RunningService, ServiceError},
 };
-use tokio::{process::Child, time::timeout};
+use serde_json::Value;
+use tokio::{
+    process::Child,
+    time::{Instant, timeout},
+};
 
 use crate::{ToolError, Toolbox};
 
@@ -34,7 +38,9 @@ const QUOTED: usize = 300;
 /// server.stop().await;
 /// # Ok(()) }
 /// ```
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+// Its variables and arguments often hold keys.
+#[debug("McpServer({name:?})")]
 #[non_exhaustive]
 pub struct McpServer {
     /// Its name in errors.
@@ -46,8 +52,11 @@ pub struct McpServer {
 }
 
 /// A running MCP server. Dropping it kills the server, with all that it started.
+#[derive(derive_more::Debug)]
+#[debug("McpConnection({name:?})")]
 pub struct McpConnection {
     name: String,
+    secrets: Arc<Secrets>,
     tools: Vec<Tool>,
     client: RunningService<RoleClient, ClientConfig>,
     group: Group,
@@ -70,6 +79,28 @@ impl McpServer {
 
     /// Starts it, and learns its tools.
     pub async fn start(&self) -> Result<McpConnection, ToolError> {
+        let since = Instant::now();
+        let either_era = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            legacy_version: Some(ProtocolVersion::V_2025_11_25),
+        };
+        let started = self.connect(either_era, self.start_timeout).await;
+        let time_left = self.start_timeout.saturating_sub(since.elapsed());
+        match started {
+            // Some older servers end at any first request but `initialize`.
+            Err(error) if !time_left.is_zero() => {
+                self.connect(ClientLifecycleMode::Initialize, time_left).await.or(Err(error))
+            }
+            started => started,
+        }
+    }
+
+    async fn connect(
+        &self,
+        mode: ClientLifecycleMode,
+        limit: Duration,
+    ) -> Result<McpConnection, ToolError> {
+        let secrets = Arc::new(self.program.secrets());
         let fault = |cause: String| ToolError::Server { name: excerpt(&self.name, 80), cause };
         let (mut child, group) = self.program.spawn().map_err(|error| {
             let program = self.program.name().display();
@@ -84,15 +115,23 @@ impl McpServer {
         let log = tokio::spawn(self.program.clone().stderr_tail(stderr));
         let greeting = async {
             let us = Implementation::new("ladder", env!("CARGO_PKG_VERSION"));
-            let client = ClientConfig::new(Default::default(), us).serve((stdout, stdin)).await;
+            let client = ClientConfig::new(Default::default(), us)
+                .serve_with_lifecycle((stdout, stdin), mode)
+                .await;
             let client = client.map_err(|error| error.to_string())?;
+            if client.peer_info().is_some_and(|server| server.capabilities.tools.is_none()) {
+                // Only a server that declares tools has to list them, though some list them all the same.
+                let tools = timeout(GRACE, client.list_all_tools()).await;
+                return Ok((client, tools.ok().and_then(Result::ok).unwrap_or_default()));
+            }
             let tools = client.list_all_tools().await.map_err(|error| error.to_string())?;
-            Ok((client, tools.into_iter().map(declaration).collect()))
+            Ok((client, tools))
         };
         let no_answer = || Err(format!("no answer in {:?}", self.start_timeout));
-        match timeout(self.start_timeout, greeting).await.unwrap_or_else(|_| no_answer()) {
+        match timeout(limit, greeting).await.unwrap_or_else(|_| no_answer()) {
             Ok((client, tools)) => {
-                Ok(McpConnection { name: self.name.clone(), tools, client, group, child })
+                let tools = tools.into_iter().map(|tool| declaration(tool, &secrets)).collect();
+                Ok(McpConnection { name: self.name.clone(), secrets, tools, client, group, child })
             }
             Err(cause) => {
                 drop((group, child));
@@ -103,7 +142,7 @@ impl McpServer {
                 };
                 Err(fault(format!(
                     "did not list its tools ({}); {remedy}",
-                    excerpt(&cause, QUOTED)
+                    excerpt(&secrets.redact(&cause), QUOTED)
                 )))
             }
         }
@@ -127,33 +166,38 @@ impl McpConnection {
 }
 
 impl Toolbox {
-    /// Adds the tools of `server`, whose calls fail once it is stopped or dropped. A tool whose name
-    /// is taken is offered as `server_tool`.
+    /// Adds the tools of `server`, whose calls fail once it is stopped or dropped. A name is respelled
+    /// if providers would refuse it, and one that is taken is offered as `server_tool`. A tool whose
+    /// schema cannot be used at all is left out, with a warning.
     pub fn add_mcp(&mut self, server: &McpConnection) -> Result<&mut Self, ToolError> {
         for tool in &server.tools {
             let mut offered = tool.clone();
-            if self.find(&tool.name).is_some() {
-                // Services allow few characters in a tool's name.
-                let prefix = server.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-                offered.name = format!("{prefix}_{}", tool.name);
-            }
+            offered.name =
+                Tool::portable_name(&server.name, &tool.name, |name| self.find(name).is_some());
             let peer = server.client.peer().clone();
             let name = tool.name.clone();
+            let secrets = server.secrets.clone();
             let handler = move |arguments, _| -> BoxFuture<'static, _> {
-                Box::pin(call(peer.clone(), name.clone(), arguments))
+                let result = call(peer.clone(), name.clone(), arguments);
+                let secrets = secrets.clone();
+                let redact = move |text: String| secrets.redact(&text).into_owned();
+                Box::pin(async move { result.await.map(&redact).map_err(&redact) })
             };
-            self.insert(offered, Some(Arc::new(handler))).map_err(|error| ToolError::Server {
-                name: excerpt(&server.name, 80),
-                cause: format!("cannot be used: {error}"),
-            })?;
+            if let Err(error) = self.insert_foreign(offered, Some(Arc::new(handler))) {
+                tracing::warn!(
+                    "a tool of the MCP server {} is left out: {error}",
+                    excerpt(&server.name, 80)
+                );
+            }
         }
         Ok(self)
     }
 }
 
-fn declaration(tool: rmcp::model::Tool) -> Tool {
-    let schema = serde_json::Value::Object(Arc::unwrap_or_clone(tool.input_schema));
-    Tool::new(tool.name, tool.description.unwrap_or_default(), schema.into())
+fn declaration(tool: rmcp::model::Tool, secrets: &Secrets) -> Tool {
+    let schema = Value::Object(Arc::unwrap_or_clone(tool.input_schema)).to_string();
+    let schema = Json::new(secrets.redact(&schema)).unwrap_or_default();
+    Tool::new(tool.name, secrets.redact(&tool.description.unwrap_or_default()), schema)
 }
 
 async fn call(peer: Peer<RoleClient>, name: String, arguments: Json) -> Result<String, String> {
@@ -172,11 +216,10 @@ async fn call(peer: Peer<RoleClient>, name: String, arguments: Json) -> Result<S
     let mut pending = Pending { peer, id: Some(sent.id.clone()) };
     let response = sent.await_response().await;
     pending.id = None;
-    match response.map_err(failed)? {
-        ServerResult::CallToolResult(result) if result.is_error == Some(true) => Err(text(result)),
-        ServerResult::CallToolResult(result) => Ok(text(result)),
-        _ => Err(failed(ServiceError::UnexpectedResponse)),
-    }
+    // As plain JSON, a result keeps its known parts beside one of a kind that is new.
+    let result = serde_json::to_value(response.map_err(failed)?).unwrap_or_default();
+    let text = text(&result).ok_or_else(|| failed(ServiceError::UnexpectedResponse))?;
+    if result["isError"] == true { Err(text) } else { Ok(text) }
 }
 
 /// Tells the server when a call is given up, as on a timeout, so that its work stops too.
@@ -196,31 +239,33 @@ impl Drop for Pending {
 }
 
 /// What the model is told of a result. It is also told what was left out.
-fn text(result: CallToolResult) -> String {
-    if let Some(value) = result.structured_content.filter(|_| result.content.is_empty()) {
-        return value.to_string();
+fn text(result: &Value) -> Option<String> {
+    let structured = result.get("structuredContent").filter(|value| !value.is_null());
+    if structured.is_none() && !result["content"].is_array() {
+        return None;
     }
-    let parts = result.content.into_iter().map(|block| match block {
-        ContentBlock::Text(block) => block.text,
-        ContentBlock::ResourceLink(link) => link.uri,
-        ContentBlock::Resource(block) => match block.resource {
-            ResourceContents::TextResourceContents { text, .. } => text,
-            _ => "[a file that is not text is left out]".into(),
-        },
-        _ => "[an image, a sound or other content that is not text is left out]".into(),
-    });
-    parts.collect::<Vec<_>>().join("\n")
+    let mut parts: Vec<_> = result["content"].as_array().into_iter().flatten().map(part).collect();
+    if let Some(value) = structured {
+        // Most servers repeat it as text. Python's SDK puts a plain value under `result`.
+        let plain =
+            value.get("result").filter(|plain| *value == serde_json::json!({"result": plain}));
+        let repeats = |part: &String| {
+            let read = serde_json::from_str(part).unwrap_or_else(|_| Value::from(part.as_str()));
+            read == *value || plain.is_some_and(|plain| *plain == read || plain == part)
+        };
+        if !parts.iter().any(repeats) {
+            parts.push(value.to_string());
+        }
+    }
+    Some(parts.join("\n"))
 }
 
-// Its variables and arguments often hold keys.
-impl fmt::Debug for McpServer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("McpServer").field("name", &self.name).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for McpConnection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("McpConnection").field("name", &self.name).finish_non_exhaustive()
-    }
+fn part(block: &Value) -> String {
+    let text = match block["type"].as_str() {
+        Some("text") => block["text"].as_str(),
+        Some("resource_link") => block["uri"].as_str(),
+        Some("resource") => block["resource"]["text"].as_str(),
+        _ => None,
+    };
+    text.unwrap_or("[an image, a file or other content that is not text is left out]").to_owned()
 }

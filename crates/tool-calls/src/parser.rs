@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llm_core::{ChatEvent, ChatReply, FinishReason, Message, Usage};
+use llm_core::{ChatEvent, ChatReply, FinishReason, Message};
 
 use crate::{
     Call, CallError, CallErrorKind, Piece, Toolbox, accumulator::Accumulator, call::RawCall,
@@ -40,10 +40,7 @@ impl Parsed {
 pub struct Metadata {
     /// Why the model stopped.
     pub finish: Option<FinishReason>,
-    /// The model that answered.
-    pub model: Option<String>,
-    /// What the reply cost.
-    pub usage: Usage,
+
     /// Whether neither the reply nor any call in it was cut off.
     pub is_complete: bool,
     /// The server's reasoning as a later turn must send it back: see [`ChatReply::reasoning_turn`].
@@ -51,6 +48,8 @@ pub struct Metadata {
 }
 
 /// Takes a reply's events, gives its text at once, and its calls at the end.
+#[derive(derive_more::Debug)]
+#[debug("Parser({tools:?})")]
 pub struct Parser<'a> {
     tools: &'a Toolbox,
     scanner: Scanner,
@@ -92,7 +91,7 @@ impl Toolbox {
 impl Parser<'_> {
     /// Keeps the calls' ids apart from `ids`, such as those earlier in the conversation.
     #[must_use]
-    pub fn avoiding(mut self, ids: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn avoiding(mut self, ids: impl IntoIterator<Item = String>) -> Self {
         self.taken_ids.extend(ids);
         self
     }
@@ -144,7 +143,10 @@ impl Parser<'_> {
         let mut calls = Vec::new();
         let mut errors = Vec::new();
         for result in written.into_iter().chain(sent) {
-            result.map(|call| calls.push(call)).unwrap_or_else(|error| errors.push(error));
+            match result {
+                Ok(call) => calls.push(call),
+                Err(error) => errors.push(error),
+            }
         }
         // Mistral's templates take only ids of nine letters and digits.
         let mut made_up = (1_u64..).map(|number| format!("call{number:05}"));
@@ -160,13 +162,7 @@ impl Parser<'_> {
         if scanner.prose.is_blank() && calls.is_empty() && errors.is_empty() {
             errors.extend(stranded(tools, &reasoning));
         }
-        let metadata = Metadata {
-            finish: rest.finish,
-            model: rest.model,
-            usage: rest.usage,
-            is_complete,
-            reasoning_turn,
-        };
+        let metadata = Metadata { finish: rest.finish, is_complete, reasoning_turn };
         (pieces, Parsed { text: scanner.prose.text, reasoning, calls, errors, metadata })
     }
 }
@@ -179,10 +175,4 @@ fn stranded(tools: &Toolbox, reasoning: &str) -> Option<CallError> {
     tools
         .check(RawCall::unusable(raw.name.as_deref(), CallErrorKind::OnlyInReasoning), source)
         .err()
-}
-
-impl std::fmt::Debug for Parser<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Parser").field("tools", self.tools).finish_non_exhaustive()
-    }
 }

@@ -25,7 +25,7 @@ pub enum Piece {
     Reasoning(String),
     /// All the text so far was reasoning, of which this is the whole.
     Reclassified(String),
-    /// The stream broke: discard all earlier pieces, since a new reply follows.
+    /// The reply broke off or was refused: discard all earlier pieces, since a new one follows.
     Restart,
 }
 

@@ -2,19 +2,28 @@
 
 use std::{cmp::Reverse, fmt, sync::Arc};
 
-use llm_core::{BoxFuture, Json, Repairer, Schema, SchemaCompiler, Tool, text::excerpt};
+use llm_core::{
+    BoxFuture, Json, Repairer, Schema, SchemaCompiler, Tool, json::View, text::excerpt,
+};
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Program, Progress};
+use crate::{Program, Progress, call::clean_name, relax::relax};
 
 /// Why a tool cannot be added.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ToolError {
-    /// Its name is empty, or is another tool's.
-    #[error("the tool name \"{0}\" is empty or taken; give each tool a name of its own")]
+    /// Its name is empty, is another tool's, or holds a marker of calls.
+    #[error(
+        "the tool name \"{0}\" is empty, taken or not a plain name; give each tool a name of its own"
+    )]
     Name(String),
+    /// Its arguments are not an object, which those of a call always are.
+    #[error(
+        "no call can reach the tool {0}, since its arguments are not an object; make them the named fields of a struct"
+    )]
+    NotAnObject(String),
     /// The schema of its arguments cannot be used.
     #[error("the tool {name} has bad parameters: {cause}")]
     #[non_exhaustive]
@@ -53,7 +62,8 @@ pub struct Mention<'a> {
 }
 
 /// Tools by name, with the means to repair and validate calls to them.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{:?}", self.declarations().map(|tool| &tool.name).collect::<Vec<_>>())]
 pub struct Toolbox {
     entries: Vec<Entry>,
     pub(crate) repairer: Arc<dyn Repairer>,
@@ -72,7 +82,13 @@ impl Toolbox {
         self.insert(tool, None)
     }
 
-    /// Adds an async function. A string result goes to the model as it is, and any other as JSON.
+    /// Declares a tool that another program describes. A constraint of its schema that cannot be
+    /// compiled is left for that program to check.
+    pub fn declare_foreign(&mut self, tool: Tool) -> Result<&mut Self, ToolError> {
+        self.insert_foreign(tool, None)
+    }
+
+    /// Adds an async function of a struct. A string result goes to the model as it is, and any other as JSON.
     pub fn add<A, R, E, F>(
         &mut self,
         name: &str,
@@ -154,26 +170,54 @@ impl Toolbox {
         mentions
     }
 
-    pub(crate) fn insert(
+    pub(crate) fn insert_foreign(
         &mut self,
         tool: Tool,
         handler: Option<Arc<Handler>>,
     ) -> Result<&mut Self, ToolError> {
+        let compiler = &*self.compiler;
+        let schema = compiler
+            .compile(&tool.parameters)
+            .or_else(|_| compiler.compile(&relax(&tool.parameters, compiler)));
+        self.push(tool, schema, handler)
+    }
+
+    fn insert(
+        &mut self,
+        tool: Tool,
+        handler: Option<Arc<Handler>>,
+    ) -> Result<&mut Self, ToolError> {
+        let schema = self.compiler.compile(&tool.parameters);
+        self.push(tool, schema, handler)
+    }
+
+    fn push(
+        &mut self,
+        tool: Tool,
+        schema: Result<Arc<dyn Schema>, impl fmt::Display>,
+        handler: Option<Arc<Handler>>,
+    ) -> Result<&mut Self, ToolError> {
         let name = excerpt(&tool.name, 80);
-        if name.is_empty() || self.find(&tool.name).is_some() {
+        if name.is_empty() || clean_name(&tool.name) != tool.name || self.find(&tool.name).is_some()
+        {
             return Err(ToolError::Name(name));
         }
-        let schema = self
-            .compiler
-            .compile(&tool.parameters)
-            .map_err(|cause| ToolError::Schema { name, cause: cause.to_string() })?;
+        let schema = match schema {
+            Ok(schema) => schema,
+            Err(cause) => return Err(ToolError::Schema { name, cause: cause.to_string() }),
+        };
+        if !allows_object(schema.source().view()) {
+            return Err(ToolError::NotAnObject(name));
+        }
         self.entries.push(Entry { tool, schema, handler });
         Ok(self)
     }
 }
 
-impl fmt::Debug for Toolbox {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.declarations().map(|tool| &tool.name)).finish()
+fn allows_object(schema: View) -> bool {
+    if let Some(kinds) = schema.get("type") {
+        return kinds.as_str().contains("\"object\"");
     }
+    let branches = schema.get("oneOf").or_else(|| schema.get("anyOf")).and_then(View::items);
+    branches.is_none_or(|branches| branches.into_iter().any(allows_object))
 }

@@ -2,45 +2,31 @@
 
 use llm_core::{
     BoxFuture, Certainty, ChatReply, ChatRequest, Ending, FinishReason, Flaw, Json, Judge, Remedy,
-    Repair, RepairError, Repaired, ResponseFormat,
+    Repair, RepairError, Repaired, ResponseFormat, ToolChoice,
 };
 
 use crate::{Call, CallErrorKind, Parsed, Toolbox, call::RawCall, toolbox::Entry};
 
-/// What a request demands of the use of its tools. The default demands nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ToolChoice {
-    /// Whether the turn must make a call.
-    pub is_required: bool,
-    /// The only tools that may be called, if not all.
-    pub allowed: Option<Vec<String>>,
-    /// Whether the turn may make only one call.
-    pub is_single: bool,
-}
-
-impl ToolChoice {
-    /// The demand to call this tool.
-    pub fn forcing(name: impl Into<String>) -> Self {
-        Self { is_required: true, allowed: Some(vec![name.into()]), is_single: false }
-    }
-}
-
 /// Accepts a turn whose every call is whole, known and valid, and that meets its [`ToolChoice`].
-/// Give it to a router's `climb`.
+/// Give it to a router's `climb`, which then offers the model its tools and its choice.
 ///
 /// A turn that must call one tool is a structured question: bare arguments are that call. A turn
 /// that is free to call none may be cut off; it then has no calls, and says so in its metadata.
+#[derive(derive_more::Debug)]
 pub struct TurnJudge<'a> {
     tools: &'a Toolbox,
+    #[debug(skip)]
     request: &'a ChatRequest,
     choice: ToolChoice,
+    #[debug(skip)]
     answer: Option<&'a dyn Judge<Output = Json>>,
 }
 
 impl Toolbox {
-    /// The judge of the replies to `request`, which offers these tools.
+    /// The judge of the replies to `request`. A `choice` that demands nothing leaves the request's own.
     pub fn judge<'a>(&'a self, request: &'a ChatRequest, choice: ToolChoice) -> TurnJudge<'a> {
+        let choice =
+            if choice == ToolChoice::default() { request.tool_choice.clone() } else { choice };
         TurnJudge { tools: self, request, choice, answer: None }
     }
 }
@@ -57,18 +43,14 @@ impl<'a> TurnJudge<'a> {
         self.forced().map(|entry| (entry.tool.name.as_str(), entry.schema.clone()))
     }
 
-    fn is_allowed(&self, name: &str) -> bool {
-        self.choice
-            .allowed
-            .as_ref()
-            .is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
-    }
-
     /// The one tool that the turn must call, if it has no other choice.
     fn forced(&self) -> Option<&Entry> {
         let mut allowed =
-            self.tools.entries().iter().filter(|entry| self.is_allowed(&entry.tool.name));
-        allowed.next().filter(|_| self.choice.is_required && allowed.next().is_none())
+            self.tools.entries().iter().filter(|entry| self.choice.allows(&entry.tool.name));
+        match (allowed.next(), allowed.next()) {
+            (Some(only), None) if self.choice.is_required => Some(only),
+            _ => None,
+        }
     }
 
     fn parse(&self, reply: &ChatReply, bare: Option<RawCall>) -> Parsed {
@@ -105,8 +87,11 @@ impl<'a> TurnJudge<'a> {
     /// What the model must be told, if its calls cannot be passed on.
     fn fault(&self, parsed: &Parsed) -> Option<String> {
         let is_missing = self.choice.is_required && parsed.calls.is_empty();
-        let is_forbidden = |call: &Call| !self.is_allowed(&call.name);
+        let is_forbidden = |call: &Call| !self.choice.allows(&call.name);
         parsed.faults().or_else(|| match &self.choice.allowed {
+            _ if self.choice.forbids_calls() && !parsed.calls.is_empty() => {
+                Some("answer without a tool".into())
+            }
             Some(allowed) if is_missing || parsed.calls.iter().any(is_forbidden) => {
                 Some(format!("call {}, and no other tool", allowed.join(" or ")))
             }
@@ -130,7 +115,8 @@ impl<'a> TurnJudge<'a> {
     async fn verdict(&self, reply: &ChatReply) -> Result<Repaired<Parsed>, Flaw> {
         let mut parsed = self.parse(reply, None);
         let has_no_call = parsed.calls.is_empty() && parsed.errors.is_empty();
-        if let Some(answer) = self.answer.filter(|_| self.may_be_data(reply, &parsed))
+        if let Some(answer) = self.answer
+            && self.may_be_data(reply, &parsed)
             && let Ok(read) = answer.judge(reply).await
             && read.certainty == Certainty::Exact
         {
@@ -192,6 +178,13 @@ impl Judge for TurnJudge<'_> {
         Box::pin(self.verdict(reply))
     }
 
+    fn prepare(&self, request: &mut ChatRequest) {
+        if request.tools.is_empty() {
+            request.tools.extend(self.tools.declarations().cloned());
+        }
+        request.tool_choice.clone_from(&self.choice);
+    }
+
     fn without_tools(&self, request: &ChatRequest) -> Option<ChatRequest> {
         let mut request = request.clone();
         request.remove_tools();
@@ -205,17 +198,9 @@ impl Judge for TurnJudge<'_> {
                 );
                 request.demand_json(Some(&**schema));
             }
-            None => self.tools.describe_in(&mut request.messages),
+            None if self.choice.forbids_calls() || self.tools.entries().is_empty() => {}
+            None => request.instruct(&self.tools.instruction(&self.choice)),
         }
         Some(request)
-    }
-}
-
-impl std::fmt::Debug for TurnJudge<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("TurnJudge")
-            .field("tools", self.tools)
-            .field("choice", &self.choice)
-            .finish_non_exhaustive()
     }
 }

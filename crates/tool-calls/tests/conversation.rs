@@ -11,7 +11,7 @@ use llm_core::{Category, ChatError, ChatRequest, Feature, Role, Scope};
 use llm_router::{Provider, Router};
 use test_support::{Act, Scripted};
 use tokio::time::{Instant, sleep};
-use tool_calls::{Conversation, Event, Piece, Progress, Toolbox};
+use tool_calls::{Conversation, Event, Piece, Progress, ToolChoice, ToolError, Toolbox};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Nap {
@@ -46,11 +46,11 @@ fn converse(model: &Scripted) -> (Conversation, Arc<Mutex<Vec<u64>>>) {
 }
 
 async fn turn(conversation: &mut Conversation) -> Vec<String> {
-    let show = |event: Result<Event, ChatError>| match event.unwrap() {
+    let show = |event: Result<Event, llm_core::AskError>| match event.unwrap() {
         Event::Said(Piece::Restart) => Some("restart".to_owned()),
         Event::Call(call) => Some(call.id),
         Event::Progress { text, .. } => Some(text),
-        Event::Result { output, .. } => Some(output.unwrap_or_else(|error| error)),
+        Event::Result { output, .. } => Some(output.unwrap_or_else(|error| error.to_string())),
         Event::Error(error) => Some(format!("{:?}", error.kind)),
         Event::Done(summary) => {
             Some(format!("{} {} {}", summary.text, summary.rounds, summary.is_complete))
@@ -124,13 +124,16 @@ async fn the_model_is_told_what_was_wrong_and_rounds_are_limited() {
         &nap(3),
     ]);
     let (conversation, begun) = converse(&model);
-    let events = turn(&mut conversation.with_max_rounds(3)).await;
+    let events = turn(&mut conversation.with_max_rounds(2)).await;
     assert_eq!(
         events,
-        ["CutOff", "call00001", "dozing", "slept 2", "call00002", "dozing", "slept 3", " 3 false"]
+        [
+            "CutOff", "restart", "call00001", "dozing", "slept 2", "call00002", "dozing",
+            "slept 3", " 2 false"
+        ]
     );
     assert!(
-        said(&model.requests()[1])[2].1.starts_with("The call to nap was not run: it was cut off")
+        said(&model.requests()[1])[0].1.contains("The call to nap was not run: it was cut off")
     );
     assert_eq!(*begun.lock().unwrap(), [2, 3]);
 }
@@ -204,4 +207,40 @@ async fn tools_that_the_server_refuses_go_in_the_prompt() {
             && result.contains("slept 1")
     );
     assert_eq!((request.tools.len(), model.models()), (0, vec!["a".to_owned(); 3]));
+}
+
+fn tools() -> Toolbox {
+    let mut tools = Toolbox::new(jsonfix::Options::new());
+    tools.add("nap", "Sleeps", |nap: Nap| async move { Ok::<_, String>(nap.seconds) }).unwrap();
+    tools
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_model_whose_calls_stay_unsound_is_left_for_the_next() {
+    let model = Scripted::by(|request| match request.model.as_deref() {
+        _ if request.messages.len() > 2 => Act::say("Rested."),
+        Some("bad") => Act::say(r#"<tool_call>{"name": "nap", "arguments": {}}</tool_call>"#),
+        _ => Act::say(&nap(1)),
+    });
+    let router =
+        Router::new(Provider::new(model.clone()).models(["bad", "good"]), jsonfix::Options::new());
+    assert_eq!(tools().ask(&router, "Rest.").await.unwrap(), "Rested.");
+    assert_eq!(model.models(), ["bad", "bad", "bad", "good", "bad"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_judge_offers_the_model_its_tools_and_its_choice() {
+    let model = Scripted::saying([&*nap(1)]);
+    let router = Router::new(Provider::new(model.clone()).models(["a"]), jsonfix::Options::new());
+    let request = ChatRequest::prompt("Rest.");
+    router.climb(&request, &tools().judge(&request, ToolChoice::forcing("nap"))).await.unwrap();
+    let sent = model.requests().remove(0);
+    assert_eq!((sent.tools[0].name.as_str(), sent.tool_choice.forced()), ("nap", Some("nap")));
+}
+
+#[test]
+fn a_tool_that_no_call_can_reach_is_refused() {
+    let added =
+        tools().add("weather", "", |city: String| async move { Ok::<_, String>(city) }).err();
+    assert_eq!(added, Some(ToolError::NotAnObject("weather".into())));
 }

@@ -33,6 +33,7 @@ pub trait Codec: Send {
     fn close(&mut self, block: &Block, reply: &ChatReply) -> String;
     fn end(&mut self, model: &str, blocks: &[Block], reply: &ChatReply) -> String;
     fn fail(&mut self, model: &str, failure: &Failure) -> String;
+    fn keep_alive(&mut self, model: &str) -> String;
 }
 
 pub struct Blocks<C> {
@@ -108,7 +109,9 @@ impl<C: Codec> Encoder for Blocks<C> {
             events = self.close(reply) + &self.codec.open(&block);
             self.blocks.push(block);
         }
-        if let Some(block) = self.blocks.last_mut().filter(|_| !more.is_empty()) {
+        if !more.is_empty()
+            && let Some(block) = self.blocks.last_mut()
+        {
             block.text += &more;
             events += &self.codec.fill(block, &more);
         }
@@ -121,5 +124,9 @@ impl<C: Codec> Encoder for Blocks<C> {
 
     fn fail(&mut self, failure: &Failure) -> String {
         self.codec.fail(&self.model, failure)
+    }
+
+    fn keep_alive(&mut self) -> String {
+        self.codec.keep_alive(&self.model)
     }
 }

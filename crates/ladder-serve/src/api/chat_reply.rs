@@ -2,14 +2,17 @@
 
 use ladder::{
     Json,
-    llm_core::{Attempt, ChatEvent, ChatReply, Extra, FinishReason, Level, ToolCallDelta, Usage},
+    llm_core::{ChatEvent, ChatReply, Extra, FinishReason, Level, ToolCallDelta, Usage},
 };
 
 use super::{
     codec::{Encoder, event, new_id, now},
     object::{Object, object},
 };
-use crate::{failure::Failure, finished::Finished};
+use crate::{
+    failure::Failure,
+    finished::{Finished, answering_usage},
+};
 
 pub struct Completion {
     id: String,
@@ -73,14 +76,14 @@ impl Encoder for Completion {
         let calls: Vec<_> = reply.tool_calls.iter().map(|delta| call(delta, None)).collect();
         let message = reasoning(reply, &reply.reasoning)
             .with("role", "assistant")
-            .with("content", Some(&reply.content).filter(|text| !text.is_empty() || !has_more))
+            .with("content", (!reply.content.is_empty() || !has_more).then_some(&reply.content))
             .with_some(
                 "reasoning_details",
                 Some(&reply.reasoning_details).filter(|details| !details.is_empty()),
             )
             .with_some("tool_calls", Some(calls).filter(|calls| !calls.is_empty()));
-        let choice = self.choice("message", message, Some(finish_reason(reply)));
-        self.envelope("chat.completion", &[choice], Some(usage(&reply.attempts))).to_string()
+        let choice = self.choice("message", message, finish_reason(reply));
+        self.envelope("chat.completion", &[choice], Some(usage(answering_usage(reply)))).to_string()
     }
 
     fn start(&mut self, model: &str) -> String {
@@ -111,10 +114,10 @@ impl Encoder for Completion {
     }
 
     fn end(&mut self, reply: &ChatReply) -> String {
-        let usage = Some(usage(&reply.attempts));
+        let usage = Some(usage(answering_usage(reply)));
         let (inline, apart) = if self.wants_usage { (None, usage) } else { (usage, None) };
         let mut text =
-            self.chunk(Object::default().with("content", ()), Some(finish_reason(reply)), inline);
+            self.chunk(Object::default().with("content", ()), finish_reason(reply), inline);
         text.extend(
             apart.map(|usage| {
                 event(None, &self.envelope("chat.completion.chunk", &[], Some(usage)))
@@ -125,6 +128,10 @@ impl Encoder for Completion {
 
     fn fail(&mut self, failure: &Failure) -> String {
         event(None, &error(failure))
+    }
+
+    fn keep_alive(&mut self) -> String {
+        ": keep-alive\n\n".into()
     }
 }
 
@@ -144,32 +151,31 @@ fn call(call: &ToolCallDelta, index: Option<u32>) -> Json {
     object.with_some("index", index).with_some("id", call.id.as_ref()).json()
 }
 
-/// One of the reasons that OpenAI's clients know. A reply that was stopped early never reads as `stop`.
-fn finish_reason(reply: &ChatReply) -> &'static str {
-    match &reply.finish {
-        Some(FinishReason::ToolCalls) => "tool_calls",
-        Some(FinishReason::ContentFilter) => "content_filter",
-        _ if reply.is_cut() => "length",
+/// A reply that was stopped early, or for no given reason, never reads as `stop`.
+fn finish_reason(reply: &ChatReply) -> Option<&str> {
+    Some(match reply.finish.as_ref()? {
+        FinishReason::ToolCalls => "tool_calls",
+        FinishReason::ContentFilter => "content_filter",
+        reason if reason.is_cut() => "length",
+        FinishReason::Other(word) => word,
         _ => "stop",
-    }
+    })
 }
 
-/// The sum over all calls.
-fn usage(attempts: &[Attempt]) -> Json {
-    let sum: Usage = attempts.iter().sum();
+fn usage(used: Usage) -> Json {
     Object::default()
-        .with("prompt_tokens", sum.prompt_tokens)
-        .with("completion_tokens", sum.completion_tokens)
-        .with("total_tokens", sum.prompt_tokens.saturating_add(sum.completion_tokens))
+        .with("prompt_tokens", used.prompt_tokens)
+        .with("completion_tokens", used.completion_tokens)
+        .with("total_tokens", used.prompt_tokens.saturating_add(used.completion_tokens))
         .with_some(
             "prompt_tokens_details",
-            sum.cached_tokens.map(|count| object! {"cached_tokens": count}),
+            used.cached_tokens.map(|count| object! {"cached_tokens": count}),
         )
         .with_some(
             "completion_tokens_details",
-            sum.reasoning_tokens.map(|count| object! {"reasoning_tokens": count}),
+            used.reasoning_tokens.map(|count| object! {"reasoning_tokens": count}),
         )
-        .with_some("cost", sum.cost)
+        .with_some("cost", used.cost)
         .json()
 }
 
@@ -186,6 +192,6 @@ pub fn error_object(failure: &Failure) -> Json {
 }
 
 pub fn error(failure: &Failure) -> Json {
-    let usage = (!failure.attempts.is_empty()).then(|| usage(&failure.attempts));
+    let usage = (!failure.attempts.is_empty()).then(|| usage(failure.attempts.iter().sum()));
     Object::default().with("error", error_object(failure)).with_some("usage", usage).json()
 }

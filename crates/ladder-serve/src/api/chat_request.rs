@@ -2,7 +2,7 @@
 
 use ladder::{
     Json,
-    llm_core::{ChatRequest, Content, Message, ToolCall, json::View},
+    llm_core::{ChatRequest, Content, Message, ToolCall, ToolChoice, json::View},
 };
 
 use super::{
@@ -32,8 +32,51 @@ pub fn read(mut body: Object) -> Result<Incoming, String> {
     if body.0.contains_key("functions") {
         return Err("`functions` is not supported; send them as `tools`".into());
     }
+    body.take_each("tools", |tool| add_tool(tool, &mut chat))?;
+    chat.tool_choice = choice(&mut body)?;
+    chat.tool_choice.is_single = body.take("parallel_tool_calls", "true or false")? == Some(false);
     let wants_usage = body.take_object("stream_options")?.take("include_usage", "true or false")?;
     Incoming::new(body, chat, Completion::new(wants_usage == Some(true)))
+}
+
+fn add_tool(mut fields: Object, chat: &mut ChatRequest) -> Result<(), String> {
+    match fields.0.get("type").and_then(|kind| kind.view().string()).as_deref() {
+        None | Some("function") => {
+            let mut tool = codec::tool(&fields)?;
+            if fields.0.contains_key("function") {
+                fields.discard(&["type", "function"]);
+                tool.extra = fields.0;
+            }
+            chat.tools.push(tool);
+        }
+        Some("custom") => {
+            return Err(
+                "custom tools are taken only at /v1/responses; send this one as a function".into()
+            );
+        }
+        // Such as a provider's own web search. The upstream speaks this API, so it may know the tool.
+        Some(_) => chat.hosted_tools.push(fields.json()),
+    }
+    Ok(())
+}
+
+fn choice(body: &mut Object) -> Result<ToolChoice, String> {
+    let Some(given) = body.0.remove("tool_choice") else { return Ok(ToolChoice::default()) };
+    let given = given.view();
+    let name = |tool: View| tool.at("/function/name")?.string();
+    if let Some(name) = name(given) {
+        return Ok(ToolChoice::forcing(name));
+    }
+    let limited = given.get("allowed_tools");
+    let allowed = limited.and_then(|limited| limited.get("tools")?.items());
+    let mode = limited
+        .and_then(|limited| limited.get("mode"))
+        .or_else(|| given.get("type"))
+        .unwrap_or(given);
+    codec::choice(
+        Some(&mode.string().unwrap_or_default()),
+        allowed.map(|tools| tools.into_iter().filter_map(name).collect()),
+    )
 }
 
 fn message(mut turn: Object) -> Result<Message, String> {
@@ -65,7 +108,8 @@ fn message(mut turn: Object) -> Result<Message, String> {
 
 fn tool_call(call: View) -> Option<ToolCall> {
     let function = call.get("function")?;
-    let arguments = Json::new(function.get("arguments")?.string()?).ok()?;
+    let arguments = function.get("arguments")?.string()?;
+    let arguments = Json::new(if arguments.trim().is_empty() { "{}" } else { &arguments }).ok()?;
     let mut read =
         ToolCall::new(call.get("id")?.string()?, function.get("name")?.string()?, arguments);
     read.extra = Object::read(call.as_str(), "").ok()?.0;

@@ -4,10 +4,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use ladder::{
     Json,
-    llm_core::{ChatEvent, ChatReply, ChatRequest, ResponseFormat},
+    llm_core::{
+        ChatEvent, ChatReply, ChatRequest, ResponseFormat, Tool, ToolChoice, text::excerpt,
+    },
 };
 
-use super::object::{Object, object};
+use super::object::Object;
 use crate::{failure::Failure, finished::Finished};
 
 const MAX_MODEL: usize = 512;
@@ -17,8 +19,10 @@ pub struct Incoming {
     /// A stage or a model.
     pub model: Option<String>,
     pub streams: bool,
-    /// In the form of chat completions. Its `tools` are among the `extra` fields.
+
     pub chat: ChatRequest,
+    /// The tools that were asked for, but that only another service can run.
+    pub left_out: Vec<String>,
     pub encoder: Box<dyn Encoder>,
 }
 
@@ -30,6 +34,8 @@ pub trait Encoder: Send {
     fn push(&mut self, event: &ChatEvent, reply: &ChatReply) -> String;
     fn end(&mut self, reply: &ChatReply) -> String;
     fn fail(&mut self, failure: &Failure) -> String;
+    /// An event that says nothing, so that a client does not give up on a silent model.
+    fn keep_alive(&mut self) -> String;
 }
 
 impl Incoming {
@@ -44,7 +50,7 @@ impl Incoming {
         let model = take_model(&mut body)?;
         let streams = body.take("stream", "true or false")?.unwrap_or(false);
         chat.extra.append(&mut body.0);
-        Ok(Self { model, streams, chat, encoder: Box::new(encoder) })
+        Ok(Self { model, streams, chat, left_out: Vec::new(), encoder: Box::new(encoder) })
     }
 }
 
@@ -72,9 +78,10 @@ pub fn format(kind: Option<String>, mut fields: Object) -> Result<ResponseFormat
         Some("json_schema") => {
             let schema: Json = fields.need("schema", "a JSON Schema")?;
             // Inside the schema, the description reaches the model whichever way the format is sent.
-            let description = fields
-                .take_if_text("description")
-                .filter(|_| schema.view().get("description").is_none());
+            let description = match schema.view().get("description") {
+                Some(_) => None,
+                None => fields.take_if_text("description"),
+            };
             let described = description.and_then(|text| {
                 let members = schema.as_str().strip_prefix('{')?;
                 Json::new(format!("{{\"description\":{},{members}", Json::encode(&text).ok()?)).ok()
@@ -85,9 +92,32 @@ pub fn format(kind: Option<String>, mut fields: Object) -> Result<ResponseFormat
     }
 }
 
-/// A tool, or the choice of one, as chat completions have it.
-pub fn function(fields: &Object) -> Json {
-    object! {"type": "function", "function": fields.json()}
+/// The tool that `fields` define.
+pub fn tool(fields: &Object) -> Result<Tool, String> {
+    ladder::read_tool(fields.json().view()).map_err(|error| error.to_string())
+}
+
+/// What the word `mode` of OpenAI's APIs demands, of the tools that are `allowed`.
+pub fn choice(mode: Option<&str>, allowed: Option<Vec<String>>) -> Result<ToolChoice, String> {
+    let mut choice = ToolChoice::default();
+    choice.allowed = allowed;
+    match mode {
+        None | Some("auto") => {}
+        Some("none") => choice.allowed = Some(Vec::new()),
+        Some("required" | "any") => choice.is_required = true,
+        Some(_) => {
+            return Err("`tool_choice` must be none, auto or required, or name a tool".into());
+        }
+    }
+    Ok(choice)
+}
+
+/// The refusal of a request that forces a tool which is left out.
+pub fn cannot_force(tool: &str) -> String {
+    format!(
+        "`tool_choice` forces {}, which only its own service can run; send it as a function",
+        excerpt(tool, 60)
+    )
 }
 
 pub fn new_id(prefix: &str) -> String {

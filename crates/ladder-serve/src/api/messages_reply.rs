@@ -2,25 +2,43 @@
 
 use ladder::{
     Json,
-    llm_core::{ChatReply, FinishReason, Usage},
+    llm_core::{ChatReply, FinishReason, Stopped},
 };
 
 use super::{
     blocks::{Block, Codec, Kind},
     codec::{event, new_id},
     object::{Object, object},
-    parts::seal,
 };
-use crate::failure::Failure;
+use crate::{failure::Failure, finished::answering_usage, origin::seal};
 
 pub struct Messages {
     id: String,
     shows_reasoning: bool,
+    stop_sequences: Vec<String>,
 }
 
 impl Messages {
-    pub fn new(shows_reasoning: bool) -> Self {
-        Self { id: new_id("msg_"), shows_reasoning }
+    pub fn new(shows_reasoning: bool, stop_sequences: Vec<String>) -> Self {
+        Self { id: new_id("msg_"), shows_reasoning, stop_sequences }
+    }
+
+    /// The one that ended the reply, if the upstream says so.
+    fn stop_sequence(&self, reply: &ChatReply) -> Option<String> {
+        let said = reply.extras.iter().rfind(|extra| extra.name == "stop_reason")?;
+        said.value.view().string().filter(|said| self.stop_sequences.contains(said))
+    }
+
+    fn stop_reason(&self, blocks: &[Block], reply: &ChatReply) -> Option<&'static str> {
+        Some(match blocks.last().map(|block| &block.kind) {
+            Some(Kind::Refusal) => "refusal",
+            _ if reply.finish == Some(FinishReason::ContentFilter) => "refusal",
+            _ if reply.is_cut() => "max_tokens",
+            Some(Kind::Call { .. }) => "tool_use",
+            _ if self.stop_sequence(reply).is_some() => "stop_sequence",
+            _ if Stopped::from(reply.finish.as_ref()) == Stopped::ByItself => "end_turn",
+            _ => return None,
+        })
     }
 
     fn message(
@@ -37,7 +55,7 @@ impl Messages {
             "model": model,
             "content": content,
             "stop_reason": stop_reason,
-            "stop_sequence": (),
+            "stop_sequence": self.stop_sequence(reply),
             "usage": usage(reply),
         }
     }
@@ -56,23 +74,13 @@ fn content(block: &Block, signature: &str) -> Json {
     }
 }
 
-fn stop_reason(blocks: &[Block], reply: &ChatReply) -> &'static str {
-    match blocks.last().map(|block| &block.kind) {
-        Some(Kind::Refusal) => "refusal",
-        _ if reply.finish == Some(FinishReason::ContentFilter) => "refusal",
-        _ if reply.is_cut() => "max_tokens",
-        Some(Kind::Call { .. }) => "tool_use",
-        _ => "end_turn",
-    }
-}
-
 /// Here the tokens from a cache are not among the input's.
 fn usage(reply: &ChatReply) -> Json {
-    let sum: Usage = reply.attempts.iter().sum();
-    let fresh = sum.prompt_tokens.saturating_sub(sum.cached_tokens.unwrap_or(0));
+    let used = answering_usage(reply);
+    let fresh = used.prompt_tokens.saturating_sub(used.cached_tokens.unwrap_or(0));
     let usage =
-        Object::default().with("input_tokens", fresh).with("output_tokens", sum.completion_tokens);
-    usage.with_some("cache_read_input_tokens", sum.cached_tokens).json()
+        Object::default().with("input_tokens", fresh).with("output_tokens", used.completion_tokens);
+    usage.with_some("cache_read_input_tokens", used.cached_tokens).json()
 }
 
 fn named(name: &str, fields: Object) -> String {
@@ -96,7 +104,7 @@ impl Codec for Messages {
     fn whole(&self, model: &str, blocks: &[Block], reply: &ChatReply) -> String {
         let signature = seal(reply);
         let content: Vec<_> = blocks.iter().map(|block| content(block, &signature)).collect();
-        self.message(model, &content, Some(stop_reason(blocks, reply)), reply).to_string()
+        self.message(model, &content, self.stop_reason(blocks, reply), reply).to_string()
     }
 
     fn start(&mut self, model: &str) -> String {
@@ -126,13 +134,17 @@ impl Codec for Messages {
     }
 
     fn end(&mut self, _: &str, blocks: &[Block], reply: &ChatReply) -> String {
-        let ending = object! {"stop_reason": stop_reason(blocks, reply), "stop_sequence": ()};
+        let ending = object! {"stop_reason": self.stop_reason(blocks, reply), "stop_sequence": self.stop_sequence(reply)};
         named("message_delta", Object::default().with("delta", ending).with("usage", usage(reply)))
             + &named("message_stop", Object::default())
     }
 
     fn fail(&mut self, _: &str, failure: &Failure) -> String {
         event(Some("error"), &error(failure))
+    }
+
+    fn keep_alive(&mut self, _: &str) -> String {
+        named("ping", Object::default())
     }
 }
 

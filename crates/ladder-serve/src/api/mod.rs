@@ -10,17 +10,15 @@ pub mod object;
 mod parts;
 mod responses_reply;
 mod responses_request;
+mod responses_tools;
 
 use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
 
+pub use self::codec::{Encoder, Incoming, take_model};
 use self::object::Object;
-pub use self::{
-    codec::{Encoder, Incoming, take_model},
-    messages_request::estimate_tokens,
-};
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

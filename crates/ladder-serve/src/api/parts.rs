@@ -2,13 +2,11 @@
 
 use ladder::{
     Json,
-    llm_core::{ChatReply, Content, Fields, Message, REASONING_FIELDS, Role},
+    llm_core::{Content, Message, Role},
 };
 
 use super::object::{Object, object};
-
-/// How a seal of ours begins. Any other is from the service that the client used before.
-const SEAL: &str = "ladder:";
+use crate::origin;
 
 /// The content of one turn.
 #[derive(Default)]
@@ -32,6 +30,11 @@ impl Parts {
         let file =
             object! {"filename": name.as_deref().unwrap_or("document.pdf"), "file_data": data};
         self.media.push(object! {"type": "file", "file": file});
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.texts.extend(other.texts);
+        self.media.extend(other.media);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,22 +97,17 @@ impl Turns {
 
     /// Puts the reasoning that is in `seal` back into the model's turn.
     pub fn unseal(&mut self, seal: Option<String>) {
-        let fields =
-            seal.and_then(|seal| serde_json::from_str::<Fields>(seal.strip_prefix(SEAL)?).ok());
-        let reasoning = fields
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| REASONING_FIELDS.contains(&name.as_str()));
-        reasoning.for_each(|(name, value)| _ = self.assistant().extra.insert(name, value));
+        if let Some((reasoning, provider)) = seal.as_deref().and_then(origin::unseal)
+            && !reasoning.is_empty()
+        {
+            let turn = self.assistant();
+            turn.extra.extend(reasoning);
+            turn.provider = provider;
+        }
     }
 
     pub fn finish(mut self) -> Vec<Message> {
         self.show_media();
         self.messages
     }
-}
-
-/// The reasoning of `reply` as its server wants it back, in a string that a client returns unread.
-pub fn seal(reply: &ChatReply) -> String {
-    format!("{SEAL}{}", Object(reply.reasoning_turn().extra).json())
 }

@@ -2,7 +2,7 @@
 
 use ladder::{
     Json,
-    llm_core::{ChatReply, Fields, FinishReason, Usage, json::View},
+    llm_core::{ChatReply, Fields, FinishReason, Stopped, json::View},
 };
 
 use super::{
@@ -10,9 +10,9 @@ use super::{
     chat_reply::error_object,
     codec::{event, new_id, now},
     object::{Object, object},
-    parts::seal,
+    responses_tools::{ToolNames, custom_input},
 };
-use crate::failure::Failure;
+use crate::{failure::Failure, finished::answering_usage, origin::seal};
 
 /// How the ids of our items begin.
 pub const MESSAGE_ID: &str = "msg_ladder";
@@ -24,6 +24,7 @@ pub struct Responses {
     created: u64,
     /// The fields of the request that a response repeats.
     echo: Fields,
+    tools: ToolNames,
     sequence: u64,
 }
 
@@ -84,13 +85,21 @@ fn part(block: &Block, reply: &ChatReply) -> Json {
     }
 }
 
-fn status(reply: &ChatReply) -> &'static str {
-    if reply.is_cut() { "incomplete" } else { "completed" }
+/// None if the upstream did not say whether the model had finished.
+fn status(reply: &ChatReply) -> Option<&'static str> {
+    if reply.is_cut() {
+        return Some("incomplete");
+    }
+    (Stopped::from(reply.finish.as_ref()) == Stopped::ByItself).then_some("completed")
 }
 
 impl Responses {
-    pub fn new(echo: Fields) -> Self {
-        Self { id: new_id(""), created: now(), echo, sequence: 0 }
+    pub fn new(echo: Fields, tools: ToolNames) -> Self {
+        Self { id: new_id(""), created: now(), echo, tools, sequence: 0 }
+    }
+
+    fn is_custom(&self, block: &Block) -> bool {
+        matches!(&block.kind, Kind::Call { name, .. } if self.tools.get(name).is_some_and(|tool| tool.is_custom))
     }
 
     fn item_id(&self, block: &Block) -> String {
@@ -100,10 +109,12 @@ impl Responses {
     /// The item as it begins, or with `reply` as it ends.
     fn item(&self, block: &Block, reply: Option<&ChatReply>) -> Json {
         let id = self.item_id(block);
-        let parts = Vec::from_iter(
-            reply.filter(|_| names(&block.kind).part.is_some()).map(|reply| part(block, reply)),
-        );
-        let status = reply.map_or("in_progress", status);
+        let parts = Vec::from_iter(reply.map(|reply| part(block, reply)));
+        let status = match reply {
+            None => "in_progress",
+            Some(reply) if reply.is_cut() => "incomplete",
+            Some(_) => "completed",
+        };
         match &block.kind {
             Kind::Reasoning => {
                 object! {"type": "reasoning", "id": id, "summary": parts, "encrypted_content": reply.map(seal)}
@@ -112,12 +123,25 @@ impl Responses {
                 object! {"type": "message", "id": id, "role": "assistant", "status": status, "content": parts}
             }
             Kind::Call { id: call, name } => {
-                object! {"type": "function_call", "id": id, "call_id": call, "name": name, "arguments": &block.text, "status": status}
+                let tool = self.tools.get(name);
+                let item = Object::default()
+                    .with("id", id)
+                    .with("call_id", call)
+                    .with("status", status)
+                    .with("name", tool.map_or(name, |tool| &tool.name))
+                    .with_some("namespace", tool.and_then(|tool| tool.namespace.as_ref()));
+                if self.is_custom(block) {
+                    item.with("type", "custom_tool_call")
+                        .with("input", custom_input(&block.text))
+                        .json()
+                } else {
+                    item.with("type", "function_call").with("arguments", &block.text).json()
+                }
             }
         }
     }
 
-    fn response(&self, model: &str, status: &str) -> Object {
+    fn response(&self, model: &str, status: Option<&str>) -> Object {
         let response = Object(self.echo.clone())
             .with("id", format!("resp_{}", self.id))
             .with("object", "response");
@@ -131,13 +155,13 @@ impl Responses {
     }
 
     fn finished(&self, model: &str, blocks: &[Block], reply: &ChatReply) -> Json {
-        let sum: Usage = reply.attempts.iter().sum();
+        let used = answering_usage(reply);
         let usage = object! {
-            "input_tokens": sum.prompt_tokens,
-            "output_tokens": sum.completion_tokens,
-            "total_tokens": sum.prompt_tokens.saturating_add(sum.completion_tokens),
-            "input_tokens_details": object! {"cached_tokens": sum.cached_tokens.unwrap_or(0), "cache_write_tokens": 0},
-            "output_tokens_details": object! {"reasoning_tokens": sum.reasoning_tokens.unwrap_or(0)},
+            "input_tokens": used.prompt_tokens,
+            "output_tokens": used.completion_tokens,
+            "total_tokens": used.prompt_tokens.saturating_add(used.completion_tokens),
+            "input_tokens_details": object! {"cached_tokens": used.cached_tokens.unwrap_or(0), "cache_write_tokens": 0},
+            "output_tokens_details": object! {"reasoning_tokens": used.reasoning_tokens.unwrap_or(0)},
         };
         let reason = if reply.finish == Some(FinishReason::ContentFilter) {
             "content_filter"
@@ -192,7 +216,12 @@ impl Responses {
             .address(block)
             .with(field, text)
             .with_some("logprobs", (block.kind == Kind::Text).then_some(NONE));
-        self.event(&format!("response.{}.{step}", names(&block.kind).events), fields)
+        let events = if self.is_custom(block) {
+            "custom_tool_call_input"
+        } else {
+            names(&block.kind).events
+        };
+        self.event(&format!("response.{events}.{step}"), fields)
     }
 }
 
@@ -206,7 +235,7 @@ impl Codec for Responses {
     }
 
     fn start(&mut self, model: &str) -> String {
-        let response = self.response(model, "in_progress").json();
+        let response = self.response(model, Some("in_progress")).json();
         self.about_response("created", &response) + &self.about_response("in_progress", &response)
     }
 
@@ -216,17 +245,35 @@ impl Codec for Responses {
     }
 
     fn fill(&mut self, block: &Block, more: &str) -> String {
-        self.about_text("delta", block, "delta", more)
+        // A custom tool's text is inside JSON, and is sent once that is whole.
+        if self.is_custom(block) {
+            String::new()
+        } else {
+            self.about_text("delta", block, "delta", more)
+        }
     }
 
     fn close(&mut self, block: &Block, reply: &ChatReply) -> String {
-        self.about_text("done", block, names(&block.kind).field, &block.text)
-            + &self.about_part("done", block, reply)
-            + &self.about_item("done", block, Some(reply))
+        let text = if self.is_custom(block) {
+            let input = custom_input(&block.text);
+            self.about_text("delta", block, "delta", &input)
+                + &self.about_text("done", block, "input", &input)
+        } else {
+            self.about_text("done", block, names(&block.kind).field, &block.text)
+        };
+        text + &self.about_part("done", block, reply) + &self.about_item("done", block, Some(reply))
     }
 
     fn end(&mut self, model: &str, blocks: &[Block], reply: &ChatReply) -> String {
-        self.about_response(status(reply), &self.finished(model, blocks, reply))
+        self.about_response(
+            status(reply).unwrap_or("completed"),
+            &self.finished(model, blocks, reply),
+        )
+    }
+
+    // A client that times its events never sees a comment.
+    fn keep_alive(&mut self, model: &str) -> String {
+        self.about_response("in_progress", &self.response(model, Some("in_progress")).json())
     }
 
     fn fail(&mut self, model: &str, failure: &Failure) -> String {
@@ -236,7 +283,7 @@ impl Codec for Responses {
             .with("code", &failure.code)
             .with("param", ());
         let response = self
-            .response(model, "failed")
+            .response(model, Some("failed"))
             .with("error", object! {"code": "server_error", "message": &failure.message});
         self.event("error", flat.with("error", error_object(failure)))
             + &self.about_response("failed", &response.json())

@@ -2,20 +2,22 @@
 
 use ladder::{
     Json,
-    llm_core::{ChatRequest, Role, ToolCall, text::excerpt},
+    llm_core::{ChatRequest, Message, Role, ToolCall, text::excerpt},
 };
 
 use super::{
     blocks::Blocks,
-    codec::{self, Incoming, function, take_limit},
-    object::{Object, object},
+    codec::{self, Incoming, take_limit},
+    object::Object,
     parts::{Parts, Turns},
     responses_reply::{MESSAGE_ID, REASONING_ID, Responses},
+    responses_tools::{ToolNames, Tools, custom_arguments},
 };
 
 const STATEFUL: [&str; 3] = ["previous_response_id", "conversation", "prompt"];
 /// The fields that ask for nothing that a stateless reply of another model could give.
-const IGNORED: [&str; 10] = [
+const IGNORED: [&str; 11] = [
+    "prompt_cache_options",
     "store",
     "metadata",
     "truncation",
@@ -46,9 +48,11 @@ pub fn read(mut body: Object) -> Result<Incoming, String> {
         .0
         .into_iter()
         .map(|(name, default)| (name.clone(), body.0.get(&name).cloned().unwrap_or(default)));
-    let encoder = Blocks::new(Responses::new(echo.collect()));
+    let echo = echo.collect();
 
-    let mut chat = ChatRequest::new(conversation(&mut body)?);
+    let mut chat = ChatRequest::default();
+    let Tools { names, left_out, .. } = Tools::read(&mut body, &mut chat)?;
+    chat.messages = conversation(&mut body, &names)?;
     chat.max_tokens = take_limit(&mut body, "max_output_tokens")?;
     let mut format = body.take_object("text")?.take_object("format")?;
     chat.format = codec::format(format.take("type", "a string")?, format)
@@ -57,12 +61,13 @@ pub fn read(mut body: Object) -> Result<Incoming, String> {
     let included: Vec<String> = body.take("include", "a list of strings")?.unwrap_or_default();
     let wants_logprobs = included.iter().any(|name| name.ends_with(".logprobs"))
         || body.0.contains_key("top_logprobs");
-    let extra = tools(&mut body)?
+    let extra = Object::default()
         .with_some("reasoning_effort", effort)
         .with_some("logprobs", wants_logprobs.then_some(true));
     chat.extra = extra.0;
     chat.optional.push("reasoning_effort");
-    Incoming::new(body, chat, encoder)
+    let encoder = Blocks::new(Responses::new(echo, names));
+    Ok(Incoming { left_out, ..Incoming::new(body, chat, encoder)? })
 }
 
 /// The turns, and whether the latest lacks a text that was only referred to.
@@ -72,7 +77,7 @@ struct Conversation {
     lacks_text: bool,
 }
 
-fn conversation(body: &mut Object) -> Result<Vec<ladder::llm_core::Message>, String> {
+fn conversation(body: &mut Object, names: &ToolNames) -> Result<Vec<Message>, String> {
     let mut read = Conversation::default();
     let has_input = body
         .0
@@ -89,7 +94,7 @@ fn conversation(body: &mut Object) -> Result<Vec<ladder::llm_core::Message>, Str
             parts.text(text);
             read.turns.push(role, parts);
         }
-        body.take_each(name, |item| read.add(item))?;
+        body.take_each(name, |item| read.add(item, names))?;
     }
     read.check()?;
     Ok(read.turns.finish())
@@ -104,30 +109,38 @@ impl Conversation {
         }
     }
 
-    fn add(&mut self, mut item: Object) -> Result<(), String> {
+    fn call(&mut self, mut item: Object, arguments: Json, names: &ToolNames) -> Result<(), String> {
+        // The words that came before a call can be done without.
+        self.lacks_text = false;
+        let id: String = item.need("call_id", "a string")?;
+        let call = ToolCall::new(id, names.upstream_name(&mut item)?, arguments);
+        self.turns.assistant().tool_calls.push(call);
+        Ok(())
+    }
+
+    fn add(&mut self, mut item: Object, names: &ToolNames) -> Result<(), String> {
         let kind: Option<String> = item.take("type", "a string")?;
-        match kind.as_deref().unwrap_or(if item.0.contains_key("role") {
-            "message"
-        } else {
-            "item_reference"
-        }) {
+        let implied = if item.0.contains_key("role") { "message" } else { "item_reference" };
+        match kind.as_deref().unwrap_or(implied) {
             "message" => {
                 self.check()?;
                 let role = item.need("role", "system, developer, user or assistant")?;
                 self.turns.push(role, parts(&mut item, "content")?);
             }
             "function_call" => {
-                // The words that came before a call can be done without.
-                self.lacks_text = false;
                 let arguments: String = item.need("arguments", "a string")?;
                 let arguments =
                     Json::new(if arguments.trim().is_empty() { "{}" } else { &arguments });
                 let arguments = arguments.map_err(|_| "`arguments` must hold JSON")?;
-                let id: String = item.need("call_id", "a string")?;
-                let call = ToolCall::new(id, item.need::<String>("name", "a string")?, arguments);
-                self.turns.assistant().tool_calls.push(call);
+                self.call(item, arguments, names)?;
             }
-            "function_call_output" => {
+            "custom_tool_call" => {
+                let input: String = item.need("input", "a string")?;
+                self.call(item, custom_arguments(&input), names)?;
+            }
+            // What a hosted tool found is in the message that follows.
+            "web_search_call" | "file_search_call" | "tool_search_call" | "tool_search_output" => {}
+            "function_call_output" | "custom_tool_call_output" => {
                 self.turns.result(item.need("call_id", "a string")?, parts(&mut item, "output")?)
             }
             "reasoning" => self.turns.unseal(item.take("encrypted_content", "a string")?),
@@ -150,7 +163,9 @@ impl Conversation {
 
 fn parts(item: &mut Object, name: &str) -> Result<Parts, String> {
     let mut parts = Parts::default();
-    item.take_if_text(name).into_iter().for_each(|text| parts.text(text));
+    if let Some(text) = item.take_if_text(name) {
+        parts.text(text);
+    }
     item.take_each(name, |mut part| {
         let stored = |field| format!("a stored file cannot be looked up; send it as `{field}`");
         match part.need::<String>("type", "a string")?.as_str() {
@@ -174,47 +189,4 @@ fn parts(item: &mut Object, name: &str) -> Result<Parts, String> {
         Ok(())
     })?;
     Ok(parts)
-}
-
-/// The fields about tools, as chat completions have them. With none that may be called, there are none.
-fn tools(body: &mut Object) -> Result<Object, String> {
-    let tools = functions(body)?;
-    let is_parallel: Option<bool> = body.take("parallel_tool_calls", "true or false")?;
-    let word = body.take_if_text("tool_choice");
-    let mut choice = body.take_object("tool_choice")?;
-    if tools.is_empty() || word.as_deref() == Some("none") {
-        return Ok(Object::default());
-    }
-    let choice = match choice.take::<String>("type", "a string")?.as_deref() {
-        None => word.and_then(|word| Json::encode(&word).ok()),
-        Some("function") => Some(function(&choice)),
-        Some("allowed_tools") => {
-            let allowed = object! {"tools": functions(&mut choice)?, "mode": choice.need::<String>("mode", "a string")?};
-            Some(object! {"type": "allowed_tools", "allowed_tools": allowed})
-        }
-        Some(_) => return Err("`tool_choice` can name only functions".into()),
-    };
-    Ok(Object::default()
-        .with("tools", tools)
-        .with_some("tool_choice", choice)
-        .with_some("parallel_tool_calls", is_parallel))
-}
-
-fn functions(holder: &mut Object) -> Result<Vec<Json>, String> {
-    let mut tools = Vec::new();
-    holder.take_each("tools", |mut tool| {
-        let kind: String = tool.need("type", "a string")?;
-        if kind != "function" {
-            return Err(format!(
-                "tools of type {} are not supported; turn it off, or send it as a function",
-                excerpt(&kind, 60)
-            ));
-        }
-        tool.0.retain(|name, _| {
-            matches!(name.as_str(), "name" | "description" | "parameters" | "strict")
-        });
-        tools.push(function(&tool));
-        Ok(())
-    })?;
-    Ok(tools)
 }

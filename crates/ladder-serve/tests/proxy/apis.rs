@@ -167,7 +167,11 @@ async fn what_needs_stored_state_or_another_service_is_refused_with_a_remedy() {
         ),
         (RESPONSES, json!({"input": reference("msg_ladder1")}), "set `store` to false"),
         (RESPONSES, json!({"input": reference("msg_1")}), "set `store` to false"),
-        (RESPONSES, json!({"input": "Go.", "tools": [{"type": "web_search"}]}), "in tools[0]"),
+        (
+            RESPONSES,
+            json!({"input": "Go.", "tools": [{"type": "web_search"}], "tool_choice": {"type": "web_search"}}),
+            "forces web_search",
+        ),
         (RESPONSES, json!({"input": []}), "`input` is missing"),
         (
             MESSAGES,

@@ -3,7 +3,7 @@
 use crate::*;
 
 #[tokio::test]
-async fn structured_content_is_valid_and_usage_sums_all_calls() {
+async fn structured_content_is_valid_and_usage_is_that_of_the_call_that_answered() {
     let proxy = Proxy::new([Response::chat("No idea."), Response::chat("Sure: {N: '4',}")]);
     let reply = proxy.chat(json!({"response_format": format()})).await;
     assert_eq!(
@@ -12,8 +12,9 @@ async fn structured_content_is_valid_and_usage_sums_all_calls() {
     );
     assert_eq!(
         reply.json()["usage"],
-        json!({"prompt_tokens": 20, "completion_tokens": 10, "total_tokens": 30})
+        json!({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15})
     );
+    assert_eq!(reply.headers["x-ladder-prompt-tokens"], "20");
 }
 
 #[tokio::test]
@@ -64,7 +65,7 @@ async fn plain_chat_and_unknown_fields_pass_through() {
     let reply = send(proxy.post(fields.clone()).bearer_auth("the-clients-own")).await;
     assert_eq!(
         (reply.message()["content"].as_str(), reply.record().as_str()),
-        (Some(" {broken: <think>x</think> "), "strict_parse vendor/???x:?y 1")
+        (Some(" {broken: <think>x</think> "), "strict_parse vendor/???x: y 1")
     );
     let sent = &proxy.upstream.requests()[0];
     assert_eq!((sent.body(), sent.key.as_deref()), (fields, Some("sk-upstream")));
@@ -136,4 +137,49 @@ async fn stages_and_upstream_models_are_listed() {
         ),
         json!(["draft", "first", "second", "third"])
     );
+}
+
+#[tokio::test]
+async fn a_finish_is_never_invented() {
+    let unfinished =
+        json!({"choices": [{"message": {"content": "It costs 12"}, "finish_reason": null}]});
+    let proxy =
+        Proxy::with(Server::by(move |_| Response::json(200, &unfinished)), Options::default());
+    for fields in [json!({}), tools::offering(json!({}))] {
+        assert_eq!(proxy.chat(fields).await.json()["choices"][0]["finish_reason"], Value::Null);
+    }
+    let body = json!({"messages": [{"role": "user", "content": "Go."}]});
+    let reply = proxy.at("/v1/messages", body).await.json();
+    assert_eq!(
+        json!([reply["content"][0]["text"], reply["stop_reason"]]),
+        json!(["It costs 12", null])
+    );
+    let reply = proxy.at("/v1/responses", json!({"input": "Go."})).await.json();
+    assert_eq!(json!([reply["object"], reply["status"]]), json!(["response", null]));
+}
+
+#[tokio::test]
+async fn a_client_s_token_limit_is_raised_only_if_it_asks() {
+    let cut = json!({"choices": [{"message": {"content": "{\"n"}, "finish_reason": "length"}]});
+    for (header, highest) in [("x-other", 100), ("x-ladder-max-tokens", 400)] {
+        let cut = Response::json(200, &cut);
+        let proxy = Proxy::with(Server::by(move |_| cut.clone()), Options::default());
+        send(
+            proxy
+                .post(json!({"response_format": format(), "max_tokens": 100}))
+                .header(header, "soft"),
+        )
+        .await;
+        let limits =
+            proxy.upstream.requests().into_iter().map(|sent| sent.body()["max_tokens"].as_u64());
+        assert_eq!(limits.max(), Some(Some(highest)));
+    }
+}
+
+#[tokio::test]
+async fn a_client_s_temperature_is_never_dropped() {
+    let upstream = Server::by(|_| Response::error(400, "'temperature' is not supported"));
+    let proxy = Proxy::with(upstream, Options::default());
+    proxy.chat(json!({"temperature": 0.7})).await.is_error(400, "upstream_refused");
+    assert!(proxy.upstream.requests().iter().all(|sent| sent.body()["temperature"] == 0.7));
 }

@@ -1,10 +1,13 @@
 //! The proxy over HTTP, in front of a loopback upstream.
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod apis;
 mod chat;
 mod guards;
+mod origin;
 mod passthrough;
+mod servers;
 mod streams;
 mod tools;
 

@@ -248,8 +248,8 @@ async fn a_refused_token_limit_is_lowered_or_renamed_but_never_removed() {
     router(&model).ask(&question).await.unwrap();
     let [_, lowered, renamed] = &model.requests()[..] else { panic!() };
     assert_eq!(
-        (lowered.max_tokens, renamed.max_tokens, renamed.extra["max_completion_tokens"].as_str()),
-        (Some(500), None, "500")
+        (lowered.max_tokens, renamed.max_tokens, renamed.uses_max_completion_tokens),
+        (Some(500), Some(500), true)
     );
 }
 

@@ -1,7 +1,8 @@
 //! Parts of a request that one server needs and another refuses.
 
 use llm_core::{
-    Category, ChatError, ChatModel, Feature, Json, Message, ResponseFormat, Scope, Tool,
+    BoxFuture, Category, ChatError, ChatModel, ChatReply, Feature, Json, Message, ResponseFormat,
+    Scope, Tool,
 };
 use test_support::Act;
 
@@ -106,4 +107,55 @@ async fn reasoning_goes_back_only_to_where_it_came_from() {
         request.messages.iter().map(|turn| turn.extra.len()).collect::<Vec<_>>()
     };
     assert_eq!(model.requests().iter().map(fields).collect::<Vec<_>>(), [[1, 0, 1], [0, 0, 0]]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn later_instructions_keep_their_place_outside_the_one_system_turn() {
+    let model = Scripted::saying(["ok"]);
+    let system = Message::system;
+    let turns = [
+        system("a"),
+        system("b"),
+        Message::user("c"),
+        system("d"),
+        Message::assistant("e"),
+        system("f"),
+        Message::tool("1", "g"),
+        Message::assistant("h"),
+    ];
+    alone(&model).chat(&ChatRequest::new(turns)).await.unwrap();
+    assert_eq!(
+        texts(&model.requests()[0]),
+        ["a\n\nb", "c\n\n<system>\nd\n</system>", "e", "g", "<system>\nf\n</system>", "h"]
+    );
+}
+
+/// A model that is silent for three minutes.
+struct Loading {
+    is_local: bool,
+}
+
+impl ChatModel for Loading {
+    fn chat<'a>(&'a self, _: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
+        Box::pin(async {
+            tokio::time::sleep(SECOND * 180).await;
+            Ok(ChatReply::finished(GOOD))
+        })
+    }
+
+    fn is_local(&self) -> bool {
+        self.is_local
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_local_server_may_be_silent_for_minutes_and_only_if_no_timeout_is_set() {
+    for (is_local, timeout, is_answered) in
+        [(true, 45, true), (false, 45, false), (true, 60, false)]
+    {
+        let router = router_over(&Provider::new(Loading { is_local }), |policy| {
+            policy.timeout = SECOND * timeout
+        });
+        assert_eq!(ask(&router).await.is_ok(), is_answered);
+    }
 }

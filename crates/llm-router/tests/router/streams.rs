@@ -97,3 +97,18 @@ async fn leaving_at_a_restart_costs_no_further_call() {
         .take_while(|event| std::future::ready(!matches!(event, Ok(ChatEvent::Restart(_)))));
     assert_eq!((shown.count().await, model.requests().len()), (4, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_partial_values_of_a_long_reply_add_up_to_a_few_times_its_size() {
+    let text = format!("{{\"text\": \"{}\"}}", "word ".repeat(60_000));
+    let router = router(&Scripted::saying([text.as_str()]));
+    let question = Question::new("Write.");
+    let mut events = router.ask_stream(&question);
+    let mut bytes = 0;
+    while let Some(event) = events.next().await {
+        if let AskEvent::Partial(partial) = event.unwrap() {
+            bytes += partial.as_str().len();
+        }
+    }
+    assert!((text.len()..text.len() * 10).contains(&bytes), "{bytes}");
+}

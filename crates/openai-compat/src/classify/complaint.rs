@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Waits;
+use crate::unparsed::Unparsed;
 
 /// The statuses that OpenRouter's names for errors stand for.
 const STATUSES: [(&str, u16); 9] = [
@@ -28,8 +29,8 @@ pub struct Complaint {
     pub waits: Waits,
     /// Whether the body was an API's error, and not some web server's page.
     pub is_from_api: bool,
-    /// What the model wrote, when Groq could not parse it as the JSON or the call that was asked for.
-    pub failed_generation: Option<String>,
+    /// What the model wrote, if the server could not parse it as the JSON or the call that was asked for.
+    pub unparsed: Option<Unparsed>,
 }
 
 impl Complaint {
@@ -43,12 +44,12 @@ impl Complaint {
             };
             return Self {
                 status,
+                unparsed: Unparsed::in_message(&message),
                 message,
                 labels: String::new(),
                 code: None,
                 waits,
                 is_from_api: false,
-                failed_generation: None,
             };
         };
         // Gemini wraps its error in a list.
@@ -85,9 +86,13 @@ impl Complaint {
             .as_str()
             .map(|raw| serde_json::from_str(raw).unwrap_or_else(|_| Value::from(raw)));
         let messages = [message_of(error), message_of(raw.as_ref().unwrap_or(&metadata["raw"]))];
+        let message = messages.into_iter().flatten().collect::<Vec<_>>().join(": ");
+        let generation =
+            error["failed_generation"].as_str().map(|text| Unparsed::Text(text.into()));
         Self {
             status: status.or_else(named).unwrap_or(502),
-            message: messages.into_iter().flatten().collect::<Vec<_>>().join(": "),
+            unparsed: generation.or_else(|| Unparsed::in_message(&message)),
+            message,
             waits: Waits::from_error(error),
             labels,
             code: [&error["code"], &metadata["error_type"]]
@@ -96,7 +101,6 @@ impl Complaint {
                 .find(is_name)
                 .map(str::to_owned),
             is_from_api: true,
-            failed_generation: error["failed_generation"].as_str().map(str::to_owned),
         }
     }
 

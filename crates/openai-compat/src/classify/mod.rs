@@ -2,15 +2,17 @@
 
 mod complaint;
 mod refused;
+mod tokens;
 mod waits;
 
 use std::time::{Duration, SystemTime};
 
-use llm_core::{Category, ChatError, ChatRequest, Feature, Scope, Usage, text::excerpt};
+use llm_core::{Category, ChatError, ChatReply, ChatRequest, Feature, Scope, Usage, text::excerpt};
 use serde_json::Value;
 pub use waits::Waits;
 
 use self::complaint::Complaint;
+use crate::unparsed::Unparsed;
 
 /// OpenAI's code for a prompt that does not fit, which agents take as the sign to shorten their history.
 const TOO_LONG: &str = "context_length_exceeded";
@@ -19,7 +21,7 @@ const TOO_LONG: &str = "context_length_exceeded";
 pub enum Failure {
     /// An error status, or an error object under HTTP 200.
     Complaint(Box<Complaint>, Usage),
-    Empty(Usage),
+    Empty(Box<ChatReply>),
     /// The start of a body that is not a chat completion.
     Unreadable(String),
     Refusal(String, Usage),
@@ -58,9 +60,9 @@ impl Failure {
         }
     }
 
-    pub fn failed_generation(&self) -> Option<&str> {
+    pub fn unparsed(&self) -> Option<&Unparsed> {
         match self {
-            Self::Complaint(complaint, _) => complaint.failed_generation.as_deref(),
+            Self::Complaint(complaint, _) => complaint.unparsed.as_ref(),
             _ => None,
         }
     }
@@ -69,10 +71,14 @@ impl Failure {
         let request = |category, message: String| ChatError::new(category, Scope::Request, message);
         let (mut error, billed) = match self {
             Self::Complaint(complaint, billed) => (judge(&complaint, sent, now), billed),
-            Self::Empty(billed) => {
+            Self::Empty(reply) => {
+                let billed = reply.usage;
                 let mut error =
                     request(Category::Upstream5xx, "the reply is empty; try again".into());
                 error.is_empty_reply = true;
+                if reply.finish == Some(llm_core::FinishReason::Stop) {
+                    error.empty_reply = Some(reply);
+                }
                 (error, billed)
             }
             Self::Unreadable(text) => {
@@ -108,16 +114,27 @@ fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatE
     use {Category::*, Scope::*};
     let says = |phrases: &[&str]| complaint.says(phrases);
     let mut wait = complaint.waits.duration(now, complaint.status == 429);
-    let is_bad_output = complaint.failed_generation.is_some();
-    let feature = refused::feature(complaint, request).filter(|_| !is_bad_output);
-    let parameter =
-        refused::parameter(complaint, request).filter(|_| !is_bad_output && feature.is_none());
-    let refused = feature.or(parameter.map(|_| Feature::Parameter));
+    let is_bad_output = complaint.unparsed.is_some();
+    let mut refused = None;
+    let mut parameter = None;
+    let mut max_tokens = None;
+    if is_bad_output {
+        // Its words are the model's, and say nothing of the request.
+    } else if let Some(feature) = refused::feature(complaint, request) {
+        refused = Some(feature);
+    } else if let Some(excess) = tokens::excess(complaint, request) {
+        refused = Some(excess.feature);
+        max_tokens = excess.most;
+    } else if let Some(name) = refused::parameter(complaint, request) {
+        refused = Some(Feature::Parameter);
+        parameter = Some(name.to_owned());
+    }
+    let is_too_long = tokens::is_too_long(complaint);
     let reset;
     let (category, scope, remedy) = match complaint.status {
         _ if is_bad_output => (Upstream5xx, Request, "try again"),
         402 if refused.is_some() => (Permanent, Request, "set a lower token limit, or add credit"),
-        _ if refused == Some(Feature::MaxTokens) => {
+        _ if matches!(refused, Some(Feature::MaxTokens | Feature::TotalTokens)) => {
             (Permanent, Request, "lower the token limit, or shorten the prompt")
         }
         _ if refused.is_some() => {
@@ -178,7 +195,7 @@ fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatE
         400 if says(&["not a valid model", "model_not_found"]) => {
             (Permanent, Model, "check the model's name")
         }
-        400 | 413 if says(&["context", "too long", "too large"]) => {
+        400 | 413 if is_too_long || says(&["context", "too long", "too large"]) => {
             (Permanent, Request, "shorten the prompt, or use a model with a longer context")
         }
         408 | 504 | 524 => (Timeout, Request, "try again"),
@@ -200,18 +217,11 @@ fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatE
     let mut error =
         ChatError::new(category, scope, format!("HTTP {}{said}; {remedy}", complaint.status));
     error.status = Some(complaint.status);
-    let is_too_long = complaint.status < 500
-        && says(&[
-            "context length",
-            "context size",
-            "context window",
-            "context_size",
-            "prompt is too long",
-        ]);
+
     error.code = if is_too_long { Some(TOO_LONG.to_owned()) } else { complaint.code.clone() };
     error.refused = refused;
-    error.parameter = parameter.map(str::to_owned);
-    error.max_tokens = refused::affordable_tokens(complaint);
+    error.parameter = parameter;
+    error.max_tokens = max_tokens;
     error.retry_after = wait.filter(|_| category.is_retryable());
     error
 }

@@ -4,80 +4,58 @@ use llm_core::{ChatRequest, Feature, REASONING_FIELDS, ResponseFormat};
 
 use super::complaint::Complaint;
 
-/// The part of the request that a complaint is about, if it is one that can be left out.
+const DENIALS: &[&str] = &[
+    "support", "not enabled", "unavailable", "not allowed", "unknown", "unrecognized", "invalid",
+    "must be", "requires",
+];
+const BAD_SCHEMA: &[&str] = &[
+    "invalid json schema in format",
+    "invalid schema",
+    "failed to parse grammar",
+    "schema conversion failed",
+];
+/// How a local server fails on a grammar that it took but cannot run.
+const GRAMMAR_CRASH: &[&str] = &["runner has unexpectedly stopped", "failed to parse input at pos"];
+const SYSTEM: &[&str] =
+    &["developer instruction", "system role", "system message", "system prompt", "'system'"];
+const FORMAT: &[&str] = &[
+    "response_format",
+    "response format",
+    "json_schema",
+    "json_object",
+    "json mode",
+    "structured output",
+    "structured_output",
+];
+const TOOLS: &[&str] = &[
+    "support tools", "tool use", "tool choice", "tool calling", "function calling", "tools param",
+];
+
+/// The part of the request that a complaint is about, if it is one that can be changed or left out.
 pub fn feature(complaint: &Complaint, request: &ChatRequest) -> Option<Feature> {
     let says = |phrases: &[&str]| complaint.says(phrases);
-    if says(&[
-        "invalid json schema in format",
-        "invalid schema",
-        "failed to parse grammar",
-        "schema conversion failed",
-    ]) {
-        return Some(Feature::ThisSchema);
-    }
-    // So a local server fails on a grammar that it took but cannot run.
     let has_pattern = matches!(&request.format, ResponseFormat::JsonSchema(schema) if schema.as_str().contains("\"pattern\""));
-    if has_pattern && says(&["runner has unexpectedly stopped", "failed to parse input at pos"]) {
+    if says(BAD_SCHEMA) || (has_pattern && says(GRAMMAR_CRASH)) {
         return Some(Feature::ThisSchema);
     }
-    let denies = says(&[
-        "support", "not enabled", "unavailable", "not allowed", "unknown", "unrecognized",
-        "invalid", "must be", "requires",
-    ]);
+    let has_choice = request.tool_choice.is_required || request.tool_choice.forbids_calls();
+    // Local servers answer 500 for what their chat template refuses.
     match complaint.status {
-        402 if affordable_tokens(complaint).is_some() => Some(Feature::MaxTokens),
+        400 | 404 | 422 | 500 if has_choice && says(&["tool_choice"]) => Some(Feature::ToolChoice),
         404 if says(&["support tool use"]) => Some(Feature::Tools),
         404 if says(&["handle the requested parameters"]) => Some(Feature::ResponseFormat),
-        400 | 422 | 501
-            if says(&[
-                "developer instruction",
-                "system role",
-                "system message",
-                "system prompt",
-                "'system'",
-            ]) && denies =>
-        {
-            Some(Feature::SystemMessage)
+        400 if says(&["thought_signature", "thought signature"]) => Some(Feature::MissingSignature),
+        400 if says(&["reasoning_content"]) && says(&["passed back", "missing"]) => {
+            Some(Feature::MissingReasoning)
         }
-        400 | 422 | 501
-            if says(&[
-                "response_format",
-                "response format",
-                "json_schema",
-                "json_object",
-                "json mode",
-                "structured output",
-                "structured_output",
-            ]) =>
-        {
-            Some(Feature::ResponseFormat)
-        }
-        400 | 422 | 501
-            if says(&[
-                "support tools", "tool use", "tool choice", "tool calling", "function calling",
-                "tools param",
-            ]) && denies =>
-        {
-            Some(Feature::Tools)
-        }
+        400 | 422 | 500 | 501 if says(SYSTEM) && says(DENIALS) => Some(Feature::SystemMessage),
+        400 | 422 | 501 if says(FORMAT) => Some(Feature::ResponseFormat),
+        400 | 422 | 500 | 501 if says(TOOLS) && says(DENIALS) => Some(Feature::Tools),
         400 | 422 if says(&["max_tokens"]) && says(&["use 'max_completion_tokens'"]) => {
             Some(Feature::MaxTokensName)
         }
-        400 | 422 if says(&["max_tokens", "max_completion_tokens", "maxoutputtokens"]) => {
-            Some(Feature::MaxTokens)
-        }
-        400 | 422 if says(&["temperature", "top_p"]) && says(&["support"]) => {
-            Some(Feature::Sampling)
-        }
         _ => None,
     }
-}
-
-/// OpenRouter checks the credit against the token limit, and with none against the model's own.
-pub fn affordable_tokens(complaint: &Complaint) -> Option<u32> {
-    /// With fewer, the account is as good as empty.
-    const FEWEST: u32 = 64;
-    complaint.number_after("can only afford").filter(|tokens| *tokens >= FEWEST)
 }
 
 /// A field that the complaint names, in any wording, and that `request` has but can go without.

@@ -7,7 +7,7 @@ const UNFINISHED: &str = "Error: the call was cancelled, and may or may not have
 
 pub struct History {
     messages: Vec<Message>,
-    /// Where the user's own messages are. The others of that role are our notes on calls.
+    /// Where the user's messages are.
     turns: Vec<usize>,
     /// In tokens.
     pub budget: usize,
@@ -38,13 +38,12 @@ impl History {
         self.messages.push(message);
     }
 
-    /// Adds a reply, a result for each of its calls that says it is unfinished, and any `note`.
-    pub fn add_round(&mut self, reply: Message, note: &str) {
+    /// Adds a reply, and a result for each of its calls that says it is unfinished.
+    pub fn add_round(&mut self, reply: Message) {
         let results: Vec<_> =
             reply.tool_calls.iter().map(|call| Message::tool(&call.id, UNFINISHED)).collect();
         self.messages.push(reply);
         self.messages.extend(results);
-        self.messages.extend((!note.is_empty()).then(|| Message::user(note)));
     }
 
     pub fn answer(&mut self, id: &str, result: String) {

@@ -1,18 +1,19 @@
 //! The loop of asking a model, running its calls, and giving it the results.
 
 mod history;
-mod prompted;
+
 mod run;
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::TryStreamExt;
 use llm_core::{
-    BoxFuture, BoxStream, ChatError, ChatModel, ChatRequest, Emitter, Feature, Message, ToolCall,
-    Usage, event_stream,
+    Answer, AskError, AskErrorKind, BoxFuture, BoxStream, Category, ChatEvent, ChatRequest,
+    ClimbEvent, Climber, Emitter, Message, ToolCall, ToolChoice, Usage, event_stream,
 };
 
 use self::history::History;
+pub use self::run::RunError;
 use crate::{Call, CallError, Parsed, Piece, Toolbox};
 
 /// What happens in a turn.
@@ -37,7 +38,7 @@ pub enum Event {
         /// The call's id.
         id: String,
         /// What the model is told: the result, or what went wrong.
-        output: Result<String, String>,
+        output: Result<String, RunError>,
     },
     /// A call is not being run. Unless it is an illustration, the model is told why.
     Error(CallError),
@@ -61,11 +62,14 @@ pub struct Summary {
 
 type Approver = dyn Fn(Call) -> BoxFuture<'static, bool> + Send + Sync;
 
-/// A conversation with tools. Give it a router as its model, to have retries and fallbacks.
+/// A conversation with tools. Each reply is a climb: a model whose calls are unsound is asked again,
+/// and then the next one.
 ///
 /// A tool runs only after the reply that calls it has wholly arrived, so a retry never runs it twice.
+#[derive(derive_more::Debug)]
+#[debug("Conversation({tools:?}, {} messages)", self.history().len())]
 pub struct Conversation {
-    model: Arc<dyn ChatModel>,
+    models: Box<dyn Climber<Parsed>>,
     tools: Toolbox,
     /// The settings and standing messages of every request.
     template: ChatRequest,
@@ -73,22 +77,32 @@ pub struct Conversation {
     max_rounds: usize,
     timeout: Duration,
     approver: Option<Box<Approver>>,
-    /// Whether the tools are described in the prompt, since the server refused them.
-    is_prompted: bool,
+}
+
+impl Toolbox {
+    /// The final answer to `prompt`, from `models` that may call these tools on the way to it.
+    ///
+    /// For approval, events and later turns, use a [`Conversation`].
+    pub async fn ask(
+        &self,
+        models: &(impl Climber<Parsed> + Clone + 'static),
+        prompt: &str,
+    ) -> Result<String, AskError> {
+        Conversation::new(models.clone(), self.clone()).ask(prompt).await
+    }
 }
 
 impl Conversation {
     /// A conversation of at most 5 rounds a turn, 60 s a call, and about 24,000 tokens of history.
-    pub fn new(model: impl ChatModel + 'static, tools: Toolbox) -> Self {
+    pub fn new(models: impl Climber<Parsed> + 'static, tools: Toolbox) -> Self {
         Self {
-            model: Arc::new(model),
+            models: Box::new(models),
             tools,
             template: ChatRequest::default(),
             history: History::new(24_000),
             max_rounds: 5,
             timeout: Duration::from_secs(60),
             approver: None,
-            is_prompted: false,
         }
     }
 
@@ -131,18 +145,38 @@ impl Conversation {
         self.history.messages()
     }
 
+    /// The final answer of one turn.
+    ///
+    /// # Errors
+    /// If no model gave a sound reply, or the last one was cut off or still called tools.
+    pub async fn ask(&mut self, text: &str) -> Result<String, AskError> {
+        let message = "the model had not finished; allow more rounds or more tokens";
+        let mut unfinished = AskError::new(AskErrorKind::NoValidAnswer, message);
+        let mut events = self.send(text);
+        while let Some(event) = events.try_next().await? {
+            match event {
+                Event::Done(summary) if summary.is_complete => return Ok(summary.text),
+                Event::Done(summary) => unfinished.reply = Some(summary.text),
+                _ => {}
+            }
+        }
+        Err(unfinished)
+    }
+
     /// One turn. It ends with [`Event::Done`], or with the model's failure.
     ///
     /// Dropping the stream cancels the request and any running tools; the conversation can go on.
-    pub fn send<'a>(&'a mut self, text: &str) -> BoxStream<'a, Result<Event, ChatError>> {
+    pub fn send<'a>(&'a mut self, text: &str) -> BoxStream<'a, Result<Event, AskError>> {
         let message = Message::user(text);
         event_stream(move |events| async move {
             self.history.begin_turn(message);
             let mut summary = Summary::default();
             loop {
-                let parsed = self.reply(&events).await?;
+                self.history.trim();
+                let answer = self.reply(summary.rounds, &events).await?;
                 summary.rounds += 1;
-                summary.usage = summary.usage + parsed.metadata.usage;
+                summary.usage = summary.usage + answer.usage();
+                let parsed = answer.value;
                 let is_whole = parsed.metadata.is_complete;
                 summary.text.clone_from(&parsed.text);
                 let goes_on = self.act(parsed, &events).await;
@@ -155,52 +189,51 @@ impl Conversation {
         })
     }
 
-    async fn reply(&mut self, events: &Emitter<Event>) -> Result<Parsed, ChatError> {
-        self.history.trim();
-        loop {
-            let mut request = self.template.clone();
-            request.messages.extend_from_slice(self.history.messages());
-            match self.is_prompted {
-                true => self.tools.describe_in(&mut request.messages),
-                false => request.tools.extend(self.tools.declarations().cloned()),
-            }
-            match self.read(&request, events).await {
-                Err(error) if error.refused == Some(Feature::Tools) && !self.is_prompted => {
-                    tracing::info!("the server refuses tools, so they go in the prompt");
-                    self.is_prompted = true;
-                }
-                result => return result,
-            }
-        }
-    }
-
-    async fn read(
+    /// The next sound reply, after this many `rounds` of the turn.
+    async fn reply(
         &self,
-        request: &ChatRequest,
+        rounds: usize,
         events: &Emitter<Event>,
-    ) -> Result<Parsed, ChatError> {
-        let earlier_ids = self
-            .history()
-            .iter()
-            .flat_map(|message| &message.tool_calls)
-            .map(|call| call.id.clone());
-        let mut stream = self.model.stream(request);
-        let mut parser = self.tools.parser().avoiding(earlier_ids);
-        while let Some(event) = stream.next().await {
-            for piece in parser.push(event?) {
-                events.emit(Event::Said(piece)).await;
+    ) -> Result<Answer<Parsed>, AskError> {
+        let mut request = self.template.clone();
+        request.messages.extend_from_slice(self.history.messages());
+        // A call that was demanded of every round would leave none for the answer.
+        request.tool_choice.is_required &= rounds == 0;
+        let judge = self.tools.judge(&request, ToolChoice::default());
+        let mut climb = self.models.climb_stream(&request, &judge);
+        let mut parser = self.tools.parser();
+        loop {
+            let (said, errors) = match climb.try_next().await? {
+                Some(ClimbEvent::Reply(ChatEvent::Restart(cause))) => {
+                    let (_, taken_back) =
+                        std::mem::replace(&mut parser, self.tools.parser()).finish();
+                    let was_judged = cause.category == Category::Permanent;
+                    (vec![Piece::Restart], if was_judged { taken_back.errors } else { Vec::new() })
+                }
+                Some(ClimbEvent::Reply(event)) => (parser.push(event), Vec::new()),
+                Some(ClimbEvent::Answer(answer)) => {
+                    for piece in parser.finish().0 {
+                        events.emit(Event::Said(piece)).await;
+                    }
+                    return Ok(answer);
+                }
+                _ => {
+                    return Err(AskError::new(
+                        AskErrorKind::Unavailable,
+                        "the climb ended with no answer; try again",
+                    ));
+                }
+            };
+            for event in
+                errors.into_iter().map(Event::Error).chain(said.into_iter().map(Event::Said))
+            {
+                events.emit(event).await;
             }
         }
-        let (pieces, parsed) = parser.finish();
-        for piece in pieces {
-            events.emit(Event::Said(piece)).await;
-        }
-        Ok(parsed)
     }
 
-    /// Records a reply and runs its calls. Says whether the model has anything to be told.
+    /// Records a reply and runs its calls. Says whether it made any.
     async fn act(&mut self, parsed: Parsed, events: &Emitter<Event>) -> bool {
-        let faults = parsed.faults();
         let Parsed { text, calls, errors, metadata, .. } = parsed;
         let mut reply = Message::assistant(if text.trim().is_empty() && calls.is_empty() {
             "(no answer)"
@@ -214,23 +247,14 @@ impl Conversation {
         }
         if !calls.is_empty() {
             reply.extra = metadata.reasoning_turn.extra;
-            reply.provider = metadata.reasoning_turn.provider;
         }
-        let goes_on = !calls.is_empty() || faults.is_some();
-        self.history.add_round(reply, &faults.unwrap_or_default());
+        reply.provider = metadata.reasoning_turn.provider;
+        let goes_on = !calls.is_empty();
+        self.history.add_round(reply);
         for error in errors {
             events.emit(Event::Error(error)).await;
         }
         self.run_all(calls, events).await;
         goes_on
-    }
-}
-
-impl fmt::Debug for Conversation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Conversation")
-            .field("tools", &self.tools)
-            .field("messages", &self.history().len())
-            .finish_non_exhaustive()
     }
 }

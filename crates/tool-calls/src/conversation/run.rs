@@ -12,6 +12,27 @@ use crate::{Call, Progress, Toolbox};
 /// The most characters of a result that the model is shown.
 const MAX_RESULT: usize = 32_000;
 
+/// Why a call gave no result. The model is told this text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// It was not approved.
+    #[error("the user declined this call")]
+    Declined,
+    /// The tool was only declared.
+    #[error("this tool cannot be run here")]
+    NotRunnable,
+    /// It took longer than this.
+    #[error("the tool was stopped after {0:?}")]
+    TimedOut(Duration),
+    /// The tool panicked.
+    #[error("the tool crashed")]
+    Crashed,
+    /// The tool failed, in these words.
+    #[error("{0}")]
+    Failed(String),
+}
+
 impl Conversation {
     pub(super) async fn run_all(&mut self, calls: Vec<Call>, events: &Emitter<Event>) {
         let mut running = FuturesUnordered::new();
@@ -27,9 +48,9 @@ impl Conversation {
                 let output = if is_approved {
                     run(tools, &call, timeout, events).await
                 } else {
-                    Err("the user declined this call".into())
+                    Err(RunError::Declined)
                 };
-                (call.id, output.map(shorten).map_err(shorten))
+                (call.id, output)
             });
         }
         while let Some((id, output)) = running.next().await {
@@ -45,11 +66,11 @@ async fn run(
     call: &Call,
     timeout: Duration,
     events: &Emitter<Event>,
-) -> Result<String, String> {
+) -> Result<String, RunError> {
     let handler = tools
         .find(&call.name)
         .and_then(|entry| entry.handler.as_ref())
-        .ok_or("this tool cannot be run here")?;
+        .ok_or(RunError::NotRunnable)?;
     let (sender, mut news) = mpsc::channel(16);
     let work = AssertUnwindSafe(async { handler(call.arguments.clone(), Progress(sender)).await })
         .catch_unwind();
@@ -66,9 +87,12 @@ async fn run(
     while let Ok(text) = news.try_recv() {
         tell(text).await;
     }
-    output
-        .map_err(|_| format!("the tool was stopped after {timeout:?}"))?
-        .map_err(|_| "the tool crashed")?
+    match output {
+        Ok(Ok(Ok(result))) => Ok(shorten(result)),
+        Ok(Ok(Err(words))) => Err(RunError::Failed(shorten(words))),
+        Ok(Err(_)) => Err(RunError::Crashed),
+        Err(_) => Err(RunError::TimedOut(timeout)),
+    }
 }
 
 fn shorten(mut text: String) -> String {

@@ -28,6 +28,7 @@ mod tagged;
 mod tokens;
 
 pub use cursor::{Cursor, Read, any_tag, sees};
+pub use envelope::object;
 pub use found::Found;
 use nom::{Parser, branch::alt, combinator::not, sequence::terminated};
 
