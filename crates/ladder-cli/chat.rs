@@ -70,7 +70,7 @@ async fn talk(args: &Args, settings: &Settings, tools: Toolbox) -> Outcome {
     template.max_tokens = args.max_tokens;
     template.temperature = args.temperature.or(ladder.router().policy().temperature);
     template.optional.extend(args.temperature.is_none().then_some("temperature"));
-    let mut conversation = Conversation::new(ladder.router().clone(), tools)
+    let mut conversation = Conversation::new(ladder, tools)
         .with_request(template)
         .with_max_rounds(args.max_rounds.get())
         .with_timeout(Duration::from_millis(args.tool_timeout_ms))

@@ -354,6 +354,16 @@ impl Asker for Ladder {
     }
 }
 
+impl<T: Send> llm_core::Climber<T> for Ladder {
+    fn climb_stream<'a>(
+        &'a self,
+        request: &'a ChatRequest,
+        judge: &'a dyn llm_core::Judge<Output = T>,
+    ) -> BoxStream<'a, Result<llm_core::ClimbEvent<T>, AskError>> {
+        self.router.climb_stream(request, judge)
+    }
+}
+
 /// Plain chat gets the retries and fallbacks, and its content is left alone.
 impl ChatModel for Ladder {
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
