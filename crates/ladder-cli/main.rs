@@ -23,6 +23,7 @@ mod schema;
 mod serve;
 mod status;
 mod tool_calls;
+mod tune;
 mod verify;
 mod work;
 
@@ -57,6 +58,8 @@ enum Command {
     Ask(ask::Args),
     /// Fill a schema from each of many documents, with values that are in them
     Extract(extract::Args),
+    /// Score models on your own cases, and find the cheapest plan that is as right as the best
+    Tune(tune::Args),
     /// Find the tool calls in a model's reply, and validate them
     ToolCalls(tool_calls::Args),
     /// Talk to a model, which can use programs and MCP servers as its tools
@@ -94,6 +97,7 @@ fn main() -> ExitCode {
         Command::Fix(args) => fix::run(&args),
         Command::Ask(args) => block_on(ask::run(&args)),
         Command::Extract(args) => block_on(extract::run(&args)),
+        Command::Tune(args) => block_on(tune::run(&args)),
         Command::ToolCalls(args) => tool_calls::run(&args),
         Command::Chat(args) => block_on(chat::run(&args)),
         Command::Status(args) => status::run(&args),

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod abm;
+mod agreement;
 mod ask;
 mod ask_inputs;
 mod batch;

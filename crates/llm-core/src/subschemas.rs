@@ -67,6 +67,13 @@ impl<'a> Subschemas<'a> {
         names.filter(|name| seen.insert(name.clone())).collect()
     }
 
+    /// Whether some subschema names this JSON type, such as `array`.
+    pub fn has_type(&self, name: &str) -> bool {
+        let types = self.schemas.iter().filter_map(|schema| schema.get("type"));
+        let mut names = types.flat_map(|named| named.items().unwrap_or_else(|| vec![named]));
+        names.any(|named| named.string().is_some_and(|named| named == name))
+    }
+
     /// Whether the list at `pointer` gives each position a meaning of its own.
     pub fn has_tuple_at(self, pointer: &str) -> bool {
         let place =

@@ -2,6 +2,7 @@
 
 mod config;
 mod error;
+mod export;
 mod layers;
 pub(crate) mod presets;
 mod providers;

@@ -140,9 +140,10 @@ fn custom(
     let mut custom = upstream(CUSTOM, provider, layers, env)?;
     custom.is_key_optional = true;
     custom.is_ollama |= ollama.is_some_and(|ollama| ollama.endpoint == custom.endpoint);
+    custom.is_key_withheld = layers.is_found(origin);
     if custom.is_ollama {
         custom.keys.clear();
-    } else if layers.is_found(origin) && !custom.keys.is_empty() {
+    } else if custom.is_key_withheld && !custom.keys.is_empty() {
         custom.keys.clear();
         warnings.push(format!(
             "{origin} in this folder names {}, which does not get {ENDPOINT_KEY}; {TRUST}",

@@ -32,6 +32,8 @@ pub struct Upstream {
     pub is_key_optional: bool,
     /// Whether only a file that the user has not vouched for says to send anything there.
     pub is_untrusted: bool,
+    /// Whether only such a file names it, so that it gets no key.
+    pub is_key_withheld: bool,
     pub is_ollama: bool,
     /// Setting up TLS takes time, so it waits until the provider is used.
     clients: OnceLock<Result<Vec<Client>, ProviderError>>,
@@ -74,6 +76,7 @@ impl Upstream {
             header_variables,
             is_key_optional: names.count() == 0,
             is_untrusted: false,
+            is_key_withheld: false,
             clients: OnceLock::new(),
             config,
         })
