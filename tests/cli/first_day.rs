@@ -99,8 +99,8 @@ fn a_file_that_is_not_utf8_only_in_its_last_byte_is_refused() {
 #[test]
 fn an_endpoint_with_no_model_lists_its_models() {
     let listing = json!({"data": [{"id": "llama3.2"}, {"id": "qwen3"}]});
-    let server = Server::by(move |_| Response::json(200, &listing));
-    let shell = Shell::new().file("tools.json", "[]").with_listing();
+    let server = Server::by(move |_| Response::json(200, &listing)).with_listing();
+    let shell = Shell::new().file("tools.json", "[]");
     for command in [
         "ask Go",
         "extract --schema schema.json",

@@ -58,7 +58,7 @@ fn a_model_that_must_reason_still_sorts_requests() {
             r#"{"mode": "FAST", "confidence": "high", "reasoning": "It asks for one."}"#,
         ),
     });
-    let ran = Shell::openrouter(&server).run("doc chat Write --mode auto", "");
+    let ran = Shell::openrouter(&server).run("doc chat Write --mode auto", "Text.");
     let efforts: Vec<_> = server
         .requests()
         .iter()

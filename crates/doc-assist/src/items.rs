@@ -100,8 +100,9 @@ pub fn read(
     } else {
         ["provocation", "note", "summary"]
     };
-    let is_real =
-        |text: &String| schema.reject_echo(&serde_json::json!({"note": text}).into()).is_ok();
+    let is_real = |text: &String| {
+        schema.reject_echo(&serde_json::json!({"anchor": {}, "note": text}).into()).is_ok()
+    };
     let field = |names: &[&str]| text(item, names).filter(is_real);
     let dropped =
         |reason: &str| Dropped { quote: exact.clone(), note: field(&names), reason: reason.into() };

@@ -12,7 +12,6 @@ use ladder::{
 pub const REFUSAL: &str = "refusal";
 
 /// A reply on its way out.
-#[expect(clippy::large_enum_variant, reason = "a box would cost an allocation for each token")]
 pub enum Progress {
     /// A piece that will not be taken back.
     Piece(ChatEvent),

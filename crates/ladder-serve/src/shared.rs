@@ -29,8 +29,9 @@ impl Shared {
         let ladder = Ladder::for_models(&settings, &[] as &[&str])?;
         options.fallback.iter().try_for_each(|stage| ladder.stage(stage).map(drop))?;
         let mut providers = BTreeSet::new();
-        for stage in options.fallback.iter().chain([&options.default_stage]) {
-            let stage = ladder.with_models(settings.stage(stage).unwrap_or_default());
+        let stages = options.fallback.iter().chain([&options.default_stage]);
+        for stage in stages.filter_map(|name| settings.stage(name)) {
+            let stage = ladder.with_models(&Vec::from_iter(stage.all_models()));
             providers.extend(
                 stage
                     .router()

@@ -5,9 +5,6 @@
 #[non_exhaustive]
 pub enum Error {
     /// A setting is missing or wrong.
-    #[error("{0}")]
-    Config(String),
-    /// A setting is missing or wrong.
     #[cfg(feature = "http")]
     #[error(transparent)]
     Settings(#[from] crate::SettingsError),

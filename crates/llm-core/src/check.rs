@@ -30,6 +30,8 @@ pub struct Complaint {
     pub message: String,
     /// Whether the check itself is at fault, so that no other reply could pass it.
     pub is_fatal: bool,
+    /// Whether the model has had its chance, so that only another is worth asking.
+    pub is_final: bool,
     /// What of the value would pass, to be the answer if no model does better.
     pub fallback: Option<Fallback>,
 }
@@ -37,7 +39,7 @@ pub struct Complaint {
 impl Complaint {
     /// Something wrong with the value.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_fatal: false, fallback: None }
+        Self { message: message.into(), is_fatal: false, is_final: false, fallback: None }
     }
 
     /// Something wrong with the check, which ends the question with no further call.

@@ -60,8 +60,8 @@ mod schema;
 mod service;
 mod subschemas;
 pub mod text;
-mod usage;
 mod tool;
+mod usage;
 mod whole;
 mod without_tools;
 
@@ -89,5 +89,5 @@ pub use report::{Certainty, Ending, Repair, RepairKind, Repaired};
 pub use schema::{Schema, SchemaCompiler, Violation, Violations};
 pub use service::{Service, ServiceError};
 pub use subschemas::Subschemas;
-pub use usage::{CostSource, Expense, Price, Usage};
 pub use tool::{Tool, ToolChoice};
+pub use usage::{CostSource, Expense, Price, Usage};

@@ -32,7 +32,13 @@ impl Judge for ValueJudge<'_> {
                 if let Some((fallback, model)) = complaint.fallback.zip(reply.model.clone()) {
                     self.offer(fallback, read, model).await;
                 }
-                let remedy = if complaint.is_fatal { Remedy::GiveUp } else { Remedy::AskAgain };
+                let remedy = if complaint.is_fatal {
+                    Remedy::GiveUp
+                } else if complaint.is_final {
+                    Remedy::NextModel
+                } else {
+                    Remedy::AskAgain
+                };
                 return Err(Flaw::new(complaint.message, remedy));
             }
             Ok(read)

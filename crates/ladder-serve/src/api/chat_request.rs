@@ -51,7 +51,7 @@ fn add_tool(mut fields: Object, chat: &mut ChatRequest) -> Result<(), String> {
         }
         Some("custom") => {
             return Err(
-                "custom tools are taken only at /v1/responses; send this one as a function".into()
+                "custom tools are taken only at /v1/responses; send this one as a function".into(),
             );
         }
         // Such as a provider's own web search. The upstream speaks this API, so it may know the tool.

@@ -18,7 +18,7 @@ fn across(upstream: Server, other: &Server) -> Proxy {
         let mut provider = ProviderConfig::default();
         provider.endpoint = Some(other.url.clone());
         config.providers.insert("other".into(), provider);
-        config.stages.insert("draft".into(), vec!["first".into(), "second@other".into()]);
+        config.stages.insert("draft".into(), ["first", "second@other"].into_iter().collect());
     })
 }
 

@@ -85,7 +85,7 @@ async fn without_local_repair_every_malformed_reply_goes_to_the_repair_model() {
 
 #[tokio::test(start_paused = true)]
 async fn a_guess_counts_only_when_allowed_and_says_so() {
-    let model = Scripted::saying(["{bird: 'rook', bird: 'wren', count: 3}"]);
+    let model = Scripted::saying(["{bird: 'wren', count: 3, ...}"]);
     let answer = ask(&router_over(&Provider::new(model), |policy| policy.accept_guess = true))
         .await
         .unwrap();
