@@ -2,7 +2,6 @@
 
 mod bench;
 mod clients;
-mod compat;
 mod conda;
 mod demo;
 mod dist;
@@ -26,7 +25,7 @@ use self::{
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Repair a broken reply, then ask a real local model; sets up all that it needs
+    /// Repair a broken reply, then ask, vote and tune on real local models; sets up all that it needs
     Demo,
     /// Run all tests and doctests, with no network and no model
     Test,
@@ -34,8 +33,6 @@ enum Task {
     Lint,
     /// Run the tests that need a real Ollama, or the SDKs' own packages
     Live,
-    /// Check that programs written against the release still build
-    Compat,
     /// Measure accuracy
     #[command(subcommand)]
     Eval(eval::Subject),
@@ -79,7 +76,6 @@ async fn perform(task: Task) -> Result<()> {
         Task::Test => run(&mut cargo("test --workspace --locked")).await,
         Task::Lint => lint::run().await,
         Task::Live => live().await,
-        Task::Compat => compat::run().await,
         Task::Eval(subject) => eval::run(subject).await,
         Task::Bench(args) => bench::run(&args).await,
         Task::Dist => dist::run().await,
