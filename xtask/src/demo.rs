@@ -1,21 +1,23 @@
 //! `cargo xtask demo`.
 
-use anyhow::{Result, ensure};
-use ladder::{Json, llm_core::text::printable};
+use anyhow::{Context, Result, ensure};
+use ladder::llm_core::text::printable;
 use serde_json::Value;
+use tokio::process::Command;
 
 use crate::{
-    model::{self, LocalModel},
-    shell::{self, cargo, command, show},
+    model::{self, LocalModel, SMALL, TINY},
+    shell::{self, cargo, ladder, show},
 };
 
 const REPLY: &str = "examples/broken-reply.txt";
 const SCHEMA: &str = "examples/contact.schema.json";
+const CITY: &str = "examples/city.schema.json";
+const CASES: &str = "examples/cases.jsonl";
 const PROMPT: &str = "Extract the contact details. Text: This is Maria Okafor from Brightline Ltd, mail me at maria@brightline.example.";
 
 pub async fn run() -> Result<()> {
     shell::run(&mut cargo("build --locked --bin ladder")).await?;
-    let ladder = || command(shell::target().join("debug/ladder"));
 
     println!(
         "\n1. Repairing a broken reply, with no model\n\n{}",
@@ -27,41 +29,71 @@ pub async fn run() -> Result<()> {
         "\n2. Asking a real model, SmolLM2-360M-Instruct (a 724 MB download the first time)\n"
     );
     let Some(ollama) = model::find_ollama().await else {
-        println!("The live half was skipped, since there is no Ollama: {}.", model::HOW_TO_INSTALL);
+        println!("The rest was skipped, since there is no Ollama: {}.", model::HOW_TO_INSTALL);
         return Ok(());
     };
     let model = LocalModel::start(ollama).await?;
-    let mut ask = ladder();
-    ask.args([
-        "ask",
-        PROMPT,
-        "--schema",
-        SCHEMA,
-        "--endpoint",
-        &model.endpoint,
-        "--model",
-        model::NAME,
-    ]);
-    ask.args(["--max-tokens", "200", "--timeout-ms", "120000", "--report"])
-        .env_remove("OPENAI_API_KEY");
-    println!("$ {}", show(&ask));
-    let output = ask.output().await?;
+    let shown = with_model(&model).await;
     model.stop().await;
+    shown
+}
 
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let report = Json::new(String::from_utf8(output.stdout)?)?;
-    for (number, attempt) in
-        (1..).zip(report.decode::<Value>()?["attempts"].as_array().into_iter().flatten())
-    {
-        let word = |name: &str| attempt[name].as_str().unwrap_or_default().to_owned();
+/// The built command, with `arguments`, on our own Ollama.
+fn ladder_on(model: &LocalModel, arguments: &[&str]) -> Command {
+    let mut ladder = ladder();
+    ladder.args(arguments).args(["--endpoint", &model.endpoint]);
+    ladder.args(["--max-tokens", "200", "--timeout-ms", "120000"]);
+    ladder.env("OLLAMA_HOST", &model.endpoint);
+    ladder
+}
+
+/// Shows the report of `ask`. A vote that ends in no agreement is a report too.
+async fn ask(model: &LocalModel, arguments: &[&str]) -> Result<bool> {
+    let mut ask = ladder_on(model, arguments);
+    println!("$ {}", show(ask.arg("--report")));
+    let output = ask.output().await?;
+    let report: Value = serde_json::from_slice(&output.stdout)
+        .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
+    for (number, attempt) in (1..).zip(report["attempts"].as_array().into_iter().flatten()) {
+        let word = |name: &str| printable(attempt[name].as_str().unwrap_or_default()).into_owned();
+        let (model, rung, outcome) = (word("model"), word("rung"), word("outcome"));
         println!(
-            "call {number}: rung {}, outcome {}, {} ms {}",
-            word("rung"),
-            word("outcome"),
+            "call {number}: {model}, rung {rung}, outcome {outcome}, {} ms {}",
             attempt["ms"],
-            printable(&word("error"))
+            word("error")
         );
     }
-    println!("{}", printable(report.view().get("value").map_or("", |value| value.as_str())));
-    Ok(())
+    for name in ["vote", "value"] {
+        if let Some(part) = report.get(name) {
+            println!("{name}: {}", printable(&part.to_string()));
+        }
+    }
+    Ok(output.status.success())
+}
+
+async fn with_model(model: &LocalModel) -> Result<()> {
+    let is_answered =
+        ask(model, &["ask", PROMPT, "--schema", SCHEMA, "--model", SMALL.name]).await?;
+    ensure!(is_answered, "the model gave no answer");
+
+    println!(
+        "\n3. A vote with SmolLM2-135M-Instruct (269 MB more). Where the two differ, there is no answer\n"
+    );
+    model.import(&TINY).await?;
+    for prompt in ["What is the capital of France?", "What is the capital of Australia?"] {
+        ask(model, &["ask", prompt, "--schema", CITY, "--vote", TINY.name, "--vote", SMALL.name])
+            .await?;
+    }
+
+    println!("\n4. Tuning: both models on the cases in {CASES}\n");
+    let folder = shell::target().join("demo");
+    let mut tune = ladder_on(
+        model,
+        &["tune", CASES, "--schema", CITY, "--model", TINY.name, "--model", SMALL.name],
+    );
+    tune.arg("--replies")
+        .arg(folder.join("replies.jsonl"))
+        .arg("--html")
+        .arg(folder.join("tuning.html"));
+    shell::run(&mut tune).await
 }

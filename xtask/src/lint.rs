@@ -1,5 +1,7 @@
 //! `cargo xtask lint`.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
@@ -89,6 +91,13 @@ pub async fn run() -> Result<()> {
     };
     for package in list(&metadata["packages"]).filter(is_library) {
         let name = package["name"].as_str().unwrap_or_default();
+        let folder = Path::new(package["manifest_path"].as_str().unwrap_or_default());
+        for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+            ensure!(
+                folder.with_file_name(licence).exists(),
+                "{name} does not ship {licence}; link it"
+            );
+        }
         let has_defaults = package["features"]["default"].is_array();
         for flag in ["--lib"].into_iter().chain(has_defaults.then_some("--no-default-features")) {
             shell::run(&mut cargo(&format!("clippy --package {name} {flag} -- -D warnings")))

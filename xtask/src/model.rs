@@ -33,6 +33,12 @@ pub const SMALL: Weights = Weights {
     sha256: "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e",
     quantization: "q8_0",
 };
+pub const TINY: Weights = Weights {
+    name: "smollm2-135m:q8",
+    repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    sha256: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",
+    quantization: "q8_0",
+};
 /// A download of 3.4 GB.
 pub const LARGE: Weights = Weights {
     name: "smollm2-1.7b:q4",

@@ -39,6 +39,11 @@ pub fn cargo(arguments: &str) -> Command {
     cargo
 }
 
+/// The `ladder` command, as `cargo build --bin ladder` leaves it.
+pub fn ladder() -> Command {
+    command(target().join("debug/ladder"))
+}
+
 /// The command as a person would type it.
 pub fn show(command: &Command) -> String {
     let command = command.as_std();

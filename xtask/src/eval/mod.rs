@@ -1,5 +1,6 @@
 //! `cargo xtask eval`.
 
+mod agreement;
 mod extract;
 mod ladder;
 mod plain;
@@ -20,6 +21,8 @@ pub enum Subject {
     Ladder,
     /// Grounded extraction, on 42 documents and a real model
     Extract(extract::Args),
+    /// Tuning and voting, through the command, on your own labelled cases and models
+    Agreement(agreement::Args),
     /// The router, on simulated faults
     Faults,
     /// The completion detector, on the labelled outputs of workers
@@ -32,6 +35,7 @@ pub async fn run(subject: Subject) -> Result<()> {
     match subject {
         Subject::Repair(args) => tokio::task::spawn_blocking(move || repair::run(args)).await?,
         Subject::Status(args) => status::run(&args),
+        Subject::Agreement(args) => agreement::run(&args).await,
         Subject::Ladder => ladder::run().await,
         Subject::Extract(args) => extract::run(args).await,
         Subject::Speakers(args) => speakers::run(&args).await,
