@@ -6,6 +6,8 @@ mod rows;
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use serde::de::IgnoredAny;
+
 pub(crate) use self::rows::Rows;
 pub use self::{
     lines::json_lines,
@@ -26,14 +28,19 @@ pub fn records<'a>(
     column: &str,
 ) -> io::Result<Box<dyn Iterator<Item = io::Result<Record>> + Send + 'a>> {
     let mut reader = BufReader::new(text_file::transcode(source));
-    if matches!(
-        reader.fill_buf()?.trim_ascii_start(),
-        [b'{', ..] | [b'[', b'{' | b' ' | b'\r' | b'\n', ..]
-    ) {
+    if is_json(reader.fill_buf()?) {
         return Ok(Box::new(json_lines(reader, MAX_RECORD)));
     }
     let mut rows = Rows::new(reader, column)?;
     Ok(Box::new(until_error(move || rows.next_record())))
+}
+
+/// Whether a file with this `start` is JSON, perhaps below a comment, and not a table.
+fn is_json(start: &[u8]) -> bool {
+    let is_object =
+        |line: &[u8]| line.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line).is_ok();
+    matches!(start.trim_ascii_start(), [b'{', ..] | [b'[', b'{' | b' ' | b'\r' | b'\n', ..])
+        || start.split(|&byte| byte == b'\n').take(3).any(is_object)
 }
 
 /// What follows a fault of the whole file is not read as records.
