@@ -4,11 +4,14 @@
 const ONE_SIDED: f64 = 1.645;
 const TWO_SIDED: f64 = 1.96;
 
+/// What a win counts for. Of hundreds of plans, some beat the best model on a few cases by luck.
+const WIN: f64 = 0.5;
+
 /// The least that a plan gains on another, as a share of all `cases`, with 95% certainty. Only the
 /// cases that one of the two gets right count. The added one keeps a clean sheet from proving too much.
 pub fn least_gain(wins: usize, losses: usize, cases: usize) -> f64 {
     let margin = ONE_SIDED * ((wins + losses + 1) as f64).sqrt();
-    (wins as f64 - losses as f64 - margin) / cases as f64
+    (wins as f64 * WIN - losses as f64 - margin) / cases as f64
 }
 
 /// With fewer cases, not even a plan that answers just as the best model does is within `tolerance`.
