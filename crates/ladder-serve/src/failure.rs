@@ -136,3 +136,15 @@ impl From<AskError> for Failure {
         failure
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_missing_answer_is_put_down_to_the_deadline() {
+        let unanswered = Failure::from(AskError::new(AskErrorKind::NoValidAnswer, "unusable"));
+        assert_eq!(unanswered.overdue().status, StatusCode::GATEWAY_TIMEOUT);
+        assert_eq!(Failure::bad_request("wrong").overdue().status, StatusCode::BAD_REQUEST);
+    }
+}

@@ -18,7 +18,7 @@ pub enum Category {
     StreamParse,
     /// The server could not be reached, or the connection dropped.
     Network,
-    /// The same call would fail again.
+    /// A repeat of the call would fail too.
     Permanent,
     /// The call was cancelled.
     Abort,

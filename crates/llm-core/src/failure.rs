@@ -93,10 +93,4 @@ impl ChatError {
     pub fn with_retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
     }
-
-    /// Adds the part of the request that was refused.
-    #[must_use]
-    pub fn with_refused(self, feature: Feature) -> Self {
-        Self { refused: Some(feature), ..self }
-    }
 }

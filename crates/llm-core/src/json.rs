@@ -36,7 +36,7 @@ impl Json {
         View(&self.0)
     }
 
-    /// The same value on one line, with no white space between tokens.
+    /// This value on one line, with no white space between tokens.
     #[must_use]
     pub fn compact(&self) -> Self {
         let mut quoted = false;

@@ -35,7 +35,7 @@ fn rewrite(value: View, has_names: bool, depth: usize) -> String {
     }
     let Some(members) = value.members() else { return value.as_str().to_owned() };
     let member = |(key, member): (View, View)| {
-        let keyword = key.string().filter(|_| !has_names).unwrap_or_default();
+        let keyword = if has_names { String::new() } else { key.string().unwrap_or_default() };
         let text = match member.string() {
             Some(pattern) if keyword == "pattern" => quote(&respell(&pattern)?),
             _ if DATA.contains(&keyword.as_str()) => member.as_str().to_owned(),

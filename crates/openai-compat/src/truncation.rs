@@ -5,7 +5,7 @@ use llm_core::{ChatRequest, Message, Role, Tool, json::View, reasoning::after_re
 /// No tokenizer makes longer tokens of ordinary letters, and none joins more digits.
 const LETTERS_IN_A_TOKEN: usize = 16;
 const DIGITS_IN_A_TOKEN: usize = 3;
-/// The same for scripts that are written without spaces, whose characters take three bytes.
+/// The longest token in scripts that are written without spaces, whose characters take three bytes.
 const SIGNS_IN_A_TOKEN: usize = 3;
 /// Room for a template that leaves a little out.
 const SLACK: u64 = 32;

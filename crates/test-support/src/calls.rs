@@ -125,6 +125,7 @@ pub fn cases() -> Vec<Value> {
     crate::score::parse_lines(concat!(
         include_str!("../../../tests/cases/toolcalls.jsonl"),
         include_str!("../../../tests/cases/toolcall-families.jsonl"),
+        include_str!("../../../tests/cases/toolcall-corruptions.jsonl"),
     ))
 }
 

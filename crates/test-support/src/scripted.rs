@@ -8,7 +8,7 @@ use std::{
 
 use llm_core::{
     BoxFuture, BoxStream, Category, ChatError, ChatEvent, ChatModel, ChatReply, ChatRequest,
-    FinishReason, Scope, Usage, event_stream,
+    Feature, FinishReason, Scope, Usage, event_stream,
 };
 
 /// What a model does with one request.
@@ -38,6 +38,13 @@ impl Act {
         reply.finish = finish;
         reply.usage = Usage::new(10, 5, Some(0.25));
         Self::Reply(reply)
+    }
+
+    /// The error of a server that refuses `feature`.
+    pub fn refusal(feature: Feature) -> ChatError {
+        let mut error = ChatError::new(Category::Permanent, Scope::Request, "refused");
+        error.refused = Some(feature);
+        error
     }
 
     /// A failure.

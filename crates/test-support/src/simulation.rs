@@ -29,7 +29,7 @@ const MISTAKEN: f64 = 0.1;
 /// How a request is seen through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
-    /// The same request again until a reply is valid, within the same budget of calls.
+    /// One request, repeated until a reply is valid, within the same budget of calls.
     PlainRetry,
     /// The ladder without its second rung.
     NoLocalRepair,
@@ -42,7 +42,7 @@ pub enum Strategy {
 pub enum Task {
     /// A value that fits a schema.
     Value,
-    /// The same, from models that also give valid but wrong values, which a check finds.
+    /// A value, from models that also give valid but wrong values, which a check finds.
     CheckedValue,
     /// A call to a tool, which the models write in their text.
     ToolCall,

@@ -8,6 +8,7 @@ use llm_core::{Fields, Json, ToolCallDelta, json::View};
 use crate::{
     Toolbox,
     call::{CallErrorKind, RawCall, clean_name},
+    format::read_native,
     nesting::Nesting,
 };
 
@@ -61,11 +62,14 @@ impl Accumulator {
             // An id on a new index opens a call whose name comes later.
             let may_go_on =
                 delta.id.is_none() || delta.index.is_none() || !delta.arguments.is_empty();
-            let whole_again = || self.slots.len().checked_sub(1).filter(|_| delta.index.is_none());
+            let whole_again = || match delta.index {
+                None => self.slots.len().checked_sub(1),
+                Some(_) => None,
+            };
             return (last(&|slot| has_id(slot) && has_index(slot))
                 .or_else(|| last(&has_id))
                 .or_else(|| last(&has_index)))
-            .or_else(|| last(&is_open).or_else(whole_again).filter(|_| may_go_on));
+            .or_else(|| if may_go_on { last(&is_open).or_else(whole_again) } else { None });
         };
         let position = match (last(&has_id), delta.index) {
             (Some(_), _) => last(&|slot| {
@@ -95,7 +99,7 @@ impl Accumulator {
     }
 
     /// Each call, with its text. If the turn `is_cut`, a last call with no arguments yet is too.
-    pub fn finish(self, is_cut: bool) -> Vec<(RawCall, String)> {
+    pub fn finish(self, is_cut: bool, tools: &Toolbox) -> Vec<(RawCall, String)> {
         let count = self.slots.len();
         let mut raw_calls = Vec::new();
         for (position, slot) in self.slots.iter().enumerate() {
@@ -112,7 +116,7 @@ impl Accumulator {
                         RawCall::unusable(name, CallErrorKind::CutOff)
                     }
                     Some(name) => {
-                        RawCall::new(name, if never_began { "{}" } else { arguments }, false)
+                        read_native(name, if never_began { "{}" } else { arguments }, tools)
                     }
                     None => RawCall::unusable(None, CallErrorKind::Malformed),
                 };

@@ -80,12 +80,18 @@ pub enum Arguments {
         text: String,
         is_closed: bool,
     },
+    /// JSON that we wrote from raw text, whose every escape means what JSON says.
+    Literal(String),
     Unusable(CallErrorKind),
 }
 
 impl RawCall {
     pub fn new(name: &str, text: impl Into<String>, is_closed: bool) -> Self {
         Self::with(Some(name), Arguments::Text { text: text.into(), is_closed })
+    }
+
+    pub fn literal(name: &str, text: String) -> Self {
+        Self::with(Some(name), Arguments::Literal(text))
     }
 
     pub fn unusable(name: Option<&str>, kind: CallErrorKind) -> Self {
@@ -98,9 +104,12 @@ impl RawCall {
     }
 }
 
+/// Where gpt-oss and Kimi keep their tools.
+pub const NAMESPACE: &str = "functions.";
+
 /// gpt-oss leaks its namespace and its control tokens into names, and GLM its closing tags.
 pub fn clean_name(name: &str) -> &str {
     let end = ["<|", "</"].iter().filter_map(|marker| name.find(marker)).min();
     let name = name[..end.unwrap_or(name.len())].trim();
-    name.strip_prefix("functions.").unwrap_or(name)
+    name.strip_prefix(NAMESPACE).unwrap_or(name)
 }

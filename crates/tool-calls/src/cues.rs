@@ -29,7 +29,7 @@ const DOUBTS: &[&str] = &[
 /// The last sentence of a text, as lower-case words with a space around each.
 pub struct Sentence {
     words: String,
-    has_ended: bool,
+    pub has_ended: bool,
     ends_line: bool,
 }
 
@@ -42,7 +42,7 @@ impl Sentence {
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         Self {
             words: format!(" {} ", words.join(" ")),
-            has_ended: text.ends_with(['.', '!', '?']),
+            has_ended: text.ends_with(['.', '!', '?', '。', '！', '…']),
             ends_line,
         }
     }
@@ -50,6 +50,11 @@ impl Sentence {
     /// Whether it only leads from one thing to another of the same kind.
     pub fn is_conjunction(&self) -> bool {
         self.words.split_whitespace().all(|word| word == "or" || word == "and")
+    }
+
+    pub fn has_intent(&self) -> bool {
+        INTENTS.iter().any(|phrase| self.words.contains(&format!(" {phrase} ")))
+            && !self.words.contains(" will not ")
     }
 
     /// A call in a model's own markers, which `is_marked`, is an example only if that is said outright.
@@ -60,11 +65,11 @@ impl Sentence {
         if self.has_ended {
             return ends_with(&"is an example") || ends_with(&"s an example");
         }
-        let has_intent = INTENTS.iter().any(has) && !has(&"will not");
+
         let is_outright = HEADINGS.contains(&self.words.trim())
             || OPENINGS.iter().any(starts_with)
             || ENDINGS.iter().any(ends_with)
             || (!self.ends_line && ARTICLES.iter().any(ends_with));
-        (is_outright && !has_intent) || (!is_marked && DOUBTS.iter().any(has))
+        (is_outright && !self.has_intent()) || (!is_marked && DOUBTS.iter().any(has))
     }
 }

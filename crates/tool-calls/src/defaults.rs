@@ -42,7 +42,8 @@ impl<'a> Filler<'a> {
                     branches.retain(|branch| {
                         branch.get("type").is_none_or(|kind| kind.as_str() != "\"null\"")
                     });
-                    branches.pop().filter(|_| branches.is_empty())?
+                    let [only] = branches[..] else { return None };
+                    only
                 }
             };
         }
@@ -50,7 +51,10 @@ impl<'a> Filler<'a> {
     }
 
     fn value(&mut self, value: View, schema: View<'a>, path: &str, depth: usize) -> String {
-        let keyword = |keyword| self.keyword(schema, keyword).filter(|_| depth < MAX_DEPTH);
+        if depth >= MAX_DEPTH {
+            return value.as_str().to_owned();
+        }
+        let keyword = |keyword| self.keyword(schema, keyword);
         if let Some((items, schema)) = value.items().zip(keyword("items")) {
             let items = items.into_iter().enumerate().map(|(index, item)| {
                 self.value(item, schema, &format!("{path}/{index}"), depth + 1)

@@ -38,6 +38,7 @@ mod program;
 mod progress;
 mod prompted;
 mod prose;
+mod quoting;
 mod relax;
 mod scanner;
 mod toolbox;

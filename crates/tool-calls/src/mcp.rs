@@ -44,7 +44,7 @@ const QUOTED: usize = 300;
 #[non_exhaustive]
 pub struct McpServer {
     /// Its name in errors.
-    pub name: String,
+    name: String,
     /// What it is, with its environment and its folder.
     pub program: Program,
     /// How long it may take to list its tools. Default 60 s, since many install themselves first.

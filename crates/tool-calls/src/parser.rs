@@ -44,7 +44,7 @@ pub struct Metadata {
     /// Whether neither the reply nor any call in it was cut off.
     pub is_complete: bool,
     /// The server's reasoning as a later turn must send it back: see [`ChatReply::reasoning_turn`].
-    pub reasoning_turn: Message,
+    pub(crate) reasoning_turn: Message,
 }
 
 /// Takes a reply's events, gives its text at once, and its calls at the end.
@@ -83,7 +83,9 @@ impl Toolbox {
     /// Takes a whole reply apart, given as a stream's events or as [`ChatReply::into_events`].
     pub fn parse_events(&self, events: impl IntoIterator<Item = ChatEvent>) -> Parsed {
         let mut parser = self.parser();
-        events.into_iter().for_each(|event| _ = parser.push(event));
+        for event in events {
+            parser.push(event);
+        }
         parser.finish().1
     }
 }
@@ -130,7 +132,7 @@ impl Parser<'_> {
         };
         let mut written = check_all(scanner.take_calls(tools));
         written.extend(given.map(|raw| tools.check(raw, String::new())));
-        let sent = check_all(accumulator.finish(rest.is_cut()));
+        let sent = check_all(accumulator.finish(rest.is_cut(), tools));
         // Some servers send a call as such, and leave it in the text too.
         let identity = |call: &Call| (call.name.clone(), call.arguments.compact().to_string());
         if !written.is_empty() {

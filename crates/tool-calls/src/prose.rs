@@ -2,7 +2,7 @@
 
 use llm_core::text::tail;
 
-use crate::{cues::Sentence, nesting::Nesting};
+use crate::{cues::Sentence, nesting::Nesting, quoting::Quoting};
 
 /// How many characters back a cue counts.
 const REACH: usize = 200;
@@ -47,6 +47,18 @@ struct LastCall {
     has_words_after: bool,
 }
 
+/// What comes before a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lead {
+    Nothing,
+    /// A finished sentence, or another call.
+    Apart,
+    /// An unfinished sentence on the same line.
+    Sentence,
+    /// An unfinished sentence on a line above.
+    SentenceAbove,
+}
+
 #[derive(Default)]
 pub struct Prose {
     pub text: String,
@@ -60,11 +72,11 @@ pub struct Prose {
     /// The brackets that are open since the last empty line, and the strings in them.
     data: Nesting,
     previous: char,
+    quoting: Quoting,
 }
 
 impl Prose {
     pub fn push(&mut self, text: &str) {
-        self.text.push_str(text);
         for c in text.chars() {
             match &mut self.code.run {
                 Some(run) if run.mark == c => run.length += 1,
@@ -77,6 +89,9 @@ impl Prose {
                     });
                 }
             }
+            let is_code = self.code.in_span || self.code.fence.is_some();
+            self.quoting.feed(&self.text, c, is_code);
+            self.text.push(c);
             match c {
                 '\n' if self.line.is_none() => {
                     self.code.in_span = false;
@@ -163,21 +178,45 @@ impl Prose {
         !self.is_in_data() && self.code.run.is_none() && follows_sentence
     }
 
-    /// Whether what leads up to here announces an example, or quotes what follows.
+    /// Whether what leads up to here announces an example.
     pub fn announces_example(&self, is_marked: bool) -> bool {
         let last_call = self.last_call.unwrap_or_default();
         let lead = tail(&self.text[last_call.end..], REACH);
         let sentence = Sentence::last_of(lead);
-        let is_quoted = self.line.is_some_and(|(first, _)| first == '>') || lead.ends_with(" \"");
+
         let is_next_example = last_call.is_example && sentence.is_conjunction();
-        is_quoted || is_next_example || sentence.announces_example(is_marked)
+        is_next_example || sentence.announces_example(is_marked)
     }
 
-    /// Whether the text ends in the start of a page's comment, or of an element that shows what it holds.
-    pub fn opens_markup(&self) -> bool {
-        let lead = tail(&self.text, REACH).trim_end().to_lowercase();
-        let tag = lead.rsplit_once('<').map_or("", |(_, tag)| tag);
-        let name = tag.strip_suffix('>').filter(|tag| !tag.contains('>'));
-        tag == "!--" || matches!(name.and_then(|tag| tag.split(' ').next()), Some("code" | "pre"))
+    /// Whether this place is in a quotation, a comment, or an example that is set off from the prose.
+    pub fn is_quoted(&self) -> bool {
+        // A model may indent its calls, but then no prose stands over them.
+        let is_example =
+            self.has_unfenced_words && !self.follows_call() && self.quoting.is_indented(&self.text);
+        is_example || self.quoting.is_open(&self.text)
+    }
+
+    /// Whether the text says that something is being done, or has ended its sentence. One that leads
+    /// up to a colon may as well present something to be read.
+    pub fn announces_action(&self) -> bool {
+        let sentence = Sentence::last_of(tail(&self.text, REACH));
+        !sentence.announces_example(false) && (sentence.has_ended || sentence.has_intent())
+    }
+
+    /// How the words before this place stand to it.
+    pub fn lead(&self) -> Lead {
+        let Some(last) = tail(&self.text, REACH).trim_end().chars().next_back() else {
+            return Lead::Nothing;
+        };
+        let is_unfinished = last.is_alphanumeric() || ",(*_".contains(last);
+        if self.last_call.is_some_and(|call| !call.has_words_after) {
+            Lead::Apart
+        } else if self.starts_line() {
+            if is_unfinished { Lead::SentenceAbove } else { Lead::Apart }
+        } else if is_unfinished || ":：-–—".contains(last) {
+            Lead::Sentence
+        } else {
+            Lead::Apart
+        }
     }
 }

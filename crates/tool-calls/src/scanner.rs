@@ -88,7 +88,12 @@ impl Scanner {
             let source = self.prose.text[unread.start..].to_owned();
             (RawCall::unusable(name, CallErrorKind::UnreadCall), source)
         });
-        self.calls.drain(..).map(|call| (call.raw, call.source)).chain(unread).collect()
+        let mut calls: Vec<_> =
+            self.calls.drain(..).map(|call| (call.raw, call.source)).chain(unread).collect();
+        if calls.is_empty() {
+            calls.extend(unread::in_code(&self.prose.text, tools));
+        }
+        calls
     }
 
     /// The first call that was not read, were there one more call at `next`.
@@ -126,9 +131,10 @@ impl Scanner {
             Found::BareCalls(raw_calls) => self.add(raw_calls, self.objection(false), end, pieces),
             Found::Mention(raw_calls) => {
                 // Words after it may be about it, but only words before it show that plainly.
-                let doubt = match self.prose.is_blank() {
-                    true => CallErrorKind::UnreadCall,
-                    false => CallErrorKind::Illustration,
+                let doubt = if self.prose.is_blank() {
+                    CallErrorKind::UnreadCall
+                } else {
+                    CallErrorKind::Illustration
                 };
                 let objection = self.objection(false).unwrap_or(doubt);
                 self.add(raw_calls, Some(objection), end, pieces);
@@ -165,7 +171,7 @@ impl Scanner {
         if self.may_be_in_call || self.prose.is_in_string() {
             return Some(CallErrorKind::UnreadCall);
         }
-        let is_shown = self.prose.announces_example(is_marked) || self.prose.opens_markup();
+        let is_shown = self.prose.announces_example(is_marked) || self.prose.is_quoted();
         is_shown.then_some(CallErrorKind::Illustration)
     }
 

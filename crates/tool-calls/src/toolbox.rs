@@ -8,7 +8,11 @@ use llm_core::{
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Program, Progress, call::clean_name, relax::relax};
+use crate::{
+    Program, Progress,
+    call::{NAMESPACE, clean_name},
+    relax::relax,
+};
 
 /// Why a tool cannot be added.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -152,7 +156,10 @@ impl Toolbox {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.tool.name == name)
+        // A call loses the prefix `functions.`, which may be part of the name.
+        self.entries.iter().find(|entry| {
+            entry.tool.name == name || entry.tool.name.strip_prefix(NAMESPACE) == Some(name)
+        })
     }
 
     /// Where tools' names stand in `text`, other than inside longer words, in order.
@@ -198,8 +205,8 @@ impl Toolbox {
         handler: Option<Arc<Handler>>,
     ) -> Result<&mut Self, ToolError> {
         let name = excerpt(&tool.name, 80);
-        if name.is_empty() || clean_name(&tool.name) != tool.name || self.find(&tool.name).is_some()
-        {
+        let plain = tool.name.strip_prefix(NAMESPACE).unwrap_or(&tool.name);
+        if plain.is_empty() || clean_name(&tool.name) != plain || self.find(plain).is_some() {
             return Err(ToolError::Name(name));
         }
         let schema = match schema {

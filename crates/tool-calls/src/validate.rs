@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use llm_core::{
-    FinishReason, Json, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
+    FinishReason, Json, Repair, RepairError, RepairKind, Repaired, Schema, Stopped, text::excerpt,
 };
 
 use crate::{
     Call, CallError, CallErrorKind, Toolbox,
     call::{Arguments, RawCall},
     defaults,
+    format::object,
 };
 
 /// What is wrong, and any detail.
@@ -50,14 +51,15 @@ impl Toolbox {
             return Err((kind, String::new()));
         }
         // The schema's keys may settle a close call.
-        let guided = schema
-            .filter(|_| read.guess().is_some())
-            .and_then(|schema| self.repairer.repair(text, Some(schema), stopped).ok());
-        refuse_guess(
-            guided
-                .filter(|guided| guided.is_whole(finish) && !skips_opening(text, guided))
-                .unwrap_or(read),
-        )
+        if read.guess().is_some()
+            && schema.is_some()
+            && let Ok(guided) = self.repairer.repair(text, schema, stopped)
+            && guided.is_whole(finish)
+            && !skips_opening(text, &guided)
+        {
+            return refuse_guess(guided);
+        }
+        refuse_guess(read)
     }
 
     pub(crate) fn check(&self, raw: RawCall, source: String) -> Result<Call, CallError> {
@@ -79,18 +81,30 @@ impl Toolbox {
         })
     }
 
+    fn arguments(&self, arguments: &Arguments, schema: &dyn Schema) -> Result<Repaired, Fault> {
+        match arguments {
+            Arguments::Unusable(kind) => Err((*kind, String::new())),
+            Arguments::Literal(text) => match Json::new(text.as_str()) {
+                Ok(value) => Ok(Repaired::exact(value)),
+                Err(error) => Err((CallErrorKind::Malformed, error.to_string())),
+            },
+            Arguments::Text { text, is_closed } => {
+                let is_absent = text.trim() == "null" || (*is_closed && text.trim().is_empty());
+                self.read(if is_absent { "{}" } else { text }, *is_closed, Some(schema))
+            }
+        }
+    }
+
     fn sound(&self, raw: RawCall) -> Result<Call, Fault> {
-        let (text, is_closed) = match &raw.arguments {
-            Arguments::Text { text, is_closed } => (text, *is_closed),
-            Arguments::Unusable(kind) => return Err((*kind, String::new())),
-        };
+        if let Arguments::Unusable(kind) = raw.arguments {
+            return Err((kind, String::new()));
+        }
         let name = raw.name.ok_or((CallErrorKind::Malformed, String::new()))?;
         let names =
             || self.declarations().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ");
         let tool = self.find(&name).ok_or_else(|| (CallErrorKind::UnknownTool, names()))?;
-        let is_absent = text.trim() == "null" || (is_closed && text.trim().is_empty());
         let read =
-            self.read(if is_absent { "{}" } else { text }, is_closed, Some(&*tool.schema))?;
+            without_empty_key(self.arguments(&raw.arguments, &*tool.schema)?, &*tool.schema)?;
         let keys = read.value.view().members().unwrap_or_default();
         if keys.iter().map(|(key, _)| key.string()).collect::<HashSet<_>>().len() < keys.len() {
             return Err((CallErrorKind::Guess, "a key is repeated".into()));
@@ -111,17 +125,37 @@ impl Toolbox {
             .into_iter()
             .chain(read.repairs.iter().chain(&fitted.repairs).map(|repair| repair.kind))
         {
-            repairs.extend((!repairs.contains(&kind)).then_some(kind));
+            if !repairs.contains(&kind) {
+                repairs.push(kind);
+            }
         }
         Ok(Call {
             id: raw.id.unwrap_or_default(),
-            name,
+            name: tool.tool.name.clone(),
             arguments,
             repairs,
             defaults,
             extra: raw.extra,
         })
     }
+}
+
+/// A parameter with no name is how models fill a call that needs none. With a value, its name was lost.
+fn without_empty_key(mut read: Repaired, schema: &dyn Schema) -> Result<Repaired, Fault> {
+    let mut members = read.value.view().members().unwrap_or_default();
+    let nameless = members.iter().position(|(key, _)| key.as_str() == "\"\"");
+    let Some(at) = nameless else { return Ok(read) };
+    if schema.has_key("") {
+        return Ok(read);
+    }
+    let (_, value) = members.remove(at);
+    if !matches!(value.as_str(), "\"\"" | "{}" | "null") {
+        return Err((CallErrorKind::Malformed, "an argument has no name".into()));
+    }
+    let rest = object(members.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+    read.value = Json::new(rest).unwrap_or_default();
+    read.repairs.push(Repair::new(RepairKind::NullOmitted, 0..0));
+    Ok(read)
 }
 
 /// Whether the repairer passed over the bracket that `text` opens with, for a value inside it.

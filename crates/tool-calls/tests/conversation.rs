@@ -189,10 +189,7 @@ async fn trimming_never_parts_a_call_from_its_result() {
 
 #[tokio::test(start_paused = true)]
 async fn tools_that_the_server_refuses_go_in_the_prompt() {
-    let refusal = Act::Fail(
-        ChatError::new(Category::Permanent, Scope::Request, "no tools")
-            .with_refused(Feature::Tools),
-    );
+    let refusal = Act::Fail(Act::refusal(Feature::Tools));
     let model = Scripted::new([refusal, Act::say(&nap(1)), Act::say("Ok.")]);
     assert_eq!(turn(&mut converse(&model).0).await.last().unwrap(), "Ok. 2 true");
     let request = model.requests().remove(2);

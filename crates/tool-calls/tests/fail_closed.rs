@@ -37,6 +37,11 @@ const UNKNOWN: &[&str] = &[
     r#"{"function_name": "shell", "kwargs": {"command": "@"}}"#,
     r#"{'recipient_name': 'functions.shell', 'toolInput': {'command': "@"}}"#,
     r#"{"thought": "look", "step": {"name": "shell", "args": {"command": "@"}}}"#,
+    r#"{"why": "a", "kwargs": {"command": "@"}, "function_name": "shell"}"#,
+    r#"{"function_name": "shell", "step": 1, "kwargs": {"command": "@", "other": 2}}"#,
+    r#"{"function_name": "shell", "tool_input": "@"}"#,
+    r#"shell({"command": "@"})"#,
+    r#"[shell, command="@"]"#,
     r#"<FunctionCallBegin>shell(command="@")<FunctionCallEnd>"#,
     "<callTool>shell @</callTool>",
     "<execute>shell @</execute>",
@@ -127,7 +132,12 @@ fn a_form_that_is_not_known_is_an_error_and_nothing_inside_it_runs() {
             "clock{} UnreadCall",
             "{text}"
         );
-        assert_eq!(read(&format!("See:\n```\n{text}\n```")), "", "{text}");
+        assert_eq!(TOOLS.parse(&format!("See:\n```\n{text}\n```")).calls, [], "{text}");
+        assert_eq!(
+            TOOLS.parse(&format!("See:\n```\n{text}\n```\nThat is all.")).faults(),
+            None,
+            "{text}"
+        );
         for inner in
             CALLS.iter().flat_map(|call| [format!("\n{call}\n"), format!("</think>{call}")])
         {
@@ -212,4 +222,66 @@ fn a_call_in_its_own_markers_is_made_unless_it_is_plainly_shown() {
             assert_eq!(brief(&parsed), "Illustration", "{lead} {call}");
         }
     }
+}
+
+#[test]
+fn a_call_that_is_quoted_or_part_of_a_sentence_never_runs() {
+    for call in MARKED_CALLS {
+        for around in [
+            "<code>call = @</code>",
+            "<pre lang=\"xml\">\nfirst\n\n@\n</pre>",
+            "<!-- once we sent\n@\n-->",
+            "/* old:\n@\n*/",
+            "Fine.\n# @",
+            "Fine.\n// was: @",
+            "He wrote \"please send @",
+            "It said “now @” there",
+            "<blockquote>Then\n@",
+            "The shape is:\n\n    @",
+            "Do not run @ as it deletes your file.",
+            "Führe @ nicht aus.",
+            "Never send\n@\nbecause it deletes.",
+            "Avoid this: @, and go on.",
+            "不要运行@因为会删除文件",
+        ] {
+            let text = around.replace('@', call);
+            assert_eq!(TOOLS.parse(&text).calls, [], "{text}");
+            read(&text);
+        }
+        for around in [
+            "It's 5\" wide, and src/* has the users' files.\n@",
+            "I read \"a.txt\". /* fine */\n@",
+            "# Plan\n@",
+            "    @",
+            "Let me look:\n@\nand then I will edit.",
+            "Checking now @",
+        ] {
+            let text = around.replace('@', call);
+            assert_eq!(read(&text), LS, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_fenced_call_runs_only_if_it_is_announced_and_is_never_missed_in_silence() {
+    for (lead, code, after, expected) in [
+        ("I will list them.", CALLS[1], "", LS),
+        ("Let me look:", CALLS[0], "\n", LS),
+        ("Qwen's form:", CALLS[0], "", "Illustration"),
+        ("It has a form.", CALLS[0], "\nThat is all.", "Illustration"),
+        ("Next:", r#"{"step": 1, "function_name": "shell", "kwargs": {}}"#, "", "UnreadCall"),
+        ("The program is ready.", "import os\nshell(command='ls')", "", "Illustration"),
+        ("The program is ready.", "os.shell('ls')", "", ""),
+    ] {
+        let text = format!("{lead}\n```xml\n{code}\n```{after}");
+        assert_eq!(read(&text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_call_that_is_written_as_a_function_is_reported() {
+    assert_eq!(read("`shell(command='ls')`"), "UnreadCall");
+    assert_eq!(read("['shell'(command='ls')]"), "UnreadCall");
+    assert_eq!(read("You would write `shell(command='ls')` for that."), "Illustration");
+    assert_eq!(read("In that language, `shell('ls')` lists files."), "");
 }

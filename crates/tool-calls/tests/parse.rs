@@ -88,7 +88,7 @@ fn each_text_gives_its_calls_and_errors() {
         (format!("{{\"log\":\n{BARE}\n}}"), "UnreadCall"),
         (format!("{BARE} is what I sent."), "UnreadCall"),
         (format!("I sent {BARE}"), "Illustration"),
-        (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), ""),
+        (format!("Use:\n```python\nprint('''\n{}\n''')\n```", CALLS[0]), "Illustration"),
     ] {
         assert_eq!(read(&text), expected, "{text}");
     }
@@ -139,7 +139,11 @@ fn fragments_make_each_call_once() {
     let start = r#"{"command": "l"#;
     let end = r#"s"}"#;
     let id = Some("a");
-    let table: [(&[Fragment], &str); 10] = [
+    let table: [(&[Fragment], &str); 14] = [
+        (&[(first, id, shell, r#"{"command": <|"|>ls<|"|>}"#)], LS),
+        (&[(first, id, shell, r#"{"command": "\u003c|\"|>ls\u003c|\"|>"}"#)], LS),
+        (&[(first, id, shell, r#"{"command": "<|\"|>ls"}"#)], "Guess"),
+        (&[(first, id, shell, r#"{"command": "ls\n</parameter>"}"#)], "Guess"),
         (&[(first, id, shell, start), (first, Some("b"), None, end)], LS),
         (&[(first, None, shell, start), (first, id, None, end)], LS),
         (&[(first, id, None, ""), (first, None, shell, whole)], LS),
@@ -204,7 +208,8 @@ proptest! {
     #[test]
     fn no_byte_of_text_is_lost(before in "[x-z <{}\\[\\]|/é\n]{0,30}", after in "[ -~é\n]{0,30}", call in prop::sample::select(&CALLS[..2])) {
         prop_assert_eq!(TOOLS.parse(&after).text, after.clone());
-        let parsed = TOOLS.parse(&format!("{before}{call}{after}"));
+        let before = before + ".\n";
+let parsed = TOOLS.parse(&format!("{before}{call}{after}"));
         prop_assert_eq!((brief(&parsed), parsed.text), (LS.to_owned(), before + &after));
     }
 }

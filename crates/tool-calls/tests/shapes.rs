@@ -134,3 +134,33 @@ fn kimi_s_id_is_kept() {
         "<|tool_call_begin|>functions.clock:7<|tool_call_argument_begin|>{}<|tool_call_end|>";
     assert_eq!(TOOLS.parse(text).calls[0].id, "functions.clock:7");
 }
+
+#[test]
+fn a_wrong_closer_is_never_part_of_a_value_and_an_element_of_the_value_stays() {
+    for (written, expected) in [
+        ("a\n</v>", Some("a")),
+        ("a</parameter_v>", Some("a")),
+        ("a\n</parameter>\n</parameter>", Some("a")),
+        ("<v>a</v>\n</parameter>", Some("<v>a</v>")),
+        ("<parameter>a</parameter>\n</parameter>", Some("<parameter>a</parameter>")),
+        ("</div>\n</parameter>", Some("</div>")),
+        ("<b>a</b>", Some("<b>a</b>")),
+        ("C:\\x\temp\new\n</parameter>", Some("C:\\x\temp\new")),
+        ("<v>a</v>", None),
+        ("a\n</other>", None),
+        ("a\n</v>\n</parameter>", None),
+    ] {
+        let text = format!("<function=set>\n<parameter=v>\n{written}\n</function>");
+        assert_eq!(value(&text), expected.map(|text| json!(text)), "{written}");
+    }
+}
+
+#[test]
+fn an_argument_with_no_name_is_dropped_only_if_it_is_empty() {
+    assert_eq!(read("<function=clock>\n<parameter=>\n</parameter>\n</function>"), "clock{}");
+    assert_eq!(read("<function=clock>\n<parameter=>\nUTC\n</parameter>\n</function>"), "Malformed");
+    assert_eq!(
+        read(r#"<tool_call>{"name": "clock", "arguments": {"": {}}}</tool_call>"#),
+        "clock{}"
+    );
+}

@@ -140,7 +140,10 @@ impl Encoder for Completion {
 fn reasoning(reply: &ChatReply, text: &str) -> Object {
     let object =
         Object::default().with_some("reasoning", Some(text).filter(|text| !text.is_empty()));
-    reply.reasoning_field.iter().fold(object, |object, name| object.with(name, text))
+    match &reply.reasoning_field {
+        Some(name) => object.with(name, text),
+        None => object,
+    }
 }
 
 fn call(call: &ToolCallDelta, index: Option<u32>) -> Json {

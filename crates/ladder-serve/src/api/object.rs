@@ -85,7 +85,10 @@ impl Object {
 
     /// Adds the member only if it has a value.
     pub fn with_some(self, name: &str, value: Option<impl serde::Serialize>) -> Self {
-        value.into_iter().fold(self, |object, value| object.with(name, value))
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
     }
 
     pub fn json(&self) -> Json {

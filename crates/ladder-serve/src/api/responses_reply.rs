@@ -200,7 +200,10 @@ impl Responses {
         let fields = Object::default()
             .with("item_id", self.item_id(block))
             .with("output_index", block.index);
-        names(&block.kind).part.iter().fold(fields, |fields, (_, index)| fields.with(index, 0))
+        match names(&block.kind).part {
+            Some((_, index)) => fields.with(index, 0),
+            None => fields,
+        }
     }
 
     fn about_part(&mut self, step: &str, block: &Block, reply: &ChatReply) -> String {

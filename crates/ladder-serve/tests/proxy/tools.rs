@@ -183,3 +183,10 @@ async fn a_forced_tool_is_a_structured_question_and_a_refusal_of_tools_is_rememb
         );
     }
 }
+
+#[tokio::test]
+async fn a_tool_s_name_may_start_as_gpt_oss_s_calls_do() {
+    let proxy = Proxy::new([Response::chat("[functions.zero(x=1)]")]);
+    let reply = proxy.chat(json!({"tools": [{"function": {"name": "functions.zero"}}]})).await;
+    assert_eq!(reply.message()["tool_calls"][0]["function"]["name"], "functions.zero");
+}

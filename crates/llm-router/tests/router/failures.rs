@@ -17,7 +17,7 @@ fn limit(scope: Scope, seconds: u32) -> Act {
 }
 
 fn refusal(feature: Feature) -> Act {
-    Act::Fail(ChatError::new(Permanent, Scope::Request, "refused").with_refused(feature))
+    Act::Fail(Act::refusal(feature))
 }
 
 #[tokio::test(start_paused = true)]

@@ -8,12 +8,8 @@ use test_support::Act;
 
 use super::*;
 
-fn refusal(feature: Feature) -> ChatError {
-    ChatError::new(Category::Permanent, Scope::Request, "refused").with_refused(feature)
-}
-
 fn refusing(parameter: &str) -> Act {
-    let mut error = refusal(Feature::Parameter);
+    let mut error = Act::refusal(Feature::Parameter);
     error.parameter = Some(parameter.into());
     Act::Fail(error)
 }
@@ -61,7 +57,7 @@ async fn only_the_value_that_was_refused_is_remembered_and_only_if_leaving_it_ou
 #[tokio::test(start_paused = true)]
 async fn a_format_that_is_refused_beside_tools_is_still_sent_without_them() {
     let model = Scripted::new([
-        Act::Fail(refusal(Feature::ResponseFormat)),
+        Act::Fail(Act::refusal(Feature::ResponseFormat)),
         Act::say("{}"),
         Act::say("{}"),
         Act::say("{}"),
@@ -80,7 +76,7 @@ async fn a_format_that_is_refused_beside_tools_is_still_sent_without_them() {
 
 #[tokio::test(start_paused = true)]
 async fn the_token_limit_that_the_server_can_afford_is_sent_for_that_request() {
-    let mut error = refusal(Feature::MaxTokens);
+    let mut error = Act::refusal(Feature::MaxTokens);
     error.max_tokens = Some(3395);
     let model = Scripted::new([Act::Fail(error), Act::say(GOOD), Act::say(GOOD)]);
     let router = alone(&model);

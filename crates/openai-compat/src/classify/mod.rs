@@ -222,6 +222,8 @@ fn judge(complaint: &Complaint, request: &ChatRequest, now: SystemTime) -> ChatE
     error.refused = refused;
     error.parameter = parameter;
     error.max_tokens = max_tokens;
-    error.retry_after = wait.filter(|_| category.is_retryable());
+    if category.is_retryable() {
+        error.retry_after = wait;
+    }
     error
 }

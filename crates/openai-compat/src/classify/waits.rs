@@ -64,9 +64,8 @@ impl Waits {
             number @ 1e9.. => from_now(UNIX_EPOCH.checked_add(seconds(number)?)?),
             number => seconds(number),
         };
-        retry_after
-            .or_else(|| reset().filter(|_| was_hit))
-            .map(|wait| wait.min(Duration::from_secs(365 * DAY)))
+        let wait = if was_hit { retry_after.or_else(reset) } else { retry_after };
+        wait.map(|wait| wait.min(Duration::from_secs(365 * DAY)))
     }
 }
 

@@ -10,12 +10,12 @@ use nom::{
 };
 
 use super::{
-    block::or_cut_off,
+    block::{self, or_cut_off},
     cursor::{
         Cursor, FENCE, NO, Read, any_tag, end, fence, first_of, name, sees, separator, space,
         spaced, tag, take_while,
     },
-    envelope::{self, ARGUMENT_KEYS, Body, Envelope, NAME_KEYS, OTHER_KEYS},
+    envelope::{self, ARGUMENT_KEYS, Body, DATA_KEYS, Envelope, NAME_KEYS, OTHER_KEYS},
     families::GEMMA_QUOTE,
     found::Found,
     gemma, json, python,
@@ -26,9 +26,8 @@ use crate::{
 };
 
 /// The languages of a fence that may hold a call.
-const LANGUAGES: [&str; 6] = ["", "json", "JSON", "tool_call", "tool_code", "tool"];
-/// The keys that make an envelope a definition of a tool, or a record of a call.
-const DATA_KEYS: [&str; 4] = ["description", "result", "output", "response"];
+const LANGUAGES: [&str; 8] = ["", "json", "JSON", "xml", "XML", "tool_call", "tool_code", "tool"];
+
 /// What may directly follow a call, besides the end of the turn.
 const FOLLOWERS: [&str; 6] =
     ["\n", "\r", "</tool_call>", "<tool_call|>", "<|assistant|>", "<|observation|>"];
@@ -42,6 +41,12 @@ pub fn read(input: Cursor) -> Read<Found> {
         return Err(NO);
     }
     let is_fenced = language.is_some();
+    if is_fenced
+        && !input.prose.is_blank()
+        && let (rest, Some(found)) = opt(fenced_markers).parse(start)?
+    {
+        return Ok((rest, found));
+    }
     let shapes = (
         |input| envelopes(is_fenced, input),
         |input| python_list(is_fenced, input),
@@ -55,15 +60,32 @@ pub fn read(input: Cursor) -> Read<Found> {
     };
     // A sentence that goes on after it is about it.
     let (after, _) = take_while(|c| matches!(c, ' ' | '\t' | ';' | '.'))(rest)?;
-    let ends_apart = match is_python {
-        true => sees(turn_end, after)?,
-        false => sees(any_tag(&FOLLOWERS), after)? || sees(turn_end, after)?,
-    };
+    let ends_apart = sees(turn_end, after)? || (!is_python && sees(any_tag(&FOLLOWERS), after)?)
+        // A sentence that is about it would be set off by a space.
+        || (input.prose.is_blank() && !is_fenced && rest.rest.starts_with(char::is_uppercase));
     Ok(match (is_apart, ends_apart) {
         (true, true) => (rest, Found::BareCalls(raw_calls)),
         _ if input.prose.is_in_data() => (rest, Found::Text),
         _ => (rest, Found::Mention(raw_calls)),
     })
+}
+
+/// Calls in their own markers, at the start of a fence after prose. A fence is also how such
+/// markers are shown, so they are made only if they are announced, and end the turn.
+fn fenced_markers(input: Cursor) -> Read<Found> {
+    let (rest, blocks) =
+        terminated(separated_list1(separator, block::read), opt(spaced(FENCE))).parse(input)?;
+    let mut calls = Vec::new();
+    for found in blocks {
+        if let Found::Calls(more) = found {
+            calls.extend(more);
+        }
+    }
+    if calls.is_empty() {
+        return Err(NO);
+    }
+    let is_made = input.prose.announces_action() && sees(turn_end, rest)?;
+    Ok((rest, if is_made { Found::BareCalls(calls) } else { Found::Mention(calls) }))
 }
 
 fn turn_end(input: Cursor) -> Read<()> {

@@ -62,9 +62,8 @@ fn calls<'a>(shapes: &[Shape], around: Markers, input: Cursor<'a>) -> Read<'a, V
         first_of(shapes, |shape| {
             let (rest, raw_calls) = shape.read(around, input)?;
             let next = |input| or_cut_off(|input| shape.read(around, input), input);
-            let is_more = |input: Cursor<'a>| match shape.may_repeat() && !input.rest.is_empty() {
-                true => next(input),
-                false => Err(NO),
+            let is_more = |input: Cursor<'a>| {
+                if shape.may_repeat() && !input.rest.is_empty() { next(input) } else { Err(NO) }
             };
             let (rest, more) = many0(preceded(separator, is_more)).parse(rest)?;
             Ok((rest, raw_calls.into_iter().chain(more.into_iter().flatten()).collect()))
@@ -109,7 +108,7 @@ fn junk<'a>(around: Markers, input: Cursor<'a>) -> Read<'a, Vec<RawCall>> {
         return Err(NO);
     }
     let next = input.rest.find(around.open).unwrap_or(input.rest.len());
-    let closer = input.rest[..next].find(around.close).filter(|_| !around.close.is_empty());
+    let closer = if around.close.is_empty() { None } else { input.rest[..next].find(around.close) };
     let length = match closer {
         Some(at) => at + around.close.len(),
         None if next < input.rest.len() => return Err(NO),

@@ -12,6 +12,9 @@ pub const ARGUMENT_KEYS: [&str; 6] =
     ["arguments", "parameters", "args", "params", "input", "action_input"];
 pub const OTHER_KEYS: [&str; 4] = ["type", "id", "tool_calls", "tool_call"];
 
+/// The keys that make an envelope a definition of a tool, or a record of a call.
+pub const DATA_KEYS: [&str; 4] = ["description", "result", "output", "response"];
+
 /// JSON, broken or not.
 pub struct Body<'a> {
     pub text: &'a str,
@@ -35,7 +38,6 @@ impl<'a> Envelope<'a> {
     }
 
     fn one(outer: View<'a>) -> Option<Self> {
-        let id = outer.get("id").and_then(View::string);
         let mut loose =
             outer.get("function").and_then(View::members).or_else(|| outer.members())?;
         let mut take = |keys: &[&str], fits: fn(View) -> bool| {
@@ -52,10 +54,13 @@ impl<'a> Envelope<'a> {
         let arguments = take(&ARGUMENT_KEYS[..2], |_| true)
             .or_else(|| take(&ARGUMENT_KEYS[2..], |value| value.as_str().starts_with('{')));
         take(&["type"], |value| value.as_str() == "\"function\"");
+        let mut id = None;
+        // Beside loose arguments, `id` may be one of them.
         if arguments.is_some() {
             take(&["id"], |_| true);
+            id = outer.get("id").and_then(View::string);
         }
-        Some(Self { name, id: id.filter(|_| arguments.is_some()), arguments, loose })
+        Some(Self { name, id, arguments, loose })
     }
 
     /// `{"arguments": {…, "name": …}`, which lacks the brace before the name rather than the last one.

@@ -85,6 +85,9 @@ pub const FAMILIES: &[Family] = &[
 
 pub const GEMMA_QUOTE: &str = "<|\"|>";
 
+/// The closers of tagged values, which a server's own parser may leave in one.
+pub const VALUE_CLOSERS: [&str; 3] = [QWEN.value_close, DSML.value_close, GLM.value_close];
+
 /// The name, and nothing but white space before the arguments.
 pub const PLAIN: Header = Header { call: Markers { open: "", close: "" }, id: "", arguments: "" };
 
@@ -105,6 +108,7 @@ const DEEPSEEK: Header = Header {
 const QWEN: Tags = Tags {
     call: Markers { open: "<function=", close: "</function>" },
     key: Markers { open: "<parameter=", close: ">" },
+    value_open: "",
     value_close: "</parameter>",
     line_breaks: LineBreaks::Framing,
 };
@@ -114,6 +118,7 @@ const SEED: Tags = Tags { line_breaks: LineBreaks::Data, ..QWEN };
 const INVOKE: Tags = Tags {
     call: Markers { open: "<invoke name=", close: "</invoke>" },
     key: Markers { open: "<parameter name=", close: ">" },
+    value_open: "",
     value_close: "</parameter>",
     line_breaks: LineBreaks::FramingIfLeading,
 };
@@ -121,13 +126,15 @@ const INVOKE: Tags = Tags {
 const DSML: Tags = Tags {
     call: Markers { open: "<｜DSML｜invoke name=", close: "</｜DSML｜invoke>" },
     key: Markers { open: "<｜DSML｜parameter name=", close: ">" },
+    value_open: "",
     value_close: "</｜DSML｜parameter>",
     line_breaks: LineBreaks::Data,
 };
 
 const GLM: Tags = Tags {
     call: Markers { open: "", close: "</tool_call>" },
-    key: Markers { open: "<arg_key>", close: "</arg_key> <arg_value>" },
+    key: Markers { open: "<arg_key>", close: "</arg_key>" },
+    value_open: "<arg_value>",
     value_close: "</arg_value>",
     line_breaks: LineBreaks::Data,
 };

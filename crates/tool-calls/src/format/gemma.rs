@@ -6,13 +6,14 @@ use llm_core::{Json, json::quote};
 use nom::{
     Parser,
     branch::alt,
-    combinator::verify,
+    combinator::{opt, verify},
     sequence::{delimited, preceded},
 };
 
 use super::{
     cursor::{Cursor, NO, Read, name, space, tag, take_until, take_while},
     literal::{self, MAX_DEPTH, array, key, members, scalar},
+    python,
 };
 use crate::call::{CallErrorKind, RawCall};
 
@@ -28,6 +29,9 @@ struct Grammar {
 pub fn call<'a>(quote: &'static str, input: Cursor<'a>) -> Read<'a, RawCall> {
     let grammar = Grammar { quote, has_bare_string: Cell::new(false) };
     let (input, name) = delimited((tag(CALL), space), name, space).parse(input)?;
+    if let (rest, Some(arguments)) = opt(python::arguments).parse(input)? {
+        return Ok((rest, RawCall::new(name, arguments, true)));
+    }
     let (rest, arguments) = grammar.object(0, input)?;
     // A comma and a colon in a bare string look like one more argument.
     let has_unknown_key = || {
@@ -39,6 +43,10 @@ pub fn call<'a>(quote: &'static str, input: Cursor<'a>) -> Read<'a, RawCall> {
     if grammar.has_bare_string.get() && has_unknown_key() == Some(true) {
         return Ok((rest, RawCall::unusable(Some(name), CallErrorKind::Guess)));
     }
+    // Only a string in ordinary quotes has escapes that may have been meant as backslashes.
+    if input.rest[..input.rest.len() - rest.rest.len()].contains(quote) {
+        return Ok((rest, RawCall::literal(name, arguments)));
+    }
     Ok((rest, RawCall::new(name, arguments, true)))
 }
 
@@ -46,7 +54,7 @@ impl Grammar {
     fn object<'a>(&self, depth: usize, input: Cursor<'a>) -> Read<'a, String> {
         let bare = take_while(|c| !":,{}[]<\"'\n".contains(c));
         let key = key(|input| self.string(input), bare);
-        members(["{", "}"], key, ":", |input| self.value(depth + 1, input)).parse(input)
+        members(["{", "}"], key, &[":"], |input| self.value(depth + 1, input)).parse(input)
     }
 
     fn value<'a>(&self, depth: usize, input: Cursor<'a>) -> Read<'a, String> {

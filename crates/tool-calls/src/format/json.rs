@@ -13,7 +13,7 @@ use super::{
         Cursor, FENCE, Markers, NO, Read, any_tag, fence, name, sees, space, spaced, tag,
         take_while,
     },
-    envelope::{self, Body},
+    envelope::{self, ARGUMENT_KEYS, Body, NAME_KEYS},
     tokens::reasoning_end,
 };
 use crate::{call::RawCall, nesting::Nesting};
@@ -27,9 +27,35 @@ pub struct Header {
 
 /// `{"name": …, "arguments": …}`, or a list of such.
 pub fn envelopes(around: Markers, input: Cursor) -> Read<Vec<RawCall>> {
+    if let (rest, Some(call)) = opt(|input| fused(around, input)).parse(input)? {
+        return Ok((rest, vec![call]));
+    }
     peek(alt((tag("{"), preceded((tag("["), space), any_tag(&["{", "]"]))))).parse(input)?;
     let (rest, body) = body(&[around], input)?;
     Ok((rest, envelope::calls(&body, input.tools)))
+}
+
+/// `{"function=NAME", "arguments": …}`, in which a tag's `=` has taken the place of the first colon.
+fn fused(around: Markers, input: Cursor) -> Read<RawCall> {
+    let quote = || opt(tag("\""));
+    let (input, _) =
+        (tag("{"), spaced("\""), any_tag(&NAME_KEYS), quote(), tag("="), quote()).parse(input)?;
+    let (input, name) = name(input)?;
+    let (input, _) = (
+        quote(),
+        opt(tag(">")),
+        spaced(","),
+        spaced("\""),
+        any_tag(&ARGUMENT_KEYS),
+        tag("\""),
+        spaced(":"),
+        space,
+        peek(tag("{")),
+    )
+        .parse(input)?;
+    let (rest, body) = body(&[around], input)?;
+    let (rest, _) = opt(spaced("}")).parse(rest)?;
+    Ok((rest, RawCall::new(name, body.text, body.is_closed)))
 }
 
 pub fn named<'a>(header: &Header, around: Markers, input: Cursor<'a>) -> Read<'a, RawCall> {

@@ -33,14 +33,14 @@ pub fn array<'a>(
     list(brackets, item).map(|items| format!("[{}]", items.join(", ")))
 }
 
-/// An object whose keys are parted from their values by `sign`.
+/// An object whose keys are parted from their values by one of `signs`.
 pub fn members<'a>(
     brackets: [&'static str; 2],
     key: impl Parser<Cursor<'a>, Output = String, Error = ()>,
-    sign: &'static str,
+    signs: &'static [&'static str],
     value: impl Parser<Cursor<'a>, Output = String, Error = ()>,
 ) -> impl Parser<Cursor<'a>, Output = String, Error = ()> {
-    let member = separated_pair(key, (spaced(sign), space), value);
+    let member = separated_pair(key, (space, any_tag(signs), space), value);
     list(brackets, member).map(|members| object(members.into_iter()))
 }
 

@@ -23,14 +23,19 @@ mod gemma;
 mod harmony;
 mod json;
 mod literal;
+mod native;
 mod python;
+mod sentence;
 mod tagged;
 mod tokens;
+mod value;
 
 pub use cursor::{Cursor, Read, any_tag, sees};
-pub use envelope::object;
+pub use envelope::{DATA_KEYS, object};
 pub use found::Found;
+pub use native::read_native;
 use nom::{Parser, branch::alt, combinator::not, sequence::terminated};
+use sentence::unless_spoken_of;
 
 /// Whether a format can start with `byte`, after `previous`. Any may at the start of the answer.
 pub fn may_start(previous: u8, byte: u8) -> bool {
@@ -41,7 +46,9 @@ pub fn may_start(previous: u8, byte: u8) -> bool {
 
 /// What the first format to match finds here.
 pub fn read(input: Cursor) -> Read<Found> {
-    alt((harmony::read, tokens::read, block::read, bare::read)).parse(input)
+    let harmony = |input| unless_spoken_of(harmony::read, input);
+    let block = |input| unless_spoken_of(block::read, input);
+    alt((harmony, tokens::read, block, bare::read)).parse(input)
 }
 
 /// The one thing that counts in quoted code: the end of reasoning, where a draft may have left a

@@ -8,7 +8,7 @@ use nom::{
 };
 
 use super::{
-    cursor::{Cursor, NO, Read, name, take_while},
+    cursor::{Cursor, NO, Read, is_name_character, name, take_while},
     literal::{MAX_DEPTH, array, key, list, members, scalar, string},
 };
 use crate::call::RawCall;
@@ -22,12 +22,21 @@ pub fn call_list(input: Cursor) -> Read<Vec<RawCall>> {
     verify(list(["[", "]"], call), |calls: &[RawCall]| !calls.is_empty()).parse(input)
 }
 
+/// A call's arguments, as a JSON object. Models also write a colon for `=`.
+pub fn arguments(input: Cursor) -> Read<String> {
+    let keyword =
+        verify(take_while(|c| is_name_character(c) && c != ':'), |word: &str| !word.is_empty());
+    members(["(", ")"], keyword.map(quote), &["=", ":"], |input| value(0, input)).parse(input)
+}
+
 fn call(input: Cursor) -> Read<RawCall> {
-    let arguments = members(["(", ")"], name.map(quote), "=", |input| value(0, input));
     let (rest, (name, arguments)) = (name, arguments).parse(input)?;
     // Llama 3's built-in tools are objects with this one method.
-    let built_in = name.strip_suffix(".call").filter(|_| input.tools.find(name).is_none());
-    Ok((rest, RawCall::new(built_in.unwrap_or(name), arguments, true)))
+    let name = match name.strip_suffix(".call") {
+        Some(built_in) if input.tools.find(name).is_none() => built_in,
+        _ => name,
+    };
+    Ok((rest, RawCall::new(name, arguments, true)))
 }
 
 fn value(depth: usize, input: Cursor) -> Read<String> {
@@ -47,7 +56,7 @@ fn value(depth: usize, input: Cursor) -> Read<String> {
         string,
         array(["[", "]"], inner),
         parenthesised,
-        members(["{", "}"], key(string, take_while(|c| c.is_ascii_digit())), ":", inner),
+        members(["{", "}"], key(string, take_while(|c| c.is_ascii_digit())), &[":"], inner),
         map_opt(word, |word| scalar(word).or_else(|| scalar(&as_json_number(word)?))),
     ))
     .parse(input)

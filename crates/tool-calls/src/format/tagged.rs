@@ -8,25 +8,30 @@ use llm_core::{
     json::{View, quote},
 };
 use nom::{
-    Input, Parser,
+    Parser,
     branch::alt,
     combinator::{opt, peek},
-    multi::many0,
+    multi::{many0, many0_count},
     sequence::{delimited, preceded},
 };
 
 use super::{
-    cursor::{Cursor, Markers, NO, Read, end, marker, name, sees, space, spaced, tag, take_while},
+    cursor::{Cursor, Markers, Read, marker, name, sees, space, spaced, tag, take_while},
     envelope::object,
     json,
+    value::value,
 };
-use crate::call::{CallErrorKind, RawCall, clean_name};
+use crate::{
+    Toolbox,
+    call::{CallErrorKind, RawCall, clean_name},
+};
 
 pub struct Tags {
     /// Without an opener, the name stands bare.
     pub call: Markers,
-    /// The value follows the key's closer.
     pub key: Markers,
+    /// If there is none, the value follows the key's closer.
+    pub value_open: &'static str,
     pub value_close: &'static str,
     pub line_breaks: LineBreaks,
 }
@@ -46,12 +51,6 @@ struct Label<'a> {
     attributes: &'a str,
 }
 
-struct Value<'a> {
-    text: &'a str,
-    /// Whether it might as well have ended elsewhere.
-    is_unclear: bool,
-}
-
 pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, RawCall> {
     let (input, tool) = match tags.call.open {
         "" => name.map(|name| Label { name, attributes: "" }).parse(input)?,
@@ -66,9 +65,12 @@ pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Raw
         let (rest, body) = delimited(space, json, opt(spaced(tags.call.close))).parse(input)?;
         return Ok((rest, RawCall::new(tool.name, body.text, body.is_closed)));
     }
-    let key = |input| label(tags.key, input);
-    let (input, arguments) =
-        many0((preceded(space, key), |input| value(tags, around, input))).parse(input)?;
+    let argument = |input| {
+        let (input, key) = preceded(space, |input| key(tags, around, input)).parse(input)?;
+        let (input, value) = value(tags, around, key.name, input)?;
+        Ok((input, (key, value)))
+    };
+    let (input, arguments) = many0(argument).parse(input)?;
     let (input, ()) = alt((spaced(tags.call.close), peek(spaced(around.close)))).parse(input)?;
     if arguments.iter().any(|(_, value)| value.is_unclear) {
         return Ok((input, RawCall::unusable(Some(tool.name), CallErrorKind::Guess)));
@@ -77,9 +79,26 @@ pub fn call<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Raw
     let properties = schema.and_then(|schema| schema.get("properties"));
     let members = arguments.iter().map(|(key, value)| {
         let schema = properties.and_then(|properties| properties.get(key.name));
-        (quote(key.name), typed(tags.line_breaks.strip(value.text), key.attributes, schema))
+        (
+            quote(key.name),
+            typed(tags.line_breaks.strip(value.text), key.attributes, schema, input.tools),
+        )
     });
-    Ok((input, RawCall::new(tool.name, object(members), true)))
+    Ok((input, RawCall::literal(tool.name, object(members))))
+}
+
+/// A key, up to the start of its value.
+fn key<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Label<'a>> {
+    if tags.value_open.is_empty() {
+        return label(tags.key, input);
+    }
+    // A key between two tags shows itself by either, so models get away with garbling the others.
+    let garbled = Markers { open: around.open, ..tags.key };
+    let (input, key) =
+        alt((|input| label(tags.key, input), |input| label(garbled, input))).parse(input)?;
+    let (input, _) =
+        (many0_count(spaced(tags.key.close)), opt(spaced(tags.value_open))).parse(input)?;
+    Ok((input, key))
 }
 
 fn label(markers: Markers, input: Cursor) -> Read<Label> {
@@ -94,59 +113,18 @@ fn label(markers: Markers, input: Cursor) -> Read<Label> {
     Ok((rest, Label { name, attributes }))
 }
 
-/// A value and its closer. A closer ends it only before what can follow a value, and not in a call
-/// that the value quotes.
-fn value<'a>(tags: &Tags, around: Markers, input: Cursor<'a>) -> Read<'a, Value<'a>> {
-    let before =
-        |[a, b, c]: [&'static str; 3]| preceded(space, alt((marker(a), marker(b), marker(c), end)));
-    let mut quotes_call = false;
-    let mut quoted_values = 0_usize;
-    let mut has_stray_key = false;
-    let mut has_stray_closer = false;
-    for at in memchr::memchr_iter(b'<', input.rest.as_bytes()) {
-        let (here, text) = input.split(at);
-        // Without its own closer, a value ends only at a tag that starts a line.
-        let unclosed = || {
-            let is_unclear = has_stray_key || has_stray_closer || !text.ends_with('\n');
-            Ok((here, Value { text, is_unclear }))
-        };
-        if sees(tag(tags.value_close), here)? {
-            let rest = here.take_from(tags.value_close.len());
-            if quoted_values > 0 {
-                quoted_values -= 1;
-            } else if sees(before([tags.key.open, tags.call.close, around.close]), rest)? {
-                let is_doubled =
-                    text.trim_end_matches(['\n', ',', ' ']).ends_with(tags.value_close);
-                return Ok((rest, Value { text, is_unclear: has_stray_key || is_doubled }));
-            } else {
-                has_stray_closer = true;
-            }
-        } else if sees(alt((marker(tags.call.open), marker(around.open))), here)? {
-            quotes_call = true;
-        } else if quotes_call {
-            quoted_values += usize::from(sees(marker(tags.key.open), here)?);
-        } else if sees((marker(tags.key.open), name, tag(">\n")), here)?
-            || sees(
-                (tag(tags.call.close), before([around.close, around.open, tags.call.open])),
-                here,
-            )?
-        {
-            return unclosed();
-        } else {
-            has_stray_key |= sees(marker(tags.key.open), here)?;
-        }
-    }
-    input.wait().and(Err(NO))
-}
-
 /// `text` as JSON. What stays a string here may still be converted when it is fitted to its schema.
-fn typed(text: &str, attributes: &str, schema: Option<View>) -> String {
+fn typed(text: &str, attributes: &str, schema: Option<View>, tools: &Toolbox) -> String {
     let says = |is_string: bool| attributes.contains(&format!("string=\"{is_string}\""));
     // What is not valid JSON goes as a string, so that it cannot add members.
     let json = Json::new(text.trim()).ok().filter(|json| {
         says(false) || (!says(true) && schema.is_some_and(|schema| names_type_of(schema, json)))
     });
-    json.map_or_else(|| quote(text), |json| json.to_string())
+    match json {
+        // The model wrote its escapes, so they are read like any others.
+        Some(json) => tools.repair(json.as_str()).map_or(json, |read| read.value).to_string(),
+        None => quote(text),
+    }
 }
 
 /// Whether `schema`, or a branch of it, names the type of `value`, which is not a string.

@@ -21,8 +21,11 @@ const MARKUP: &[&str] = &[
 ];
 
 pub fn read(input: Cursor) -> Read<Found> {
-    let markup = alt((turn_end, any_tag(MARKUP))).map(|_| Found::Markup);
     alt((reasoning_start, reasoning_end, markup)).parse(input)
+}
+
+pub fn markup(input: Cursor) -> Read<Found> {
+    alt((turn_end, any_tag(MARKUP))).map(|_| Found::Markup).parse(input)
 }
 
 fn reasoning_start(input: Cursor) -> Read<Found> {

@@ -34,7 +34,7 @@ const PAGE_ELEMENTS: &[&str] =
     &["a", "button", "code", "example", "form", "input", "meta", "pre", "select", "textarea"];
 /// What agents' prompts have a model write before a tool's name, at the start of a line.
 const LINE_PREFIXES: &[&str] = &["Action: ", ">>>", "to=functions."];
-/// The same, anywhere in a line.
+/// What stands before a tool's name in a call, anywhere in a line.
 const NAME_PREFIXES: &[&str] = &["call:", "functions."];
 /// What a key or a name stands between, in JSON and in Python.
 const QUOTES: &str = "\"'";
@@ -45,7 +45,7 @@ const MAX_LABEL_WORDS: usize = 2;
 pub enum Kind<'a> {
     /// It starts a call, or a list of calls.
     Opener,
-    /// The same, in a tag with no attributes, which may only wrap a call that was read.
+    /// An opener in a tag with no attributes, which may only wrap a call that was read.
     PlainOpener { name: &'a str, length: usize },
     /// It is a special token, or part of a call.
     Token,
@@ -63,21 +63,26 @@ pub fn markers<'a>(
 ) -> impl Iterator<Item = (usize, Kind<'a>)> + 'a {
     let last_code_mark = text.rfind(['`', '~']);
     let mut before = Prose::default();
+    let envelopes = super::envelopes::starts(text, tools);
     text.char_indices().filter_map(move |(at, c)| {
         let previous = text[..at].chars().next_back().unwrap_or('\n');
         let starts_line = previous == '\n';
         let starts_word = c.is_alphabetic() && !previous.is_ascii_alphanumeric();
         let label = Label::at(&text[at..]);
-        let kind = label.and_then(|label| label.kind(previous, tools)).or_else(|| {
+        // In `[run_analysis(a=1)]`, what looks like a tag's name is a tool's.
+let is_list = c == '[' && starts_line && is_call_line(&text[at..], tools);
+let tag = if is_list { None } else { label.and_then(|label| label.kind(previous, tools)) };
+let kind = tag.or_else(|| {
             let is_call = (starts_line && is_call_line(&text[at..], tools))
                 || (starts_word && is_call_in_line(&text[at..], previous, tools))
-                || (QUOTES.contains(c) && is_call_in_data(&text[at + 1..], tools));
+                || (c == '{' && envelopes.contains(&at))
+|| (QUOTES.contains(c) && is_call_in_data(&text[at + 1..], tools));
             is_call.then_some(Kind::Opener)
         })?;
         before.push(&text[before.text.len()..at]);
         let next = calls.get(calls.partition_point(|call| call.end <= at));
         let is_shown = next.is_some_and(|call| call.contains(&at))
-            || (next.is_none() && before.announces_example(true))
+            || (next.is_none() && (before.announces_example(true) || (before.is_quoted() && !starts_line)))
             // A backtick that is never closed quotes nothing.
             || (before.is_code() && last_code_mark > Some(at))
             || before.is_in_string();
@@ -144,13 +149,16 @@ impl<'a> Label<'a> {
     fn names_tool(&self, tools: &Toolbox) -> bool {
         let keys = ["=", " name=", " tool="];
         let attribute = keys.iter().find_map(|key| self.attributes.strip_prefix(key));
-        let content = self.after.filter(|_| self.name == "name");
+        let content = if self.name == "name" { self.after } else { None };
         let member = self
             .after
             .filter(|after| after.starts_with(['{', '[']))
             .and_then(|json| skip(json, "{[\"'").strip_prefix("name"));
-        let value =
-            attribute.or(content).or(member).filter(|_| !PAGE_ELEMENTS.contains(&self.name));
+        let value = if PAGE_ELEMENTS.contains(&self.name) {
+            None
+        } else {
+            attribute.or(content).or(member)
+        };
         let is_tool = |value| after_names(skip(value, "\"':"), tools).next().is_some();
         self.open == '<' && (tools.find(self.name).is_some() || value.is_some_and(is_tool))
     }
@@ -190,29 +198,27 @@ fn is_word_character(c: char) -> bool {
 /// Whether `text` starts with a call that may stand in the middle of a line.
 fn is_call_in_line(text: &str, previous: char, tools: &Toolbox) -> bool {
     let named = NAME_PREFIXES.iter().find_map(|prefix| text.strip_prefix(prefix));
-    match named.filter(|_| previous.is_whitespace()) {
-        Some(named) => after_names(named, tools).any(|after| after.starts_with(['(', '{'])),
+    match named {
+        Some(named) if previous.is_whitespace() => {
+            after_names(named, tools).any(|after| after.starts_with(['(', '{']))
+        }
         // GLM-4 ends a sentence with a tool's name, and has the arguments on the next line.
-        None => after_names(text, tools).any(|after| after.starts_with("\n{")),
+        _ => after_names(text, tools).any(|after| after.starts_with("\n{")),
     }
 }
 
-fn labels_arguments(label: &str) -> bool {
+pub fn labels_arguments(label: &str) -> bool {
     let words = NameWords::of(label);
     words.has(ARGUMENT_WORDS) || words.has(&["input"])
 }
 
 /// Whether `text`, which follows a quote, is a tool's name and then an object of that tool's own
-/// arguments: directly, as in `{"TOOL": {…}}`, or under the next key, whatever the envelope.
+/// arguments, as in `{"TOOL": {…}}`.
 fn is_call_in_data(text: &str, tools: &Toolbox) -> bool {
     let is_call = || {
         let (name, after) = up_to_quote(head(text, 2 * MAX_LABEL))?;
         let tool = tools.find(clean_name(name))?;
-        let next_member = after.trim_start().strip_prefix(',');
-        let after = match next_member.and_then(|member| up_to_quote(skip(member, QUOTES))) {
-            Some((key, after)) => labels_arguments(key).then_some(after)?,
-            None => after,
-        };
+
         let object = after.trim_start().strip_prefix(':')?.trim_start();
         let mut keys = keys(object).peekable();
         Some(match keys.peek() {
@@ -237,8 +243,10 @@ fn keys(text: &str) -> impl Iterator<Item = &str> {
         (text.starts_with('{') && nesting.depth > 0).then_some(*nesting)
     });
     nestings.enumerate().filter_map(|(at, nesting)| {
-        let is_outermost = nesting.depth == 1 && !nesting.is_quoted();
-        let member = text.get(at..).filter(|_| is_outermost)?.strip_prefix(['{', ','])?;
+        if nesting.depth != 1 || nesting.is_quoted() {
+            return None;
+        }
+        let member = text.get(at..)?.strip_prefix(['{', ','])?;
         let key = member.trim_start().strip_prefix(|c| QUOTES.contains(c))?;
         Some(up_to_quote(key)?.0)
     })
@@ -272,15 +280,32 @@ fn is_call_line(text: &str, tools: &Toolbox) -> bool {
         return after_names(named, tools).next().is_some();
     }
     if let Some(list) = text.strip_prefix('[') {
-        return after_names(skip(list, "{(\"'"), tools)
-            .any(|after| after.starts_with('(') || skip(after, "\"':,").starts_with('{'));
+        let line = list.lines().next().unwrap_or_default();
+        let is_used = |after: &str| {
+            let next = skip(after, "\"':,");
+            after.trim_start_matches(['"', '\'']).starts_with('(')
+                || next.starts_with('{')
+                || next.trim_start_matches(is_word_character).starts_with('=')
+        };
+        let is_first = after_names(skip(list, "{(\"'"), tools).any(is_used);
+        // A link's text may hold a tool's name too, but not before its arguments.
+        return is_first
+            || tools.mentions(line).iter().any(|it| is_used(&line[it.at + it.name.len()..]));
     }
-    // A signature, such as `name(key)` or `name(key: str)`, only describes the tool.
-    let has_values = |arguments: &str| {
-        let after_key = arguments.trim_start().trim_start_matches(is_word_character);
-        after_key.starts_with(['=', '"', '\'']) || arguments.lines().next() == Some(")")
-    };
+
     after_names(text.strip_prefix("call:").unwrap_or(text), tools).any(|after| {
         after.strip_prefix('(').is_some_and(has_values) || after.trim_start().starts_with('{')
     })
+}
+
+/// Whether the text after a `(` starts with a value. A signature, such as `name(key)` or
+/// `name(key: str)`, only describes the tool.
+pub fn has_values(arguments: &str) -> bool {
+    let first = head(arguments, MAX_LABEL).trim_start();
+    first.starts_with(|c: char| c.is_ascii_digit() || "{[-".contains(c))
+        || first
+            .trim_start_matches(is_word_character)
+            .trim_start_matches(' ')
+            .starts_with(['=', '"', '\''])
+        || first.lines().next() == Some(")")
 }

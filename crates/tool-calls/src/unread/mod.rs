@@ -3,10 +3,13 @@
 //! What is left as text is searched for markers. A marker near a tool's name is such a call. Where it
 //! ends cannot be known, so any call that was read after it may be part of its arguments.
 
+mod code;
+mod envelopes;
 mod markers;
 
 use std::ops::Range;
 
+pub use self::code::in_code;
 use self::markers::{Kind, markers};
 use crate::Toolbox;
 
