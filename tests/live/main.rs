@@ -1,6 +1,8 @@
 //! Tests against a real Ollama, run by `cargo xtask live`. They assert what must hold whatever the model says.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
+#[cfg(target_os = "linux")]
+mod agents;
 mod clients;
 mod doc;
 mod mcp;

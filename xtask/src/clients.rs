@@ -37,6 +37,18 @@ pub async fn install() -> Result<PathBuf> {
     Ok(home)
 }
 
+/// Installs the coding agents beside the SDKs. They take 1 GB, so only the live tests ask for them.
+pub async fn install_agents() -> Result<()> {
+    let manifest = shell::root().join("tests/clients/agents/package.json");
+    let home = shell::target().join("clients/agents");
+    fs::create_dir_all(&home)?;
+    fs::copy(&manifest, home.join("package.json"))?;
+    let install = async {
+        run(command("npm").args(["install", "--no-audit", "--no-fund"]).current_dir(&home)).await
+    };
+    shell::install_once(&home, &[manifest], install).await
+}
+
 pub async fn lint() -> Result<()> {
     let home = install().await?;
     let scripts = PYTHON_SCRIPTS.map(|name| shell::root().join("tests/clients").join(name));

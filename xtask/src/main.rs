@@ -86,6 +86,7 @@ async fn perform(task: Task) -> Result<()> {
 
 async fn live() -> Result<()> {
     let clients = clients::install().await?;
+    clients::install_agents().await?;
     let model = LocalModel::start(model::require_ollama().await?).await?;
     let mut tests =
         cargo("test --workspace --locked --test live -- --ignored --test-threads 1 --nocapture");
