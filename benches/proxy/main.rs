@@ -1,6 +1,8 @@
 //! What `ladder serve` adds to a call, how it answers while busy, and what 1,000 streams at once cost it.
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
+mod peers;
+
 use std::{
     convert::Infallible,
     sync::Arc,
@@ -46,10 +48,14 @@ async fn latency(http: &reqwest::Client) {
     let reply = Response::chat(&text);
     let vectors = Response::json(200, &json!({"data": [{"embedding": vec![0.125; 170]}]}));
     let words = Response::stream(&["The ", "parts."], true);
-    let upstream = Server::unlogged(move |request| match request.path.ends_with("embeddings") {
-        true => vectors.clone(),
-        false if request.text.contains("\"stream\":true") => words.clone(),
-        false => reply.clone(),
+    let upstream = Server::unlogged(move |request| {
+        if request.path.ends_with("embeddings") {
+            vectors.clone()
+        } else if request.text.contains("\"stream\":true") {
+            words.clone()
+        } else {
+            reply.clone()
+        }
     });
     let proxy = Proxy::start(LADDER, &upstream.url, &[]);
     let schema = json!({"type": "object", "properties": {"parts": {"type": "array", "items": {"type": "string"}}}, "required": ["parts"]});
@@ -90,17 +96,8 @@ async fn latency(http: &reqwest::Client) {
         println!("| {name} | {direct:.3} ms | {proxied:.3} ms | {:.3} ms |", proxied - direct);
     }
 
-    let body = request(json!({}));
-    let mut rates = Vec::new();
-    for base in [&upstream.url, &proxy.url] {
-        let since = Instant::now();
-        let calls = stream::iter(0..4 * CALLS).map(|_| call(http, base, CHAT, &body));
-        rates.push(calls.buffer_unordered(32).count().await as f64 / since.elapsed().as_secs_f64());
-    }
-    println!(
-        "\nRequests a second, 32 at once: {:.0} direct, {:.0} through the proxy",
-        rates[0], rates[1]
-    );
+    peers::compare(http, &upstream.url, &proxy.url, &request(json!({"response_format": format})))
+        .await;
 }
 
 /// `/health`, while two clients keep the cores busy with large schemas and awkward replies.
@@ -151,6 +148,34 @@ async fn isolation(http: &reqwest::Client) {
     );
 }
 
+fn peak_memory(proxy: &Proxy) -> String {
+    let status =
+        std::fs::read_to_string(format!("/proc/{}/status", proxy.child.id())).unwrap_or_default();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .map_or("unknown", str::trim)
+        .to_owned()
+}
+
+/// Thirty requests of 15 MB at once, to an upstream that takes its time.
+async fn large_requests(http: &reqwest::Client) {
+    let upstream = Server::unlogged(|_| {
+        std::thread::sleep(Duration::from_millis(200));
+        Response::chat("Read.")
+    });
+    let proxy = Proxy::start(LADDER, &upstream.url, &[]);
+    let turn = json!({"role": "user", "content": "word ".repeat(3_000_000)});
+    let body = axum::body::Bytes::from(json!({"model": "m", "messages": [turn]}).to_string());
+    let send = |_| http.post(format!("{}/{CHAT}", proxy.url)).body(body.clone()).send();
+    let replies = join_all((0..30).map(send)).await;
+    let answered = replies.iter().flatten().filter(|reply| reply.status() == 200).count();
+    println!(
+        "\nOf 30 requests of 15 MB at once, {answered} were answered. The proxy's peak resident memory: {}",
+        peak_memory(&proxy)
+    );
+}
+
 /// Sends one chunk, and the rest only when every stream is open.
 async fn held_stream(State(all_open): State<Arc<Barrier>>, _request: String) -> Body {
     Body::from_stream(stream::iter(0..=CHUNKS).then(move |index| {
@@ -187,19 +212,24 @@ async fn streams(http: &reqwest::Client) {
         .iter()
         .filter(|reply| reply.matches("word ").count() == CHUNKS && reply.ends_with("[DONE]\n\n"))
         .count();
-    let status =
-        std::fs::read_to_string(format!("/proc/{}/status", proxy.child.id())).unwrap_or_default();
-    let peak =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")).map_or("unknown", str::trim);
+    let peak = peak_memory(&proxy);
     println!(
         "\nOf {STREAMS} streams at once, {whole} arrived whole. The proxy's peak resident memory: {peak}"
     );
 }
 
+fn main() {
+    match std::env::var(peers::PASS_TO) {
+        Ok(upstream) => peers::pass_through(upstream),
+        Err(_) => measure(),
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
-async fn main() {
+async fn measure() {
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     latency(&http).await;
     isolation(&http).await;
     streams(&http).await;
+    large_requests(&http).await;
 }
