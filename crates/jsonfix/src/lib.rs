@@ -36,6 +36,7 @@ mod choose;
 #[cfg(feature = "completion")]
 mod completion;
 mod error;
+mod lex;
 mod locate;
 mod marks;
 mod options;

@@ -4,52 +4,62 @@ use llm_core::reasoning::{REASONING_TAGS, TURN_ENDS};
 use nom::{
     Parser,
     branch::alt,
-    bytes::complete::{tag, tag_no_case, take_until, take_while, take_while_m_n},
-    character::complete::{alpha1, alphanumeric0, alphanumeric1, char, space0},
-    combinator::{not, opt, peek, recognize, verify},
+    bytes::complete::{tag, take_until, take_while},
+    character::complete::{alphanumeric1, char, one_of, space0},
+    combinator::{not, peek, recognize, verify},
     sequence::{preceded, terminated},
 };
 
-use crate::scan::{Parsed, prefix};
+use crate::{
+    lex::{Parsed, prefix},
+    scan::skip,
+};
 
 /// The longest mark, with room to spare.
 pub const LONGEST: usize = 64;
 
-/// The bytes that a mark can start with, and those that can follow, in lower case.
-const FIRST_BYTES: [u8; 4] = bytes_at(0);
-const SECOND_BYTES: [u8; 32] = bytes_at(1);
+/// Every tag, with what it marks.
+const TAGS: [(&str, Mark); 2 * REASONING_TAGS.len() + TURN_ENDS.len()] = {
+    let mut tags = [("", Mark::TurnEnd); _];
+    let mut index = 0;
+    while index < REASONING_TAGS.len() {
+        let (open, close) = REASONING_TAGS[index];
+        tags[2 * index] = (open, Mark::Reasoning(close));
+        tags[2 * index + 1] = (close, Mark::ReasoningEnd);
+        index += 1;
+    }
+    index *= 2;
+    while index < tags.len() {
+        tags[index].0 = TURN_ENDS[index - 2 * REASONING_TAGS.len()];
+        index += 1;
+    }
+    tags
+};
 
-/// The different bytes at this place in the marks, and zeros to fill the room that is left.
-const fn bytes_at<const ROOM: usize>(place: usize) -> [u8; ROOM] {
-    const fn add(found: &mut [u8], tag: &str, place: usize) {
-        let byte = tag.as_bytes()[place].to_ascii_lowercase();
-        let mut slot = 0;
-        while found[slot] != 0 && found[slot] != byte {
-            slot += 1;
-        }
-        found[slot] = byte;
+/// A bit for each of [`TAGS`] that may have a given byte as its second, third or fourth.
+const SIEVE: [[u128; 32]; 3] = {
+    let mut sieve = [[0; 32]; 3];
+    let mut index = 0;
+    while index < TAGS.len() {
+        let tag = TAGS[index].0.as_bytes();
+        assert!(may_start(tag[0]));
+        sieve[0][slot(tag[1])] |= 1 << index;
+        sieve[1][slot(tag[2])] |= 1 << index;
+        sieve[2][slot(tag[3])] |= 1 << index;
+        index += 1;
     }
-    let mut found = [0; ROOM];
-    add(&mut found, "<|", place);
-    add(&mut found, "<s>", place);
-    let mut pairs = REASONING_TAGS;
-    while let [(open, close), rest @ ..] = pairs {
-        add(&mut found, open, place);
-        add(&mut found, close, place);
-        pairs = rest;
-    }
-    let mut ends = TURN_ENDS;
-    while let [end, rest @ ..] = ends {
-        add(&mut found, end, place);
-        ends = rest;
-    }
-    found
+    sieve
+};
+
+/// A byte's place in the sieve, which is the same in either case.
+const fn slot(byte: u8) -> usize {
+    byte as usize % 32
 }
 
 /// Whether a mark can start with `byte`.
 #[inline(always)]
-pub fn may_start(byte: u8) -> bool {
-    FIRST_BYTES.iter().fold(false, |any, &first| any | ((first != 0) & (first == byte)))
+pub const fn may_start(byte: u8) -> bool {
+    matches!(byte, b'<' | b'[')
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,23 +77,28 @@ pub enum Mark {
 /// The mark at the start of `rest`, and its length.
 #[inline]
 pub fn mark(rest: &[u8]) -> Option<(Mark, usize)> {
-    let [first, second, ..] = *rest else { return None };
-    if !may_start(first) || !SECOND_BYTES.contains(&second.to_ascii_lowercase()) {
+    if !may_start(*rest.first()?) {
         return None;
     }
     prefix(&rest[..rest.len().min(LONGEST)], alt((known_tag, token.map(|_| Mark::Token))))
 }
 
 fn known_tag(input: &[u8]) -> Parsed<&[u8], Mark> {
-    let reasoning = REASONING_TAGS
-        .iter()
-        .flat_map(|&(open, close)| [(open, Mark::Reasoning(close)), (close, Mark::ReasoningEnd)]);
-    let mut tags = reasoning.chain(TURN_ENDS.iter().map(|&end| (end, Mark::TurnEnd)));
-    tags.find_map(|(name, mark)| tag_no_case::<_, _, ()>(name).map(|_| mark).parse(input).ok())
-        .ok_or(nom::Err::Error(()))
+    let [_, second, third, fourth, ..] = *input else { return Err(nom::Err::Error(())) };
+    let mut left = SIEVE[0][slot(second)] & SIEVE[1][slot(third)] & SIEVE[2][slot(fourth)];
+    while let Some(&(name, mark)) = TAGS.get(left.trailing_zeros() as usize) {
+        if let Some((start, rest)) = input.split_at_checked(name.len())
+            && start.eq_ignore_ascii_case(name.as_bytes())
+        {
+            return Ok((rest, mark));
+        }
+        left &= left - 1;
+    }
+    Err(nom::Err::Error(()))
 }
 
 fn token(input: &[u8]) -> Parsed<&[u8], &[u8]> {
+    peek((char('<'), one_of("|s"))).parse(input)?;
     let header = (
         alt((tag("<|channel|>"), tag("<|start|>"))),
         verify(take_until("<|message|>"), |names: &[u8]| !names.ends_with(b"analysis")),
@@ -107,15 +122,28 @@ pub fn reasoning_end(bytes: &[u8], from: usize, tag: &str) -> Option<usize> {
 /// Whether a code fence starts `rest`.
 #[inline]
 pub fn is_fence(rest: &[u8]) -> bool {
-    alt((tag::<_, _, ()>("```"), tag("~~~"))).parse(rest).is_ok()
+    rest.starts_with(b"```") || rest.starts_with(b"~~~")
 }
 
 /// The language that the fence at the start of `rest` names, if any, and the length of both.
+#[inline]
 pub fn fence(rest: &[u8]) -> Option<(Option<&[u8]>, usize)> {
-    let run = |mark| take_while_m_n(3, usize::MAX, move |byte| byte == mark);
-    let spaced = preceded(space0, terminated(tag("json"), peek(alt((char('\n'), char('\r'))))));
-    let language = alt((recognize((alpha1, alphanumeric0)), spaced));
-    prefix(rest, preceded(alt((run(b'`'), run(b'~'))), opt(language)))
+    if !is_fence(rest) {
+        return None;
+    }
+    let start = skip(rest, 3, |byte| byte == rest[0]);
+    let (language, length) = match rest.get(start) {
+        Some(byte) if byte.is_ascii_alphabetic() => {
+            let end = skip(rest, start, |byte| byte.is_ascii_alphanumeric());
+            (&rest[start..end], end - start)
+        }
+        Some(b' ' | b'\t') => {
+            let spaced = preceded(space0, terminated(tag("json"), peek(one_of("\n\r"))));
+            prefix(&rest[start..], spaced).unwrap_or_default()
+        }
+        _ => return Some((None, start)),
+    };
+    Some(((length > 0).then_some(language), start + length))
 }
 
 /// Where gpt-oss's reasoning ends, when the server has stripped the tags from around it.

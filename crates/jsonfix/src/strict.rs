@@ -1,7 +1,8 @@
 //! Recognises valid JSON, which is then passed on untouched.
 
 use crate::{
-    scan::{escape_length, scalar_end, skip_space, string_run},
+    lex::{scalar_end, string_end},
+    scan::skip_space,
     stack::{Frame, Stack},
 };
 
@@ -65,17 +66,4 @@ fn key_end(bytes: &[u8], at: usize) -> Option<usize> {
     }
     let colon = skip_space(bytes, string_end(bytes, at)?);
     (*bytes.get(colon)? == b':').then_some(colon + 1)
-}
-
-/// The position after the string that opens at `opener`.
-#[inline(always)]
-pub fn string_end(bytes: &[u8], opener: usize) -> Option<usize> {
-    let mut from = opener + 1;
-    loop {
-        let (at, false) = string_run(bytes, from, b'"') else { return None };
-        if *bytes.get(at)? == b'"' {
-            return Some(at + 1);
-        }
-        from = at + escape_length(bytes, at)?;
-    }
 }

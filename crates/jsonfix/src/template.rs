@@ -10,7 +10,7 @@ use nom::{
     sequence::delimited,
 };
 
-use crate::scan::Parsed;
+use crate::lex::Parsed;
 
 /// `___` or `...`.
 fn blank(input: &str) -> Parsed<&str, &str> {

@@ -60,6 +60,8 @@ fn build_command(rustc: &Path, features: &str) -> Command {
     let mut build = cargo("build --locked --profile wasm --package jsonfix-js");
     build.args(["--target", TARGET, "--features", features]);
     build.env("RUSTC", rustc).env("CARGO_TARGET_DIR", build_folder());
+    // Vector instructions, which scan strings, came with Node 16 and Safari 16.4.
+    build.env("CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS", "-C target-feature=+simd128");
     build
 }
 

@@ -133,6 +133,9 @@ fn first_key<'a>(reading: &'a Reading) -> Option<&'a str> {
 }
 
 fn same_value(one: &Reading, other: &Reading) -> bool {
+    if one.json == other.json {
+        return true;
+    }
     let [left, right] =
         [one, other].map(|reading| reading.json.bytes().filter(|&byte| !is_space(byte)));
     left.eq(right) && Json::new(&*one.json).ok() == Json::new(&*other.json).ok()
@@ -153,41 +156,64 @@ fn gather<'a>(first: Reading<'a>, rest: Vec<Reading<'a>>) -> Reading<'a> {
     array
 }
 
-/// The stretches of `range` between `marks` that hold more than white space.
-fn gaps(text: &str, range: Range<usize>, marks: &[Repair]) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
+/// Gives `take` each of the `marks` in `range` with its kind, and each stretch between them that
+/// holds more than white space with none.
+#[inline(always)]
+fn split_at_marks(
+    bytes: &[u8],
+    range: Range<usize>,
+    marks: &[Repair],
+    mut take: impl FnMut(Option<RepairKind>, Range<usize>),
+) {
     let mut from = range.start;
-    let inside =
-        marks.iter().filter(move |mark| mark.start >= range.start && mark.end <= range.end);
-    inside.map(|mark| (mark.start, mark.end)).chain([(range.end, range.end)]).filter_map(
-        move |(until, next)| {
-            let start = skip(&bytes[..until], std::mem::replace(&mut from, next), is_space);
-            (start < until).then(|| start..skip_back(bytes, start, until, is_space))
-        },
-    )
+    let mut inside = marks.iter().filter(|mark| mark.start >= range.start && mark.end <= range.end);
+    loop {
+        let mark = inside.next();
+        let until = mark.map_or(range.end, |mark| mark.start);
+        let start = skip(&bytes[..until], from, is_space);
+        if start < until {
+            take(None, start..skip_back(bytes, start, until, is_space));
+        }
+        let Some(mark) = mark else { return };
+        take(Some(mark.kind), mark.start..mark.end);
+        from = mark.end;
+    }
 }
 
 /// Adds the removal of all that surrounds the value to its repairs.
 fn report<'a>(text: &str, reading: Reading<'a>, marks: &[Repair]) -> Repaired<Cow<'a, str>> {
     let Reading { json, span, ending, mut repairs, .. } = reading;
-    let around = |range: Range<usize>, repairs: &mut Vec<Repair>| {
-        let first = repairs.len();
-        repairs
-            .extend(marks.iter().filter(|mark| mark.start >= range.start && mark.end <= range.end));
-        repairs.extend(gaps(text, range, marks).map(|gap| {
-            let is_closers = text[gap.clone()]
-                .bytes()
-                .all(|byte| is_space(byte) || byte == b'}' || byte == b']');
-            Repair::new(if is_closers { RepairKind::ExtraCloser } else { RepairKind::Prose }, gap)
-        }));
-        repairs[first..].sort_by_key(|repair| repair.start);
-        repairs.len() - first
-    };
-    let before = around(0..span.start, &mut repairs);
-    repairs.rotate_right(before);
-    around(span.end..text.len(), &mut repairs);
+    if span.len() < text.len() {
+        let own = repairs.len();
+        repairs.reserve(2 * marks.len() + 2);
+        add_surroundings(text.as_bytes(), 0..span.start, marks, &mut repairs);
+        if own > 0 {
+            let before = repairs.len() - own;
+            repairs.rotate_right(before);
+        }
+        add_surroundings(text.as_bytes(), span.end..text.len(), marks, &mut repairs);
+    }
     if !repairs.is_sorted_by_key(|repair| repair.start) {
         repairs.sort_by_key(|repair| repair.start);
     }
     Repaired::of_json(json, ending, repairs)
+}
+
+/// Adds the `marks` in `range`, and the text between them.
+#[inline(always)]
+fn add_surroundings(
+    bytes: &[u8],
+    range: Range<usize>,
+    marks: &[Repair],
+    repairs: &mut Vec<Repair>,
+) {
+    split_at_marks(bytes, range, marks, |kind, part| {
+        let is_closer = |&byte: &u8| is_space(byte) || byte == b'}' || byte == b']';
+        let kind = match kind {
+            Some(kind) => kind,
+            None if bytes[part.clone()].iter().all(is_closer) => RepairKind::ExtraCloser,
+            None => RepairKind::Prose,
+        };
+        repairs.push(Repair::new(kind, part));
+    });
 }

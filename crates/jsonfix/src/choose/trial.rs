@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use llm_core::{Ending, Repair, RepairError, RepairKind, json::quote};
 
-use super::{first_key, fitting::Fitting, gaps, regroup, same_value};
+use super::{first_key, fitting::Fitting, regroup, same_value, split_at_marks};
 use crate::{
     locate::{Candidate, Rank, lines},
     read::{Reading, word},
@@ -117,7 +117,12 @@ impl<'a> Trial<'a, '_> {
     /// Tries the text between `marks` as an answer that is not JSON at all.
     fn offer_prose(&mut self, marks: &[Repair]) -> Result<(), RepairError> {
         let Fitting { text, schema, max_parts, stopped } = self.fitting;
-        let passages: Vec<_> = gaps(text, 0..text.len(), marks).collect();
+        let mut passages = Vec::new();
+        split_at_marks(text.as_bytes(), 0..text.len(), marks, |kind, part| {
+            if kind.is_none() {
+                passages.push(part);
+            }
+        });
         for passage in passages.iter().rev().take(MAX_TRIES) {
             if let Some(reading) =
                 lines::key_values(text, passage.clone(), schema, max_parts, stopped)?

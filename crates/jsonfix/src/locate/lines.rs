@@ -13,8 +13,8 @@ use nom::{
 };
 
 use crate::{
+    lex::Parsed,
     read::{Anchors, Reading},
-    scan::Parsed,
 };
 
 /// What a line takes in memory, counted in repairs.

@@ -11,18 +11,20 @@ pub use rank::{Candidate, Rank};
 
 use self::{opener::Hint, rank::Setting};
 use crate::{
+    lex::{Quote, Token, comment_end, token},
     marks::{self, Mark},
-    read::{
-        Context, Cursor, Reading, look,
-        token::{Quote, Token, comment_end, token},
-        word,
-    },
-    scan::{find, in_margin, skip_space},
+    read::{Context, Cursor, Reading, look, word},
+    scan::{Block, find, in_margin, skip_space},
 };
 
-/// Whether `byte` can start a value, a fence or a mark. 0xEF starts the full-width brackets.
-fn may_matter(byte: u8) -> bool {
-    b"{[`~\xEF".iter().fold(marks::may_start(byte), |any, &start| any | (start == byte))
+/// Which bytes can start a value, a fence or a mark. 0xEF starts the full-width brackets.
+#[inline(always)]
+fn may_matter(block: Block) -> Block {
+    block.is_square_or_curly(b'[')
+        | block.is(b'<')
+        | block.is(b'`')
+        | block.is(b'~')
+        | block.is(0xEF)
 }
 
 /// What a value that stands by itself takes in memory, counted in repairs.

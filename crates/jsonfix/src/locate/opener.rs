@@ -3,11 +3,8 @@
 use llm_core::{Ending, Repair, RepairError, RepairKind};
 
 use crate::{
-    read::{
-        Reading, look,
-        token::{Token, token},
-        word,
-    },
+    lex::{Token, token},
+    read::{Reading, look, word},
     scan::{is_space, skip},
 };
 

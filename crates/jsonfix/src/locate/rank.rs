@@ -5,10 +5,8 @@ use std::ops::Range;
 use llm_core::Ending;
 
 use crate::{
-    read::{
-        Reading, look,
-        token::{Token, token},
-    },
+    lex::{Token, token},
+    read::{Reading, look},
     scan::{in_margin, is_space, skip, skip_back},
     template,
 };

@@ -66,9 +66,10 @@ struct Value {
 
 impl Value {
     fn read(&mut self, source: &Input) -> Halt {
-        let mut writer = Writer::resume(source, std::mem::take(&mut self.output));
-        let halt = Reader::new(source, &mut self.cursor, &mut self.guide, &mut writer).run();
-        self.output = writer.output;
+        let writer = Writer::resume(source, std::mem::take(&mut self.output));
+        let mut reader = Reader::new(*source, self.cursor.clone(), self.guide.clone(), writer);
+        let halt = reader.run();
+        (self.cursor, self.guide, self.output) = (reader.cursor, reader.guide, reader.sink.output);
         self.is_done = !matches!(halt, Halt::Starved | Halt::Fork(_));
         halt
     }

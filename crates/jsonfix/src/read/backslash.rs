@@ -13,12 +13,15 @@ use nom::{
     branch::alt,
     bytes::complete::tag,
     character::complete::{char, satisfy},
-    combinator::{peek, value},
+    combinator::value,
     sequence::preceded,
 };
 
 use super::{latex, paths};
-use crate::scan::{Parsed, escape_length, hex_digits, is_wordy, skip};
+use crate::{
+    lex::{Parsed, escape_length, hex_digits, may_be_text},
+    scan::{is_wordy, skip},
+};
 
 /// How far on each side the dollar signs of a formula are looked for.
 const FORMULA_REACH: usize = 40;
@@ -63,12 +66,6 @@ fn positions(text: &[u8]) -> impl Iterator<Item = usize> {
     std::iter::successors(next(0), move |at| next(at + 2))
 }
 
-/// Whether the escape at `at` is worth a closer look. Most are a quote, or a line break before a capital.
-#[inline]
-fn may_be_text(text: &[u8], at: usize) -> bool {
-    matches!(text[at + 1..], [b'b', ..] | [b'f' | b'n' | b'r' | b't', b'a'..=b'z', ..])
-}
-
 /// Whether `at` is the first `\b` of a pair around a word, as in the regular expression `\bcat\b`.
 fn opens_word(text: &[u8], at: usize) -> bool {
     let near = &text[at..text.len().min(at + BOUNDARY_REACH)];
@@ -85,9 +82,7 @@ fn opens_word(text: &[u8], at: usize) -> bool {
 }
 
 /// The meaning of what follows a backslash, if another language has it as an escape.
-#[inline(always)]
 fn foreign_escape(input: &[u8]) -> Parsed<&[u8], Meaning> {
-    peek(satisfy(|c| matches!(c, '\'' | '`' | '_' | 'U' | 'x'))).parse(input)?;
     // Markdown escapes the underscores in names.
     let underscore =
         preceded(char('_'), satisfy(|c| c.is_ascii_alphanumeric() || c == '\\' || c == '_'));
@@ -106,7 +101,12 @@ fn foreign(text: &[u8], at: usize) -> Option<Meaning> {
     if escape_length(text, at).is_some() {
         return None;
     }
-    Some(foreign_escape(&text[at + 1..]).map_or(Meaning::Text, |(_, meaning)| meaning))
+    Some(match &text[at + 1..] {
+        rest @ [b'\'' | b'`' | b'_' | b'U' | b'x', ..] => {
+            foreign_escape(rest).map_or(Meaning::Text, |(_, meaning)| meaning)
+        }
+        _ => Meaning::Text,
+    })
 }
 
 /// What a backslash in a string means.
@@ -171,9 +171,21 @@ impl<'a> Backslashes<'a> {
     }
 
     /// The meaning of the backslash at `at`, and whether that is a close call.
+    #[inline(always)]
     pub fn meaning(&self, at: usize) -> (Meaning, bool) {
+        match foreign(self.text, at) {
+            Some(Meaning::Text) => (Meaning::Text, false),
+            None if !self.lone => {
+                (Meaning::Escape(escape_length(self.text, at).unwrap_or(2)), false)
+            }
+            foreign => self.judge(at, foreign),
+        }
+    }
+
+    /// The meaning of an escape, JSON's or a `foreign` one, that may be text.
+    fn judge(&self, at: usize, foreign: Option<Meaning>) -> (Meaning, bool) {
         let text = self.text;
-        if let Some(meaning) = foreign(text, at) {
+        if let Some(meaning) = foreign {
             let as_text = (self.lone_here || (self.lone && meaning == Meaning::Byte))
                 && (text.get(at + 1) != Some(&b'\'') || paths::divides(text, at));
             return (
@@ -182,9 +194,6 @@ impl<'a> Backslashes<'a> {
             );
         }
         let escape = Meaning::Escape(escape_length(text, at).unwrap_or(2));
-        if !self.lone {
-            return (escape, false);
-        }
         let (is_text, unsure) = match text[at + 1] {
             b'\\' => return self.doubled(at),
             b'b' | b'f' => (true, false),

@@ -12,25 +12,44 @@ use super::{
     cursor::Expect,
     grammar::{Flow, Halt, Reader},
     leftover::{stray_closer, stray_closer_among},
-    look,
-    token::Token,
-    word,
+    look, word,
 };
 use crate::{
+    lex::Token,
     scan::{indent_before, is_space, skip, skip_space},
     stack::Frame,
 };
 
 /// How far to look for the bracket that shows an array was closed too early.
 const EARLY_CLOSER_REACH: usize = 1024;
+/// How far closing brackets that are too many are followed.
+const CLOSERS_REACH: usize = 64;
 /// How far to look for the second object that shows a pair of braces to hold a list.
 const SECOND_OBJECT_REACH: usize = 4096;
 /// The same in brackets, each of which takes time.
 const SECOND_OBJECT_BRACKETS: usize = 48;
 
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, bracket: u8, range: Range<usize>) -> Flow {
+        let bytes = self.text.as_bytes();
+        let (frame, inside) = match bytes[range.start] {
+            b'[' => (Frame::Array, range.end),
+            b'{' if !G::THOROUGH => (Frame::Object, skip_space(bytes, range.end)),
+            _ => return self.open_uncommon(bracket, range),
+        };
+        if frame == Frame::Object && matches!(bytes.get(inside), None | Some(b'{')) {
+            return self.open_uncommon(bracket, range);
+        }
+        self.cursor.pos = range.end;
+        self.enter(frame)?;
+        self.cursor.pos = inside;
+        Continue(())
+    }
+
+    /// A bracket that JSON lacks, or that may stand for another.
+    #[inline(never)]
+    fn open_uncommon(&mut self, bracket: u8, range: Range<usize>) -> Flow {
         let bytes = self.text.as_bytes();
         let end = range.end;
         let frame = match bracket {
@@ -83,7 +102,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     #[inline(always)]
     fn enter(&mut self, frame: Frame) -> Flow {
-        let cursor = &mut *self.cursor;
+        let cursor = &mut self.cursor;
         if cursor.stack.depth() >= self.source.max_depth {
             return Break(Halt::OverLimit);
         }
@@ -105,10 +124,28 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         self.enter(Frame::Object)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(&mut self, bracket: u8, range: Range<usize>) -> Flow {
+        let frame = match (self.text.as_bytes()[range.start], self.cursor.stack.top()) {
+            (b']', Some(frame @ Frame::Array)) | (b'}', Some(frame @ Frame::Object)) => frame,
+            _ => return self.close_uncommon(bracket, range),
+        };
+        if self.cursor.stack.depth() == 1 && self.closes_early(frame, range.end) {
+            return self.extra_closer(range);
+        }
+        self.drop_trailing_comma();
+        self.leave(frame);
+        self.end_value(range.end)
+    }
+
+    /// A bracket that JSON lacks, or that does not match.
+    #[inline(never)]
+    fn close_uncommon(&mut self, bracket: u8, range: Range<usize>) -> Flow {
         let Some(frame) = self.cursor.stack.top() else { return self.stop() };
         let mut end = range.end;
+        if self.cursor.stack.depth() == 1 && self.closes_early(frame, end) {
+            return self.extra_closer(range);
+        }
         if bracket != frame.closer().as_bytes()[0] && (bracket, frame) != (b')', Frame::Array) {
             match self.choose(Fork::Mismatch)? {
                 Choice::Replace => {
@@ -123,8 +160,6 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                 }
                 _ => return self.extra_closer(range),
             }
-        } else if self.closes_early(frame, end) {
-            return self.extra_closer(range);
         } else {
             if frame == Frame::Doubled {
                 self.need(skip_space(self.text.as_bytes(), end))?;
@@ -143,7 +178,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         self.end_value(end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, frame: Frame) {
         self.cursor.stack.pop();
         if G::THOROUGH {
@@ -153,28 +188,36 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     }
 
     /// Whether members of `frame` go on after its closing bracket, as in `{"a": 1}, "b": 2}`.
-    #[inline]
+    #[inline(never)]
     fn closes_early(&self, frame: Frame, end: usize) -> bool {
-        if self.cursor.stack.depth() > 1 {
-            return false;
-        }
-        let next = skip_space(self.text.as_bytes(), end);
-        let has_comma = match self.text.as_bytes().get(next) {
+        let bytes = self.text.as_bytes();
+        // The model may have closed more than was open, as in `[{"a": 1}]}, {"a": 2}]`.
+        let is_closer = |byte| byte == b'}' || byte == b']';
+        let next = skip(&bytes[..bytes.len().min(end + CLOSERS_REACH)], end, |byte| {
+            is_space(byte) || is_closer(byte)
+        });
+        let has_comma = match bytes.get(next) {
             Some(b',') => true,
             Some(b'"') => false,
             _ => return false,
         };
-        let rest = &self.text.as_bytes()[end..self.text.len().min(end + EARLY_CLOSER_REACH)];
+        let has_closers = skip_space(bytes, end) < next;
+        let rest = &bytes[next..bytes.len().min(next + EARLY_CLOSER_REACH)];
         let closed_later =
             stray_closer(rest).is_some_and(|at| rest[at..].starts_with(frame.closer().as_bytes()));
         match frame {
-            Frame::Array => has_comma && closed_later,
-            _ if !has_comma => closed_later && look::key(self.text, next).is_some(),
-            _ => look::key_after_comma(self.text, end)
+            Frame::Array => {
+                let starts_object = || look::peek(self.text, next + 1).1 == Token::Open(b'{');
+                let follows_object = bytes[..self.cursor.tail].ends_with(b"}");
+                has_comma && (closed_later || (follows_object && starts_object()))
+            }
+            _ if !has_comma => !has_closers && closed_later && look::key(self.text, next).is_some(),
+            _ => look::key_after_comma(self.text, next)
                 .is_some_and(|key| closed_later || key.end > key.name_end),
         }
     }
 
+    #[cold]
     fn extra_closer(&mut self, range: Range<usize>) -> Flow {
         self.sink.strain(cost::EXTRA_CLOSER);
         self.discard(RepairKind::ExtraCloser, range);

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::token::Quote;
-use crate::stack::Stack;
+use crate::{
+    lex::{Content, Quote},
+    stack::Stack,
+};
 
 /// What may come next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +33,7 @@ pub struct OpenString {
     pub body: usize,
     pub quote: Quote,
     pub is_key: bool,
-    /// Whether its text can be copied as it is.
-    pub plain: bool,
+    pub content: Content,
     /// Whether it has an unescaped quote.
     pub has_inner: bool,
     /// Whether it has an odd number of them.

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{cost::DOUBT_MARGIN, cursor::Cursor};
-use crate::scan::is_wordy;
+use crate::scan::{is_space, is_wordy, skip};
+
+/// How far after a string the next key is looked for.
+const KEY_REACH: usize = 64;
 
 /// In order, and apart from one another.
 #[derive(Clone, Debug, Default)]
@@ -40,16 +43,32 @@ impl Doubts {
         if string.has_inner || !cursor.is_at_plain_end(bytes, length) || cursor.ends_open(bytes) {
             return false;
         }
-        // A string's first inner quote opens a quotation, and so does not end a line.
-        let ends_line =
-            matches!(bytes[cursor.pos + length..], [b'\n' | b'\r', ..] | [b',', b'\n' | b'\r', ..]);
-        let is_name = || bytes[string.body..cursor.pos].iter().all(|&byte| is_wordy(byte));
-        (cursor.indent.is_some() && if string.is_key { is_name() } else { ends_line })
-            || !self.covers(cursor.pos)
+        if !self.covers(cursor.pos) {
+            return true;
+        }
+        if string.is_key {
+            return bytes[string.body..cursor.pos].iter().all(|&byte| is_wordy(byte));
+        }
+        // A string's first inner quote opens a quotation, which neither ends a line nor has a key in it.
+        let rest = &bytes[cursor.pos + length..];
+        let ends_line = matches!(rest, [b'\n' | b'\r', ..] | [b',', b'\n' | b'\r', ..]);
+        (cursor.indent.is_some() && ends_line) || leads_to_key(rest, bytes[cursor.pos])
     }
 
     fn covers(&self, at: usize) -> bool {
         let next = self.earlier.get(self.earlier.partition_point(|stretch| stretch.end <= at));
         next.unwrap_or(&self.last).contains(&at)
     }
+}
+
+/// Whether `rest` is punctuation with a comma in it, and then a name in such quotes and its colon.
+fn leads_to_key(rest: &[u8], quote: u8) -> bool {
+    let near = &rest[..rest.len().min(KEY_REACH)];
+    let comma = skip(near, 0, |byte| is_space(byte) || byte == b'}' || byte == b']');
+    let start = skip(near, comma + 1, |byte| is_space(byte) || byte == b'{' || byte == b'[');
+    let end = skip(near, start + 1, is_wordy);
+    near.get(comma) == Some(&b',')
+        && near.get(start) == Some(&quote)
+        && end > start + 1
+        && near.get(end..end + 2) == Some(&[quote, b':'])
 }

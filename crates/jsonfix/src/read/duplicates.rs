@@ -2,75 +2,97 @@
 
 use std::ops::Range;
 
-#[derive(Clone, Copy)]
-struct Key {
-    /// Its length and outer bytes, which differ between most keys.
-    sketch: usize,
-    start: usize,
-    end: usize,
-}
-
-/// The keys of the open objects, each object's behind a divider.
-#[derive(Clone, Default)]
-pub struct Keys(Vec<Key>);
-
 /// Room for the keys of a short reply, so that most need one allocation.
-const FIRST_KEYS: usize = 24;
+const FIRST_ENTRIES: usize = 24;
 /// Up to this many keys, comparing each pair is faster than sorting.
 const FEW_KEYS: usize = 16;
-const DIVIDER: Key = Key { sketch: usize::MAX, start: 0, end: 0 };
+
+/// The keys of the open objects.
+#[derive(Clone, Default)]
+pub struct Keys {
+    entries: Vec<Entry>,
+    innermost: Object,
+}
+
+#[derive(Clone)]
+enum Entry {
+    Key(Range<usize>),
+    /// An object starts, inside this one.
+    Outer(Object),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Object {
+    /// Where its keys start among the entries.
+    first: usize,
+    /// A Bloom filter of them, which clears most objects without comparing any.
+    seen: u64,
+    may_repeat: bool,
+}
 
 impl Keys {
-    #[inline]
+    #[inline(always)]
     pub fn open(&mut self) {
-        if self.0.capacity() == 0 {
-            self.0 = Vec::with_capacity(FIRST_KEYS);
+        if self.entries.capacity() == 0 {
+            self.entries = Vec::with_capacity(FIRST_ENTRIES);
         }
-        self.0.push(DIVIDER);
+        self.entries.push(Entry::Outer(self.innermost));
+        self.innermost = Object { first: self.entries.len(), ..Object::default() };
     }
 
     #[inline(always)]
     pub fn push(&mut self, text: &[u8], range: Range<usize>) {
-        let name = &text[range.clone()];
-        let outer = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
-        let sketch = (name.len() & 0x7FFF) << 16 | outer(name.first()) << 8 | outer(name.last());
-        self.0.push(Key { sketch, start: range.start, end: range.end });
+        let sketch = match text[range.clone()] {
+            [first, .., last] => u32::from_le_bytes([first, last, range.len() as u8, 0]),
+            [only] => only.into(),
+            [] => 0,
+        };
+        let hash = u64::from(sketch).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let bits = 1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63);
+        self.innermost.may_repeat |= self.innermost.seen & bits == bits;
+        self.innermost.seen |= bits;
+        self.entries.push(Entry::Key(range));
     }
 
     /// Forgets the last key, if it starts at `at` or later.
     pub fn forget_from(&mut self, at: usize) {
-        self.0.pop_if(|key| key.sketch != DIVIDER.sketch && key.start >= at);
+        self.entries.pop_if(|entry| matches!(entry, Entry::Key(key) if key.start >= at));
     }
 
     /// Closes the innermost object, reporting each repeat of an earlier key.
-    #[inline]
-    pub fn close(&mut self, text: &[u8], mut repeated: impl FnMut(Range<usize>)) {
-        // One bit for each sketch clears most objects without comparing any keys.
-        let mut divider = self.0.len();
-        let mut seen = 0_u128;
-        let mut may_repeat = false;
-        for key in self.0.iter().rev() {
-            divider -= 1;
-            if key.sketch == DIVIDER.sketch {
-                break;
-            }
-            let bit = 1 << ((key.sketch as u32).wrapping_mul(0x9E37_79B9) >> 25);
-            may_repeat |= seen & bit != 0;
-            seen |= bit;
+    #[inline(always)]
+    pub fn close(&mut self, text: &[u8], repeated: impl FnMut(Range<usize>)) {
+        let first = self.innermost.first;
+        if self.innermost.may_repeat {
+            report_repeats(text, &mut self.entries[first..], repeated);
         }
-        let keys = self.0.get_mut(divider + 1..).filter(|_| may_repeat).unwrap_or_default();
-        let name = |key: &Key| (key.sketch, &text[key.start..key.end]);
-        // Small objects compare each pair; large ones sort, and compare neighbours.
-        let reach = if keys.len() > FEW_KEYS { 1 } else { FEW_KEYS };
-        if reach == 1 {
-            keys.sort_by_key(name);
+        self.entries.truncate(first);
+        if let Some(Entry::Outer(outer)) = self.entries.pop() {
+            self.innermost = outer;
         }
-        for (index, key) in keys.iter().enumerate() {
-            let earlier = &keys[index.saturating_sub(reach)..index];
-            if earlier.iter().any(|other| other.sketch == key.sketch && name(other) == name(key)) {
-                repeated(key.start..key.end);
-            }
+    }
+}
+
+#[cold]
+fn report_repeats(text: &[u8], keys: &mut [Entry], mut repeated: impl FnMut(Range<usize>)) {
+    let name = |entry: &Entry| match entry {
+        Entry::Key(key) => &text[key.clone()],
+        Entry::Outer(_) => &[],
+    };
+    // Small objects compare each pair; large ones sort, and compare neighbours.
+    let mut reach = FEW_KEYS;
+    if keys.len() > FEW_KEYS {
+        keys.sort_by_key(name);
+        reach = 1;
+    }
+    for (index, entry) in keys.iter().enumerate() {
+        let Entry::Key(key) = entry else { continue };
+        let is_same = |other: &Entry| {
+            matches!(other, Entry::Key(other) if other.end - other.start == key.len())
+                && name(other) == name(entry)
+        };
+        if keys[index.saturating_sub(reach)..index].iter().any(is_same) {
+            repeated(key.clone());
         }
-        self.0.truncate(divider);
     }
 }

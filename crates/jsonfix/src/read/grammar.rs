@@ -1,8 +1,11 @@
 //! The lenient grammar: what each token means in each state.
 
-use std::ops::{
-    ControlFlow::{self, Break, Continue},
-    Range,
+use std::{
+    convert::Infallible,
+    ops::{
+        ControlFlow::{self, Break, Continue},
+        Range,
+    },
 };
 
 use llm_core::{Ending, RepairKind, Stopped};
@@ -10,12 +13,11 @@ use llm_core::{Ending, RepairKind, Stopped};
 use super::{
     Choice, Fork, Guide, Sink, cost,
     cursor::{Cursor, Expect},
-    look,
-    token::{Quote, Token, comment_end, token},
-    word,
+    look, word,
 };
 use crate::{
-    scan::{is_wordy, line_end, scalar_end, skip_space},
+    lex::{Quote, Token, comment_end, scalar_end, token, with_token},
+    scan::{is_wordy, line_end, skip_space},
     stack::Frame,
 };
 
@@ -46,36 +48,55 @@ pub enum Halt {
 
 pub(super) type Flow<T = ()> = ControlFlow<Halt, T>;
 
-/// Moves a cursor through a source.
-pub struct Reader<'r, G, S> {
-    pub(super) source: &'r Input<'r>,
-    pub(super) text: &'r str,
-    pub(super) cursor: &'r mut Cursor,
-    pub(super) guide: &'r mut G,
-    pub(super) sink: &'r mut S,
+/// Moves a cursor through a text. It owns its parts, so that the compiler knows them to be apart.
+pub struct Reader<'a, G, S> {
+    pub(super) source: Input<'a>,
+    pub(super) text: &'a str,
+    pub cursor: Cursor,
+    pub guide: G,
+    pub sink: S,
 }
 
-impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
-    pub fn new(
-        source: &'r Input,
-        cursor: &'r mut Cursor,
-        guide: &'r mut G,
-        sink: &'r mut S,
-    ) -> Self {
+impl<'a, G: Guide, S: Sink> Reader<'a, G, S> {
+    pub fn new(source: Input<'a>, cursor: Cursor, guide: G, sink: S) -> Self {
         Self { source, text: source.text, cursor, guide, sink }
     }
 
+    #[inline(never)]
     pub fn run(&mut self) -> Halt {
-        if self.cursor.expect == Expect::Braceless
-            && let Break(halt) = self.open_missing_brace()
-        {
-            return halt;
+        let Break(halt) = self.read();
+        halt
+    }
+
+    /// The states follow one another as in valid JSON, so that a member takes one turn of the loop.
+    #[inline(always)]
+    fn read(&mut self) -> Flow<Infallible> {
+        match self.cursor.expect {
+            Expect::Braceless => self.open_missing_brace()?,
+            Expect::String => self.string()?,
+            _ => {}
         }
         loop {
-            let step =
-                if self.cursor.expect == Expect::String { self.string() } else { self.step() };
-            if let Break(halt) = step {
-                return halt;
+            if self.cursor.expect == Expect::Separator {
+                self.take(
+                    #[inline(always)]
+                    |this, next, range| this.separator(next, range),
+                )?;
+            }
+            if self.cursor.expect == Expect::Member {
+                self.take(
+                    #[inline(always)]
+                    |this, next, range| this.member(next, range),
+                )?;
+            }
+            if self.cursor.expect == Expect::Colon {
+                self.take(Self::colon)?;
+            }
+            if self.cursor.expect == Expect::Value {
+                self.take(
+                    #[inline(always)]
+                    |this, next, range| this.value(next, range),
+                )?;
             }
         }
     }
@@ -89,7 +110,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
             self.cursor.tail
         };
         self.sink.doubt(from..self.cursor.pos);
-        match self.guide.choose(self.source, self.cursor, fork) {
+        match self.guide.choose(&self.source, &self.cursor, fork) {
             Some(choice) => Continue(choice),
             None => Break(Halt::Fork(fork)),
         }
@@ -110,54 +131,40 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         if self.sink.is_full() { Break(Halt::OverLimit) } else { Continue(()) }
     }
 
+    /// Moves the cursor to the next token, and gives it to `state`.
     #[inline(always)]
-    fn step(&mut self) -> Flow {
+    fn take(&mut self, state: impl FnOnce(&mut Self, Token, Range<usize>) -> Flow) -> Flow {
         let at = skip_space(self.text.as_bytes(), self.cursor.pos);
         self.cursor.pos = at;
-        // Each of the commonest tokens gets its own copy of `take`, which halves the time.
-        let range = at..at + 1;
-        match self.text.as_bytes()[at..] {
-            [b'"', next, ..] if next != b'"' => self.take(Token::Quote(Quote::Double), range),
-            [b'\'', next, ..] if next != b'\'' => self.take(Token::Quote(Quote::Single), range),
-            [b',', ..] => self.take(Token::Comma, range),
-            [b':', ..] => self.take(Token::Colon, range),
-            [b'0'..=b'9' | b'a'..=b'z', ..] => self.take(Token::Word, range),
-            [bracket @ (b'{' | b'['), ..] => self.take(Token::Open(bracket), range),
-            [bracket @ (b'}' | b']'), ..] => self.take(Token::Close(bracket), range),
-            _ => self.take_any(),
+        with_token(
+            self.text,
+            at,
+            #[inline(always)]
+            |next, length| state(self, next, at..at + length),
+        )
+    }
+
+    #[inline(always)]
+    fn separator(&mut self, next: Token, range: Range<usize>) -> Flow {
+        match next {
+            Token::Comma => {
+                self.punctuation(range.clone(), ",");
+                self.cursor.comma = range;
+                self.cursor.expect = Expect::Member;
+                Continue(())
+            }
+            Token::Close(bracket) => self.close(bracket, range),
+            _ => self.out_of_place(next, range),
         }
     }
 
     #[inline(never)]
-    fn take_any(&mut self) -> Flow {
-        let at = self.cursor.pos;
-        let (next, length) = token(self.text, at);
-        self.take(next, at..at + length)
-    }
-
-    #[inline(always)]
-    fn take(&mut self, next: Token, range: Range<usize>) -> Flow {
-        match (next, self.cursor.expect) {
-            (Token::Comma, Expect::Separator) => {
-                self.punctuation(range.clone(), ",");
-                self.cursor.comma = range;
-                self.cursor.expect = Expect::Member;
-            }
-            (Token::Colon, Expect::Colon) => {
-                self.punctuation(range, ":");
-                self.cursor.expect = Expect::Value;
-            }
-            (Token::Quote(_) | Token::Word | Token::Open(_), Expect::Member) => {
-                return self.member(next, range);
-            }
-            (Token::Quote(_) | Token::Word | Token::Open(_), Expect::Value) => {
-                return self.value(next, range);
-            }
-            (Token::Close(bracket), Expect::Separator | Expect::Member) => {
-                return self.close(bracket, range);
-            }
-            _ => return self.out_of_place(next, range),
+    fn colon(&mut self, next: Token, range: Range<usize>) -> Flow {
+        if next != Token::Colon {
+            return self.out_of_place(next, range);
         }
+        self.punctuation(range, ":");
+        self.cursor.expect = Expect::Value;
         Continue(())
     }
 
@@ -165,15 +172,19 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     #[inline(always)]
     pub(super) fn punctuation(&mut self, range: Range<usize>, mark: &str) {
         self.cursor.pos = range.end;
-        let written = self.text.as_bytes()[range.start];
-        if written != mark.as_bytes()[0] {
-            match written {
-                b'=' | b';' => self.sink.strain(cost::CODE_PUNCTUATION),
-                b'(' | b')' => self.sink.strain(cost::ROUND_BRACKET),
-                _ => {}
-            }
-            self.sink.edit(RepairKind::Punctuation, range, mark);
+        if self.text.as_bytes()[range.start] != mark.as_bytes()[0] {
+            self.respell(range, mark);
         }
+    }
+
+    #[cold]
+    fn respell(&mut self, range: Range<usize>, mark: &str) {
+        match self.text.as_bytes()[range.start] {
+            b'=' | b';' => self.sink.strain(cost::CODE_PUNCTUATION),
+            b'(' | b')' => self.sink.strain(cost::ROUND_BRACKET),
+            _ => {}
+        }
+        self.sink.edit(RepairKind::Punctuation, range, mark);
     }
 
     /// A token that valid JSON does not have here.
@@ -323,6 +334,11 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     /// The start of a key or an item.
     #[inline(always)]
     fn member(&mut self, next: Token, range: Range<usize>) -> Flow {
+        match next {
+            Token::Quote(_) | Token::Word | Token::Open(_) => {}
+            Token::Close(bracket) => return self.close(bracket, range),
+            _ => return self.out_of_place(next, range),
+        }
         if G::THOROUGH && self.mend_nesting(next)? {
             return Continue(());
         }
@@ -330,7 +346,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
             if next == Token::Word && !self.cursor.comma.is_empty() && self.may_be_prose() {
                 self.stray(true)?;
             }
-            return self.value(next, range);
+            return self.item(next, range);
         }
         match next {
             Token::Quote(Quote::Double) if self.is_doubled_quote(range.end) => {
@@ -338,25 +354,27 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
                 self.discard(RepairKind::StrayQuote, range);
                 Continue(())
             }
-            Token::Quote(quote) => self.open_string(quote, range, true),
+            Token::Quote(Quote::Double) => self.open_string(Quote::Double, range, true),
+            Token::Quote(quote) => self.open_other_string(quote, range, true),
             Token::Word => self.bare_key(),
             _ => self.opener_for_key(),
         }
     }
 
-    /// Whether a whole quoted key starts at `at` or on the next line, right after another quote.
+    /// Whether a whole quoted key starts at `at`, right after another quote, or after the comma or
+    /// line break there.
     #[inline(always)]
     fn is_doubled_quote(&self, at: usize) -> bool {
+        matches!(self.text.as_bytes().get(at), Some(b'"' | b'\n' | b'\r' | b','))
+            && self.is_before_key(at)
+    }
+
+    #[cold]
+    fn is_before_key(&self, at: usize) -> bool {
         let bytes = self.text.as_bytes();
-        let is_key = |at| {
-            matches!(bytes[at..], [b'"', next, ..] if is_wordy(next))
-                && look::key(self.text, at).is_some()
-        };
-        match bytes.get(at) {
-            Some(b'"') => is_key(at),
-            Some(b'\n' | b'\r') => is_key(skip_space(bytes, at)),
-            _ => false,
-        }
+        let next = skip_space(bytes, at + usize::from(bytes[at] == b','));
+        matches!(bytes[next..], [b'"', first, ..] if is_wordy(first))
+            && look::key(self.text, next).is_some()
     }
 
     #[inline(always)]
@@ -364,6 +382,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
         self.sink.key(name);
         (self.cursor.pos, self.cursor.expect) = match self.text.as_bytes()[end..] {
             [b':', b' ', ..] => (end + 2, Expect::Value),
+            [b':', ..] => (end + 1, Expect::Value),
             _ => (end, Expect::Colon),
         };
         Continue(())
@@ -372,9 +391,19 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     /// The start of a value.
     #[inline(always)]
     fn value(&mut self, next: Token, range: Range<usize>) -> Flow {
+        match next {
+            Token::Quote(_) | Token::Word | Token::Open(_) => self.item(next, range),
+            _ => self.out_of_place(next, range),
+        }
+    }
+
+    /// The value that starts with `next`.
+    #[inline(always)]
+    fn item(&mut self, next: Token, range: Range<usize>) -> Flow {
         let bytes = self.text.as_bytes();
         match next {
-            Token::Quote(quote) => self.open_string(quote, range, false),
+            Token::Quote(Quote::Double) => self.open_string(Quote::Double, range, false),
+            Token::Quote(quote) => self.open_other_string(quote, range, false),
             Token::Open(bracket) => self.open(bracket, range),
             _ => match scalar_end(bytes, range.start).map(|end| (end, &bytes[end..])) {
                 Some((end, [b'}' | b']' | b'\n', ..] | [b',', b' ' | b'\n' | b'"', ..])) => {
@@ -388,7 +417,7 @@ impl<'r, G: Guide, S: Sink> Reader<'r, G, S> {
     #[inline(always)]
     pub(super) fn end_value(&mut self, end: usize) -> Flow {
         self.sink.value(end);
-        let cursor = &mut *self.cursor;
+        let cursor = &mut self.cursor;
         cursor.pos = end;
         cursor.tail = end;
         cursor.empty = false;

@@ -7,9 +7,9 @@ use super::{
     leftover::{Trailing, has_stray_closer, sequel},
     look,
     quotes::{self, Side},
-    token::{Quote, Token, token},
 };
 use crate::{
+    lex::{Quote, Token, token},
     scan::{skip_blanks, skip_space},
     stack::Frame,
 };

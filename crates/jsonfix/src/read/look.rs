@@ -1,17 +1,20 @@
 //! Looking a bounded way ahead.
 
+use memchr::memchr3_iter;
 use nom::{
     Parser,
     branch::alt,
     bytes::complete::{take_while, take_while1},
-    character::complete::{char, satisfy},
-    combinator::{not, opt, recognize, verify},
-    multi::{fold_many_m_n, many0_count},
-    sequence::{preceded, terminated},
+    character::complete::char,
+    combinator::{opt, recognize, verify},
+    multi::fold_many_m_n,
+    sequence::terminated,
 };
 
-use super::token::{Quote, Token, comment_end, token};
-use crate::scan::{Parsed, is_space, prefix, skip, skip_back, skip_blanks};
+use crate::{
+    lex::{Parsed, Quote, Token, comment_end, prefix, token},
+    scan::{is_space, skip, skip_back, skip_blanks},
+};
 
 /// How far any one look goes, so that looking from every position stays linear.
 const REACH: usize = 256;
@@ -61,15 +64,17 @@ pub struct Key<'a> {
 #[inline(always)]
 pub fn key(text: &str, at: usize) -> Option<Key<'_>> {
     let bytes = near(text, at);
-    let end = skip(bytes, at, |byte| byte.is_ascii_alphabetic() || byte == b'_');
-    match bytes.get(end..) {
-        Some([b':', b' ', ..]) if end > at => {
-            Some(Key { name: text.get(at..end)?, name_end: end, end })
-        }
-        // Formulas are full of braces, and none of these stands in a key or before its colon.
-        Some([b'}' | b'{' | b'(' | b')' | b'^' | b',', ..]) => None,
-        _ => any_key(text, at),
-    }
+    let is_quoted = bytes.get(at) == Some(&b'"');
+    let start = at + usize::from(is_quoted);
+    let name_end = skip(bytes, start, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+    let end = match (is_quoted, bytes.get(name_end..)) {
+        (true, Some([b'"', b':', ..])) if name_end > start => name_end + 1,
+        (false, Some([b':', b' ', ..])) if name_end > start => name_end,
+        // Formulas are full of braces, and none of these stands in a bare key or before its colon.
+        (false, Some([b'}' | b'{' | b'(' | b')' | b'^' | b',', ..])) => return None,
+        _ => return any_key(text, at),
+    };
+    Some(Key { name: text.get(start..name_end)?, name_end, end })
 }
 
 fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
@@ -78,7 +83,7 @@ fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
         (Token::Quote(quote), opener) => {
             (at + opener, prefix(ahead(text, at + opener), rest_of_string(quote))?)
         }
-        (Token::Word, _) => {
+        (Token::Word, _) if is_before_colon(bytes, at) => {
             (at, prefix(ahead(text, at), terminated(bare_key, opt(alt((char('"'), char('\''))))))?)
         }
         _ => return None,
@@ -101,15 +106,31 @@ fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
     (!is_text).then_some(Key { name, name_end, end })
 }
 
+/// Whether a colon, or something that may stand before one, is the first mark after the words at `at`.
+/// Most words are prose or a formula, which this tells sooner than reading them as a key.
+fn is_before_colon(bytes: &[u8], at: usize) -> bool {
+    let end = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || b" _-.".contains(&byte));
+    !matches!(
+        bytes.get(end),
+        None | Some(b'{' | b'}' | b'[' | b']' | b'(' | b')' | b',' | b'^' | b'+' | b'*')
+    )
+}
+
 /// The text of a string that ends on its line, and then its closing quote.
 fn rest_of_string<'a>(quote: Quote) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
-    let closer = move |input: &'a str| {
-        let length = quote.closer(input.as_bytes()).ok_or(nom::Err::Error(()))?;
-        Ok((&input[length..], ()))
-    };
-    let words = take_while1(|c| matches!(c, ' '..='~') && !matches!(c, '"' | '\'' | '`' | '\\'));
-    let other = recognize(preceded(not(closer), satisfy(|c| c != '\n')));
-    terminated(recognize(many0_count(alt((words, other)))), closer)
+    move |input: &'a str| {
+        let bytes = input.as_bytes();
+        for at in memchr3_iter(quote.first_byte(), b'"', b'\n', bytes) {
+            // The closing quote of JSON that was escaped once too often starts before its `"`.
+            let end = at - usize::from(quote == Quote::Escaped && at > 0);
+            if let Some(length) = quote.closer(&bytes[end..]) {
+                return Ok((&input[end + length..], &input[..end]));
+            } else if bytes[at] == b'\n' {
+                break;
+            }
+        }
+        Err(nom::Err::Error(()))
+    }
 }
 
 fn bare_key(input: &str) -> Parsed<&str, &str> {

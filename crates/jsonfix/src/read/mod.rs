@@ -20,7 +20,7 @@ mod paths;
 mod quotes;
 mod search;
 mod strings;
-pub mod token;
+mod tally;
 mod unquoted;
 mod weigh;
 pub mod word;
@@ -35,8 +35,11 @@ pub use leftover::stray_closer;
 use llm_core::{Ending, Repair, RepairError, RepairKind, Schema};
 pub use writer::{Anchors, Output, Step, Writer};
 
-use self::{cost::Cost, token::Quote};
-use crate::stack::Frame;
+use self::{cost::Cost, doubts::Doubts, search::Replay};
+use crate::{
+    lex::{Content, Quote},
+    stack::Frame,
+};
 
 /// A place where the text can be read in more than one way. The cursor stands at it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,8 +107,8 @@ pub trait Sink {
     fn comment(&mut self, _text: &str, _ends_text: bool) {}
     /// Writes `with` in place of `range`.
     fn splice(&mut self, _range: Range<usize>, _with: &str) {}
-    /// Takes the inside of a string, which needs escaping unless it is `plain`.
-    fn body(&mut self, range: Range<usize>, quote: Quote, plain: bool);
+    /// Takes the inside of a string, and what it holds.
+    fn body(&mut self, range: Range<usize>, quote: Quote, content: Content);
     /// Takes a key, whose body has been given.
     fn key(&mut self, _body: Range<usize>) {}
     /// A container opens; its content starts at `at`.
@@ -214,59 +217,72 @@ impl<'a, 's> Context<'a, 's> {
 
     /// Reads the value that `start` stands at.
     pub fn read(&self, start: &Cursor) -> Result<Reading<'a>, RepairError> {
-        let mut greedy = Greedy::default();
-        let mut writer = self.writer(start, false);
-        let mut reading = self.write(start, &mut greedy, &mut writer)?;
-        if writer.is_strained() || greedy.has_doubts(self, &reading) {
-            let mut doubts = writer.take_doubts();
-            doubts.add_rest(reading.span.end);
-            let mut close_call = Some(reading.span.clone());
-            if self.may_reread()
-                && let Some(mut found) = search::best(self, start, &doubts)
-            {
-                let greedy_end = reading.span.end;
-                reading = self.write(start, &mut found.replay, &mut self.writer(start, false))?;
-                self.pass_over(greedy_end.saturating_sub(reading.span.end));
-                close_call = found.close_call.map(|at| at..at);
-            }
-            reading.repairs.extend(close_call.map(|at| Repair::new(RepairKind::Ambiguous, at)));
+        let mut reader = self.reader(start, Greedy::default(), false);
+        let reading = self.write(start, &mut reader)?;
+        if reader.sink.is_strained() || reader.guide.has_doubts(self, &reading) {
+            return self.reconsider(start, reading, reader.sink.take_doubts());
         }
         Ok(reading)
     }
 
+    /// Has the search weigh the other readings against the `greedy` one.
+    #[inline(never)]
+    fn reconsider(
+        &self,
+        start: &Cursor,
+        mut greedy: Reading<'a>,
+        mut doubts: Doubts,
+    ) -> Result<Reading<'a>, RepairError> {
+        doubts.add_rest(greedy.span.end);
+        let found = if self.may_reread() { search::best(self, start, &doubts) } else { None };
+        let Some(found) = found else {
+            greedy.repairs.push(Repair::new(RepairKind::Ambiguous, greedy.span.clone()));
+            return Ok(greedy);
+        };
+        let replay = Replay { choices: &found.choices, doubts: &doubts };
+        let mut reading = self.write(start, &mut self.reader(start, replay, false))?;
+        self.pass_over(greedy.span.end.saturating_sub(reading.span.end));
+        reading
+            .repairs
+            .extend(found.close_call.map(|at| Repair::new(RepairKind::Ambiguous, at..at)));
+        Ok(reading)
+    }
+
     #[inline(always)]
-    fn writer(&self, start: &Cursor, lone_backslashes: bool) -> Writer<'a> {
+    fn reader<G: Guide>(
+        &self,
+        start: &Cursor,
+        guide: G,
+        lone_backslashes: bool,
+    ) -> Reader<'a, G, Writer<'a>> {
         let mut writer = Writer::new(&self.source, start.pos, lone_backslashes);
         if self.schema.is_some() {
             writer.keep_anchors();
         }
-        writer
+        Reader::new(self.source, start.clone(), guide, writer)
     }
 
     #[inline(always)]
     fn write<G: Guide + Clone>(
         &self,
         start: &Cursor,
-        guide: &mut G,
-        writer: &mut Writer<'a>,
+        reader: &mut Reader<'a, G, Writer<'a>>,
     ) -> Result<Reading<'a>, RepairError> {
-        let unused_guide = guide.clone();
+        let unused_guide = reader.guide.clone();
         loop {
-            let mut cursor = start.clone();
-            let ending = match Reader::new(&self.source, &mut cursor, guide, writer).run() {
-                _ if writer.is_full() => {
+            let ending = match reader.run() {
+                _ if reader.sink.is_full() => {
                     return Err(RepairError::TooManyParts(self.source.max_parts));
                 }
                 Halt::Done(ending) => ending,
                 Halt::OverLimit => return Err(RepairError::TooDeep(self.source.max_depth)),
                 Halt::Fork(_) | Halt::Starved => return Err(RepairError::NoAnswer),
             };
-            if !writer.misjudged_backslashes() {
-                return Ok(writer.finish(cursor.pos, ending));
+            if !reader.sink.misjudged_backslashes() {
+                return Ok(reader.sink.finish(reader.cursor.pos, ending));
             }
             // One lone backslash changes how the escapes before it should have been read.
-            *guide = unused_guide.clone();
-            *writer = self.writer(start, true);
+            *reader = self.reader(start, unused_guide.clone(), true);
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Tells the backslashes of a Windows path from escapes: `C:\new` from `Plan C:` and a line break.
 
 use super::latex::word_after;
-use crate::scan::{escape_length, is_wordy, skip, skip_back};
+use crate::{
+    lex::escape_length,
+    scan::{is_wordy, skip, skip_back},
+};
 
 /// How far on each side a path is followed.
 const REACH: usize = 160;

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem, memrchr};
 
-use super::{cursor::Cursor, look, token::Token};
+use super::{cursor::Cursor, look};
 use crate::{
+    lex::Token,
     marks::{self, Mark},
     scan::{is_space, is_wordy, skip_back},
 };

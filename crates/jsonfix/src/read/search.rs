@@ -12,15 +12,17 @@ use super::{
     cursor::{Cursor, Expect},
     doubts::Doubts,
     leftover,
-    weigh::{Tally, Weigher},
+    tally::{Stretch, Tally},
+    weigh::Weigher,
 };
 
 /// A trail that has grown by fewer links is not worth sweeping.
 const MIN_SWEEP: usize = 4096;
 
 /// The cheapest reading.
-pub struct Found<'a> {
-    pub replay: Replay<'a>,
+pub struct Found {
+    /// Its choices, last first.
+    pub choices: Vec<Choice>,
     /// Where it parts from another reading that came close.
     pub close_call: Option<usize>,
 }
@@ -28,8 +30,8 @@ pub struct Found<'a> {
 /// A guide that makes given choices, last first, and then pauses.
 #[derive(Clone)]
 pub struct Replay<'a> {
-    choices: Vec<Choice>,
-    doubts: &'a Doubts,
+    pub choices: &'a [Choice],
+    pub doubts: &'a Doubts,
 }
 
 impl Guide for Replay<'_> {
@@ -42,7 +44,7 @@ impl Guide for Replay<'_> {
     }
 
     fn choose(&mut self, _: &Input, _: &Cursor, _: Fork) -> Option<Choice> {
-        self.choices.pop()
+        self.choices.split_off_last().copied()
     }
 }
 
@@ -102,17 +104,25 @@ struct Search<'a, 'd> {
     trail: Vec<Link>,
     /// The length of the trail when it was last rid of dead readings' links.
     swept: usize,
-    guide: Replay<'d>,
+    doubts: &'d Doubts,
+    /// The stretch of a string that a reading passed last.
+    stretch: Stretch,
 }
 
 /// The cheapest reading from `start`, unless the fuel runs out first.
-pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option<Found<'d>> {
+pub fn best(context: &Context, start: &Cursor, doubts: &Doubts) -> Option<Found> {
     if !context.spend(0) {
         return None;
     }
-    let guide = Replay { choices: Vec::new(), doubts };
-    let mut search =
-        Search { context, live: Vec::new(), best: None, trail: Vec::new(), swept: 0, guide };
+    let mut search = Search {
+        context,
+        live: Vec::new(),
+        best: None,
+        trail: Vec::new(),
+        swept: 0,
+        doubts,
+        stretch: Stretch::default(),
+    };
     let cursor = start.clone();
     let tally = Tally::default();
     search.advance(
@@ -150,10 +160,7 @@ pub fn best<'d>(context: &Context, start: &Cursor, doubts: &'d Doubts) -> Option
         .then(|| search.parting(best.last, best.rival.1))
         .or(best.risk);
     let links = std::iter::successors(best.last, |&link| search.trail[link].previous);
-    Some(Found {
-        replay: Replay { choices: links.map(|link| search.trail[link].choice).collect(), doubts },
-        close_call,
-    })
+    Some(Found { choices: links.map(|link| search.trail[link].choice).collect(), close_call })
 }
 
 impl Search<'_, '_> {
@@ -193,8 +200,10 @@ impl Search<'_, '_> {
         path.tally.strain(cost);
         let source = &self.context.source;
         let from = path.cursor.pos;
-        self.guide.choices.extend(choice);
-        let halt = Reader::new(source, &mut path.cursor, &mut self.guide, &mut path.tally).run();
+        let guide = Replay { choices: choice.as_slice(), doubts: self.doubts };
+        let mut reader = Reader::new(*source, path.cursor, guide, path.tally);
+        let halt = reader.run();
+        (path.cursor, path.tally) = (reader.cursor, reader.sink);
         let resumed = if let Some(Choice::EndedAt(end)) = choice { end } else { from };
         self.context.spend(
             cost::FUEL_PER_STEP
@@ -211,7 +220,10 @@ impl Search<'_, '_> {
                 if path.cursor.expect == Expect::String {
                     let unseen =
                         path.cursor.string.body.max(from).min(path.cursor.pos)..path.cursor.pos;
-                    path.tally.pass(&source.text.as_bytes()[unseen], path.cursor.string.quote);
+                    if self.stretch.range != unseen {
+                        self.stretch = Stretch::new(source.text.as_bytes(), unseen);
+                    }
+                    path.tally.pass(&self.stretch, path.cursor.string.quote);
                 }
             }
             Halt::Done(ending) => {

@@ -9,9 +9,8 @@ use super::{
     cursor::{Expect, OpenString},
     grammar::{Flow, Reader},
     quotes,
-    token::{Quote, token},
 };
-use crate::scan::string_run;
+use crate::lex::{Content, Quote, string_text, token};
 
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
     #[inline(always)]
@@ -22,28 +21,33 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         if quote != Quote::Double {
             self.sink.splice(range, "\"");
         }
-        self.cursor.string = OpenString {
-            start,
-            body,
-            quote,
-            is_key,
-            plain: true,
-            has_inner: false,
-            is_odd: false,
-            unpaired: false,
-        };
-        self.cursor.pos = body;
-        self.cursor.expect = Expect::String;
         // Most strings end at the first quote that could end them.
         let bytes = self.text.as_bytes();
-        let (at, has_control) = string_run(bytes, body, quote.first_byte());
+        let mut content = Content::Plain;
+        let at = string_text(bytes, body, quote, &mut content);
+        self.cursor.string =
+            OpenString { start, body, quote, is_key, content, ..OpenString::default() };
         self.cursor.pos = at;
-        self.cursor.string.plain = !has_control;
         match quote.closer(&bytes[at..]) {
-            Some(length) if self.guide.plainly_closes(bytes, self.cursor, length) => {
+            Some(length) if self.guide.plainly_closes(bytes, &self.cursor, length) => {
                 self.close_string(quote, at..at + length)
             }
             _ => self.string(),
+        }
+    }
+
+    /// A string in other quotes than JSON's.
+    #[inline(never)]
+    pub(super) fn open_other_string(
+        &mut self,
+        quote: Quote,
+        range: Range<usize>,
+        is_key: bool,
+    ) -> Flow {
+        match quote {
+            // The commonest gets a copy of its own, in which the compiler knows the quote.
+            Quote::Single => self.open_string(Quote::Single, range, is_key),
+            _ => self.open_string(quote, range, is_key),
         }
     }
 
@@ -52,32 +56,31 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     pub(super) fn string(&mut self) -> Flow {
         let bytes = self.text.as_bytes();
         let quote = self.cursor.string.quote;
+        self.cursor.expect = Expect::String;
         loop {
-            let (at, has_control) = string_run(bytes, self.cursor.pos, quote.first_byte());
-            self.cursor.pos = at;
-            self.cursor.string.plain &= !has_control;
-            let Some(length) = quote.closer(&bytes[at..]) else {
-                if self.inside_string()? {
-                    continue;
+            let at = self.cursor.pos;
+            if let Some(length) = quote.closer(&bytes[at..]) {
+                if self.guide.plainly_closes(bytes, &self.cursor, length) {
+                    return self.close_string(quote, at..at + length);
                 }
+                match self.choose(Fork::Quote(length))? {
+                    Choice::Close => return self.close_string(quote, at..at + length),
+                    Choice::EndedAt(end) => return self.close_unquoted(end),
+                    Choice::Join(next) => self.join(at, next),
+                    choice => {
+                        let string = &mut self.cursor.string;
+                        string.content = Content::Rough;
+                        string.has_inner = true;
+                        string.is_odd ^= true;
+                        string.unpaired ^= choice == Choice::Pair;
+                        self.cursor.pos = at + length;
+                    }
+                }
+            } else if !self.inside_string()? {
                 return Continue(());
-            };
-            if self.guide.plainly_closes(bytes, self.cursor, length) {
-                return self.close_string(quote, at..at + length);
             }
-            match self.choose(Fork::Quote(length))? {
-                Choice::Close => return self.close_string(quote, at..at + length),
-                Choice::EndedAt(end) => return self.close_unquoted(end),
-                Choice::Join(next) => self.join(at, next),
-                choice => {
-                    let string = &mut self.cursor.string;
-                    string.plain = false;
-                    string.has_inner = true;
-                    string.is_odd ^= true;
-                    string.unpaired ^= choice == Choice::Pair;
-                    self.cursor.pos = at + length;
-                }
-            }
+            self.cursor.pos =
+                string_text(bytes, self.cursor.pos, quote, &mut self.cursor.string.content);
         }
     }
 
@@ -86,7 +89,10 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let bytes = self.text.as_bytes();
         let at = self.cursor.pos;
         self.need(at + 2)?;
-        self.cursor.string.plain = false;
+        let is_escape =
+            bytes[at..].starts_with(b"\\\"") && self.cursor.string.quote == Quote::Double;
+        let content = &mut self.cursor.string.content;
+        *content = if is_escape { Content::Escapes.max(*content) } else { Content::Rough };
         let quote = self.cursor.string.quote;
         let body = self.cursor.string.body;
         self.cursor.pos = match bytes[at..] {
@@ -114,13 +120,13 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
 
     #[inline(always)]
     fn close_string(&mut self, quote: Quote, closer: Range<usize>) -> Flow {
-        let OpenString { start, body, is_key, plain, .. } = self.cursor.string;
+        let OpenString { start, body, is_key, content, .. } = self.cursor.string;
         let inside = body..closer.start;
         let end = closer.end;
         if quote != Quote::Double {
             self.sink.note(RepairKind::QuoteStyle, start..end);
         }
-        self.sink.body(inside.clone(), quote, plain);
+        self.sink.body(inside.clone(), quote, content);
         if quote != Quote::Double || closer.len() != 1 || self.text.as_bytes()[closer.start] != b'"'
         {
             self.sink.splice(closer, "\"");
@@ -134,7 +140,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         let inside = &self.text[self.cursor.string.body..end];
         let start = end - quotes::wrong_closer(inside);
         self.sink.note(RepairKind::MissingQuote, start..end);
-        self.cursor.string.plain = false;
+        self.cursor.string.content = Content::Rough;
         self.close_string(self.cursor.string.quote, start..end)
     }
 
@@ -142,7 +148,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     fn join(&mut self, closer: usize, next: usize) {
         let string = &mut self.cursor.string;
         let body = next + token(self.text, next).1;
-        self.sink.body(string.body..closer, string.quote, string.plain);
+        self.sink.body(string.body..closer, string.quote, string.content);
         self.sink.edit(RepairKind::Concatenation, closer..body, "");
         string.body = body;
         self.cursor.pos = body;
@@ -167,7 +173,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             self.sink.note(RepairKind::QuoteStyle, start..end);
         }
         let kept = quotes::before_cut_escape(self.text, body..end);
-        self.sink.body(body..kept, quote, false);
+        self.sink.body(body..kept, quote, Content::Rough);
         self.sink.splice(kept..end, "\"");
         self.end_cut_value(end)
     }

@@ -8,14 +8,15 @@ use super::{
     Guide, Sink, cost,
     cursor::Expect,
     grammar::{Flow, Reader},
-    look,
-    token::{Quote, Token, token},
-    word,
+    look, word,
 };
-use crate::scan::{scalar_end, skip_space};
+use crate::{
+    lex::{Content, Quote, Token, scalar_end, token},
+    scan::{find, skip_space},
+};
 
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn bare_key(&mut self) -> Flow {
         let at = self.cursor.pos;
         let Some(key) = look::key(self.text, at) else {
@@ -61,12 +62,18 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         self.sink.note(if half_quoted { RepairKind::MissingQuote } else { kind }, body.start..end);
         self.sink.splice(body.start..body.start, "\"");
         let plain = kind == RepairKind::UnquotedKey
-            && self.text.as_bytes()[body.clone()].iter().all(|&byte| byte != b'\\');
-        self.sink.body(body.clone(), Quote::Bare, plain);
+            && find(self.text.as_bytes(), body.start, |block| block.is(b'\\') | block.is(b':'))
+                .is_none_or(|at| at >= body.end);
+        self.sink.body(
+            body.clone(),
+            Quote::Bare,
+            if plain { Content::Plain } else { Content::Rough },
+        );
         self.sink.splice(body.end..end, "\"");
         self.cursor.pos = end;
     }
 
+    #[inline(never)]
     pub(super) fn uncommon_scalar(&mut self) -> Flow {
         let text = self.text;
         let at = self.cursor.pos;

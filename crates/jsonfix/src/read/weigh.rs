@@ -1,19 +1,16 @@
 //! The ways on from each fork, and what each of them costs.
 
-use std::ops::Range;
-
-use llm_core::RepairKind;
-
 use super::{
-    Choice, Context, Fork, Sink,
-    cost::{self, Cost, Habit},
+    Choice, Context, Fork,
+    cost::{self, Cost},
     cursor::{Cursor, OpenString},
     look,
     quotes::{self, Side},
-    token::{Quote, Token, token},
+    tally::Tally,
 };
 use crate::{
-    scan::{indent_before, is_bracket, positions, skip_blanks},
+    lex::{Quote, Token, token},
+    scan::{indent_before, skip_blanks},
     stack::Frame,
 };
 
@@ -21,96 +18,6 @@ use crate::{
 const CURLY_REACH: usize = 80;
 /// A longer key is not looked up in the schema.
 const MAX_KEY_LENGTH: usize = 256;
-
-/// Whether `byte`, in a string, bears on its cost.
-fn is_costly(byte: u8) -> bool {
-    is_bracket(byte) | (byte == b'(') | (byte == b')') | (byte == b'"') | (byte == b'\n')
-}
-
-/// A sink that writes nothing, and adds up what a reading costs.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub cost: Cost,
-    /// A hash of the value's strings and brackets. Readings that agree on it are one reading.
-    pub outline: u64,
-    /// How many brackets are open inside the current string.
-    pub brackets: u8,
-    /// Whether the last closing bracket in it closed one of those.
-    pub closed_own: bool,
-    /// The habits shown so far: a bit for each of [`cost::HABITS`].
-    pub habits: u16,
-    /// The fuel that its repairs have used since it was last paid for.
-    pub work: usize,
-    /// How the last string was quoted.
-    quote: Option<Quote>,
-}
-
-impl Tally {
-    fn trace(&mut self, step: usize) {
-        self.outline =
-            (self.outline.rotate_left(5) ^ step as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    }
-
-    /// Takes in more text of the current string.
-    pub fn pass(&mut self, text: &[u8], quote: Quote) {
-        if self.quote.replace(quote).is_some_and(|last| last != quote) {
-            self.strain(cost::QUOTE_SWITCH);
-        }
-        for at in positions(text, is_costly) {
-            match text[at] {
-                b'"' if quote != Quote::Double && !text[..at].ends_with(b"\\") => {
-                    self.strain(cost::OTHER_QUOTE)
-                }
-                b'(' | b'[' | b'{' => self.brackets = self.brackets.saturating_add(1),
-                b')' | b']' | b'}' => {
-                    self.closed_own = self.brackets > 0;
-                    self.brackets = self.brackets.saturating_sub(1);
-                    self.strain(Cost::from(!self.closed_own) * cost::STRAY_BRACKET);
-                }
-                b'\n' => self.note(RepairKind::ControlCharacter, 0..0),
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Sink for Tally {
-    fn note(&mut self, kind: RepairKind, range: Range<usize>) {
-        let slow_bytes = if kind == RepairKind::QuoteStyle { 0 } else { range.len() };
-        self.work += cost::FUEL_PER_REPAIR + cost::FUEL_PER_REPAIRED_BYTE * slow_bytes;
-        if let Some(index) = cost::HABITS.iter().position(|habit| habit.kind == kind) {
-            let Habit { first, later, .. } = cost::HABITS[index];
-            self.strain(if self.habits & 1 << index == 0 { first } else { later });
-            self.habits |= 1 << index;
-        }
-    }
-
-    fn strain(&mut self, cost: Cost) {
-        self.cost = self.cost.saturating_add(cost);
-    }
-
-    fn comment(&mut self, text: &str, ends_text: bool) {
-        let quotes = text.bytes().filter(|&byte| byte == b'"').count() as Cost;
-        // A comment that ends as a member does has swallowed the end of a string.
-        let swallows = quotes % 2 == 1 || (quotes > 0 && (ends_text || text.ends_with(',')));
-        self.strain(cost::LEFTOVER_QUOTE.saturating_mul(quotes.saturating_sub(2)));
-        self.strain(Cost::from(swallows) * cost::LEFTOVER);
-    }
-
-    fn body(&mut self, range: Range<usize>, _: Quote, _: bool) {
-        self.trace(range.start);
-        self.trace(range.end);
-        self.brackets = 0;
-    }
-
-    fn open(&mut self, frame: Frame, _: usize) {
-        self.trace(frame as usize);
-    }
-
-    fn close(&mut self, _: Frame) {
-        self.trace(usize::MAX);
-    }
-}
 
 /// A fork, with all that bears on it.
 pub struct Weigher<'a> {
@@ -370,10 +277,7 @@ impl Weigher<'_> {
         }
         let name = &self.context.source.text[self.cursor.string.body..end];
         let odd = name.len() > cost::SENTENCE_LENGTH
-            || name.bytes().any(|byte| {
-                is_bracket(byte)
-                    || matches!(byte, b'\n' | b'(' | b')' | b'<' | b'>' | b'=' | b';' | b',')
-            })
+            || name.bytes().any(|byte| b"\n[]{}()<>=;,".contains(&byte))
             || name.starts_with(' ');
         match self.context.schema {
             Some(schema) if name.len() <= MAX_KEY_LENGTH && schema.has_key(name) => 0,

@@ -13,11 +13,11 @@ use nom::{
     sequence::{delimited, preceded, terminated},
 };
 
-use super::{
-    look,
-    token::{Token, token},
+use super::look;
+use crate::{
+    lex::{Parsed, Token, scalar_end, token},
+    scan::{is_space, skip, skip_back, skip_blanks, skip_space},
 };
-use crate::scan::{Parsed, is_space, scalar_end, skip, skip_back, skip_blanks, skip_space};
 
 /// No literal, nor any type that wraps a value, has a name this long.
 const LONGEST_NAME: usize = 24;
@@ -32,16 +32,9 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
     let rest = text.get(at..)?;
     // Most words of prose can be told from a scalar without trying each spelling.
     let letters = rest.bytes().take(LONGEST_NAME).take_while(u8::is_ascii_alphabetic).count();
-    let may_be_literal =
-        ["true", "false", "null", "none", "nil", "undefined", "nan", "inf", "infinity", "new"]
-            .iter()
-            .any(|word| {
-                word.len() == letters
-                    && word.as_bytes().eq_ignore_ascii_case(&rest.as_bytes()[..letters])
-            });
     if letters > 0
-        && !may_be_literal
         && !matches!(rest.as_bytes().get(letters), Some(b'(' | b'.' | b'0'..=b'9'))
+        && !may_be_literal(&rest.as_bytes()[..letters])
     {
         return None;
     }
@@ -56,6 +49,18 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
         let has_stray_quote = || look::is_dangling_quote(text, end) && !is_code();
         (stands_alone(text, end, in_object) || has_stray_quote()).then_some((spelling, end))
     })
+}
+
+fn may_be_literal(word: &[u8]) -> bool {
+    let literals: &[&str] = match word[0].to_ascii_lowercase() {
+        b't' => &["true"],
+        b'f' => &["false"],
+        b'n' => &["null", "none", "nil", "nan", "new"],
+        b'i' => &["inf", "infinity"],
+        b'u' => &["undefined"],
+        _ => &[],
+    };
+    literals.iter().any(|literal| literal.as_bytes().eq_ignore_ascii_case(word))
 }
 
 /// Whether a scalar that reaches `end` is a whole value, and not the start of `true north`.

@@ -11,10 +11,10 @@ use super::{
     doubts::Doubts,
     duplicates::Keys,
     latex, paths,
-    token::Quote,
 };
 use crate::{
-    scan::{escape_length, next_special, skip},
+    lex::{Content, Quote, escape_length},
+    scan::{Block, find, skip},
     stack::Frame,
 };
 
@@ -187,11 +187,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Escapes what JSON does not allow in a string.
+    #[inline(never)]
     fn escape(&mut self, range: Range<usize>, quote: Quote) {
         let bytes = &self.text.as_bytes()[..range.end];
         let mut from = range.start;
         let mut backslashes = None;
-        while let Some(at) = next_special(bytes, from) {
+        while let Some(at) = find(bytes, from, Block::is_special) {
             from = at + 1;
             match bytes[at] {
                 b'"' if matches!(quote, Quote::Double) => {
@@ -322,10 +323,14 @@ impl Sink for Writer<'_> {
     }
 
     #[inline(always)]
-    fn body(&mut self, range: Range<usize>, quote: Quote, plain: bool) {
+    fn body(&mut self, range: Range<usize>, quote: Quote, content: Content) {
         self.output.last_string = range.start;
-        if !plain {
-            self.escape(range, quote);
+        match content {
+            Content::Plain => {}
+            Content::Escapes if !self.output.lone_backslashes && quote != Quote::Escaped => {
+                self.output.trusted_escapes = true;
+            }
+            _ => self.escape(range, quote),
         }
     }
 

@@ -15,7 +15,7 @@ use nom::{
 };
 
 use super::tree::Value;
-use crate::scan::Parsed;
+use crate::lex::Parsed;
 
 const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 

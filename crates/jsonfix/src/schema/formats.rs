@@ -12,7 +12,7 @@ use nom::{
     sequence::{delimited, preceded, terminated},
 };
 
-use crate::scan::Parsed;
+use crate::lex::Parsed;
 
 type Recogniser = fn(&str) -> bool;
 

@@ -5,8 +5,8 @@ use std::{borrow::Cow, ops::Range};
 use llm_core::{Json, json::pointer_key};
 
 use crate::{
-    scan::{is_space, scalar_end, skip},
-    strict::string_end,
+    lex::{scalar_end, string_end},
+    scan::{is_space, skip},
 };
 
 /// One key or value.

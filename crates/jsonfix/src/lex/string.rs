@@ -1,0 +1,105 @@
+//! The text of a string, and its escapes.
+
+use memchr::memchr3;
+use nom::{Parser, bytes::complete::take_while_m_n};
+
+use super::{Parsed, Quote, take_till_block};
+
+/// What the text of a string holds, from the least work to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Content {
+    /// Nothing that JSON escapes.
+    #[default]
+    Plain,
+    /// Also escapes that could hardly be anything else.
+    Escapes,
+    /// Also what must be escaped or judged.
+    Rough,
+}
+
+/// Where the text from `at` comes to a quote, or to a backslash that may bear on where it ends.
+/// `content` takes in what was passed.
+#[inline(always)]
+pub fn string_text(bytes: &[u8], at: usize, quote: Quote, content: &mut Content) -> usize {
+    let input = bytes.get(at..).unwrap_or_default();
+    let mark = quote.first_byte();
+    let (mut rest, _) = ordinary(input, mark).unwrap_or_default();
+    if rest.first() != Some(&mark) {
+        (rest, *content) = uneven(rest, quote, *content).unwrap_or((rest, *content));
+    }
+    bytes.len() - rest.len()
+}
+
+/// Text up to `mark`, or to anything that JSON escapes.
+#[inline(always)]
+fn ordinary(input: &[u8], mark: u8) -> Parsed<&[u8], &[u8]> {
+    take_till_block(input, |block| block.is(mark) | block.is_special())
+}
+
+/// Text with escapes or control characters, and the most that it and `content` hold.
+#[inline(never)]
+fn uneven(mut input: &[u8], quote: Quote, mut content: Content) -> Parsed<&[u8], Content> {
+    let mark = quote.first_byte();
+    loop {
+        let rest = match input {
+            [b'\\', next @ ..0x80, rest @ ..]
+                if *next != mark && *next != b'"' && !rest.is_empty() =>
+            {
+                let is_plain = escape_length(input, 0).is_some() && !may_be_text(input, 0);
+                content = content.max(if is_plain { Content::Escapes } else { Content::Rough });
+                rest
+            }
+            [..b' ', rest @ ..] => {
+                content = Content::Rough;
+                rest
+            }
+            _ => return Ok((input, content)),
+        };
+        (input, _) = match content {
+            Content::Rough => rough(rest, mark)?,
+            _ => ordinary(rest, mark)?,
+        };
+    }
+}
+
+/// Text up to a quote or a backslash. Control characters are no news in it.
+#[inline(always)]
+fn rough(input: &[u8], mark: u8) -> Parsed<&[u8], &[u8]> {
+    let (taken, rest) = input.split_at(memchr3(mark, b'"', b'\\', input).unwrap_or(input.len()));
+    Ok((rest, taken))
+}
+
+/// The position after the valid JSON string that opens at `opener`.
+#[inline(always)]
+pub fn string_end(bytes: &[u8], opener: usize) -> Option<usize> {
+    let mut input = bytes.get(opener + 1..)?;
+    loop {
+        let (rest, _) = ordinary(input, b'"').ok()?;
+        input = match rest.first()? {
+            b'"' => return Some(bytes.len() - rest.len() + 1),
+            b'\\' => rest.get(escape_length(rest, 0)?..)?,
+            _ => return None,
+        };
+    }
+}
+
+/// The length of the JSON escape whose backslash is at `at`, if it is one.
+#[inline(always)]
+pub fn escape_length(bytes: &[u8], at: usize) -> Option<usize> {
+    match bytes.get(at + 1..)? {
+        [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => Some(2),
+        [b'u', digits @ ..] => hex_digits(4).parse(digits).is_ok().then_some(6),
+        _ => None,
+    }
+}
+
+/// Whether the escape at `at` may start a command, a name or a pattern instead. Most are a quote,
+/// or a line break before a capital.
+#[inline(always)]
+pub fn may_be_text(bytes: &[u8], at: usize) -> bool {
+    matches!(bytes[at + 1..], [b'b', ..] | [b'f' | b'n' | b'r' | b't', b'a'..=b'z', ..])
+}
+
+pub fn hex_digits<'a>(count: usize) -> impl Parser<&'a [u8], Output = &'a [u8], Error = ()> {
+    take_while_m_n(count, count, |byte: u8| byte.is_ascii_hexdigit())
+}
