@@ -169,6 +169,10 @@ impl Repairer for Options<'_> {
             .try_map(|json| Json::new(json).map_err(|_| RepairError::NoAnswer))
     }
 
+    fn has_own_schema(&self) -> bool {
+        self.schema.is_some()
+    }
+
     fn incremental(&self) -> Option<Box<dyn IncrementalParser>> {
         Some(Box::new(Options { schema: None, stopped: Stopped::Unknown, ..*self }.push_parser()))
     }

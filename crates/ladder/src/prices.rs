@@ -86,6 +86,10 @@ impl Priced {
 }
 
 impl ChatModel for Priced {
+    fn is_local(&self) -> bool {
+        self.client.is_local()
+    }
+
     fn chat<'a>(&'a self, request: &'a ChatRequest) -> BoxFuture<'a, Result<ChatReply, ChatError>> {
         Box::pin(async move {
             let mut result = self.client.chat(request).await;

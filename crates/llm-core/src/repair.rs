@@ -32,6 +32,11 @@ pub trait Repairer: Send + Sync {
         stopped: Stopped,
     ) -> Result<Repaired, RepairError>;
 
+    /// Whether it was set up with a schema, in whose place [`repair`](Self::repair) takes its argument.
+    fn has_own_schema(&self) -> bool {
+        false
+    }
+
     /// A parser for text that is still arriving, if this repairer has one.
     fn incremental(&self) -> Option<Box<dyn IncrementalParser>> {
         None

@@ -87,6 +87,10 @@ async fn value(
         let message = "the prompt is empty; say what the model should do";
         return Err(AskError::new(AskErrorKind::BadQuestion, message));
     }
+    if question.schema.is_none() && router.local.has_own_schema() {
+        let message = "the schema in the repairer's options is not the question's; give it with `Question::with_schema`";
+        return Err(AskError::new(AskErrorKind::BadQuestion, message));
+    }
     let mut request = question.request.clone();
     if request.temperature.is_none() {
         request.temperature = router.policy.temperature;

@@ -69,3 +69,12 @@ fn three_providers_survive_one_being_down_and_hedging_cuts_the_slow_tail() {
     }
     assert!(hedged.time_at(99) * 2 < plain.time_at(99));
 }
+
+#[tokio::test]
+async fn a_schema_in_the_repairer_s_options_is_not_ignored() {
+    let schema: &Schema = Box::leak(Box::new(r#"{"required": ["bird"]}"#.parse().unwrap()));
+    let models = Provider::new(Scripted::saying(["{}"])).models(["a"]);
+    let router = Router::new(models, Options::new().with_schema(schema));
+    let error = router.ask(&Question::new("What did you see?")).await.unwrap_err();
+    assert!(error.message.contains("Question::with_schema"), "{error}");
+}
