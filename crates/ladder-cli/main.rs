@@ -139,7 +139,7 @@ fn run_on(mut runtime: Builder, work: impl Future<Output = Outcome>) -> Outcome 
 
 fn start_logging(verbose: u8, crates: &[&str]) {
     let level = match verbose {
-        0 => return,
+        0 => LevelFilter::WARN,
         1 => LevelFilter::INFO,
         _ => LevelFilter::DEBUG,
     };

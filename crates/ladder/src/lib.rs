@@ -18,7 +18,9 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `http` | `Ladder`, its `Settings`, and `openai_compat` |
+//! | `http` | `Ladder`, its `Settings`, and `openai_compat`, for servers that speak plain HTTP |
+//! | `https` | Hosted services too |
+//! | `settings-file` | Reading `ladder.json5` |
 //! | `tools` | `tool_calls`, `toolbox` and `declared_tools` |
 //! | `mcp` | `RunningTools`, which also starts the MCP servers of a tools file |
 //! | `command` | `CommandCheck`, a program as the check of a value |

@@ -31,6 +31,9 @@ pub enum SetupError {
         "the API key is empty, or has a space or a character beyond ASCII in it; copy it again"
     )]
     Key,
+    /// The endpoint needs a feature that was left out of this build.
+    #[error("the endpoint is HTTPS, which this build cannot reach; turn on the feature `https`")]
+    NoHttps,
     /// TLS could not be set up.
     #[error("cannot set up HTTPS ({0}); check the system's CA certificates")]
     Tls(String),
@@ -57,6 +60,9 @@ impl Client {
     /// A client for the API at `base_url`, the part before `/chat/completions`.
     pub fn new(base_url: &str) -> Result<Self, SetupError> {
         let base = base(base_url)?;
+        if base.scheme() == "https" && cfg!(not(feature = "https")) {
+            return Err(SetupError::NoHttps);
+        }
         let pool = Pool::new(&base).map_err(|error| SetupError::Tls(root_cause(&error)))?;
         Ok(Self {
             pool: pool.into(),

@@ -49,6 +49,7 @@ fn client(base: &Url) -> reqwest::Result<Client> {
     let mut builder = Client::builder().redirect(redirect::Policy::none()).user_agent(USER_AGENT);
     if is_loopback(base) {
         builder = builder.no_proxy();
+        #[cfg(feature = "https")]
         if base.scheme() == "http" {
             // A local server must work on a machine with no CA store.
             builder = builder.tls_certs_only([]);

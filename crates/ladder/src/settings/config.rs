@@ -1,14 +1,11 @@
 //! One layer of settings: flags, the environment, or a file.
 
-use std::{collections::BTreeMap, fs::File, path::Path};
+use std::collections::BTreeMap;
 
-use llm_core::{Price, text::excerpt};
+use llm_core::Price;
 use serde::{Deserialize, Deserializer, Serialize};
-use text_file::read_text;
 
-use crate::{SettingsError, Stage};
-
-const MAX_FILE: usize = 1 << 20;
+use crate::Stage;
 
 /// Settings, each of which may be left to a lower layer. It is the form of `ladder.json5`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -88,23 +85,4 @@ fn one_or_more<'de, D: Deserializer<'de>>(
 impl Config {
     /// The newest format of `ladder.json5`.
     pub const VERSION: u32 = 2;
-
-    pub(crate) fn read(path: &Path) -> Result<Self, SettingsError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let text = File::open(path).and_then(|file| read_text(file, MAX_FILE));
-        let text = text.map_err(|cause| SettingsError::Unreadable { path: path.into(), cause })?;
-        if text.trim().is_empty() {
-            return Ok(Self::default());
-        }
-        if json5::from_str::<Versioned>(&text).is_ok_and(|file| file.version > Self::VERSION) {
-            return Err(SettingsError::LaterFormat(path.into()));
-        }
-        json5::from_str(&text).map_err(|error| SettingsError::Malformed {
-            path: path.into(),
-            cause: excerpt(&error.to_string(), 500),
-        })
-    }
 }

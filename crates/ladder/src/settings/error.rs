@@ -17,6 +17,8 @@ pub enum SettingsError {
     Malformed { path: PathBuf, cause: String },
     #[error("cannot use {}: its format is from a later release; upgrade Ladder", .0.display())]
     LaterFormat(PathBuf),
+    #[error("cannot use {}: this build reads no settings file; turn on the feature `settings-file`", .0.display())]
+    NoFileFeature(PathBuf),
     #[error("{0} is not a whole number; set it to one, or unset it")]
     NotANumber(&'static str),
     #[error("{name} is 0 (from {origin}); it must be at least 1")]

@@ -3,6 +3,7 @@
 mod config;
 mod error;
 mod export;
+mod file;
 mod layers;
 pub(crate) mod presets;
 mod providers;
@@ -18,7 +19,6 @@ use std::{
 
 use llm_router::Policy;
 use secrecy::SecretString;
-use text_file::is_same;
 
 pub use self::{
     config::{Config, ProviderConfig},
@@ -65,7 +65,8 @@ impl Settings {
     /// If a file cannot be read, or a setting is wrong.
     pub fn load(flags: &Config, file: Option<&Path>) -> Result<Self, Error> {
         let own = own_file();
-        let is_own = |file: &Path| own.as_ref().is_some_and(|own| is_same(own, file));
+        let own_real = own.as_ref().and_then(|own| own.canonicalize().ok());
+        let is_own = |file: &Path| own_real.is_some() && file.canonicalize().ok() == own_real;
         let mut files = Vec::new();
         let mut found = None;
         if let Some(named) = file.map(Into::into).or_else(|| path_in("LADDER_CONFIG")) {
@@ -104,7 +105,7 @@ impl Settings {
         let env = |name: &str| {
             env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
-        let saved = files.iter().map(|path| Config::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let saved = files.iter().map(|path| file::read(path)).collect::<Result<Vec<_>, _>>()?;
         let is_custom = saved.iter().chain([flags]).any(|config| config.endpoint.is_some());
         let mut layers = Layers { found, ..Layers::default() };
         layers.push(flags.clone(), Origin::Flag);
