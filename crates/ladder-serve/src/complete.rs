@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use axum::http::HeaderMap;
 use futures_util::TryStreamExt;
 use ladder::{
-    Asker, Question,
+    Asker, Ladder, Question,
     llm_core::{ChatEvent, ChatModel, ChatReply, ChatRequest, Emitter, Schema, text::excerpt},
     llm_router::{Model, Router},
 };
@@ -14,11 +14,12 @@ use tokio::time::Instant;
 
 use crate::{
     failure::Failure,
-    finished::{Finished, Progress},
+    finished::{Finished, NOT_COMPARED, Progress},
     heavy, origin,
     shared::Shared,
     tools::{Offer, Streaming},
     value,
+    vote::Motion,
 };
 
 /// How long after the deadline the climb may still report, and a client still read, what went wrong.
@@ -31,6 +32,9 @@ pub struct Job {
     schema: Option<Arc<dyn Schema>>,
     offer: Option<Offer>,
     is_eager: bool,
+    is_limit_hard: bool,
+    /// The stage that was named, if it votes.
+    voting: Option<Ladder>,
 }
 
 /// The W3C trace context among a request's headers.
@@ -54,10 +58,11 @@ fn switch(headers: &HeaderMap, name: &str, words: [&str; 2]) -> Result<Option<bo
     Ok(Some(at.ok_or_else(unknown)? == 0))
 }
 
+/// Every model that may be asked.
 fn models(shared: &Shared, name: Option<String>) -> Result<Vec<String>, Failure> {
     let Shared { settings, options, .. } = shared;
     if let Some(stage) = settings.stage(name.as_ref().unwrap_or(&options.default_stage)) {
-        return Ok(stage.models.clone());
+        return Ok(stage.all_models().cloned().collect());
     }
     let name =
         name.ok_or_else(|| Failure::bad_request("`model` is missing; name a stage or a model"))?;
@@ -77,10 +82,10 @@ impl Job {
         left_out: &mut Vec<String>,
         headers: &HeaderMap,
     ) -> Result<Self, Failure> {
-        let router = shared.ladder.with_models(&models(shared, model)?).router().clone();
-        let mut policy = router.policy().clone();
+        let voting = shared.votes.get(model.as_ref().unwrap_or(&shared.options.default_stage));
+        let everyone = shared.ladder.with_models(&models(shared, model)?);
+        let router = everyone.router();
         let may_raise = switch(headers, "x-ladder-max-tokens", ["soft", "hard"])? == Some(true);
-        policy.hard_max_tokens = !may_raise || shared.options.hard_max_tokens;
         let first = router.models().first().and_then(Model::provider);
         let is_sole = router.models().iter().all(|model| model.provider() == first)
             && shared.providers.iter().all(|name| Some(name.as_str()) == first);
@@ -88,7 +93,9 @@ impl Job {
         origin::attribute(&mut request.messages, first, is_sole);
         request.trace = trace(headers);
         Ok(Self {
-            router: router.with_policy(policy).with_blocking(heavy::in_place),
+            router: voting.map_or(router, Ladder::router).clone(),
+            voting: voting.cloned(),
+            is_limit_hard: !may_raise || shared.options.hard_max_tokens,
             is_eager: switch(headers, "x-ladder-stream", ["eager", "whole"])?
                 .unwrap_or(shared.options.eager_stream),
             offer: Offer::of(&mut request, left_out, &shared.toolboxes).await?,
@@ -99,38 +106,71 @@ impl Job {
 
     /// The model that is asked first.
     pub fn first_model(&self) -> String {
-        self.router.models().first().map(|model| model.id().to_owned()).unwrap_or_default()
+        match self.voting.as_ref().and_then(|stage| stage.plan().vote.first()) {
+            Some(voter) => voter.clone(),
+            None => self.router.models().first().map_or("", Model::id).to_owned(),
+        }
     }
 
     /// The reply. With somewhere to stream to, it is only what has not gone `out` already.
     pub async fn run(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
-        let Self { router, request, schema, offer, is_eager } = self;
-        let since = Instant::now();
-        let result = match (offer, schema, out) {
+        let (since, deadline) = (Instant::now(), self.router.policy().deadline);
+        let result = match self.voting.clone() {
+            Some(stage) => self.vote(&stage, out).await,
+            None => self.climb(out).await,
+        };
+        result.or_else(|failure| match &failure.refusal {
+            Some(words) => Ok(Finished::refused(words, failure.attempts.clone())),
+            None if since.elapsed() >= deadline => Err(failure.overdue()),
+            None => Err(failure),
+        })
+    }
+
+    async fn vote(
+        self,
+        stage: &Ladder,
+        out: Option<&Emitter<Progress>>,
+    ) -> Result<Finished, Failure> {
+        if let Some(motion) = Motion::of(&self.request, self.schema.as_ref(), self.offer.as_ref()) {
+            return motion.put(stage, |router| fitted(router, self.is_limit_hard)).await;
+        }
+        if self.router.models().is_empty() {
+            return Err(Failure::bad_request(
+                "this stage only votes, and free text cannot be compared; send a `response_format`, force one tool, or add `models` to the stage",
+            ));
+        }
+        let mut finished = self.climb(out).await?;
+        finished.vote = Some(NOT_COMPARED.to_owned());
+        Ok(finished)
+    }
+
+    async fn climb(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
+        let Self { router, request, schema, offer, is_eager, is_limit_hard, .. } = self;
+        let router = fitted(router, is_limit_hard);
+        match (offer, schema, out) {
             (Some(offer), schema, out) => {
-                offer
-                    .turn(&router, request, schema, out.map(|out| Streaming { out, is_eager }))
-                    .await
+                let streaming = out.map(|out| Streaming { out, is_eager });
+                offer.turn(&router, request, schema, streaming).await
             }
             (None, schema @ Some(_), out) => {
                 let mut question = Question::from(request);
                 question.schema = schema;
                 match out {
                     Some(out) => value::stream(&router, &question, is_eager, out).await,
-                    None => router.ask(&question).await.map(value::finished).map_err(Failure::from),
+                    None => Ok(value::finished(router.ask(&question).await?)),
                 }
             }
             (None, None, Some(out)) => relay(&router, &request, out).await,
-            (None, None, None) => {
-                router.chat(&request).await.map(Finished::from).map_err(Failure::from)
-            }
-        };
-        result.or_else(|failure| match &failure.refusal {
-            Some(words) => Ok(Finished::refused(words, failure.attempts.clone())),
-            None if since.elapsed() >= router.policy().deadline => Err(failure.overdue()),
-            None => Err(failure),
-        })
+            (None, None, None) => Ok(router.chat(&request).await?.into()),
+        }
     }
+}
+
+/// `router`, as a request to the proxy needs it.
+fn fitted(router: Router, is_limit_hard: bool) -> Router {
+    let mut policy = router.policy().clone();
+    policy.hard_max_tokens = is_limit_hard;
+    router.with_policy(policy).with_blocking(heavy::in_place)
 }
 
 /// Plain chat, passed on as it arrives.

@@ -5,7 +5,9 @@ use std::{borrow::Cow, time::Duration};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use ladder::llm_core::{AskError, AskErrorKind, Attempt, Category, ChatError, Scope};
 
-use crate::finished::spent;
+use crate::finished::{VOTE, spent};
+
+const NO_AGREEMENT: &str = "no_agreement";
 
 #[derive(Debug)]
 pub struct Failure(Box<Fault>);
@@ -84,6 +86,9 @@ impl Failure {
         if !self.attempts.is_empty() {
             headers = spent(&self.attempts);
         }
+        if self.code == NO_AGREEMENT {
+            headers.insert(VOTE, HeaderValue::from_static(NO_AGREEMENT));
+        }
         if let Some(wait) = self.retry_after {
             headers.insert(
                 header::RETRY_AFTER,
@@ -126,6 +131,7 @@ impl From<AskError> for Failure {
     fn from(AskError { kind, message, cause, attempts, .. }: AskError) -> Self {
         let mut failure = match (kind, cause) {
             (AskErrorKind::BadQuestion, _) => Self::bad_request(""),
+            (AskErrorKind::NoAgreement, _) => Self::new(StatusCode::BAD_GATEWAY, NO_AGREEMENT, ""),
             (_, Some(cause)) if kind == AskErrorKind::Unavailable || cause.refusal.is_some() => {
                 (*cause).into()
             }

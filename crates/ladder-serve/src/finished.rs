@@ -11,6 +11,9 @@ use ladder::{
 /// The name of the message's field for a refusal.
 pub const REFUSAL: &str = "refusal";
 
+/// The outcome where a stage's voters were not asked.
+pub const NOT_COMPARED: &str = "not_compared";
+
 /// A reply on its way out.
 pub enum Progress {
     /// A piece that will not be taken back.
@@ -22,6 +25,8 @@ pub enum Progress {
 pub const CALLS: HeaderName = HeaderName::from_static("x-ladder-calls");
 pub const RUNG: HeaderName = HeaderName::from_static("x-ladder-rung");
 pub const PROVIDER: HeaderName = HeaderName::from_static("x-ladder-provider");
+pub const VOTE: HeaderName = HeaderName::from_static("x-ladder-vote");
+const CONFIDENCE: HeaderName = HeaderName::from_static("x-ladder-confidence");
 const CERTAINTY: HeaderName = HeaderName::from_static("x-ladder-certainty");
 const PROMPT_TOKENS: HeaderName = HeaderName::from_static("x-ladder-prompt-tokens");
 const COMPLETION_TOKENS: HeaderName = HeaderName::from_static("x-ladder-completion-tokens");
@@ -34,6 +39,9 @@ pub struct Finished {
     pub rung: Rung,
     /// None for plain chat, which is not judged.
     pub certainty: Option<Certainty>,
+    /// How a stage that votes came to it.
+    pub vote: Option<String>,
+    confidence: Option<f64>,
 }
 
 impl From<ChatReply> for Finished {
@@ -47,6 +55,8 @@ impl From<ChatReply> for Finished {
                 .max()
                 .unwrap_or(Rung::StrictParse),
             certainty: None,
+            vote: None,
+            confidence: None,
             reply,
         }
     }
@@ -72,7 +82,19 @@ impl Finished {
         write(&mut reply, answer.value);
         reply.model = Some(answer.model);
         reply.attempts = answer.attempts;
-        Self { reply, rung: answer.rung, certainty: Some(answer.certainty) }
+        Self {
+            reply,
+            rung: answer.rung,
+            certainty: Some(answer.certainty),
+            vote: answer.vote.map(|poll| {
+                if poll.candidates.is_empty() {
+                    NOT_COMPARED.to_owned()
+                } else {
+                    poll.outcome.to_string()
+                }
+            }),
+            confidence: answer.confidence,
+        }
     }
 
     pub fn model(&self) -> &str {
@@ -83,8 +105,20 @@ impl Finished {
             .unwrap_or_default()
     }
 
-    pub fn headers(&self) -> HeaderMap {
+    /// The headers whose values are known only at the end.
+    pub fn totals(&self) -> HeaderMap {
         let mut headers = spent(&self.reply.attempts);
+        if let Some(outcome) = &self.vote {
+            headers.insert(VOTE, header_value(outcome));
+        }
+        if let Some(share) = self.confidence {
+            headers.insert(CONFIDENCE, header_value(&share.to_string()));
+        }
+        headers
+    }
+
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = self.totals();
         headers.insert(RUNG, header_value(&self.rung.to_string()));
         headers.insert(MODEL, header_value(self.model()));
         if let Some(certainty) = self.certainty {

@@ -39,6 +39,7 @@ mod shared;
 mod stream;
 mod tools;
 mod value;
+mod vote;
 
 pub use options::Options;
 pub use server::{Error, Server};

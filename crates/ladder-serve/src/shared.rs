@@ -1,6 +1,10 @@
 //! What all requests share.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use ladder::{Ladder, Settings, llm_core::Schema, tool_calls::Toolbox};
 use tokio::sync::Semaphore;
@@ -11,6 +15,8 @@ pub struct Shared {
     pub settings: Settings,
     /// It has no models: each request picks its own.
     pub ladder: Ladder,
+    /// The stages that vote.
+    pub votes: BTreeMap<String, Ladder>,
     /// The providers of the default stage and the fallback.
     pub providers: BTreeSet<String>,
     pub options: Options,
@@ -40,8 +46,15 @@ impl Shared {
                     .filter_map(|model| Some(model.provider()?.to_owned())),
             );
         }
+        let mut votes = BTreeMap::new();
+        for (name, stage) in &settings.config().stages {
+            if !stage.vote.is_empty() {
+                votes.insert(name.clone(), ladder.stage(name)?);
+            }
+        }
         Ok(Self {
             ladder,
+            votes,
             providers,
             guard: Guard::new(options.token.take().as_deref()),
             places: Arc::new(Semaphore::new(options.max_concurrency)),

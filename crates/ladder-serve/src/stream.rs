@@ -20,7 +20,7 @@ use crate::{
     api::Encoder,
     complete::{GRACE, Job},
     failure::Failure,
-    finished::{Finished, Progress, spent},
+    finished::{Finished, Progress},
     shared::Shared,
 };
 
@@ -151,7 +151,7 @@ impl Writer {
         let mut events = String::new();
         // The headers have gone out long ago, and `usage` tells of only one call.
         if finished.reply.attempts.len() > 1 {
-            for (name, value) in &spent(&finished.reply.attempts) {
+            for (name, value) in &finished.totals() {
                 events += &format!(": {name}: {}\n", value.to_str().unwrap_or_default());
             }
             events += "\n";

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use ladder::{
-    Answer, Question,
+    Answer, Json, Question,
     llm_core::{
-        ChatEvent, ChatReply, ChatRequest, ClimbEvent, Climber, Emitter, FinishReason, Schema,
-        Tool, ToolCallDelta, ToolChoice, text::excerpt,
+        AskError, ChatEvent, ChatReply, ChatRequest, ClimbEvent, Climber, Emitter, FinishReason,
+        Schema, Tool, ToolCallDelta, ToolChoice, text::excerpt,
     },
     llm_router::Router,
     tool_calls::{Call, Parsed, ToolError, Toolbox},
@@ -23,6 +23,7 @@ use crate::{
 };
 
 /// The tools that a request's reply may call.
+#[derive(Clone)]
 pub struct Offer(Arc<Toolbox>);
 
 /// How a turn is streamed.
@@ -74,6 +75,28 @@ impl Offer {
         } else {
             Ok(None)
         }
+    }
+
+    /// The schema of the one tool that the reply to `request` must call, if it has no other choice.
+    pub fn forced_schema(&self, request: &ChatRequest) -> Option<Arc<dyn Schema>> {
+        self.0.judge(request, ToolChoice::default()).forced_tool().map(|(_, schema)| schema)
+    }
+
+    /// The arguments of that call, or a list of them if there are several. Its `reply` is ready to send.
+    pub async fn forced_call(
+        &self,
+        router: &Router,
+        request: &ChatRequest,
+    ) -> Result<Answer, AskError> {
+        let mut answer =
+            router.climb(request, &self.0.judge(request, ToolChoice::default())).await?;
+        let arguments: Vec<_> = answer.value.calls.iter().map(|call| &call.arguments).collect();
+        let value = match arguments[..] {
+            [only] => only.clone(),
+            _ => Json::encode(&arguments).unwrap_or_default(),
+        };
+        answer.reply = Some(finished(answer.clone(), false).reply.into());
+        Ok(answer.with_value(value))
     }
 
     /// The model's turn: sound calls, or else text, which must fit `schema` if there is one.

@@ -10,6 +10,7 @@ mod passthrough;
 mod servers;
 mod streams;
 mod tools;
+mod vote;
 
 use ladder::{Config, Settings};
 use ladder_serve::Options;

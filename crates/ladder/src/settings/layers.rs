@@ -1,26 +1,34 @@
 //! Merging layers of settings, and remembering where each came from.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use llm_core::{Price, text::excerpt};
 
 use crate::{Config, ProviderConfig, SettingsError, Stage};
 
 /// Where a setting came from.
-#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Origin {
     /// The caller, or the command line.
-    #[display("a flag")]
     Flag,
     /// This variable.
     Environment(&'static str),
     /// This file.
-    #[display("{}", _0.display())]
     File(PathBuf),
     /// Nowhere.
-    #[display("default")]
     Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag => f.write_str("a flag"),
+            Self::Environment(name) => f.write_str(name),
+            Self::File(path) => path.display().fmt(f),
+            Self::Default => f.write_str("default"),
+        }
+    }
 }
 
 /// One setting in force, fit to be shown: it holds no key or password.
