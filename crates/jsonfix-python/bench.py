@@ -41,9 +41,8 @@ def seconds_for(read: Reader, texts: Sequence[str], passes: int) -> float:
     return (time.process_time() - started) / passes
 
 
-def best_microseconds(texts: Sequence[str]) -> list[float]:
+def best_microseconds(texts: Sequence[str], readers: Sequence[Reader]) -> list[float]:
     """Each reader's best round, for one text. The readers take turns, so that load falls on all alike."""
-    readers = READERS.values()
     passes = [max(1, int(ROUND_SECONDS / max(seconds_for(read, texts, 1), 1e-6))) for read in readers]
     turns = list(zip(readers, passes, strict=True))
     rounds = [[seconds_for(read, texts, count) for read, count in turns] for _ in range(ROUNDS)]
@@ -75,7 +74,7 @@ def main(paths: Sequence[Path]) -> None:
     print_row("Input", *(f"`{name}`, µs" for name in READERS), "Text, times as fast", "Value, times as fast")
     print("|---" * 7 + "|")
     for name, cases in files.items():
-        times = best_microseconds([case["input"] for case in cases])
+        times = best_microseconds([case["input"] for case in cases], list(READERS.values()))
         ratios = [times[1] / times[0], times[3] / times[2]]
         print_row(name, *(f"{figure:.1f}" for figure in times + ratios))
     print()
@@ -87,5 +86,33 @@ def main(paths: Sequence[Path]) -> None:
             print_row(name, len(labelled), *(sum(is_right(reader, case) for case in labelled) for reader in READERS))
 
 
-if __name__ == "__main__":
+def push(text: str) -> object:
+    parser = jsonfix.PushParser()
+    for at in range(0, len(text), 16):
+        parser.push(text[at : at + 16])
+    return parser.finish()
+
+
+def time_job(name: str, only_once: bool) -> None:
+    """One row of `cargo xtask bench all`, on the files that it has put in this folder."""
+    text, twin, schema = (Path(file).read_text("utf-8") for file in ("input", "twin", "schema.json"))
+    compiled = jsonfix.Schema(json.loads(schema))
+    jobs: dict[str, Reader] = {
+        "repair": READERS["jsonfix.repair"],
+        "schema": lambda text: jsonfix.loads(text, compiled),
+        "push": push,
+        "status": jsonfix.status,
+    }
+    jobs[name](text)
+    if only_once:
+        return
+    is_repair = name == "repair"
+    baseline: Reader = READERS["repairjson.repair"] if is_repair else lambda _: json.loads(twin)
+    times = best_microseconds([text], [jobs[name], baseline])
+    print(json.dumps([times[0] / 1e6, times[1] / 1e6, "repairjson" if is_repair else "json.loads"]))
+
+
+if __name__ == "__main__" and sys.argv[1:2] == ["--job"]:
+    time_job(sys.argv[2], "--once" in sys.argv)
+elif __name__ == "__main__":
     main([Path(argument) for argument in sys.argv[1:]])

@@ -139,7 +139,7 @@ fn grounded(question: Question, schema: Arc<Schema>, text: &str) {
     let question = question.with_check(Grounding::new(text, schema));
 }
 
-async fn tools(ladder: Ladder, request: ChatRequest, reply: &str) -> Outcome {
+async fn tools(ladder: Ladder, router: Router, request: ChatRequest, reply: &str) -> Outcome {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
     struct Sum {
         terms: Vec<i64>,
@@ -149,7 +149,8 @@ async fn tools(ladder: Ladder, request: ChatRequest, reply: &str) -> Outcome {
     tools.add("sum", "Adds numbers", |sum: Sum| async move {
         Ok::<i64, String>(sum.terms.iter().sum())
     })?;
-    let calls = tools.parse(reply).calls;
+    let answer = tools.ask(&router, "What is 2 + 3?").await?;
+    let calls = tools.parse(reply).calls; // Or only read a reply.
 
     let judge = tools.judge(&request, ToolChoice::forcing("word_count"));
     let turn = ladder.router().climb(&request, &judge).await?.value;
@@ -205,5 +206,41 @@ async fn services(request: ChatRequest, key: &str) -> Outcome {
 
     let finding =
         perplexity::Client::new(key)?.verify(&Draft::new("Wrens migrate to Africa.")).await?;
+    Ok(())
+}
+
+async fn tool_loop() -> Outcome {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Words {
+        /// The text whose words are counted.
+        text: String,
+    }
+
+    let ladder = ladder::Ladder::ollama("qwen3")?;
+    let mut tools = ladder::toolbox();
+    tools.add("word_count", "Counts words", |words: Words| async move {
+        Ok::<_, String>(words.text.split_whitespace().count())
+    })?;
+    let answer = tools.ask(&ladder, "How many words are in 'to be or not to be'?").await?;
+    Ok(())
+}
+
+async fn forced_turn() -> Outcome {
+    use ladder::llm_core::{ChatRequest, ToolChoice};
+
+    let ladder = ladder::Ladder::ollama("qwen3")?;
+    let tools = ladder::declared_tools(&std::fs::read_to_string("examples/tools.json")?.parse()?)?;
+    let request = ChatRequest::prompt("Count the words in 'to be or not to be'.");
+    let judge = tools.judge(&request, ToolChoice::forcing("word_count"));
+    let turn = ladder.router().climb(&request, &judge).await?.value;
+    println!("{}", turn.calls[0].arguments);
+    Ok(())
+}
+
+async fn mcp_server() -> Outcome {
+    let server =
+        ladder::tool_calls::McpServer::new("notes", "python3", ["notes.py"]).start().await?;
+    let mut tools = ladder::toolbox();
+    tools.add_mcp(&server)?; // Dropping `server` kills it.
     Ok(())
 }

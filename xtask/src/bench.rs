@@ -5,15 +5,21 @@ use std::{fs, path::PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::shell::{self, cargo};
+use crate::{
+    packages::{self, Package},
+    shell::{self, cargo},
+};
 
 /// The benchmarks that are programs of their own, and print their own tables.
 const PROGRAMS: [&str; 4] = ["overhead", "memory", "speakers", "proxy"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only the benchmarks whose names match this pattern; for those of tool calls it must have "tool"
+    /// Only the benchmarks whose names match this pattern; for those of tool calls it must have "tool".
+    /// `all` is one table of each feature through each interface, and needs Linux and GNU time
     filter: Option<String>,
+    /// With `all`, only the features whose names hold this
+    feature: Option<String>,
     /// Time only the repair of these replies, beside the peers: JSON Lines of {"input"}
     #[arg(long, value_name = "FILE", conflicts_with = "filter")]
     replies: Option<PathBuf>,
@@ -30,6 +36,9 @@ pub async fn run(args: &Args) -> Result<()> {
         return shell::run(&mut repair("--features growth --bench growth")).await;
     }
     let filter = args.filter.as_deref();
+    if filter == Some("all") {
+        return all(args.feature.as_deref()).await;
+    }
     if filter.is_none_or(|filter| !PROGRAMS.contains(&filter)) {
         ratios(filter).await?;
     }
@@ -40,6 +49,18 @@ pub async fn run(args: &Args) -> Result<()> {
         shell::run(&mut cargo(&format!("bench --locked --quiet --bench {program}"))).await?;
     }
     Ok(())
+}
+
+async fn all(feature: Option<&str>) -> Result<()> {
+    let mut bench = cargo("bench --locked --quiet --bench all --");
+    let scratch = tempfile::tempdir()?;
+    for (variable, package) in [("BENCH_PYTHON", Package::Python), ("BENCH_NODE", Package::Npm)] {
+        let folder = scratch.path().join(variable);
+        fs::create_dir(&folder)?;
+        let [program, script] = packages::timer(package, &folder).await?;
+        bench.env(variable, format!("{}\n{}", program.display(), script.display()));
+    }
+    shell::run(bench.args(feature)).await
 }
 
 async fn ratios(filter: Option<&str>) -> Result<()> {

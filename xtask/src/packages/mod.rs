@@ -13,13 +13,13 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use crate::shell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Package {
+pub enum Package {
     /// jsonfix for Python
     Python,
     /// jsonfix for JavaScript
@@ -48,13 +48,17 @@ pub async fn run(args: &Args) -> Result<()> {
         true => inputs.is_empty() || **package != Package::Command,
         false => args.only.contains(package),
     };
-    fs::create_dir_all(dist())?;
     for package in Package::value_variants().iter().filter(is_wanted) {
         let started = Instant::now();
         let scratch = tempfile::tempdir()?;
+        if !inputs.is_empty() {
+            let [program, script] = timer(*package, scratch.path()).await?;
+            shell::run(shell::command(program).arg(script).args(&inputs)).await?;
+            continue;
+        }
         let built = match package {
-            Package::Python => python::library(scratch.path(), &inputs).await?,
-            Package::Npm => npm::package(scratch.path(), &inputs).await?,
+            Package::Python => python::library(scratch.path()).await?,
+            Package::Npm => npm::package(scratch.path()).await?,
             Package::Command => python::command_wheel(scratch.path()).await?,
         };
         let megabytes = fs::metadata(&built)?.len() as f64 / 1e6;
@@ -62,6 +66,15 @@ pub async fn run(args: &Args) -> Result<()> {
         println!("{} ({megabytes:.1} MB, {seconds} s)", built.display());
     }
     Ok(())
+}
+
+/// Installs a library beside its peers in `scratch`. Gives the program and the script that time it.
+pub async fn timer(package: Package, scratch: &Path) -> Result<[PathBuf; 2]> {
+    match package {
+        Package::Python => python::timer(scratch).await,
+        Package::Npm => npm::timer(scratch).await,
+        Package::Command => bail!("the command is timed by `cargo xtask bench all`"),
+    }
 }
 
 fn home() -> PathBuf {
@@ -76,6 +89,7 @@ fn dist() -> PathBuf {
 fn deliver(folder: &Path) -> Result<PathBuf> {
     let files = fs::read_dir(folder)?.collect::<Result<Vec<_>, _>>()?;
     ensure!(files.len() == 1, "{} should hold one package", folder.display());
+    fs::create_dir_all(dist())?;
     let delivered = dist().join(files[0].file_name());
     fs::copy(files[0].path(), &delivered)?;
     Ok(delivered)

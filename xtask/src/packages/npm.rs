@@ -63,6 +63,7 @@ async fn build(scratch: &Path) -> Result<PathBuf> {
         run(tool("tsc", &package).args(["--project", settings])).await?;
     }
     run(&mut tool("eslint", &package)).await?;
+    fs::write(scratch.join("package.json"), r#"{"private": true}"#)?;
     let folder = scratch.join("archive");
     fs::create_dir(&folder)?;
     let mut pack = command("npm");
@@ -71,22 +72,21 @@ async fn build(scratch: &Path) -> Result<PathBuf> {
     deliver(&folder)
 }
 
-/// Builds the package, and tests it, or times it if there are `bench_inputs`.
-pub async fn package(scratch: &Path, bench_inputs: &[PathBuf]) -> Result<PathBuf> {
+/// Installs the package beside its peer. Gives the program and the script that time it.
+pub async fn timer(scratch: &Path) -> Result<[PathBuf; 2]> {
     let archive = build(scratch).await?;
-    fs::write(scratch.join("package.json"), r#"{"private": true}"#)?;
-    let mut node = command("node");
-    node.current_dir(scratch);
-    if !bench_inputs.is_empty() {
-        run(npm_install(scratch).arg(&archive).arg(PEER)).await?;
-        fs::copy(source().join("bench.mjs"), scratch.join("bench.mjs"))?;
-        run(node.arg("bench.mjs").args(bench_inputs)).await?;
-        return Ok(archive);
-    }
+    run(npm_install(scratch).arg(archive).arg(PEER)).await?;
+    fs::copy(source().join("bench.mjs"), scratch.join("bench.mjs"))?;
+    Ok(["node".into(), scratch.join("bench.mjs")])
+}
+
+/// Builds the package, and tests it.
+pub async fn package(scratch: &Path) -> Result<PathBuf> {
+    let archive = build(scratch).await?;
     run(npm_install(scratch).arg(&archive)).await?;
     copy_tests(&source(), scratch)?;
     fs::copy(shell::root().join("docs/javascript.md"), scratch.join("tests/javascript.md"))?;
-    run(node.args(["--test", "--test-reporter", "spec"])).await?;
+    run(command("node").args(["--test", "--test-reporter", "spec"]).current_dir(scratch)).await?;
     let check = "--strict --noEmit --module nodenext --target es2022 tests/typed-use.mts";
     run(tool("tsc", scratch).args(check.split(' '))).await?;
     Ok(archive)

@@ -66,14 +66,16 @@ async fn build_and_install(project: &Path, scratch: &Path) -> Result<(PathBuf, E
     Ok((wheel, clean))
 }
 
-/// Builds the library, and tests it, or times it if there are `bench_inputs`.
-pub async fn library(scratch: &Path, bench_inputs: &[PathBuf]) -> Result<PathBuf> {
+/// Installs the library beside its peers. Gives the program and the script that time it.
+pub async fn timer(scratch: &Path) -> Result<[PathBuf; 2]> {
+    let (_, clean) = build_and_install(&source(), scratch).await?;
+    run(clean.command("pip install --quiet").args(PEERS)).await?;
+    Ok([clean.path_of("python"), source().join("bench.py")])
+}
+
+/// Builds the library, and tests it.
+pub async fn library(scratch: &Path) -> Result<PathBuf> {
     let (wheel, clean) = build_and_install(&source(), scratch).await?;
-    if !bench_inputs.is_empty() {
-        run(clean.command("pip install --quiet").args(PEERS)).await?;
-        run(clean.command("python").arg(source().join("bench.py")).args(bench_inputs)).await?;
-        return Ok(wheel);
-    }
     // Before pydantic is there, to show that it is optional.
     run(clean.command("python -c").arg("import jsonfix; assert jsonfix.loads('[1,]', {}) == [1]"))
         .await?;
