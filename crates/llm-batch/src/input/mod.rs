@@ -28,7 +28,16 @@ pub fn records<'a>(
     column: &str,
 ) -> io::Result<Box<dyn Iterator<Item = io::Result<Record>> + Send + 'a>> {
     let mut reader = BufReader::new(text_file::transcode(source));
-    if is_json(reader.fill_buf()?) {
+    // Line by line, since a pipe's writer may be waiting for the first record's answer.
+    let mut start = Vec::new();
+    for _ in 0..3 {
+        if !is_json(&start) {
+            reader.by_ref().take(1 << 16).read_until(b'\n', &mut start)?;
+        }
+    }
+    let is_json = is_json(&start);
+    let reader = io::Cursor::new(start).chain(reader);
+    if is_json {
         return Ok(Box::new(json_lines(reader, MAX_RECORD)));
     }
     let mut rows = Rows::new(reader, column)?;
@@ -40,7 +49,7 @@ fn is_json(start: &[u8]) -> bool {
     let is_object =
         |line: &[u8]| line.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line).is_ok();
     matches!(start.trim_ascii_start(), [b'{', ..] | [b'[', b'{' | b' ' | b'\r' | b'\n', ..])
-        || start.split(|&byte| byte == b'\n').take(3).any(is_object)
+        || start.split(|&byte| byte == b'\n').any(is_object)
 }
 
 /// What follows a fault of the whole file is not read as records.
