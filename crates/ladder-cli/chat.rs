@@ -50,6 +50,7 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args) -> Outcome {
+    args.models.refuse_vote()?;
     let settings = args.models.settings()?;
     let Some(path) = &args.tools else { return talk(args, &settings, ladder::toolbox()).await };
     let file = input::json(path)?;

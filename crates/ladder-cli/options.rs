@@ -4,7 +4,10 @@ use std::{path::PathBuf, sync::Once};
 
 use ladder::{Config, Ladder, Settings, Stage};
 
-use crate::{failure::Outcome, no_model, output};
+use crate::{
+    failure::{Failure, Outcome},
+    no_model, output,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Models")]
@@ -97,9 +100,19 @@ impl ModelArgs {
         Ok(ladder)
     }
 
+    /// For a command whose replies are free text. A stage that votes gives it the deciders.
+    pub fn refuse_vote(&self) -> Outcome {
+        if self.voters.is_empty() {
+            return Ok(());
+        }
+        Err(Failure::Usage(
+            "this command's replies are free text, which voters cannot agree on; give --model in place of --vote".into(),
+        ))
+    }
+
     /// The models that `--model` or `--stage` chose, if either was given.
     pub fn chosen(&self) -> Outcome<Option<Stage>> {
-        if self.stage.is_none() && self.models.is_empty() && self.voters.is_empty() {
+        if self.stage.is_none() && self.models.is_empty() {
             return Ok(None);
         }
         let settings = self.settings()?;

@@ -67,6 +67,16 @@ fn a_vote_is_held_to_the_one_budget() {
 }
 
 #[test]
+fn voters_are_not_passed_over_where_replies_are_free_text() {
+    let shell = Shell::openrouter(&models());
+    for command in ["chat", "work Go", "doc summarize"] {
+        shell
+            .run(&format!("{command} --vote a --vote b --model strong"), "Text.")
+            .fails(2, "free text");
+    }
+}
+
+#[test]
 fn a_vote_that_cannot_be_held_is_refused() {
     let server = models();
     for (flags, saying) in [

@@ -71,6 +71,7 @@ struct Common {
 impl Common {
     /// `roles` are the models given for the stages `doc-reasoning` and `doc-router`.
     fn settings(&self, roles: [&[String]; 2]) -> Outcome<Settings> {
+        self.models.refuse_vote()?;
         let mut flags = self.models.flags();
         // Models that a flag chooses take every role, whatever the environment says.
         let chosen = self.models.chosen()?;

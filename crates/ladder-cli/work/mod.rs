@@ -156,6 +156,7 @@ impl Args {
     }
 
     fn team(&self) -> Outcome<Team> {
+        self.models.refuse_vote()?;
         let settings = self.models.settings()?;
         let stage = || self.models.ladder_of(&settings);
         let detector = status::detector(self.indicators.as_deref())?;
