@@ -5,7 +5,7 @@ use nom::{
     Parser,
     branch::alt,
     bytes::complete::{tag, take_until, take_while},
-    character::complete::{alphanumeric1, char, one_of, space0},
+    character::complete::{alphanumeric1, one_of, space0},
     combinator::{not, peek, recognize, verify},
     sequence::{preceded, terminated},
 };
@@ -98,7 +98,7 @@ fn known_tag(input: &[u8]) -> Parsed<&[u8], Mark> {
 }
 
 fn token(input: &[u8]) -> Parsed<&[u8], &[u8]> {
-    peek((char('<'), one_of("|s"))).parse(input)?;
+    peek(alt((tag("<|"), tag("<s>")))).parse(input)?;
     let header = (
         alt((tag("<|channel|>"), tag("<|start|>"))),
         verify(take_until("<|message|>"), |names: &[u8]| !names.ends_with(b"analysis")),
@@ -126,7 +126,7 @@ pub fn is_fence(rest: &[u8]) -> bool {
 }
 
 /// The language that the fence at the start of `rest` names, if any, and the length of both.
-#[inline]
+#[inline(always)]
 pub fn fence(rest: &[u8]) -> Option<(Option<&[u8]>, usize)> {
     if !is_fence(rest) {
         return None;

@@ -171,7 +171,16 @@ pub fn line_end(bytes: &[u8], at: usize) -> usize {
 }
 
 /// A letter, a digit, an underscore, or any part of a character beyond ASCII.
-#[inline]
+#[inline(always)]
 pub fn is_wordy(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
+    const WORDY: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0_u8;
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    WORDY[usize::from(byte)]
 }

@@ -13,6 +13,7 @@ pub fn is_valid(text: &str, max_depth: usize) -> bool {
     let plausible = match bytes.trim_ascii() {
         [b'{', .., last] => *last == b'}',
         [b'[', .., last] => *last == b']',
+        [b'`', ..] => false,
         _ => true,
     };
     plausible

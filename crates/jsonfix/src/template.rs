@@ -31,6 +31,11 @@ pub fn has_only_blanks(json: &str) -> bool {
 }
 
 fn is_all<'a>(json: &'a str, text: impl Parser<&'a str, Output = &'a str, Error = ()>) -> bool {
+    // The last string rules out most values, sooner than reading the first would.
+    let last = json.rsplit_once('"').map_or("", |(before, _)| before);
+    if !(last.ends_with(['_', '>', '…']) || last.ends_with("...")) {
+        return false;
+    }
     let punctuation = || take_till(|c: char| c == '"' || c.is_ascii_alphanumeric());
     let key =
         (punctuation(), char('"'), take_till1(|c| c == '"'), char('"'), multispace0, char(':'));

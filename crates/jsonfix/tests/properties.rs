@@ -13,7 +13,9 @@ use test_support::{
 
 fn text() -> impl Strategy<Value = String> {
     prop_oneof![
-        ".{0,12}",
+        // Before letters, these three would be written as a path or LaTeX is, and be read so.
+        r"[^\x08\x0c\r]{0,12}",
+        r"[\x00\x08\x0c\r ]{0,4}",
         r#"[a-c "'\\{}\[\],:/*#`<>|\n\t“”，]{0,12}"#,
         Just("</think>".to_owned())
     ]

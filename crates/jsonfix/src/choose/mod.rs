@@ -73,20 +73,21 @@ pub fn best<'a>(context: &Context<'a, '_>) -> Outcome<'a> {
     reading.repairs.extend(unread.map(|at| Repair::new(RepairKind::OtherAnswer, at..at)));
     // A member after the last brace was meant to be part of the value.
     let next = skip(text.as_bytes(), reading.span.end, |byte| is_space(byte) || byte == b',');
-    if text[next..].starts_with('"')
-        && let Some(key) = look::key(text, next)
+    let member = skip(text.as_bytes(), next, |byte| is_space(byte) || b",}]".contains(&byte));
+    if text[member..].starts_with('"')
+        && let Some(key) = look::key(text, member)
     {
-        reading.repairs.push(Repair::new(RepairKind::Junk, next..key.end));
+        reading.repairs.push(Repair::new(RepairKind::Junk, member..key.end));
     }
-    // So was one between the words at which an unclosed value stopped and its real end.
+    // So was one, or the end of a string, between the words at which an unclosed value stopped and its real end.
     if reading.ending == Ending::Unclosed
         && let Some(length) = stray_closer(&text.as_bytes()[next..])
-        && text[next..next + length].contains("\":")
+        && (text[next..next + length].contains("\":")
+            || text[next..next + length].trim_end().ends_with('"'))
     {
         reading.repairs.push(Repair::new(RepairKind::Junk, next..next + length));
     }
-    let is_sequence =
-        reading.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence);
+    let is_sequence = reading.is_sequence();
     if is_sequence && text[reading.span.end..].trim() == "," {
         reading.ending = reading.ending.max(Ending::Unclosed);
     }
@@ -113,17 +114,26 @@ fn by_place<'a>(
         let is_near = rank == Rank::InSentence
             && other.rank == Rank::InPassing
             && other.first.span.start > chosen.span.start;
-        (other.rank == rank || alike || is_near) && !same_value(&other.first, &chosen)
+        (other.rank == rank || alike || is_near || adjoins(text, other.span(), chosen.span.clone()))
+            && !same_value(&other.first, &chosen)
     });
     let doubted = rival
         .map(|rival| rival.first.span.clone())
         .or((rank <= Rank::InPassing).then(|| chosen.span.clone()));
     chosen.repairs.extend(doubted.map(|span| Repair::new(RepairKind::OtherAnswer, span)));
     // `48,250` may be one number.
-    if word::is_grouped_number(&text[chosen.span.clone()]) {
+    if chosen.is_sequence() && word::is_grouped_number(&text[chosen.span.clone()]) {
         chosen.repairs.push(Repair::new(RepairKind::Ambiguous, chosen.span.clone()));
     }
     Ok(chosen)
+}
+
+/// Whether only JSON's own punctuation parts two values, which may then be pieces of one.
+fn adjoins(text: &str, one: Range<usize>, other: Range<usize>) -> bool {
+    let bytes = text.as_bytes();
+    let (end, start) = (one.end.min(other.end), one.start.max(other.start));
+    let comma = skip(bytes, end, |byte| is_space(byte) || byte == b'}' || byte == b']');
+    bytes.get(comma) == Some(&b',') && skip(bytes, comma + 1, is_space) == start
 }
 
 fn first_key<'a>(reading: &'a Reading) -> Option<&'a str> {
@@ -149,8 +159,9 @@ fn gather<'a>(first: Reading<'a>, rest: Vec<Reading<'a>>) -> Reading<'a> {
     }
     let parts = || [&first].into_iter().chain(&rest);
     let mut array = regroup::array(parts());
-    // They may be the parts of one object.
-    if regroup::share_no_key(parts()) {
+    // They may be the parts of one object, or a list and the items that it was closed before.
+    let has = |bracket| parts().any(|part| part.json.starts_with(bracket));
+    if regroup::share_no_key(parts()) || (has('[') && has('{')) {
         array.repairs.push(Repair::new(RepairKind::Ambiguous, array.span.clone()));
     }
     array
@@ -187,8 +198,8 @@ fn report<'a>(text: &str, reading: Reading<'a>, marks: &[Repair]) -> Repaired<Co
         let own = repairs.len();
         repairs.reserve(2 * marks.len() + 2);
         add_surroundings(text.as_bytes(), 0..span.start, marks, &mut repairs);
-        if own > 0 {
-            let before = repairs.len() - own;
+        let before = repairs.len() - own;
+        if own > 0 && before > 0 {
             repairs.rotate_right(before);
         }
         add_surroundings(text.as_bytes(), span.end..text.len(), marks, &mut repairs);

@@ -1,9 +1,10 @@
 //! The text of a string, and its escapes.
 
-use memchr::memchr3;
+use memchr::memchr2;
 use nom::{Parser, bytes::complete::take_while_m_n};
 
 use super::{Parsed, Quote, take_till_block};
+use crate::scan::skip_back;
 
 /// What the text of a string holds, from the least work to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,17 +56,19 @@ fn uneven(mut input: &[u8], quote: Quote, mut content: Content) -> Parsed<&[u8],
             }
             _ => return Ok((input, content)),
         };
-        (input, _) = match content {
-            Content::Rough => rough(rest, mark)?,
-            _ => ordinary(rest, mark)?,
-        };
+        if content == Content::Rough {
+            return Ok((rough(rest, mark)?.0, content));
+        }
+        (input, _) = ordinary(rest, mark)?;
     }
 }
 
-/// Text up to a quote or a backslash. Control characters are no news in it.
+/// Text up to a quote or the end, or to the backslash that escapes it. Nothing else is news in it.
 #[inline(always)]
 fn rough(input: &[u8], mark: u8) -> Parsed<&[u8], &[u8]> {
-    let (taken, rest) = input.split_at(memchr3(mark, b'"', b'\\', input).unwrap_or(input.len()));
+    let end = memchr2(mark, b'"', input).unwrap_or(input.len());
+    let backslashes = end - skip_back(input, 0, end, |byte| byte == b'\\');
+    let (taken, rest) = input.split_at(end - backslashes % 2);
     Ok((rest, taken))
 }
 

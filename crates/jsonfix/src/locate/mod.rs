@@ -77,15 +77,14 @@ impl<'a> Walk<'a, '_> {
         }
         self.after_mark()?;
         loop {
-            self.at = find(bytes, self.at, may_matter).unwrap_or(bytes.len());
             self.check_parts(0)?;
-            if self.at >= bytes.len() {
-                return Ok(());
-            }
-            if self.take_mark() || self.take_fence() {
-                self.after_mark()?;
-            } else {
-                self.take_container()?;
+            let Some(at) = find(bytes, self.at, may_matter) else { return Ok(()) };
+            self.at = at;
+            match bytes[at] {
+                b'`' | b'~' if self.take_fence() => self.after_mark()?,
+                b'<' | b'[' if self.take_mark() => self.after_mark()?,
+                b'`' | b'~' | b'<' => self.at += 1,
+                _ => self.take_container()?,
             }
         }
     }
@@ -148,33 +147,48 @@ impl<'a> Walk<'a, '_> {
         true
     }
 
-    fn take_comments(&mut self) {
-        while self.check_parts(0).is_ok() {
+    /// Passes comments and invisible characters, and says where the next token is.
+    #[inline(always)]
+    fn take_comments(&mut self) -> usize {
+        loop {
             let at = skip_space(self.text.as_bytes(), self.at);
-            if matches!(self.text.as_bytes().get(at), None | Some(b'0'..=b'[' | b']'..=b'~')) {
-                return;
-            }
-            match token(self.text, at) {
-                (Token::Blank, length) => {
-                    self.mark(RepairKind::InvisibleCharacter, at..at + length)
-                }
-                (Token::Comment, 2) => {
-                    self.mark(RepairKind::Comment, at..comment_end(self.text.as_bytes(), at))
-                }
-                _ => return,
+            let is_plain =
+                matches!(self.text.as_bytes().get(at), None | Some(b'0'..=b'[' | b']'..=b'~'));
+            if is_plain || !self.take_comment(at) {
+                return at;
             }
         }
     }
 
+    #[inline(never)]
+    fn take_comment(&mut self, at: usize) -> bool {
+        match token(self.text, at) {
+            _ if self.check_parts(0).is_err() => return false,
+            (Token::Blank, length) => self.mark(RepairKind::InvisibleCharacter, at..at + length),
+            (Token::Comment, 2) => {
+                self.mark(RepairKind::Comment, at..comment_end(self.text.as_bytes(), at))
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// A value without brackets counts only where nothing but a mark comes before it.
+    #[inline(always)]
     fn after_mark(&mut self) -> Result<(), RepairError> {
-        self.take_comments();
-        let start = skip_space(self.text.as_bytes(), self.at);
+        let start = self.take_comments();
+        if matches!(self.text.as_bytes().get(start), None | Some(b'{' | b'[' | b'`')) {
+            return Ok(());
+        }
+        self.take_bare(start)
+    }
+
+    /// Takes the value at `start`, if it is one without brackets.
+    #[inline(never)]
+    fn take_bare(&mut self, start: usize) -> Result<(), RepairError> {
         match token(self.text, start).0 {
-            Token::Quote(quote)
-                if quote != Quote::Backtick
-                    && look::key(self.text, start).is_some()
-                    && self.survey.candidates.is_empty() =>
+            Token::Quote(_)
+                if look::key(self.text, start).is_some() && self.survey.candidates.is_empty() =>
             {
                 let reading = self.context.read(&Cursor::braceless(start))?;
                 self.found(reading);
@@ -235,7 +249,9 @@ impl<'a> Walk<'a, '_> {
 
     fn take_container(&mut self) -> Result<(), RepairError> {
         let start = self.at;
-        self.at = opener::after_run(self.text, start, self.context.source.max_depth)?;
+        opener::check_depth(self.text, start, self.context.source.max_depth)?;
+        // `[{` may fail as a whole where its `{` does not.
+        self.at += 1;
         let Some(hint) = opener::starts_value(self.text, start) else { return Ok(()) };
         let is_alone = in_margin(self.text.as_bytes(), self.edge, start);
         // A bracket that the text ends in says only that what came before it was not all.

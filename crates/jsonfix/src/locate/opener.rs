@@ -5,7 +5,7 @@ use llm_core::{Ending, Repair, RepairError, RepairKind};
 use crate::{
     lex::{Token, token},
     read::{Reading, look, word},
-    scan::{is_space, skip},
+    scan::{is_space, skip, skip_back, skip_space},
 };
 
 /// How far the first thing inside is looked for, past brackets and commas.
@@ -35,21 +35,37 @@ impl Hint {
     }
 }
 
-/// The position after the run of opening brackets at `at`, or after its one byte if it is none.
-pub fn after_run(text: &str, at: usize, max_depth: usize) -> Result<usize, RepairError> {
+/// Refuses a run of opening brackets at `at` that is deeper than `max_depth`.
+#[inline]
+pub fn check_depth(text: &str, at: usize, max_depth: usize) -> Result<(), RepairError> {
     let bytes = text.as_bytes();
-    let end = skip(bytes, at, |byte| byte == b'[' || byte == b'{' || is_space(byte));
-    let is_deep = end - at > max_depth
-        && bytes[at..end].iter().filter(|byte| !is_space(**byte)).count() > max_depth;
-    match is_deep {
-        true => Err(RepairError::TooDeep(max_depth)),
-        // `[{` may fail as a whole where its `{` does not.
-        false => Ok(at + 1),
+    // A run that is too deep has a bracket or white space this far on.
+    let is_in_run = |byte| byte == b'[' || byte == b'{' || is_space(byte);
+    if !bytes.get(at.saturating_add(max_depth)).is_some_and(|&byte| is_in_run(byte)) {
+        return Ok(());
     }
+    let end = skip(bytes, at, is_in_run);
+    let depth = bytes[at..end].iter().filter(|byte| !is_space(**byte)).count();
+    if depth > max_depth { Err(RepairError::TooDeep(max_depth)) } else { Ok(()) }
 }
 
 /// What the bracket at `at` holds, if that could be JSON.
+#[inline(always)]
 pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
+    let bytes = text.as_bytes();
+    if bytes.get(at) != Some(&b'{') {
+        return first_inside(text, at);
+    }
+    let inside = skip_space(&bytes[..bytes.len().min(at + MAX_LEAD)], at + 1);
+    match bytes[inside..] {
+        [b'"', ..] => Some(Hint::Quoted),
+        // Formulas are full of the likes of `{2}`.
+        [first, b'}', ..] if first.is_ascii_alphanumeric() => None,
+        _ => first_inside(text, at),
+    }
+}
+
+fn first_inside(text: &str, at: usize) -> Option<Hint> {
     let (Token::Open(mut bracket @ (b'{' | b'[')), mut length) = token(text, at) else {
         return None;
     };
@@ -83,17 +99,36 @@ pub fn starts_value(text: &str, at: usize) -> Option<Hint> {
     Some(Hint::Scalar)
 }
 
+/// Whether the bracket at `at` is the end of a quotation in a sentence, as in `It opens with "{"`.
+fn is_quoted(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    let near = &bytes[..bytes.len().min(at + MAX_LEAD)];
+    let closer = skip(near, at, |byte| b"{[ ".contains(&byte));
+    let [quote @ (b'"' | b'\'' | b'`'), ref after @ ..] = bytes[closer..] else { return false };
+    if !after.first().is_none_or(|&next| is_space(next) || b".,;)".contains(&next)) {
+        return false;
+    }
+    let start =
+        skip_back(bytes, at.saturating_sub(MAX_LEAD), at, |byte| byte != quote && byte != b'\n');
+    match bytes[..start] {
+        [only] => only == quote,
+        [.., b' ' | b'(' | b'\n' | b'`' | b'*', opener] => {
+            opener == quote && !b",:".contains(&bytes[start])
+        }
+        _ => false,
+    }
+}
+
 pub fn is_worth_reading(text: &str, at: usize, hint: Hint, starts_line: bool) -> bool {
     let bytes = text.as_bytes();
     let is_index = bytes[at] == b'['
-        && !starts_line
         && matches!(
             bytes[..at].last(),
             Some(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b')')
         )
         && !bytes[..at].ends_with(b"json")
         && token(text, at + 1).0 != Token::Open(b'{');
-    !is_index && (hint != Hint::Words || starts_line)
+    starts_line || (!is_index && hint != Hint::Words && !is_quoted(text, at))
 }
 
 /// Whether a reading that started faintly turned out to be JSON.

@@ -209,7 +209,9 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             Frame::Array => {
                 let starts_object = || look::peek(self.text, next + 1).1 == Token::Open(b'{');
                 let follows_object = bytes[..self.cursor.tail].ends_with(b"}");
-                has_comma && (closed_later || (follows_object && starts_object()))
+                let may_close_later = has_closers || rest.len() == EARLY_CLOSER_REACH;
+                has_comma
+                    && (closed_later || (may_close_later && follows_object && starts_object()))
             }
             _ if !has_comma => !has_closers && closed_later && look::key(self.text, next).is_some(),
             _ => look::key_after_comma(self.text, next)

@@ -10,12 +10,20 @@ pub type Cost = u32;
 
 /// A second reading that comes closer than this makes the result a guess.
 pub const CLOSE_CALL: Cost = 7;
-/// A reading this far behind the best is given up. At 60, real replies start to be misread.
-pub const BEAM: Cost = 80;
+/// A reading this far behind the best is given up.
+pub const BEAM: Cost = 60;
 /// It may be behind by one more for each so many bytes that the best has leapt ahead.
-pub const BYTES_PER_LEAD: usize = 2;
+pub const BYTES_PER_LEAD: usize = 8;
 /// The most readings followed at once.
-pub const WIDTH: usize = 16;
+pub const WIDTH: usize = 8;
+/// The search's allowance of work: this much, and more for each byte that it has got past.
+pub const ALLOWANCE_FLOOR: usize = 15_000;
+pub const ALLOWANCE_PER_BYTE: usize = 15;
+/// The beam while the search is over its allowance, and its width from so many times the allowance.
+/// They keep any reply from taking much longer than its length suggests.
+pub const NARROW_BEAM: Cost = 30;
+pub const NARROW_WIDTH: usize = 3;
+pub const NARROW_WIDTH_FROM: usize = 4;
 /// How far on each side of a place in doubt every reading of a quote is tried.
 pub const DOUBT_MARGIN: usize = 48;
 /// Outside the doubt, readings pause about once in this many bytes, so that they meet.
@@ -46,20 +54,41 @@ pub const REREAD_FLOOR: usize = 1 << 16;
 pub const INNER_QUOTE: Cost = 1;
 /// A `"` in a string with other quotes, which must not be a free way past it.
 pub const OTHER_QUOTE: Cost = 2;
+/// An inner quote starts a line, after a comma and right below the string's own opening quote.
+pub const OPENS_LINED_UP: Cost = 14;
+/// An inner quote comes after one that was escaped, in the same string.
+pub const AFTER_ESCAPED_QUOTE: Cost = 7;
 /// A string is not quoted as the one before it.
 pub const QUOTE_SWITCH: Cost = 14;
 /// A string ends while one of its quotes has no partner.
 pub const UNPAIRED: Cost = 16;
+/// The same in speech, of which a string may hold only the start or the end: a quotation that is
+/// still open after a sentence's length, and a quote that ends a clause and has had no partner.
+pub const SPEECH_LEFT_OPEN: Cost = 8;
+pub const SPEECH_ENDS: Cost = 4;
+/// A quote opens a paragraph of a quotation that is open already.
+pub const SPEECH_GOES_ON: Cost = 6;
+pub const SPEECH_LENGTH: usize = 20;
 /// A lone quote after a digit means inches, and between apostrophes it is a character.
-pub const LONE_BY_CUSTOM: Cost = 7;
+pub const LONE_BY_CUSTOM: Cost = 6;
 pub const QUOTE_IN_KEY: Cost = 24;
 /// An inner quote is followed by what follows a real end: `, "` in an array,
-pub const LIKE_ITEM_END: Cost = 2;
+pub const LIKE_ITEM_END: Cost = 4;
 /// `, "key":` in an object,
-pub const LIKE_MEMBER_END: Cost = 6;
+pub const LIKE_MEMBER_END: Cost = 4;
 /// or either of them across a line break; and more if the schema has that key.
 pub const LIKE_LINE_END: Cost = 6;
 pub const BEFORE_SCHEMA_KEY: Cost = 20;
+/// More again if what follows is right below the string's own member,
+pub const LINED_UP: Cost = 14;
+/// if a comma follows words that are too many for a list of quoted terms,
+pub const COMMA_AFTER_SENTENCE: Cost = 13;
+/// if those words end without the punctuation that ends speech,
+pub const UNFINISHED_SENTENCE: Cost = 14;
+/// if a comment or a comma stands there that running text would not have,
+pub const NOT_AS_IN_TEXT: Cost = 8;
+/// or if the quote before it has closed a quotation already.
+pub const SECOND_CLOSING: Cost = 6;
 /// Such a quote is taken to open a pair, though nothing before it is left open.
 pub const OPENS_AT_AN_END: Cost = 7;
 
@@ -105,8 +134,10 @@ pub const UNPAIRED_IN_BRACKET: Cost = 12;
 pub const STRAY_BRACKET: Cost = 3;
 /// A member that has a line to itself is followed on that line, or the reverse.
 pub const AGAINST_LAYOUT: Cost = 6;
+/// `\n` follows a string, and has stood between no other tokens.
+pub const ESCAPE_AFTER_END: Cost = 14;
 /// A comment starts right at a closing quote, as `href="#top"` would have it.
-pub const COMMENT_TOUCHING: Cost = 16;
+pub const COMMENT_TOUCHING: Cost = 20;
 /// A key has punctuation, a line break or the length of a sentence.
 pub const ODD_KEY: Cost = 10;
 pub const SENTENCE_LENGTH: usize = 48;
@@ -116,6 +147,8 @@ pub const ENDS_IN_MEMBER: Cost = 28;
 /// A closing quote is missing from a string with no other quotes; from one that has some.
 pub const MISSING_CLOSING_QUOTE: Cost = 12;
 pub const MISSING_AFTER_INNER: Cost = 26;
+/// More if it is missing from a sentence, before a quote on the same line, as in `she said, "Go`.
+pub const MISSING_BEFORE_SPEECH: Cost = 2;
 /// The quote that is then taken to open the next string looks like the end of this one.
 pub const REOPENS_AT_AN_END: Cost = 14;
 pub const MISSING_OPENING_QUOTE: Cost = 14;
@@ -127,6 +160,8 @@ pub const PATH_ENDS_IN_BACKSLASH: Cost = 6;
 
 pub const COMMA_MISSING_IN_LINE: Cost = 4;
 pub const COMMA_MISSING_TOUCHING: Cost = 16;
+/// A comma is missing where a paragraph ends.
+pub const COMMA_MISSING_AT_PARAGRAPH: Cost = 18;
 pub const MISSING_COLON: Cost = 18;
 /// Round brackets stand for square ones, as in a Python tuple.
 pub const ROUND_BRACKET: Cost = 6;
@@ -193,6 +228,13 @@ pub const HABITS: [Habit; 14] = [
     Habit { kind: RepairKind::Punctuation, first: 4, later: 0 },
     Habit { kind: RepairKind::MissingCloser, first: 6, later: 4 },
 ];
+
+/// The habit that `kind` is, if any, and its bit.
+#[inline]
+pub fn habit(kind: RepairKind) -> Option<(u16, Habit)> {
+    let index = HABITS.iter().position(|habit| habit.kind == kind)?;
+    Some((1 << index, HABITS[index]))
+}
 
 /// What the first times of `habits`, a bit for each of [`HABITS`], cost beyond a later time.
 pub fn of_forming(mut habits: u16) -> Cost {

@@ -43,21 +43,25 @@ impl Doubts {
         if string.has_inner || !cursor.is_at_plain_end(bytes, length) || cursor.ends_open(bytes) {
             return false;
         }
-        if !self.covers(cursor.pos) {
-            return true;
-        }
-        if string.is_key {
-            return bytes[string.body..cursor.pos].iter().all(|&byte| is_wordy(byte));
-        }
         // A string's first inner quote opens a quotation, which neither ends a line nor has a key in it.
         let rest = &bytes[cursor.pos + length..];
         let ends_line = matches!(rest, [b'\n' | b'\r', ..] | [b',', b'\n' | b'\r', ..]);
-        (cursor.indent.is_some() && ends_line) || leads_to_key(rest, bytes[cursor.pos])
+        if (cursor.indent.is_some() && ends_line) || !self.covers(cursor.pos) {
+            true
+        } else if string.is_key {
+            bytes[string.body..cursor.pos].iter().all(|&byte| is_wordy(byte))
+        } else {
+            leads_to_key(rest, bytes[cursor.pos])
+        }
     }
 
+    #[inline]
     fn covers(&self, at: usize) -> bool {
+        if at >= self.last.start {
+            return at < self.last.end;
+        }
         let next = self.earlier.get(self.earlier.partition_point(|stretch| stretch.end <= at));
-        next.unwrap_or(&self.last).contains(&at)
+        next.is_some_and(|stretch| stretch.contains(&at))
     }
 }
 

@@ -13,7 +13,7 @@ use nom::{
 
 use crate::{
     lex::{Parsed, Quote, Token, comment_end, prefix, token},
-    scan::{is_space, skip, skip_back, skip_blanks},
+    scan::{find, is_space, is_wordy, skip, skip_back, skip_blanks, skip_space},
 };
 
 /// How far any one look goes, so that looking from every position stays linear.
@@ -64,17 +64,28 @@ pub struct Key<'a> {
 #[inline(always)]
 pub fn key(text: &str, at: usize) -> Option<Key<'_>> {
     let bytes = near(text, at);
-    let is_quoted = bytes.get(at) == Some(&b'"');
-    let start = at + usize::from(is_quoted);
-    let name_end = skip(bytes, start, |byte| byte.is_ascii_alphabetic() || byte == b'_');
-    let end = match (is_quoted, bytes.get(name_end..)) {
-        (true, Some([b'"', b':', ..])) if name_end > start => name_end + 1,
-        (false, Some([b':', b' ', ..])) if name_end > start => name_end,
-        // Formulas are full of braces, and none of these stands in a bare key or before its colon.
-        (false, Some([b'}' | b'{' | b'(' | b')' | b'^' | b',', ..])) => return None,
-        _ => return any_key(text, at),
-    };
-    Some(Key { name: text.get(start..name_end)?, name_end, end })
+    if let [b'"', b'#'..=0xFF, ..] = bytes.get(at..)? {
+        let name_end = find(bytes, at + 1, |block| block.is(b'"') | block.is(b'\n'))?;
+        return match bytes[name_end..] {
+            [b'"', b':', ..] => {
+                Some(Key { name: text.get(at + 1..name_end)?, name_end, end: name_end + 1 })
+            }
+            [b'\n', ..] | [_, b',' | b']' | b'}', ..] => None,
+            _ => any_key(text, at),
+        };
+    }
+    let end = skip(bytes, at, is_wordy_ascii);
+    match bytes[end..] {
+        [b':', b' ', ..] if end > at => Some(Key { name: text.get(at..end)?, name_end: end, end }),
+        // Formulas are full of braces, and none of these stands in a key or before its colon.
+        [b'}' | b'{' | b'(' | b')' | b'^' | b',', ..] => None,
+        _ => any_key(text, at),
+    }
+}
+
+#[inline(always)]
+fn is_wordy_ascii(byte: u8) -> bool {
+    byte.is_ascii() && is_wordy(byte)
 }
 
 fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
@@ -109,7 +120,7 @@ fn any_key(text: &str, at: usize) -> Option<Key<'_>> {
 /// Whether a colon, or something that may stand before one, is the first mark after the words at `at`.
 /// Most words are prose or a formula, which this tells sooner than reading them as a key.
 fn is_before_colon(bytes: &[u8], at: usize) -> bool {
-    let end = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || b" _-.".contains(&byte));
+    let end = skip(bytes, at, |byte| is_wordy_ascii(byte) || matches!(byte, b' ' | b'-' | b'.'));
     !matches!(
         bytes.get(end),
         None | Some(b'{' | b'}' | b'[' | b']' | b'(' | b')' | b',' | b'^' | b'+' | b'*')
@@ -153,6 +164,9 @@ pub fn is_string_prefix(text: &str, at: usize) -> bool {
 
 /// Whether two strings and no colon follow `at`, as in the Python set `{'a', 'b'}`.
 pub fn is_set(text: &str, at: usize) -> bool {
+    if key(text, skip_space(near(text, at), at)).is_some() {
+        return false;
+    }
     let after_string = |at| {
         let (start, Token::Quote(quote), length) = peek(text, at) else { return None };
         let (_, rest) = prefix(ahead(text, start + length), rest_of_string(quote))?;

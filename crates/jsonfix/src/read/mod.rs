@@ -6,6 +6,7 @@
 //! table in [`cost`].
 
 pub mod backslash;
+mod bare;
 mod containers;
 mod cost;
 mod cursor;
@@ -13,14 +14,18 @@ mod doubts;
 mod duplicates;
 mod grammar;
 mod greedy;
+mod inner;
 mod latex;
 mod leftover;
 pub mod look;
+mod misplaced;
+mod oddity;
 mod paths;
 mod quotes;
 mod search;
 mod strings;
 mod tally;
+mod trail;
 mod unquoted;
 mod weigh;
 pub mod word;
@@ -159,6 +164,11 @@ impl<'a> Reading<'a> {
         (0..=near).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
     }
 
+    /// Whether it is several values, gathered into an array.
+    pub fn is_sequence(&self) -> bool {
+        self.repairs.first().is_some_and(|first| first.kind == RepairKind::Sequence)
+    }
+
     pub fn has(&self, kind: RepairKind) -> bool {
         self.repairs.iter().any(|repair| repair.kind == kind)
     }
@@ -170,6 +180,8 @@ pub struct Context<'a, 's> {
     pub schema: Option<&'s dyn Schema>,
     /// The work left for searching. This and the next keep the total linear.
     fuel: Cell<usize>,
+    /// What there was of it at first.
+    full_tank: usize,
     /// How many more bytes may be read only to be passed over.
     rereads: Cell<usize>,
     leftovers: Leftovers,
@@ -194,6 +206,7 @@ impl<'a, 's> Context<'a, 's> {
             source,
             schema,
             fuel: fuel.into(),
+            full_tank: fuel,
             rereads: rereads.into(),
             leftovers: Leftovers::default(),
         }
@@ -203,6 +216,13 @@ impl<'a, 's> Context<'a, 's> {
     fn spend(&self, work: usize) -> bool {
         self.fuel.set(self.fuel.get().saturating_sub(work));
         self.fuel.get() > 0
+    }
+
+    /// Whether searching has taken more than `times` its allowance for the text up to `at`.
+    fn has_overrun(&self, times: usize, at: usize) -> bool {
+        let allowance =
+            cost::ALLOWANCE_PER_BYTE.saturating_mul(at).saturating_add(cost::ALLOWANCE_FLOOR);
+        self.full_tank - self.fuel.get() > allowance.saturating_mul(times)
     }
 
     /// Pays for `length` bytes that were read, and may be read again.
@@ -239,7 +259,7 @@ impl<'a, 's> Context<'a, 's> {
             greedy.repairs.push(Repair::new(RepairKind::Ambiguous, greedy.span.clone()));
             return Ok(greedy);
         };
-        let replay = Replay { choices: &found.choices, doubts: &doubts };
+        let replay = Replay::new(&found.choices, &doubts);
         let mut reading = self.write(start, &mut self.reader(start, replay, false))?;
         self.pass_over(greedy.span.end.saturating_sub(reading.span.end));
         reading

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem, memrchr};
 
-use super::{cursor::Cursor, look};
+use super::{cursor::Cursor, look, paths};
 use crate::{
-    lex::Token,
+    lex::escape_length,
     marks::{self, Mark},
     scan::{is_space, is_wordy, skip_back},
 };
@@ -75,12 +75,39 @@ pub fn after(bytes: &[u8], at: usize) -> Side {
     }
 }
 
+/// Whether the quote from `at` to `end` stands as one that closes speech does: `done." He` or `--""`.
+pub fn ends_clause(bytes: &[u8], at: usize, end: usize) -> bool {
+    let is_after_clause = matches!(
+        bytes[..at],
+        [.., b'.' | b'!' | b'?' | b';']
+            | [.., b'a'..=b'z', b',']
+            | [.., b'-', b'-']
+            | [.., 0xE2, 0x80, 0x94 | 0xA6]
+    );
+    is_after_clause
+        && (after(bytes, end) == Side::Space || matches!(bytes[end..], [b'"' | b'-', ..]))
+}
+
+/// Whether the quote from `at` to `end` stands between a blank line and a word.
+pub fn starts_paragraph(bytes: &[u8], at: usize, end: usize) -> bool {
+    let lead = &bytes[..skip_back(bytes, at.saturating_sub(GAP_REACH), at, |byte| byte == b' ')];
+    (lead.ends_with(b"\n\n") || lead.ends_with(br"\n\n")) && after(bytes, end) == Side::Letter
+}
+
+/// Whether `gap` starts with a blank line, or with a line break that is written as in a string.
+pub fn is_paragraph_break(gap: &[u8]) -> bool {
+    gap == b"\n\n" || gap.starts_with(br"\n")
+}
+
 /// Whether the backslash at `at` ends something like `C:\Exports\`.
 pub fn may_end_path(bytes: &[u8], body: usize, at: usize) -> bool {
     let floor = body.max(at.saturating_sub(FOLDER_REACH));
     let name = skip_back(bytes, floor, at, |byte| is_wordy(byte) || b" .-()$".contains(&byte));
     match bytes[body..name] {
-        [.., b'\\'] => name < at,
+        [ref before @ .., b'\\'] => {
+            let is_lone = !before.ends_with(b"\\") && escape_length(bytes, name - 1).is_none();
+            name < at && (is_lone || paths::divides(&bytes[body..], before.len()))
+        }
         [drive, b':'] | [.., b' ', drive, b':'] => name == at && drive.is_ascii_uppercase(),
         _ => false,
     }
@@ -109,20 +136,24 @@ pub fn end_at_colon(text: &str, cursor: &Cursor) -> Option<usize> {
 }
 
 /// Where the value at the cursor would have ended, if the quote there opens the next string and
-/// only commas, white space and any of `brackets` stand between the two.
-pub fn end_before_next(text: &str, cursor: &Cursor, brackets: &[u8]) -> Option<usize> {
+/// only commas, white space and perhaps brackets stand between the two.
+pub fn end_before_next(text: &str, cursor: &Cursor, with_brackets: bool) -> Option<usize> {
     let body = cursor.string.body;
     let at = cursor.pos;
-    let is_between = |byte| is_space(byte) || byte == b',' || brackets.contains(&byte);
+    let is_between = |byte| {
+        is_space(byte)
+            || byte == b','
+            || (with_brackets && matches!(byte, b'{' | b'}' | b'[' | b']'))
+    };
     let mut end =
         skip_back(text.as_bytes(), body.max(at.saturating_sub(GAP_REACH)), at, is_between);
     if text[body..end].ends_with('，') {
         end -= '，'.len_utf8();
     }
     let separated = end < at
-        && (text[end..at].contains([',', '\n', '，'])
+        && (text.as_bytes()[end..at].iter().any(|byte| matches!(byte, b',' | b'\n' | 0x80..))
             || (cursor.stack.in_object() && look::key(text, at).is_some()));
-    (separated && end > body && !matches!(look::peek(text, end).1, Token::Open(_))).then_some(end)
+    (separated && end > body).then_some(end)
 }
 
 /// What stands before the colon, if the text of a string ends as a member does, in `: "value`.
@@ -173,8 +204,11 @@ pub fn text_end(text: &str, body: usize) -> usize {
             _ => break,
         }
     }
-    let fences = memchr::memchr_iter(b'\n', &bytes[body..end]).map(|at| body + at);
-    let fences = fences.filter(|&at| bytes[at + 1..].starts_with(b"```"));
+    let backticks = memchr::memchr_iter(b'`', &bytes[body..end]);
+    let fences = backticks
+        .filter(|&at| at > 0)
+        .map(|at| body + at - 1)
+        .filter(|&at| bytes[at..].starts_with(b"\n```"));
     if let Some((index, at)) = fences.enumerate().last()
         && index % 2 == 0
         && look::ends_line(text, (at + 4).min(end))

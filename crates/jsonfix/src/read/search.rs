@@ -2,7 +2,8 @@
 //!
 //! The reading that is furthest behind always moves next, so readings that reach the same state
 //! meet, and only the cheaper goes on. With the beam's width bounded, time is linear.
-//! Readings of a quote branch only in the stretches that the fast reading had doubts about.
+//! Readings of a quote branch only in the stretches that the fast reading had doubts about, and
+//! the beam narrows while the search has done more work than its allowance for the text so far.
 
 use llm_core::{Ending, RepairKind};
 
@@ -13,11 +14,9 @@ use super::{
     doubts::Doubts,
     leftover,
     tally::{Stretch, Tally},
+    trail::{End, Trail},
     weigh::Weigher,
 };
-
-/// A trail that has grown by fewer links is not worth sweeping.
-const MIN_SWEEP: usize = 4096;
 
 /// The cheapest reading.
 pub struct Found {
@@ -27,11 +26,19 @@ pub struct Found {
     pub close_call: Option<usize>,
 }
 
-/// A guide that makes given choices, last first, and then pauses.
+/// A guide that makes given choices, and then pauses.
 #[derive(Clone)]
 pub struct Replay<'a> {
-    pub choices: &'a [Choice],
-    pub doubts: &'a Doubts,
+    next: Option<Choice>,
+    /// The choices after that, last first.
+    later: &'a [Choice],
+    doubts: &'a Doubts,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(later: &'a [Choice], doubts: &'a Doubts) -> Self {
+        Self { next: None, later, doubts }
+    }
 }
 
 impl Guide for Replay<'_> {
@@ -44,284 +51,282 @@ impl Guide for Replay<'_> {
     }
 
     fn choose(&mut self, _: &Input, _: &Cursor, _: Fork) -> Option<Choice> {
-        self.choices.split_off_last().copied()
+        self.next.take().or_else(|| self.later.split_off_last().copied())
     }
 }
 
-/// A reading, paused at a fork or finished.
+/// A reading, paused at a fork or finished. It is boxed, as it is large and often moves.
 #[derive(Clone)]
-struct Path {
-    cursor: Cursor,
-    tally: Tally,
+struct Path<'a> {
+    reader: Reader<'a, Replay<'a>, Tally>,
     fork: Option<Fork>,
-    /// Its last choice, in the trail.
-    last: Option<usize>,
+    last: End,
     /// How much dearer the nearest different reading is that it has absorbed, and that one's last choice.
-    rival: (Cost, Option<usize>),
+    rival: (Cost, End),
     /// Where it made a choice that is never sure.
     risk: Option<usize>,
 }
 
-impl Path {
+impl Path<'_> {
+    fn cost(&self) -> Cost {
+        self.reader.sink.cost
+    }
+
+    fn pos(&self) -> usize {
+        self.reader.cursor.pos
+    }
+
+    fn habits(&self) -> u16 {
+        self.reader.sink.habits
+    }
+
     /// Whether both would read on alike, though perhaps at different costs.
+    #[inline]
     fn is_level_with(&self, other: &Self) -> bool {
-        self.cursor.same_state(&other.cursor)
+        self.pos() == other.pos()
+            && self.reader.cursor.same_state(&other.reader.cursor)
             && self.fork == other.fork
-            && (self.tally.brackets > 0) == (other.tally.brackets > 0)
+            && (self.reader.sink.brackets > 0) == (other.reader.sink.brackets > 0)
     }
 
     /// Whether `other`, which is level with it, could not come close even if its habits all paid off.
     fn outdoes(&self, other: &Self) -> bool {
-        let saving = cost::of_forming(other.tally.habits & !self.tally.habits);
-        self.tally.cost.saturating_add(saving + cost::CLOSE_CALL) <= other.tally.cost
+        let saving = cost::of_forming(other.habits() & !self.habits());
+        self.cost().saturating_add(saving + cost::CLOSE_CALL) <= other.cost()
     }
 
     /// Becomes the cheaper of the two, and remembers how near the other came.
-    fn absorb(&mut self, mut other: Self) {
-        if other.tally.cost < self.tally.cost {
+    fn absorb(self: &mut Box<Self>, mut other: Box<Self>) {
+        if other.cost() < self.cost() {
             std::mem::swap(self, &mut other);
         }
-        let behind = other.tally.cost - self.tally.cost;
-        let rival = match other.tally.outline == self.tally.outline {
-            true => (other.rival.0.saturating_add(behind), other.rival.1),
-            false => (behind, other.last),
+        let behind = other.cost() - self.cost();
+        let rival = if other.reader.sink.outline == self.reader.sink.outline {
+            (other.rival.0.saturating_add(behind), other.rival.1)
+        } else {
+            (behind, other.last)
         };
         self.rival = self.rival.min(rival);
     }
 }
 
-/// A choice that some reading made.
-struct Link {
-    previous: Option<usize>,
-    choice: Choice,
-    at: usize,
-}
-
-struct Search<'a, 'd> {
+#[allow(clippy::vec_box, reason = "paths move between the beam and the reader at each step")]
+struct Search<'a> {
     context: &'a Context<'a, 'a>,
-    live: Vec<Path>,
-    best: Option<Path>,
-    trail: Vec<Link>,
-    /// The length of the trail when it was last rid of dead readings' links.
-    swept: usize,
-    doubts: &'d Doubts,
+    doubts: &'a Doubts,
+    live: Vec<Box<Path<'a>>>,
+    best: Option<Box<Path<'a>>>,
+    trail: Trail,
     /// The stretch of a string that a reading passed last.
     stretch: Stretch,
+    /// How many readings are followed at once, and how far behind the best one may be.
+    width: usize,
+    beam: Cost,
+    /// Where the narrowed beam first had no room for a reading that was close to the cheapest.
+    crowded_out: Option<usize>,
 }
 
 /// The cheapest reading from `start`, unless the fuel runs out first.
 pub fn best(context: &Context, start: &Cursor, doubts: &Doubts) -> Option<Found> {
-    if !context.spend(0) {
-        return None;
-    }
     let mut search = Search {
         context,
-        live: Vec::new(),
-        best: None,
-        trail: Vec::new(),
-        swept: 0,
         doubts,
+        live: Vec::with_capacity(cost::WIDTH + 1),
+        best: None,
+        trail: Trail::new(),
         stretch: Stretch::default(),
+        width: cost::WIDTH,
+        beam: cost::BEAM,
+        crowded_out: None,
     };
-    let cursor = start.clone();
-    let tally = Tally::default();
-    search.advance(
-        Path { cursor, tally, fork: None, last: None, rival: (Cost::MAX, None), risk: None },
-        None,
-        0,
-    );
-    let mut choices = Vec::new();
-    while let Some((path, fork)) = search.hindmost() {
+    let reader =
+        Reader::new(context.source, start.clone(), Replay::new(&[], doubts), Tally::default());
+    let first = Path { reader, fork: None, last: None, rival: (Cost::MAX, None), risk: None };
+    if context.spend(0) {
+        search.advance(Box::new(first), None, 0);
+    }
+    let mut ways = Vec::new();
+    while let Some(path) = search.hindmost() {
         if !context.spend(0) || search.trail.len() > cost::MAX_TRAIL {
             return None;
         }
-        let bytes = context.source.text.as_bytes();
-        if matches!(fork, Fork::Quote(length) if doubts.is_settled(bytes, &path.cursor, length)) {
-            search.advance(path, Some(Choice::Close), 0);
-            continue;
-        }
-        let weigher = Weigher { context, cursor: &path.cursor, tally: &path.tally };
-        weigher.choices(fork, |choice, cost| choices.push((choice, cost)));
-        for (choice, cost) in choices.drain(..) {
-            if !search.is_in_reach(path.tally.cost.saturating_add(cost), path.cursor.pos) {
-                continue;
-            }
-            let mut next = path.clone();
-            next.risk =
-                path.risk.or_else(|| weigher.is_risky(fork, choice).then_some(path.cursor.pos));
-            if matches!((fork, choice), (Fork::Quote(_), Choice::Pair | Choice::Stay)) {
-                next.tally.note(RepairKind::InnerQuote, 0..0);
-            }
-            search.advance(next, Some(choice), cost);
-        }
+        search.branch(path, &mut ways);
     }
-    let best = search.best.take()?;
-    let close_call = (best.rival.0 < cost::CLOSE_CALL)
-        .then(|| search.parting(best.last, best.rival.1))
-        .or(best.risk);
-    let links = std::iter::successors(best.last, |&link| search.trail[link].previous);
-    Some(Found { choices: links.map(|link| search.trail[link].choice).collect(), close_call })
+    let best = search.best?;
+    let rival =
+        (best.rival.0 < cost::CLOSE_CALL).then(|| search.trail.parting(best.last, best.rival.1));
+    let close_call = rival.or(best.risk).or(search.crowded_out);
+    Some(Found { choices: search.trail.choices(best.last), close_call })
 }
 
-impl Search<'_, '_> {
-    /// Whether a reading that has cost `spent` to get to `at` may yet win, or come close.
-    fn is_in_reach(&self, spent: Cost, at: usize) -> bool {
-        // A reading that has leapt ahead has not yet paid for all that it passed over.
-        let lead = |other: &Path| {
-            (other.cursor.pos.saturating_sub(at) / cost::BYTES_PER_LEAD)
-                .try_into()
-                .unwrap_or(Cost::MAX)
-        };
-        let is_within =
-            |other: &Path, margin: Cost| spent < other.tally.cost.saturating_add(margin);
-        self.best.iter().all(|best| is_within(best, cost::CLOSE_CALL))
-            && self
-                .live
-                .iter()
-                .all(|other| is_within(other, cost::BEAM.saturating_add(lead(other))))
+impl<'a> Search<'a> {
+    /// The cost from which a reading that has got to `at` can neither win nor come close.
+    fn limit(&self, at: usize) -> Cost {
+        let finished = self.best.as_ref().map(|best| best.cost().saturating_add(cost::CLOSE_CALL));
+        let mut limit = finished.map_or(u64::MAX, u64::from);
+        for other in &self.live {
+            // A reading that has leapt ahead has not yet paid for all that it passed over.
+            let lead = other.pos().saturating_sub(at) / cost::BYTES_PER_LEAD;
+            limit = limit.min(u64::from(other.cost()) + u64::from(self.beam) + lead as u64);
+        }
+        limit.try_into().unwrap_or(Cost::MAX)
     }
 
-    /// Takes out the reading that is furthest behind and still worth following.
-    fn hindmost(&mut self) -> Option<(Path, Fork)> {
-        self.sweep();
-        loop {
-            let (index, _) =
-                self.live.iter().enumerate().min_by_key(|(_, path)| path.cursor.pos)?;
-            let path = self.live.swap_remove(index);
-            if self.is_in_reach(path.tally.cost, path.cursor.pos) {
-                return path.fork.map(|fork| (path, fork));
-            }
+    fn is_in_reach(&self, path: &Path) -> bool {
+        path.cost() < self.limit(path.pos())
+    }
+
+    /// Takes out the reading that is furthest behind.
+    fn hindmost(&mut self) -> Option<Box<Path<'a>>> {
+        if self.trail.is_due_for_sweep() {
+            let paths = self.live.iter_mut().chain(&mut self.best);
+            self.trail.sweep(paths.flat_map(|path| [&mut path.last, &mut path.rival.1]).collect());
         }
+        let (index, path) = self.live.iter().enumerate().min_by_key(|(_, path)| path.pos())?;
+        let has_overrun = |times| self.context.has_overrun(times, path.pos());
+        self.beam = if has_overrun(1) { cost::NARROW_BEAM } else { cost::BEAM };
+        self.width =
+            if has_overrun(cost::NARROW_WIDTH_FROM) { cost::NARROW_WIDTH } else { cost::WIDTH };
+        Some(self.live.swap_remove(index))
+    }
+
+    /// Follows each way on from the fork that `path` is at. `ways` is only room to list them in.
+    fn branch(&mut self, path: Box<Path<'a>>, ways: &mut Vec<(Choice, Cost)>) {
+        let limit = self.limit(path.pos());
+        let Some(fork) = path.fork.filter(|_| path.cost() < limit) else { return };
+        let Reader { cursor, sink: tally, .. } = &path.reader;
+        let bytes = self.context.source.text.as_bytes();
+        if matches!(fork, Fork::Quote(length) if self.doubts.is_settled(bytes, cursor, length)) {
+            return self.advance(path, Some(Choice::Close), 0);
+        }
+        ways.clear();
+        Weigher { context: self.context, cursor, tally }.choices(fork, |choice, cost| {
+            if tally.cost.saturating_add(cost) < limit {
+                ways.push((choice, cost));
+            }
+        });
+        let Some((&last, others)) = ways.split_last() else { return };
+        for &way in others {
+            self.choose(path.clone(), fork, way);
+        }
+        self.choose(path, fork, last);
+    }
+
+    fn choose(&mut self, mut path: Box<Path<'a>>, fork: Fork, (choice, cost): (Choice, Cost)) {
+        let Reader { cursor, sink: tally, .. } = &path.reader;
+        let weigher = Weigher { context: self.context, cursor, tally };
+        if path.risk.is_none() && weigher.is_risky(fork, choice) {
+            path.risk = Some(path.pos());
+        }
+        if matches!((fork, choice), (Fork::Quote(_), Choice::Pair | Choice::Stay)) {
+            path.reader.sink.note(RepairKind::InnerQuote, 0..0);
+        }
+        self.advance(path, Some(choice), cost);
     }
 
     /// Makes `choice`, and reads on to the next fork or the end.
-    fn advance(&mut self, mut path: Path, choice: Option<Choice>, cost: Cost) {
-        let spent = path.tally.cost;
-        path.tally.strain(cost);
-        let source = &self.context.source;
-        let from = path.cursor.pos;
-        let guide = Replay { choices: choice.as_slice(), doubts: self.doubts };
-        let mut reader = Reader::new(*source, path.cursor, guide, path.tally);
-        let halt = reader.run();
-        (path.cursor, path.tally) = (reader.cursor, reader.sink);
+    fn advance(&mut self, mut path: Box<Path<'a>>, choice: Option<Choice>, cost: Cost) {
+        let spent = path.cost();
+        let from = path.pos();
+        path.reader.sink.strain(cost);
+        path.reader.guide.next = choice;
+        let halt = path.reader.run();
         let resumed = if let Some(Choice::EndedAt(end)) = choice { end } else { from };
         self.context.spend(
             cost::FUEL_PER_STEP
                 + cost::FUEL_PER_RIVAL * self.live.len()
-                + cost::FUEL_PER_SEARCHED_BYTE * path.cursor.pos.abs_diff(resumed)
-                + std::mem::take(&mut path.tally.work),
+                + cost::FUEL_PER_SEARCHED_BYTE * path.pos().abs_diff(resumed)
+                + std::mem::take(&mut path.reader.sink.work),
         );
-        match halt {
-            Halt::Fork(fork) => {
-                path.fork = Some(fork);
-                if !self.is_in_reach(path.tally.cost, path.cursor.pos) {
-                    return;
-                }
-                if path.cursor.expect == Expect::String {
-                    let unseen =
-                        path.cursor.string.body.max(from).min(path.cursor.pos)..path.cursor.pos;
-                    if self.stretch.range != unseen {
-                        self.stretch = Stretch::new(source.text.as_bytes(), unseen);
-                    }
-                    path.tally.pass(&self.stretch, path.cursor.string.quote);
-                }
-            }
-            Halt::Done(ending) => {
-                let is_tidy = path.tally.cost - spent < cost::UNTIDY;
-                path.tally.strain(cost::ending(ending));
-                // Text that is cut off seldom stops right after a bracket.
-                let is_own = path.fork == Some(Fork::RunsOut) && path.tally.closed_own;
-                let looks_whole =
-                    !is_own && source.text[..path.cursor.pos].trim_end().ends_with(['}', ']']);
-                path.fork = None;
-                path.tally.strain(
-                    Cost::from(ending == Ending::Cut && looks_whole) * cost::CUT_AFTER_CLOSER,
-                );
-                if !self.is_in_reach(path.tally.cost, path.cursor.pos) {
-                    return;
-                }
-                // A reading that met no fork has no rival.
-                if choice.is_some() {
-                    path.tally
-                        .strain(leftover::cost(self.context, path.cursor.pos, ending, is_tidy));
-                }
-            }
-            Halt::Starved | Halt::OverLimit => return,
+        let goes_on = match halt {
+            Halt::Fork(fork) => self.pause(&mut path, fork, from),
+            // A reading that met no fork has no rival.
+            Halt::Done(_) if choice.is_none() => true,
+            Halt::Done(ending) => self.finish(&mut path, ending, spent),
+            Halt::Starved | Halt::OverLimit => false,
+        };
+        if !goes_on {
+            return;
         }
         if let Some(choice) = choice {
-            self.trail.push(Link { previous: path.last, choice, at: from });
-            path.last = Some(self.trail.len() - 1);
+            path.last = self.trail.push(path.last, choice, from);
         }
         self.admit(path);
     }
 
-    fn admit(&mut self, path: Path) {
-        if self.live.iter().any(|other| other.outdoes(&path) && other.is_level_with(&path)) {
-            return;
+    /// Charges `path` for the text of a string that it has passed since `from`; says if it is in reach.
+    fn pause(&mut self, path: &mut Path, fork: Fork, from: usize) -> bool {
+        path.fork = Some(fork);
+        if !self.is_in_reach(path) {
+            return false;
         }
-        self.live.retain(|other| !(path.outdoes(other) && path.is_level_with(other)));
-        let meets = |other: &&mut Path| {
-            other.tally.habits == path.tally.habits && other.is_level_with(&path)
-        };
-        let peer = match path.fork {
-            Some(_) => self.live.iter_mut().find(meets),
-            None => self.best.as_mut(),
-        };
-        match peer {
-            Some(peer) => peer.absorb(path),
-            None if path.fork.is_none() => self.best = Some(path),
-            None => self.live.push(path),
+        let Reader { cursor, sink: tally, .. } = &mut path.reader;
+        if cursor.expect == Expect::String {
+            let unseen = cursor.string.body.max(from).min(cursor.pos)..cursor.pos;
+            if self.stretch.range != unseen {
+                self.stretch = Stretch::new(self.context.source.text.as_bytes(), unseen);
+            }
+            tally.pass(&self.stretch, cursor.string.quote);
         }
-        if self.live.len() > cost::WIDTH
-            && let Some((dearest, _)) =
-                self.live.iter().enumerate().max_by_key(|(_, path)| path.tally.cost)
-        {
-            self.live.swap_remove(dearest);
-        }
+        true
     }
 
-    /// Drops the links that no reading leads to, once they are most of the trail.
-    fn sweep(&mut self) {
-        if self.trail.len() < 2 * self.swept + MIN_SWEEP {
-            return;
+    /// Charges `path`, which had `spent` at its last fork, for how it ends; says if it is in reach.
+    fn finish(&self, path: &mut Path, ending: Ending, spent: Cost) -> bool {
+        let end = path.pos();
+        let is_tidy = path.cost() - spent < cost::UNTIDY;
+        let tally = &mut path.reader.sink;
+        tally.strain(cost::ending(ending));
+        // Text that is cut off seldom stops right after a bracket.
+        let is_own = path.fork.take() == Some(Fork::RunsOut) && tally.closed_own;
+        if ending == Ending::Cut
+            && !is_own
+            && self.context.source.text[..end].trim_end().ends_with(['}', ']'])
+        {
+            tally.strain(cost::CUT_AFTER_CLOSER);
         }
-        let mut moved: Vec<Option<usize>> = vec![None; self.trail.len()];
-        let paths = self.live.iter_mut().chain(&mut self.best);
-        let mut ends: Vec<_> = paths.flat_map(|path| [&mut path.last, &mut path.rival.1]).collect();
-        for end in &ends {
-            let mut link = **end;
-            while let Some(index) = link.filter(|&index| moved[index].is_none()) {
-                moved[index] = Some(0);
-                link = self.trail[index].previous;
+        if !self.is_in_reach(path) {
+            return false;
+        }
+        path.reader.sink.strain(leftover::cost(self.context, end, ending, is_tidy));
+        true
+    }
+
+    fn admit(&mut self, path: Box<Path<'a>>) {
+        if path.fork.is_none() {
+            match &mut self.best {
+                Some(best) => best.absorb(path),
+                None => self.best = Some(path),
             }
+            return;
         }
         let mut index = 0;
-        let mut kept = 0;
-        self.trail.retain_mut(|link| {
-            let keep = moved[index].is_some();
-            if keep {
-                moved[index] = Some(kept);
-                kept += 1;
-                link.previous = link.previous.and_then(|previous| moved[previous]);
+        while let Some(other) = self.live.get_mut(index) {
+            if other.is_level_with(&path) {
+                if other.outdoes(&path) {
+                    return;
+                } else if path.outdoes(other) {
+                    self.live.swap_remove(index);
+                    continue;
+                } else if other.habits() == path.habits() {
+                    return other.absorb(path);
+                }
             }
             index += 1;
-            keep
-        });
-        for end in &mut ends {
-            **end = end.and_then(|link| moved[link]);
         }
-        self.swept = self.trail.len();
+        self.live.push(path);
+        while self.live.len() > self.width {
+            self.drop_dearest();
+        }
     }
 
-    /// The position of the first fork at which two readings chose differently.
-    fn parting(&self, mut one: Option<usize>, mut other: Option<usize>) -> usize {
-        let mut at = 0;
-        while one != other {
-            let later = if one > other { &mut one } else { &mut other };
-            let Some(link) = later.map(|link| &self.trail[link]) else { break };
-            at = link.at;
-            *later = link.previous;
+    fn drop_dearest(&mut self) {
+        let dearest = self.live.iter().enumerate().max_by_key(|(_, path)| path.cost());
+        let dropped = self.live.swap_remove(dearest.map_or(0, |(index, _)| index));
+        let is_close =
+            |other: &Path| dropped.cost() < other.cost().saturating_add(cost::CLOSE_CALL);
+        if self.width < cost::WIDTH && self.live.iter().all(|other| is_close(other)) {
+            self.crowded_out.get_or_insert(dropped.pos());
         }
-        at
     }
 }

@@ -8,7 +8,7 @@ use super::{
     Choice, Fork, Guide, Sink,
     cursor::{Expect, OpenString},
     grammar::{Flow, Reader},
-    quotes,
+    oddity, quotes,
 };
 use crate::lex::{Content, Quote, string_text, token};
 
@@ -107,6 +107,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
                     && quotes::may_end_path(bytes, body, at) =>
             {
                 if self.choose(Fork::EscapedQuote)? == Choice::Close {
+                    self.cursor.string.content = Content::Rough;
                     self.close_string(quote, at + 1..at + 1 + length)?;
                     return Continue(false);
                 }
@@ -131,7 +132,16 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         {
             self.sink.splice(closer, "\"");
         }
-        if is_key { self.end_key(inside, end) } else { self.end_value(end) }
+        if !is_key {
+            return self.end_value(end);
+        }
+        if G::THOROUGH || content == Content::Rough {
+            let has_inner = self.cursor.string.has_inner && !quote.is_apostrophe();
+            if has_inner || oddity::is_odd_key(&self.text.as_bytes()[inside.clone()], content) {
+                self.sink.note(RepairKind::Ambiguous, start..end);
+            }
+        }
+        self.end_key(inside, end)
     }
 
     /// Ends the string at `end`, where its closing quote is missing or of another kind.

@@ -24,6 +24,7 @@ pub struct Stretch {
     /// If it has a closing bracket, whether the last one closes a bracket in it.
     last_closes_own: Option<bool>,
     unescaped_quotes: u32,
+    has_escaped_quote: bool,
     has_line_break: bool,
 }
 
@@ -36,7 +37,8 @@ impl Stretch {
             block.is_bracket() | block.is(b'(') | block.is(b')') | block.is(b'"')
         }) {
             match text[at] {
-                b'"' => stretch.unescaped_quotes += u32::from(!text[..at].ends_with(b"\\")),
+                b'"' if text[..at].ends_with(b"\\") => stretch.has_escaped_quote = true,
+                b'"' => stretch.unescaped_quotes += 1,
                 b'(' | b'[' | b'{' => stretch.openers += 1,
                 _ if stretch.openers > 0 => {
                     stretch.openers -= 1;
@@ -62,6 +64,8 @@ pub struct Tally {
     pub brackets: u32,
     /// Whether the last closing bracket in it closed one of those.
     pub closed_own: bool,
+    /// Whether it has an escaped quote.
+    pub has_escaped_quote: bool,
     /// The habits shown so far: a bit for each of [`cost::HABITS`].
     pub habits: u16,
     /// The fuel that its repairs have used since it was last paid for.
@@ -76,6 +80,11 @@ impl Tally {
             (self.outline.rotate_left(5) ^ step as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     }
 
+    /// Whether the reading has made a repair of this kind, which must be a habit.
+    pub fn has_habit(&self, kind: RepairKind) -> bool {
+        cost::habit(kind).is_some_and(|(bit, _)| self.habits & bit != 0)
+    }
+
     /// Takes in more text of the current string.
     pub fn pass(&mut self, stretch: &Stretch, quote: Quote) {
         if self.quote.replace(quote).is_some_and(|last| last != quote) {
@@ -84,6 +93,7 @@ impl Tally {
         if quote != Quote::Double {
             self.strain(cost::OTHER_QUOTE.saturating_mul(stretch.unescaped_quotes));
         }
+        self.has_escaped_quote |= stretch.has_escaped_quote;
         if stretch.has_line_break {
             self.note(RepairKind::ControlCharacter, 0..0);
         }
@@ -102,10 +112,9 @@ impl Sink for Tally {
     fn note(&mut self, kind: RepairKind, range: Range<usize>) {
         let slow_bytes = if kind == RepairKind::QuoteStyle { 0 } else { range.len() };
         self.work += cost::FUEL_PER_REPAIR + cost::FUEL_PER_REPAIRED_BYTE * slow_bytes;
-        if let Some(index) = cost::HABITS.iter().position(|habit| habit.kind == kind) {
-            let Habit { first, later, .. } = cost::HABITS[index];
-            self.strain(if self.habits & 1 << index == 0 { first } else { later });
-            self.habits |= 1 << index;
+        if let Some((bit, Habit { first, later, .. })) = cost::habit(kind) {
+            self.strain(if self.habits & bit == 0 { first } else { later });
+            self.habits |= bit;
         }
     }
 
@@ -125,6 +134,7 @@ impl Sink for Tally {
         self.trace(range.start);
         self.trace(range.end);
         self.brackets = 0;
+        self.has_escaped_quote = false;
     }
 
     fn open(&mut self, frame: Frame, _: usize) {

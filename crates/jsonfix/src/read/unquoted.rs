@@ -5,10 +5,10 @@ use std::ops::{ControlFlow::Continue, Range};
 use llm_core::{RepairKind, Stopped};
 
 use super::{
-    Guide, Sink, cost,
+    Guide, Sink, bare, cost,
     cursor::Expect,
     grammar::{Flow, Reader},
-    look, word,
+    look, oddity, word,
 };
 use crate::{
     lex::{Content, Quote, Token, scalar_end, token},
@@ -23,7 +23,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
             if self.string_prefix() {
                 return Continue(());
             }
-            let end = word::bare_end(self.text, at, false);
+            let end = bare::text_end(self.text, at, false);
             if skip_space(self.text.as_bytes(), end) < self.text.len() || self.may_be_prose() {
                 return self.stray(false);
             }
@@ -36,9 +36,28 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         if self.may_be_prose() && !self.cursor.comma.is_empty() {
             self.stray(true)?;
         }
+        let lacks_comma = self.cursor.comma.is_empty() && !self.cursor.empty;
+        if (lacks_comma || !self.text.as_bytes()[at].is_ascii_alphabetic())
+            && self.is_odd_bare_key(key.name, lacks_comma)
+        {
+            self.sink.note(RepairKind::Ambiguous, at..key.end);
+        }
         self.cursor.string.start = at;
         self.quote_bare(at..key.name_end, key.end, RepairKind::UnquotedKey);
         self.end_key(at..key.name_end, key.end)
+    }
+
+    /// Whether the key at the cursor may be more of the value before it, as in `"n": 5 apples: red`.
+    #[cold]
+    fn is_odd_bare_key(&self, name: &str, lacks_comma: bool) -> bool {
+        let at = self.cursor.pos;
+        let follows_bare_value =
+            self.text.as_bytes()[..self.cursor.tail].last().is_some_and(u8::is_ascii_alphanumeric);
+        oddity::is_odd_bare_key(name)
+            || (lacks_comma
+                && follows_bare_value
+                && !look::starts_line(self.text, at)
+                && self.text[self.cursor.string.start..].starts_with('"'))
     }
 
     /// Drops the letter in Python's `u'…'`, `r'…'` and `b'…'`, and says if there was one.
@@ -104,17 +123,34 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
     pub(super) fn bare_value(&mut self) -> Flow {
         let text = self.text;
         let at = self.cursor.pos;
-        let mut end = word::bare_end(text, at, self.cursor.stack.in_object());
+        let has_quoted_key =
+            self.cursor.stack.in_object() && text[self.cursor.string.start..].starts_with('"');
+        if has_quoted_key && let Some(quote) = bare::lone_closing_quote(text, at) {
+            let body = at..at + text[at..quote].trim_end().len();
+            self.charge_quotes(body.clone());
+            self.quote_bare(body, quote + 1, RepairKind::UnquotedString);
+            return self.end_value(quote + 1);
+        }
+        let mut end = bare::text_end(text, at, self.cursor.stack.in_object());
+        if !self.cursor.stack.in_object()
+            && let Some(closed) = bare::half_quoted_item_end(text, at, end)
+        {
+            // `green, blue"` may as well be two items.
+            if !text[at..end].contains(' ') {
+                self.sink.note(RepairKind::Ambiguous, end..closed);
+            }
+            end = closed;
+        }
         // A quote has ended the value.
         if self.cursor.stack.in_object() && !text[..end].ends_with('"') {
-            let (last_end, looked_to) = word::paragraphs_end(text, at, end);
+            let (last_end, looked_to) = bare::paragraphs_end(text, at, end);
             self.need(looked_to)?;
             end = last_end;
         }
         let after = skip_space(text.as_bytes(), end);
         self.need(after + 1)?;
         let written = &text[at..end];
-        let body = written.strip_suffix('"').filter(|body| !body.contains('"')).unwrap_or(written);
+        let body = bare::before_lone_quote(written).unwrap_or(written);
         let cut = after == text.len()
             && body.len() == written.len()
             && self.source.stopped != Stopped::ByItself;

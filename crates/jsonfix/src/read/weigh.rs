@@ -1,5 +1,7 @@
 //! The ways on from each fork, and what each of them costs.
 
+use llm_core::RepairKind;
+
 use super::{
     Choice, Context, Fork,
     cost::{self, Cost},
@@ -14,8 +16,6 @@ use crate::{
     stack::Frame,
 };
 
-/// How far back a quote's partner of another kind is looked for, in characters.
-const CURLY_REACH: usize = 80;
 /// A longer key is not looked up in the schema.
 const MAX_KEY_LENGTH: usize = 256;
 
@@ -74,6 +74,8 @@ impl Weigher<'_> {
         let text = self.context.source.text;
         let at = self.cursor.pos;
         match (fork, choice) {
+            // The string would end in a bracket that it has just opened.
+            (Fork::Quote(_), Choice::EndedAt(end)) => text[..end].ends_with(['{', '[']),
             _ if !self.cursor.stack.in_object() => false,
             (Fork::Quote(_), Choice::Pair | Choice::Stay) if self.lines_up_as_key() => true,
             _ if self.tally.brackets > 0 => false,
@@ -84,9 +86,7 @@ impl Weigher<'_> {
                 self.cursor.string.is_odd && (is_doubled || self.before_last_member().is_some())
             }
             (Fork::Quote(length), Choice::Pair | Choice::Stay) => {
-                text[at + length..].starts_with(",\n")
-                    && look::key_after_comma(text, at + length)
-                        .is_some_and(|key| key.end > key.name_end)
+                look::key_after_comma(text, at + length).is_some_and(|key| key.end > key.name_end)
             }
             _ => false,
         }
@@ -115,6 +115,10 @@ impl Weigher<'_> {
         let bytes = text.as_bytes();
         let before = quotes::before(bytes, body, at);
         let after = quotes::after(bytes, end);
+        // As in `don't`, which has no other reading worth following.
+        if quote.is_apostrophe() && !is_key && (before, after) == (Side::Letter, Side::Letter) {
+            return offer(Choice::Stay, cost::INNER_QUOTE);
+        }
         if !self.leaves_words_behind(end) {
             offer(Choice::Close, self.close(end));
         }
@@ -139,24 +143,11 @@ impl Weigher<'_> {
         } else {
             self.earlier_ends(after, &mut offer);
         }
-        let inner =
-            cost::INNER_QUOTE + if is_key { cost::QUOTE_IN_KEY } else { self.like_an_end(end) };
+        let inner = self.inner(end);
         let paired =
             if unpaired { cost::closing(before, after) } else { cost::opening(before, after) };
-        let alone = match () {
-            () if quote.is_apostrophe() => cost::apostrophe(before, after, bytes[at - 1] == b's'),
-            () if before == Side::Digit || bytes[at - 1] == b'\\' => cost::LONE_BY_CUSTOM,
-            () if bytes[at - 1] == b'\'' && bytes.get(end) == Some(&b'\'') => 0,
-            // The partner is of another kind, as in „Möwe".
-            () if self.follows_curly_opener() => 0,
-            () => {
-                Cost::from(self.tally.brackets > 0) * cost::UNPAIRED_IN_BRACKET
-                    + cost::UNPAIRED
-                    + cost::opening(before, after).min(cost::closing(before, after))
-            }
-        };
         offer(Choice::Pair, inner + paired);
-        offer(Choice::Stay, inner + alone);
+        offer(Choice::Stay, inner + self.alone(end, before, after));
     }
 
     /// Whether a value that has inner quotes already would, by ending at `end`, leave words on its
@@ -185,27 +176,29 @@ impl Weigher<'_> {
     fn earlier_ends(&self, after: Side, offer: &mut impl FnMut(Choice, Cost)) {
         let text = self.context.source.text;
         let starts_ragged = matches!(after, Side::Space | Side::Separator | Side::Closing);
-        let base = self.missing_quote() + Cost::from(starts_ragged) * cost::REOPENS_AT_AN_END;
-        let before_brackets = quotes::end_before_next(text, self.cursor, b"{}[]");
-        if let Some(end) = before_brackets {
-            let takes_own =
-                self.tally.closed_own && text[end..self.cursor.pos].contains([']', '}']);
+        let Some(end) = quotes::end_before_next(text, self.cursor, true) else {
+            return;
+        };
+        let may_be_speech = matches!(&text[end..self.cursor.pos], ", " | "\n\n" | ",\n\n")
+            && !self.cursor.stack.in_object()
+            && self.follows_sentence();
+        let base = self.missing_quote()
+            + Cost::from(starts_ragged) * cost::REOPENS_AT_AN_END
+            + Cost::from(may_be_speech) * cost::MISSING_BEFORE_SPEECH;
+        let has_closer =
+            text.as_bytes()[end..self.cursor.pos].iter().any(|byte| b"]}".contains(byte));
+        if !matches!(look::peek(text, end).1, Token::Open(_)) {
+            let takes_own = self.tally.closed_own && has_closer;
             offer(Choice::EndedAt(end), base + Cost::from(takes_own) * cost::RAGGED_EDGE);
         }
-        let after_brackets = quotes::end_before_next(text, self.cursor, b"");
-        if let Some(end) = after_brackets.filter(|_| after_brackets != before_brackets) {
+        if let Some(end) =
+            quotes::end_before_next(text, self.cursor, false).filter(|&later| later != end)
+        {
             offer(
                 Choice::EndedAt(end),
                 base + Cost::from(!self.tally.closed_own) * cost::RAGGED_EDGE,
             );
         }
-    }
-
-    fn follows_curly_opener(&self) -> bool {
-        let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
-        let last_quote =
-            inside.chars().rev().take(CURLY_REACH).find(|c| matches!(c, '"' | '„' | '“' | '”'));
-        self.cursor.string.quote == Quote::Double && matches!(last_quote, Some('„' | '“'))
     }
 
     fn missing_quote(&self) -> Cost {
@@ -232,7 +225,11 @@ impl Weigher<'_> {
         let at = self.cursor.pos;
         let OpenString { body, is_key, unpaired, .. } = self.cursor.string;
         let bytes = text.as_bytes();
-        let mut total = self.open_brackets() + if unpaired { cost::UNPAIRED } else { 0 };
+        let mut total = self.open_brackets();
+        if unpaired {
+            let is_speech = !is_key && self.follows_sentence();
+            total += if is_speech { cost::SPEECH_LEFT_OPEN } else { cost::UNPAIRED };
+        }
         total += Cost::from(unpaired && self.tally.brackets > 0) * cost::UNPAIRED_IN_BRACKET;
         if is_key {
             return total + self.key_ends(at);
@@ -253,6 +250,10 @@ impl Weigher<'_> {
         if token(text, end).0 == Token::Comment && bytes.get(end + 2) != Some(&b' ') {
             total += cost::COMMENT_TOUCHING;
         }
+        if bytes[end..].starts_with(br"\n") && !self.tally.has_habit(RepairKind::InvisibleCharacter)
+        {
+            total += cost::ESCAPE_AFTER_END;
+        }
         let breaks_line = bytes[end..following].contains(&b'\n');
         if self.has_own_line() && !breaks_line && following < bytes.len() {
             total += cost::AGAINST_LAYOUT;
@@ -260,7 +261,7 @@ impl Weigher<'_> {
         total
     }
 
-    fn ends_open(&self) -> bool {
+    pub(super) fn ends_open(&self) -> bool {
         let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
         inside.ends_with([' ', '(', '='])
     }
@@ -283,42 +284,6 @@ impl Weigher<'_> {
             Some(schema) if name.len() <= MAX_KEY_LENGTH && schema.has_key(name) => 0,
             Some(_) => cost::KEY_NOT_IN_SCHEMA + Cost::from(odd) * cost::ODD_KEY,
             None => Cost::from(odd) * cost::ODD_KEY,
-        }
-    }
-
-    /// The cost of passing over a quote that is followed, from `end`, by what follows a real end.
-    fn like_an_end(&self, end: usize) -> Cost {
-        let text = self.context.source.text;
-        let string = &self.cursor.string;
-        let (mut at, mut next, length) = look::peek(text, end);
-        let has_comma = next == Token::Comma;
-        if has_comma {
-            (at, next, _) = look::peek(text, at + length);
-        }
-        let in_object = self.cursor.stack.in_object();
-        let shape = match next {
-            Token::Close(b'}' | b']') | Token::End => cost::LIKE_ITEM_END,
-            _ if at == end || token(text, end).0 == Token::Comment => return 0,
-            _ if in_object => match look::key(text, at) {
-                Some(key) if self.context.schema.is_some_and(|schema| schema.has_key(key.name)) => {
-                    cost::LIKE_MEMBER_END + cost::BEFORE_SCHEMA_KEY
-                }
-                Some(key) if has_comma || key.end > key.name_end || !key.name.contains(' ') => {
-                    cost::LIKE_MEMBER_END
-                }
-                _ => return 0,
-            },
-            Token::Quote(quote) if quote == string.quote => cost::LIKE_ITEM_END,
-            _ => return 0,
-        };
-        let across_lines = Cost::from(look::starts_line(text, at)) * cost::LIKE_LINE_END;
-        match string.unpaired {
-            // Inside brackets of the string's own, JSON is likely to be its text.
-            true if self.tally.brackets > 0 => 0,
-            // As in `join(", ")`, where the string could hardly end.
-            false if self.ends_open() && across_lines == 0 => 0,
-            true => shape + across_lines,
-            false => shape + across_lines + cost::OPENS_AT_AN_END,
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Values without quotes: numbers, literals, wrapped values and bare text.
+//! Values without quotes: numbers, literals and wrapped values.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 use llm_core::RepairKind;
 use nom::{
@@ -13,10 +13,10 @@ use nom::{
     sequence::{delimited, preceded, terminated},
 };
 
-use super::look;
+use super::{look, oddity};
 use crate::{
     lex::{Parsed, Token, scalar_end, token},
-    scan::{is_space, skip, skip_back, skip_blanks, skip_space},
+    scan::{skip_blanks, skip_space},
 };
 
 /// No literal, nor any type that wraps a value, has a name this long.
@@ -47,7 +47,7 @@ pub fn scalar(text: &str, at: usize, in_object: bool) -> Option<(Spelling<'_>, u
         let is_code =
             || written.len() >= CODE_DIGITS && written.bytes().all(|byte| byte.is_ascii_digit());
         let has_stray_quote = || look::is_dangling_quote(text, end) && !is_code();
-        (stands_alone(text, end, in_object) || has_stray_quote()).then_some((spelling, end))
+        (stands_alone(text, at..end, in_object) || has_stray_quote()).then_some((spelling, end))
     })
 }
 
@@ -63,13 +63,20 @@ fn may_be_literal(word: &[u8]) -> bool {
     literals.iter().any(|literal| literal.as_bytes().eq_ignore_ascii_case(word))
 }
 
-/// Whether a scalar that reaches `end` is a whole value, and not the start of `true north`.
-fn stands_alone(text: &str, end: usize, in_object: bool) -> bool {
+/// Whether the scalar in `range` is a whole value, and not the start of `true north` or `40 - 12 = 28`.
+fn stands_alone(text: &str, range: Range<usize>, in_object: bool) -> bool {
+    let end = range.end;
     let next = skip_blanks(text.as_bytes(), end);
     match token(text, next).0 {
         Token::Colon | Token::Ellipsis | Token::Open(b'(') => false,
         Token::Quote(_) | Token::Word if in_object => {
-            (next > end || text.as_bytes()[next] == b'"') && look::key(text, next).is_some()
+            let is_like_this_member = |key: look::Key| {
+                let is_sum = text[look::peek(text, key.end).0..].starts_with('=')
+                    && !text[..range.start].trim_end().ends_with(['=', '>']);
+                key.end > key.name_end || !(is_sum || oddity::is_odd_bare_key(key.name))
+            };
+            (next > end || text.as_bytes()[next] == b'"')
+                && look::key(text, next).is_some_and(is_like_this_member)
         }
         Token::Open(b'{') if look::key(text, skip_space(text.as_bytes(), next + 1)).is_some() => {
             true
@@ -179,76 +186,6 @@ fn wrapped(input: &str) -> Parsed<&str, Spelling<'_>> {
     terminated(inner, (space0, char(')')))
         .map(|json| (json.into(), RepairKind::Wrapper))
         .parse(rest)
-}
-
-/// Where text without quotes that starts at `start` ends.
-pub fn bare_end(text: &str, start: usize, in_object: bool) -> usize {
-    let bytes = text.as_bytes();
-    let mut at = start;
-    let mut depth = 0_usize;
-    let mut has_tag = false;
-    loop {
-        at = skip(bytes, at, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
-        let (next, length) = token(text, at);
-        let spaced = at > start && bytes[at - 1] == b' ';
-        let ends = match next {
-            Token::End => true,
-            Token::Boundary => {
-                !bytes[at..].starts_with(b"</") || look::ends_line(text, start.max(at)) || !has_tag
-            }
-            Token::Blank => matches!(bytes[at], b'\n' | b'\r'),
-            Token::Comment => spaced,
-            Token::Close(_) => depth == 0,
-            Token::Comma if depth > 0 => look::key_after_comma(text, at).is_some(),
-            // In an object, `red, white and blue` is one value.
-            Token::Comma if in_object || bytes[at] == b';' => {
-                let after = skip_blanks(bytes, at + length);
-                token(text, after).0 != Token::Word || look::key(text, after).is_some()
-            }
-            Token::Comma => true,
-            Token::Quote(_) => spaced && in_object && look::key(text, at).is_some(),
-            _ => false,
-        };
-        if ends && (at > start || next == Token::End) {
-            return skip_back(bytes, start, at, is_space);
-        }
-        match next {
-            Token::Open(_) => depth += 1,
-            Token::Close(_) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        has_tag |= bytes[at] == b'<';
-        at += length.max(1);
-    }
-}
-
-/// Where a member's value without quotes ends, whose first line runs from `start` to `first_end`.
-///
-/// It takes in further lines of words only if a key or a closing bracket comes after them. Otherwise
-/// they are prose, after an object that was left unclosed. The second position is how far it looked.
-pub fn paragraphs_end(text: &str, start: usize, first_end: usize) -> (usize, usize) {
-    let bytes = text.as_bytes();
-    // Below an indented member, `Note:` at the margin starts a paragraph.
-    let is_key = |at: usize| {
-        look::key(text, at).is_some()
-            && !(look::may_be_prose(text, at) && look::is_indented(text, start))
-    };
-    let mut end = first_end;
-    loop {
-        let after_comma = end + usize::from(bytes.get(end) == Some(&b','));
-        let next = skip_space(bytes, after_comma);
-        match token(text, next).0 {
-            Token::End | Token::Boundary => return (first_end, next),
-            Token::Word | Token::Open(b'(') if look::starts_line(text, next) && !is_key(next) => {
-                end = bare_end(text, next, true);
-                // Another object may start there, and would look over the same lines again.
-                if text[next..end].contains('{') {
-                    return (first_end, end);
-                }
-            }
-            _ => return (end, next),
-        }
-    }
 }
 
 /// Whether all of `text` is one number with commas between its thousands.

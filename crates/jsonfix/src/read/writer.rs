@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     lex::{Content, Quote, escape_length},
-    scan::{Block, find, skip},
+    scan::{Block, positions, skip},
     stack::Frame,
 };
 
@@ -192,7 +192,10 @@ impl<'a> Writer<'a> {
         let bytes = &self.text.as_bytes()[..range.end];
         let mut from = range.start;
         let mut backslashes = None;
-        while let Some(at) = find(bytes, from, Block::is_special) {
+        for at in positions(&bytes[range.start..], Block::is_special).map(|at| range.start + at) {
+            if at < from {
+                continue;
+            }
             from = at + 1;
             match bytes[at] {
                 b'"' if matches!(quote, Quote::Double) => {
@@ -234,6 +237,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the backslash at `at`, and returns where to read on.
+    #[inline(always)]
     fn backslash(&mut self, at: usize, (meaning, unsure): (Meaning, bool), end: usize) -> usize {
         if unsure {
             self.note(RepairKind::Ambiguous, at..at + 1);
@@ -314,7 +318,9 @@ impl Sink for Writer<'_> {
         if output.json.capacity() == 0 {
             output.reserve(self.text);
         }
-        output.json.push_str(&self.text[output.copied..range.start]);
+        if range.start > output.copied {
+            output.json.push_str(&self.text[output.copied..range.start]);
+        }
         output.json.push_str(with);
         output.copied = range.end;
         if let Some(anchors) = &mut output.anchors {
@@ -370,6 +376,7 @@ impl Sink for Writer<'_> {
         self.step(Step::Value(self.output.mark.1));
     }
 
+    #[inline]
     fn append(&mut self, text: &str) {
         let (at, position) = self.output.mark;
         if self.output.copied <= at && self.output.json.len() <= position {

@@ -26,7 +26,23 @@ pub const SURE: &[(&str, &str)] = &[
     ),
     ("{a: one\ntwo,\nthree\n\n(four)\n, b: 1}", r#"{"a": "one\ntwo,\nthree\n\n(four)", "b": 1}"#),
     ("{\n a: One.\n\nNote: two.\n}", r#"{"a": "One.\n\nNote: two."}"#),
+    ("{\n\"a\": So it is.\n\"\n}", r#"{"a": "So it is."}"#),
+    (r#"["a", it rained, and we left", "b"]"#, r#"["a", "it rained, and we left", "b"]"#),
+    (
+        "{\n\"a\": So x = 5, y = 6.\nStep 2: done.\n\",\n\"b\": 1\n}",
+        r#"{"a": "So x = 5, y = 6.\nStep 2: done.", "b": 1}"#,
+    ),
+    // Speech, of which a string has only the start or the end.
+    (
+        r#"[""You can talk to him if you like, and", "so we went home.""]"#,
+        r#"["\"You can talk to him if you like, and", "so we went home.\""]"#,
+    ),
+    (
+        r#"["was it the tide?"\n\n"It always is, at this time of the", "b"]"#,
+        r#"["was it the tide?\"\n\n\"It always is, at this time of the", "b"]"#,
+    ),
     // Quotes that are too many.
+    ("{\"a\": \"x\"\n\",\n\"b\": 2}", r#"{"a": "x", "b": 2}"#),
     ("{\"a\": 1,\"\n\"b\": 2}", r#"{"a": 1, "b": 2}"#),
     (r#"{"a": [1]", "b": 2}"#, r#"{"a": [1], "b": 2}"#),
     (r#"{"a": 1, ""b": 2}"#, r#"{"a": 1, "b": 2}"#),
@@ -77,6 +93,8 @@ pub const SURE: &[(&str, &str)] = &[
     ("{\"a\": 1, \"b\": 2}\nOnce more: {\"a\": 1, \"b", r#"{"a": 1, "b": 2}"#),
     ("'hello'", r#""hello""#),
     ("True", "true"),
+    ("{\"\"\u{a0}: \":\",}", r#"{"": ":"}"#),
+    (r#"{"n": 40 x 3 = 120, "b": 1}"#, r#"{"n": "40 x 3 = 120", "b": 1}"#),
     ("```json\n42\n```", "42"),
     ("{colour: #fff, at: 12:30}", r##"{"colour": "#fff", "at": "12:30"}"##),
     ("[red, green]", r#"["red", "green"]"#),
@@ -99,6 +117,9 @@ pub const SURE: &[(&str, &str)] = &[
     (r#"{{"a": 1}, {"a": 2}}"#, r#"[{"a": 1}, {"a": 2}]"#),
     ("{\n, \"a\": 1\n, \"b\": 2\n}", r#"{"a": 1, "b": 2}"#),
     ("{\"a\": 1}\n\"b\": 2\n}", r#"{"a": 1, "b": 2}"#),
+    (r#"[{"a": 1}], {"a": 2}]}, {"a": 3}]"#, r#"[{"a": 1}, {"a": 2}, {"a": 3}]"#),
+    (r#"{"a": {"b": 1}}}, "c": 2}"#, r#"{"a": {"b": 1}, "c": 2}"#),
+    ("{a = 1 b = 2}", r#"{"a": 1, "b": 2}"#),
     // Block quotes.
     ("> [\n>   1,\n>   \"a\n> b\"\n> ]", r#"[1, "a\nb"]"#),
     ("> > {\"a\": 1}\n> > {\"a\": 2}", r#"[{"a": 1}, {"a": 2}]"#),
@@ -109,6 +130,9 @@ pub const SURE: &[(&str, &str)] = &[
         r#"{"z": 1.50, "a": 12345678901234567890123, "e": 1E+2}"#,
     ),
     // Where the answer stands.
+    ("It opens with '[{', as here:\n[{\"a\": 1}]", r#"[{"a": 1}]"#),
+    ("Use \"{ \" first.\n{\"a\": 1}", r#"{"a": 1}"#),
+    ("Start with `{`, so:\n{\"a\": 1}", r#"{"a": 1}"#),
     ("The primes are [2, 3, 5].", "[2, 3, 5]"),
     ("Here is the list: ['a', 'b']. Enjoy!", r#"["a", "b"]"#),
     (
@@ -147,6 +171,18 @@ pub const GUESS: &[(&str, &str)] = &[
     (r#"I tried ["a", "b"] and gave up."#, r#"["a", "b"]"#),
     ("{\n\"a\": \"Nine.\n\n**b**: \"9\"\n}", r#"{"a": "Nine.\n\n**b**: \"9"}"#),
     ("[1, 2, ...]", "[1, 2]"),
+    // The backslash does not end a path, so the quote after it is escaped.
+    (r#"["\u0000\"}"#, r#"["\u0000\""]"#),
+    // Keys that are more likely a piece of a value.
+    (r#"{"n": 5 apples: red}"#, r#"{"n": 5, "apples": "red"}"#),
+    (r#"{"why": since a, b = 3}"#, r#"{"why": "since a", "b": 3}"#),
+    ("{\"a\nb\": 1}", r#"{"a\nb": 1}"#),
+    (r#"[{"a": 1}], {"b": 2}"#, r#"[[{"a": 1}], {"b": 2}]"#),
+    (
+        r#"{"a": 1, "That is quite a kid," "he said"}"#,
+        r#"{"a": 1, "That is quite a kid,": "he said"}"#,
+    ),
+    (r#"["red", green, blue"]"#, r#"["red", "green, blue"]"#),
     ("{\"t\": 21}\nFor example, on error:\n{\"error\": 1}", r#"{"t": 21}"#),
     (r#"{"a": "hello}"#, r#"{"a": "hello"}"#),
     ("{\"n\": 1}\nNo, wait:\n{\"n\": 2}", r#"{"n": 2}"#),

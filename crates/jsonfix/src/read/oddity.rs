@@ -1,0 +1,32 @@
+//! What a model hardly ever means. A reading that has any of it is a guess, however cheap it was.
+
+use crate::{lex::Content, scan::is_wordy};
+
+/// How far back the member before a key is looked into.
+const MEMBER_REACH: usize = 1024;
+/// The most words in a key whose colon is missing. More are a quotation.
+const MAX_NAME_WORDS: usize = 3;
+
+/// Whether a key in quotes has a raw line break, or starts as the text between two strings does.
+pub fn is_odd_key(key: &[u8], content: Content) -> bool {
+    matches!(key, [b',' | b':' | b'}' | b']', b' ' | b',', ..])
+        || (content == Content::Rough && key.contains(&b'\n'))
+}
+
+/// Whether a key without quotes is rather a piece of a sum.
+pub fn is_odd_bare_key(key: &str) -> bool {
+    key.starts_with("- ") || key.contains(" - ")
+}
+
+/// Whether `key`, with its quotes, is a few words and no punctuation.
+pub fn is_name(key: &str) -> bool {
+    let is_in_name = |byte| is_wordy(byte) || b"\"'` -$@\t\r\n".contains(&byte);
+    key.bytes().all(is_in_name) && key.split_whitespace().count() <= MAX_NAME_WORDS
+}
+
+/// Whether the key at `at` has no quotes, and a key with quotes and a colon comes shortly before it.
+pub fn follows_colon(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    bytes[at] != b'"'
+        && bytes[at.saturating_sub(MEMBER_REACH)..at].windows(2).any(|pair| pair == b"\":")
+}
