@@ -28,7 +28,7 @@ mod stream;
 
 pub use failure::{Failure, FailureKind};
 pub use language::Language;
-pub use names::{certainty_name, ending_name, repair_kinds};
+pub use names::repair_kinds;
 pub use places::Places;
 #[cfg(feature = "schema")]
 pub use schema::compile_schema;

@@ -1,10 +1,8 @@
 //! What both packages rest on.
 #![allow(clippy::unwrap_used)]
 
-use jsonfix::{Certainty, Ending, RepairKind};
-use jsonfix_bindings::{
-    FailureKind, Language, Settings, Stream, certainty_name, ending_name, repair_kinds, status,
-};
+use jsonfix::{Ending, RepairKind};
+use jsonfix_bindings::{FailureKind, Language, Settings, Stream, repair_kinds, status};
 use serde_json::{Value, json};
 
 #[test]
@@ -20,15 +18,10 @@ fn every_character_is_placed_as_its_language_counts() {
 }
 
 #[test]
-fn names_and_numbers_are_those_of_the_rust_types() {
-    for certainty in [Certainty::Exact, Certainty::Sure, Certainty::Guess] {
-        assert_eq!(json!(certainty), certainty_name(certainty));
+fn kinds_are_listed_by_their_numbers() {
+    for kind in [RepairKind::Prose, RepairKind::Junk, RepairKind::LatexEscape] {
+        assert_eq!(repair_kinds()[kind as usize], (kind.to_string(), kind.describe()));
     }
-    for ending in [Ending::Complete, Ending::Unclosed, Ending::Cut] {
-        assert_eq!(json!(ending), ending_name(ending));
-    }
-    assert!(repair_kinds().enumerate().all(|(number, kind)| kind as usize == number));
-    assert!(repair_kinds().any(|kind| kind == RepairKind::LatexEscape));
 }
 
 #[test]

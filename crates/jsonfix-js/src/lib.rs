@@ -48,9 +48,7 @@ pub fn status(text: &str, indicators: Option<String>) -> Result<String, Thrown> 
 /// The JSON of each kind of repair's name and description, by its number.
 #[wasm_bindgen(js_name = repairKinds)]
 pub fn repair_kinds() -> String {
-    let kinds = jsonfix_bindings::repair_kinds();
-    let rows = kinds.map(|kind| vec![kind.to_string(), kind.describe().to_owned()]);
-    serde_json::Value::from_iter(rows).to_string()
+    serde_json::json!(jsonfix_bindings::repair_kinds()).to_string()
 }
 
 /// The JSON of the failure for text with a lone surrogate, which would cross as U+FFFD unnoticed.

@@ -2,18 +2,15 @@
 
 use std::{borrow::Cow, mem::take};
 
-use jsonfix::{Certainty, Ending, Repaired};
-use jsonfix_bindings::{Failure, Language, certainty_name, ending_name};
+use jsonfix::Repaired;
+use jsonfix_bindings::{Failure, Language};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 /// A report. Each `take` method moves its part out, and so may be called once.
 #[wasm_bindgen]
 pub struct Report {
     text: Option<String>,
-    certainty: Certainty,
-    ending: Ending,
-    repairs: Vec<usize>,
-    warnings: Vec<usize>,
+    numbers: Vec<usize>,
     refusal: Option<Failure>,
     events: Option<String>,
 }
@@ -29,12 +26,10 @@ impl Report {
         let value = value.into();
         let has_places = !repairs.is_empty() || !warnings.is_empty();
         let places = Language::JavaScript.places(if has_places { source } else { "" });
+        let head = [certainty as usize, ending as usize, repairs.len()];
         Self {
             text: (!std::ptr::eq(&*value, source)).then(|| value.into_owned()),
-            certainty,
-            ending,
-            repairs: places.pack(&repairs),
-            warnings: places.pack(&warnings),
+            numbers: [&head[..], &places.pack(&repairs), &places.pack(&warnings)].concat(),
             refusal,
             events,
         }
@@ -49,26 +44,11 @@ impl Report {
         self.text.take()
     }
 
-    /// `exact`, `sure` or `guess`.
-    pub fn certainty(&self) -> String {
-        certainty_name(self.certainty).into()
-    }
-
-    /// `complete`, `unclosed` or `cut`.
-    pub fn ending(&self) -> String {
-        ending_name(self.ending).into()
-    }
-
-    /// Three numbers for each repair: kind, start and end.
-    #[wasm_bindgen(js_name = takeRepairs)]
-    pub fn take_repairs(&mut self) -> Option<Vec<usize>> {
-        Some(take(&mut self.repairs)).filter(|numbers| !numbers.is_empty())
-    }
-
-    /// The same for the warnings.
-    #[wasm_bindgen(js_name = takeWarnings)]
-    pub fn take_warnings(&mut self) -> Option<Vec<usize>> {
-        Some(take(&mut self.warnings)).filter(|numbers| !numbers.is_empty())
+    /// The certainty, the ending and the count of repairs; then the kind, start and end of each
+    /// repair and each warning. Each call across costs more than a short repair, so they go as one.
+    #[wasm_bindgen(js_name = takeNumbers)]
+    pub fn take_numbers(&mut self) -> Vec<usize> {
+        take(&mut self.numbers)
     }
 
     /// The JSON of the failure that `loads` throws in place of the value.

@@ -1,6 +1,6 @@
 //! The options of a call, and the call.
 
-use jsonfix_bindings::Language;
+use jsonfix_bindings::{Failure, Language};
 use llm_core::Schema;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -60,8 +60,10 @@ impl Settings {
         self.inner.byte_limit()
     }
 
-    /// The report on `text`. With `strict`, it says why `loads` refuses the value.
-    pub fn repair(&self, text: &str, strict: bool) -> Result<Report, Thrown> {
+    /// The report on the UTF-8 of a string. With `strict`, it says why `loads` refuses the value.
+    pub fn repair(&self, utf8: &[u8], strict: bool) -> Result<Report, Thrown> {
+        let lone_surrogate = |_| Thrown(Failure::lone_surrogate(Language::JavaScript));
+        let text = str::from_utf8(utf8).map_err(lone_surrogate)?;
         let repaired = self.inner.repair(text, self.schema()).map_err(Thrown)?;
         let refusal = strict.then(|| self.inner.refusal(&repaired)).flatten();
         Ok(Report::new(text, repaired, refusal, None))

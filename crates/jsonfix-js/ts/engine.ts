@@ -14,12 +14,32 @@ export interface CompiledSchema {
 
 type Module = Pick<typeof core, "Settings" | "Stream" | "loneSurrogate" | "repairKinds" | "status">;
 
+/** Node and browsers both have it, and TypeScript's own library does not. */
+declare const TextEncoder: new () => {
+  encode(text: string): Uint8Array;
+  encodeInto(text: string, bytes: Uint8Array): { written: number };
+};
+
+const encoder = new TextEncoder();
+const scratch = new Uint8Array(1 << 16);
+/** The most bytes of UTF-8 for one unit of UTF-16. */
+const MOST_BYTES = 3;
+
+/** The UTF-8 of `text`, valid until the next call. wasm-bindgen would copy it a character at a time. */
+function toUtf8(text: string): Uint8Array {
+  if (text.length * MOST_BYTES > scratch.length) return encoder.encode(text);
+  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
+}
+
 /** @internal */
 export class Engine {
   readonly #kinds: Kinds;
+  /** The settings of every call that has no options and no schema. */
+  readonly #defaults: core.Settings;
 
   constructor(readonly wasm: Module) {
     this.#kinds = JSON.parse(wasm.repairKinds()) as Kinds;
+    this.#defaults = this.settings({});
   }
 
   repair(text: string, options: RepairOptions, schema?: CompiledSchema): Report {
@@ -68,14 +88,15 @@ export class Engine {
 
   #read(text: string, options: LoadsOptions, schema: CompiledSchema | undefined, strict: boolean): Report {
     this.checkText(text);
-    const settings = this.settings(options, schema);
+    const isPlain = schema === undefined && Object.keys(options).length === 0;
+    const settings = isPlain ? this.#defaults : this.settings(options, schema);
     try {
       // A module's memory never shrinks, so it is given only as much as it needs to refuse a huge text.
-      const enough = text.slice(0, settings.byteLimit() + 1);
+      const enough = toUtf8(text.slice(0, settings.byteLimit() + 1));
       const native = translating(() => settings.repair(enough, strict));
       return this.report(native, text);
     } finally {
-      settings.free();
+      if (!isPlain) settings.free();
     }
   }
 }

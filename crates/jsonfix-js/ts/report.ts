@@ -20,9 +20,14 @@ export interface Repair {
 /** @internal The name and description of each kind of repair, by its number. */
 export type Kinds = readonly (readonly [string, string])[];
 
-function unpack(numbers: Uint32Array | undefined, kinds: Kinds): Repair[] {
+const CERTAINTIES = ["exact", "sure", "guess"] as const;
+const ENDINGS = ["complete", "unclosed", "cut"] as const;
+/** The numbers before those of the repairs: the certainty, the ending and the count of repairs. */
+const HEAD = 3;
+
+function unpack(numbers: Uint32Array, kinds: Kinds): Repair[] {
   const repairs: Repair[] = [];
-  for (let at = 0; numbers && at < numbers.length; at += 3) {
+  for (let at = 0; at < numbers.length; at += 3) {
     const [kind, description] = kinds[numbers[at] as number] as Kinds[number];
     repairs.push({ kind, start: numbers[at + 1] as number, end: numbers[at + 2] as number, description });
   }
@@ -49,19 +54,21 @@ export class LazyReport implements Report {
   readonly certainty: Certainty;
   readonly ending: Ending;
   readonly #kinds: Kinds;
-  readonly #packedRepairs: Uint32Array | undefined;
-  readonly #packedWarnings: Uint32Array | undefined;
+  readonly #numbers: Uint32Array;
   #value: Value | undefined;
   #repairs: Repair[] | undefined;
   #warnings: Repair[] | undefined;
 
   constructor(native: core.Report, source: string, kinds: Kinds) {
     this.text = native.takeText() ?? source;
-    this.certainty = native.certainty() as Certainty;
-    this.ending = native.ending() as Ending;
+    this.#numbers = native.takeNumbers();
+    this.certainty = CERTAINTIES[this.#numbers[0] as number] as Certainty;
+    this.ending = ENDINGS[this.#numbers[1] as number] as Ending;
     this.#kinds = kinds;
-    this.#packedRepairs = native.takeRepairs();
-    this.#packedWarnings = native.takeWarnings();
+  }
+
+  get #repairsEnd(): number {
+    return HEAD + 3 * (this.#numbers[2] as number);
   }
 
   get value(): Value {
@@ -69,11 +76,11 @@ export class LazyReport implements Report {
   }
 
   get repairs(): Repair[] {
-    return (this.#repairs ??= unpack(this.#packedRepairs, this.#kinds));
+    return (this.#repairs ??= unpack(this.#numbers.subarray(HEAD, this.#repairsEnd), this.#kinds));
   }
 
   get warnings(): Repair[] {
-    return (this.#warnings ??= unpack(this.#packedWarnings, this.#kinds));
+    return (this.#warnings ??= unpack(this.#numbers.subarray(this.#repairsEnd), this.#kinds));
   }
 
   /** It leaves out `value`, which `text` holds, and whose `bigint`s JSON.stringify would refuse. */

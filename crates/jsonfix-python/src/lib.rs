@@ -64,7 +64,7 @@ fn status(text: &Bound<PyString>, indicators: Option<&str>) -> PyResult<String> 
 /// The name and description of each kind of repair, by its number.
 #[pyfunction]
 fn repair_kinds() -> Vec<(String, &'static str)> {
-    jsonfix_bindings::repair_kinds().map(|kind| (kind.to_string(), kind.describe())).collect()
+    jsonfix_bindings::repair_kinds()
 }
 
 #[pymodule]

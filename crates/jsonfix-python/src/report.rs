@@ -1,24 +1,42 @@
 //! A report, as `jsonfix.Report` is made from it.
 
-use jsonfix::{Repair, Repaired};
-use jsonfix_bindings::{Language, certainty_name, ending_name};
+use jsonfix::{Certainty, Ending, Repair, Repaired};
+use jsonfix_bindings::Language;
 use pyo3::{prelude::*, types::PyString};
 
 use crate::convert::utf8;
 
-/// The JSON, its certainty, its ending, and its changes.
-pub type Report<'py> = (Bound<'py, PyString>, &'static str, &'static str, Changes);
+/// The JSON, and how it was got.
+pub type Report<'py> = (Bound<'py, PyString>, Changes);
 
-/// Repairs and warnings, which are placed in the text only if someone asks for them.
+/// The rest of a report, which becomes Python's objects only if someone asks for it.
 #[pyclass(frozen, module = "jsonfix._native")]
 pub struct Changes {
     source: Py<PyString>,
+    certainty: Certainty,
+    ending: Ending,
     repairs: Vec<Repair>,
     warnings: Vec<Repair>,
 }
 
 #[pymethods]
 impl Changes {
+    fn certainty(&self) -> &'static str {
+        match self.certainty {
+            Certainty::Exact => "exact",
+            Certainty::Sure => "sure",
+            Certainty::Guess => "guess",
+        }
+    }
+
+    fn ending(&self) -> &'static str {
+        match self.ending {
+            Ending::Complete => "complete",
+            Ending::Unclosed => "unclosed",
+            Ending::Cut => "cut",
+        }
+    }
+
     /// The repairs and the warnings, each as three numbers: kind, start and end.
     fn pack(&self, py: Python) -> PyResult<(Vec<usize>, Vec<usize>)> {
         let places = Language::Python.places(utf8(self.source.bind(py))?);
@@ -33,10 +51,10 @@ pub fn convert<'py>(
     repaired: Repaired<impl AsRef<str>>,
 ) -> Report<'py> {
     let Repaired { value, certainty, ending, repairs, warnings, .. } = repaired;
-    let json = match std::ptr::eq(value.as_ref(), source) {
-        true => text.clone(),
-        false => PyString::new(text.py(), value.as_ref()),
+    let json = if std::ptr::eq(value.as_ref(), source) {
+        text.clone()
+    } else {
+        PyString::new(text.py(), value.as_ref())
     };
-    let changes = Changes { source: text.clone().unbind(), repairs, warnings };
-    (json, certainty_name(certainty), ending_name(ending), changes)
+    (json, Changes { source: text.clone().unbind(), certainty, ending, repairs, warnings })
 }

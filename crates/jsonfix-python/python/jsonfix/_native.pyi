@@ -7,10 +7,12 @@ __version__: str
 
 # stopped, literal_escapes, max_bytes, max_depth and max_parts
 _Options: TypeAlias = tuple[bool, bool, int | None, int | None, int | None]
-_Report: TypeAlias = tuple[str, Certainty, Ending, Changes]
+_Report: TypeAlias = tuple[str, Changes]
 
 @final
 class Changes:
+    def certainty(self) -> Certainty: ...
+    def ending(self) -> Ending: ...
     def pack(self) -> tuple[list[int], list[int]]: ...
 
 @final

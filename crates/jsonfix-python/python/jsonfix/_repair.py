@@ -40,7 +40,8 @@ def repair(
     """
     compiled = None if schema is None else as_schema(schema)._compiled
     options = (stopped, literal_escapes, max_bytes, max_depth, max_parts)
-    return Report(*_native.repair(text, compiled, options, None)[0])
+    (json, changes), _ = _native.repair(text, compiled, options, None)
+    return Report(json, changes)
 
 
 @overload

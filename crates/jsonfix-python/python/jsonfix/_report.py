@@ -34,17 +34,19 @@ class Report:
     text: str
     """The value as JSON, with the input's key order and digits."""
 
-    certainty: Certainty
-    """`exact`: valid as it stood. `sure`: one reasonable reading. `guess`: several, or data was dropped."""
-
-    ending: Ending
-    """`complete`; `unclosed`: only closing brackets were missing; or `cut`: the text stops inside a value."""
-
-    def __init__(self, text: str, certainty: Certainty, ending: Ending, changes: _native.Changes) -> None:
+    def __init__(self, text: str, changes: _native.Changes) -> None:
         self.text = text
-        self.certainty = certainty
-        self.ending = ending
         self._changes = changes
+
+    @cached_property
+    def certainty(self) -> Certainty:
+        """`exact`: valid as it stood. `sure`: one reasonable reading. `guess`: several, or data was dropped."""
+        return self._changes.certainty()
+
+    @cached_property
+    def ending(self) -> Ending:
+        """`complete`; `unclosed`: only closing brackets were missing; or `cut`: the text stops inside a value."""
+        return self._changes.ending()
 
     @cached_property
     def value(self) -> Any:
