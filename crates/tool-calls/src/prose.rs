@@ -72,7 +72,7 @@ pub struct Prose {
     /// The brackets that are open since the last empty line, and the strings in them.
     data: Nesting,
     previous: char,
-    quoting: Quoting,
+    pub quoting: Quoting,
 }
 
 impl Prose {

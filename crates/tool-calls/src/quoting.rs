@@ -39,6 +39,10 @@ pub struct Quoting {
     /// The characters that close the quotation that is open.
     quote: Option<&'static str>,
     line_start: usize,
+    /// Whether what is open was opened on this line.
+    is_new: bool,
+    /// Whether it was opened in the middle of an earlier line, and so may have been only a word, as in "a <code> element".
+    is_in_doubt: bool,
 }
 
 impl Quoting {
@@ -47,6 +51,10 @@ impl Quoting {
         if c == '\n' {
             if before[self.line_start..].trim_start().is_empty() {
                 self.quote = None;
+            }
+            if std::mem::take(&mut self.is_new) {
+                let line = before[self.line_start..].trim_end();
+                self.is_in_doubt = !line.ends_with(['>', '-', '*']);
             }
             self.line_start = before.len() + 1;
         }
@@ -82,6 +90,7 @@ impl Quoting {
             };
             if opens {
                 self.block = Some(closer);
+                self.note_opener(c);
             }
         }
     }
@@ -93,9 +102,34 @@ impl Quoting {
             // Against a word, a straight mark is an apostrophe, or inches.
             None if c.is_ascii() && !starts_word(before) => {}
             None => {
-                self.quote = QUOTES.iter().find(|(open, _)| *open == c).map(|(_, closers)| *closers)
+                if let Some((_, closers)) = QUOTES.iter().find(|(open, _)| *open == c) {
+                    self.quote = Some(closers);
+                    self.note_opener(c);
+                }
             }
         }
+    }
+
+    fn note_opener(&mut self, last: char) {
+        self.is_new = last != '\n';
+        self.is_in_doubt = false;
+    }
+
+    /// Drops marks that are in doubt, unless the text `after` this place closes them. Gives false if more text must come first.
+    pub fn settle(&mut self, after: &str, is_final: bool) -> bool {
+        if !self.is_in_doubt || (self.block.is_none() && self.quote.is_none()) {
+            return true;
+        }
+        let is_closed = self.block.is_some_and(|closer| after.contains(closer))
+            || self.quote.is_some_and(|closers| after.contains(|c| closers.contains(c)));
+        if !is_closed {
+            if !is_final {
+                return false;
+            }
+            (self.block, self.quote) = (None, None);
+        }
+        self.is_in_doubt = false;
+        true
     }
 
     /// Whether the end of `text`, which is all that was fed, is inside such marks.

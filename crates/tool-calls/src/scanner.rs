@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nom::{Err, Parser, combinator::opt};
+use nom::{Err, Needed, Parser, combinator::opt};
 
 use crate::{
     Toolbox,
@@ -123,6 +123,10 @@ impl Scanner {
         }
         let (found, length) = self.find(here)?;
         let end = self.at + length;
+        let is_call = matches!(found, Found::Calls(_) | Found::BareCalls(_));
+        if is_call && !self.prose.quoting.settle(&self.raw[end..], is_final) {
+            return Err(Err::Incomplete(Needed::Unknown));
+        }
         let has_left_reasoning = std::mem::take(&mut self.has_left_reasoning);
         match found {
             Found::Markup => {}
