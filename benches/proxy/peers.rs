@@ -14,6 +14,8 @@ use crate::CHAT;
 
 /// With this variable, the benchmark's own program is the pass-through to that upstream.
 pub const PASS_TO: &str = "LADDER_BENCH_PASS_TO";
+/// LiteLLM starts only with a key for its clients. The others pass over it.
+const KEY: &str = "sk-made-up-for-this-benchmark-on-loopback-0123456789";
 const ROUNDS: usize = 9;
 const ROUND: Duration = Duration::from_secs(1);
 const AT_ONCE: usize = 32;
@@ -68,7 +70,7 @@ async fn litellm(upstream: &str) -> Option<Peer> {
     let list = json!({"model_list": [{"model_name": "m", "litellm_params": model}]});
     std::fs::write(&settings, list.to_string()).unwrap();
     command.env_clear().env("LITELLM_LOCAL_MODEL_COST_MAP", "True").env("LITELLM_LOG", "ERROR");
-    command.arg("--config").arg(settings.path());
+    command.env("LITELLM_MASTER_KEY", KEY).arg("--config").arg(settings.path());
     Some(Peer::start(command.args(["--telemetry", "False", "--host", "127.0.0.1", "--port"])).await)
 }
 
@@ -77,7 +79,7 @@ async fn rate(http: &reqwest::Client, base: &str, body: &str) -> f64 {
     let call = |()| async {
         let request =
             http.post(format!("{base}/{CHAT}")).header("content-type", "application/json");
-        let response = request.body(body.to_owned()).send().await.unwrap();
+        let response = request.bearer_auth(KEY).body(body.to_owned()).send().await.unwrap();
         assert!(response.text().await.unwrap().contains("brass"));
     };
     let calls = stream::iter(std::iter::from_fn(|| (since.elapsed() < ROUND).then_some(())));
