@@ -127,7 +127,7 @@ fn tune(_: &Bench, cases: usize) -> Case {
     Case::of((0..cases).map(case).collect::<String>())
         .replying(move |request| {
             let sum: usize = request.text.bytes().map(usize::from).sum();
-            replies[usize::from(sum % 7 == 0)].clone()
+            replies[usize::from(sum.is_multiple_of(7))].clone()
         })
         .command(&format!(
             "tune input --replies out/replies.jsonl --concurrency 1 --schema schema.json --endpoint URL{models}"

@@ -26,7 +26,7 @@ pub fn document(sections: usize) -> String {
 
 /// A value of about 140 bytes an item.
 pub fn value(items: usize) -> Value {
-    let item = |at: usize| json!({"code": format!("L-{at}"), "note": sentence(at), "paid": at % 3 == 0, "weight": at * 7 + 1});
+    let item = |at: usize| json!({"code": format!("L-{at}"), "note": sentence(at), "paid": at.is_multiple_of(3), "weight": at * 7 + 1});
     json!({"lots": (0..items).map(item).collect::<Vec<_>>()})
 }
 

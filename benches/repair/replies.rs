@@ -50,7 +50,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [ours, one, other] = rows;
     let faster = one.min(other);
     println!("\n| Faster peer ÷ jsonfix | Measured | Target | Met |\n|---|---|---|---|");
-    for (name, column, target) in [("Total", 0, 5.0), ("99th percentile", 2, 1.0), ("Slowest", 3, 1.0)] {
+    for (name, column, target) in
+        [("Total", 0, 5.0), ("99th percentile", 2, 1.0), ("Slowest", 3, 1.0)]
+    {
         let ratio = faster[column].div_duration_f64(ours[column]);
         println!(
             "| {name} | {ratio:.2} | ≥ {target} | {} |",
