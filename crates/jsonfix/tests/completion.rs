@@ -7,9 +7,9 @@ use proptest::prelude::*;
 use test_support::completion::sets;
 
 #[test]
-fn no_labelled_text_is_a_false_done_and_few_are_missed() {
+fn no_labelled_text_is_a_false_done_or_missed() {
     let detector = Detector::default();
-    for ((name, cases), most_missed) in sets().into_iter().zip([0, 0, 120]) {
+    for (name, cases) in sets() {
         let mut missed = Vec::new();
         for (text, expected) in cases {
             let status = detector.detect(&text).status;
@@ -22,7 +22,38 @@ fn no_labelled_text_is_a_false_done_and_few_are_missed() {
                     .then(|| format!("{status}, not {expected}: {text:?}")),
             );
         }
-        assert!(missed.len() <= most_missed, "{name}:\n{}", missed.join("\n"));
+        assert!(missed.is_empty(), "{name}:\n{}", missed.join("\n"));
+    }
+}
+
+#[test]
+fn a_report_that_is_cut_between_two_words_is_not_done() {
+    let report =
+        "Added the tide table and its tests. The page now loads it at the start of each day.";
+    let detector = Detector::default();
+    assert_eq!(detector.detect(report).status, Status::Done);
+    for (end, _) in report.match_indices(' ').filter(|(end, _)| !report[..*end].ends_with('.')) {
+        let found = detector.detect(&report[..end]);
+        assert!(found.status == Status::Incomplete || found.may_be_cut, "{}", &report[..end]);
+    }
+}
+
+#[test]
+fn a_part_a_question_or_a_quoted_status_is_not_done() {
+    for text in [
+        "Implemented the first half.",
+        "Wrote a plan. Shall I go ahead?",
+        "The instructions say to end with:\n\nDONE",
+        "When you have finished, print this.\n```\nSTATUS: COMPLETE\nEXIT_SIGNAL: true\n```",
+        "Two tests still fail.\n\nDONE",
+        "Status: DONE\n\nI still need to write the tests.",
+        "Added the manifest:\n```yaml\nstatus: pending\n```",
+    ] {
+        let found = Detector::default().detect(text);
+        assert!(
+            found.status != Status::Done && found.basis == Basis::Inferred,
+            "{text}: {found:?}"
+        );
     }
 }
 

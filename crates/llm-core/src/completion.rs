@@ -15,10 +15,8 @@ pub trait CompletionDetector: Send + Sync {
     fn detect(&self, text: &str) -> Completion;
 
     /// What one `line` of a running program's output adds to its messages, for a person to follow.
-    /// It ends in a line break unless the next line may continue it. By default, it is the line.
-    fn message_in(&self, line: &str) -> String {
-        format!("{line}\n")
-    }
+    /// It ends in a line break unless the next line may continue it.
+    fn message_in(&self, line: &str) -> String;
 }
 
 /// What a worker claims.
@@ -49,6 +47,8 @@ pub enum Method {
     KeyValue,
     /// In the wording.
     PlainText,
+    /// By asking a model, where the rules could not tell.
+    Model,
     /// It was not.
     #[default]
     None,
@@ -98,7 +98,7 @@ impl fmt::Display for Method {
 /// The part of a text that shows its status.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Evidence {
+pub struct Excerpt {
     /// The bytes `start..end` of the text.
     pub text: String,
     /// Its first byte.
@@ -107,7 +107,7 @@ pub struct Evidence {
     pub end: usize,
 }
 
-impl Evidence {
+impl Excerpt {
     /// `range` of `text`, or its first 300 characters.
     pub fn new(text: &str, range: Range<usize>) -> Self {
         let text = head(text.get(range.clone()).unwrap_or_default(), 300).to_owned();
@@ -124,7 +124,7 @@ pub struct Completion {
     /// How that was found.
     pub method: Method,
     /// Where.
-    pub evidence: Option<Evidence>,
+    pub evidence: Option<Excerpt>,
     /// The JSON, or the keys and values, that the text holds. None is ever made up.
     pub fields: Option<Json>,
     /// Whether the status is stated or inferred.
@@ -132,6 +132,9 @@ pub struct Completion {
     /// Whether a done rests only on an account of work, such as "Added a test", which approves nothing.
     #[serde(skip)]
     pub is_implied: bool,
+    /// Whether a text of unknown status lacks a proper end, so that no other reader may call it done.
+    #[serde(skip)]
+    pub may_be_cut: bool,
     /// Why another try is of no use, if the text says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,

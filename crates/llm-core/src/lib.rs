@@ -71,7 +71,7 @@ pub use category::{Category, Scope};
 pub use chat::{ChatModel, ChatRequest, ResponseFormat};
 pub use check::{Check, Complaint, Fallback};
 pub use completion::{
-    AgentRun, Basis, Completion, CompletionDetector, Cost, Evidence, Method, Obstacle, Status,
+    AgentRun, Basis, Completion, CompletionDetector, Cost, Excerpt, Method, Obstacle, Status,
 };
 pub use emit::{Emitter, event_stream};
 pub use failure::{ChatError, Feature};

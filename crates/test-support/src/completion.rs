@@ -25,8 +25,12 @@ pub fn sets() -> [(&'static str, Cases); 3] {
             None => wordings.push((line.replace('⏎', "\n"), status.to_owned())),
         }
     }
+    let labelled = [
+        include_str!("../../../tests/cases/completion.jsonl"),
+        include_str!("../../../tests/cases/completion-failing.jsonl"),
+    ];
     [
-        ("Labelled cases", cases(include_str!("../../../tests/cases/completion.jsonl"))),
+        ("Labelled cases", labelled.into_iter().flat_map(cases).collect()),
         (
             "Cases after real messages",
             cases(include_str!("../../../tests/cases/agent-messages.jsonl")),

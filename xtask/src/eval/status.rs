@@ -25,7 +25,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let detector = Detector::default();
     println!(
-        "| Set | Rule | Right status | Right on done or not | False done | Not done |\n|---|---|---|---|---|---|"
+        "| Set | Rule | Right status | Right on done or not | False done | Not done | Done found |\n|---|---|---|---|---|---|---|"
     );
     for (set, cases) in sets {
         row(set, &cases, "Substrings", |text| completion::by_substring(text).into());
@@ -43,11 +43,15 @@ fn row(set: &str, cases: &Cases, name: &str, rule: impl Fn(&str) -> String) {
     let right = count(|got, expected| got == expected || (expected == "not done" && got != "done"));
     let right_side = count(|got, expected| (got == "done") == (expected == "done"));
     println!(
-        "| {set} ({}) | {name} | {} | {} | {} | {} |",
+        "| {set} ({}) | {name} | {} | {} | {} | {} | {} |",
         cases.len(),
         percent(right, cases.len()),
         percent(right_side, cases.len()),
         count(|got, expected| got == "done" && expected != "done"),
         count(|_, expected| expected != "done"),
+        percent(
+            count(|got, expected| got == "done" && expected == "done"),
+            count(|_, expected| expected == "done")
+        ),
     );
 }

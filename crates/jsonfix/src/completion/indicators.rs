@@ -5,16 +5,12 @@ use std::collections::HashMap;
 use llm_core::Status;
 use serde::Deserialize;
 
-use super::words::{self, Phrase};
-
 const KEYS: &str =
     "status, verdict, promise, decision, state, result, outcome, conclusion, completion, answer";
-/// Those keys under which other things than a status stand too.
-const LOOSE_KEYS: [&str; 7] =
-    ["decision", "state", "result", "outcome", "conclusion", "completion", "answer"];
 /// Words that leave a key or a marker the task's own, as in "final status". "Build status" is not.
 const QUALIFIERS: &str = "task tasks job work story final overall current completion review audit all is my the here info warn error export";
 
+const STATUSES: [Status; 3] = [Status::Done, Status::Failed, Status::Incomplete];
 const DONE: &str = "done, complete, completed, success, successful, succeeded, finished, ok, okay, pass, passed, resolved, fixed, approve, approved, accept, accepted, lgtm";
 const FAILED: &str = "failed, fail, failure, error, errored, unsuccessful, aborted, abandoned, impossible, crashed, fatal, timeout, timed out, cancelled, canceled, reject, rejected, gave up, not ok";
 const INCOMPLETE: &str = "incomplete, unfinished, partial, partially, pending, in progress, running, working, started, not started, ongoing, processing, queued, waiting, awaiting, need, needs, requires, blocked, paused, on hold, stuck, wip, todo, continue, continuing, retry, retrying, reiterate, revise, interrupted, input required, request changes, changes requested";
@@ -78,22 +74,18 @@ pub fn fold(text: &str) -> String {
 pub struct Vocabulary {
     keys: Vec<String>,
     values: HashMap<String, Status>,
-    /// The user's words, the longest first.
-    pub phrases: Vec<Phrase>,
+    /// The user's words, folded, and with a space at each end.
+    phrases: Vec<(String, Status)>,
     /// Whether wording counts only where it has one of those.
     pub is_replaced: bool,
 }
 
 impl Terms {
-    fn each(&self) -> impl Iterator<Item = (&str, Status)> {
-        let lists = [
-            (&self.done, Status::Done),
-            (&self.failed, Status::Failed),
-            (&self.incomplete, Status::Incomplete),
-        ];
-        lists
-            .into_iter()
-            .flat_map(|(terms, status)| terms.iter().map(move |term| (&**term, status)))
+    fn folded(&self) -> impl Iterator<Item = (String, Status)> {
+        let terms = [&self.done, &self.failed, &self.incomplete].into_iter().zip(STATUSES);
+        let terms =
+            terms.flat_map(|(terms, status)| terms.iter().map(move |term| (fold(term), status)));
+        terms.filter(|(term, _)| !term.is_empty())
     }
 }
 
@@ -109,20 +101,26 @@ fn unqualified(folded: &str) -> impl Iterator<Item = &str> {
 impl Vocabulary {
     pub fn new(own: &Indicators) -> Self {
         let built_in = |list: &'static str| list.split(", ").filter(|_| !own.replace);
+        let lists = [DONE, FAILED, INCOMPLETE].into_iter().zip(STATUSES);
         let values =
-            [(DONE, Status::Done), (FAILED, Status::Failed), (INCOMPLETE, Status::Incomplete)]
-                .into_iter()
-                .flat_map(|(list, status)| built_in(list).map(move |value| (fold(value), status)))
-                .chain(own.values.each().map(|(value, status)| (fold(value), status)));
-        let mut phrases: Vec<_> =
-            own.words.each().filter_map(|(text, status)| words::phrase(text, status)).collect();
-        phrases.sort_by_key(|phrase| std::cmp::Reverse(phrase.words.len()));
+            lists.flat_map(|(list, status)| built_in(list).map(move |value| (fold(value), status)));
         Self {
             keys: built_in(KEYS).map(fold).chain(own.keys.iter().map(|key| fold(key))).collect(),
-            values: values.filter(|(value, _)| !value.is_empty()).collect(),
-            phrases,
+            values: values.chain(own.values.folded()).collect(),
+            phrases: own
+                .words
+                .folded()
+                .map(|(text, status)| (format!(" {text} "), status))
+                .collect(),
             is_replaced: own.replace,
         }
+    }
+
+    /// The status of the longest of the user's phrases in `clause`.
+    pub fn phrase_in(&self, clause: &[String]) -> Option<Status> {
+        let text = format!(" {} ", fold(&clause.join(" ")));
+        let found = self.phrases.iter().filter(|(phrase, _)| text.contains(phrase));
+        found.max_by_key(|(phrase, _)| phrase.len()).map(|(_, status)| *status)
     }
 
     /// The status key that a folded `label` is, if it is one.
@@ -133,28 +131,15 @@ impl Vocabulary {
     /// The status that a folded marker such as `task complete` is.
     pub fn marker(&self, folded: &str) -> Option<Status> {
         let folded = folded.strip_suffix(" successfully").unwrap_or(folded);
-        let is_counted = folded.starts_with(|c: char| c.is_ascii_digit());
-        let mut forms = unqualified(folded).take(if is_counted { 1 } else { usize::MAX });
-        forms.find_map(|form| {
-            let denied = form.strip_prefix("not ").and_then(|value| self.values.get(value));
-            self.values
-                .get(form)
-                .copied()
-                .or((denied == Some(&Status::Done)).then_some(Status::Incomplete))
+        if folded.starts_with(|c: char| c.is_ascii_digit()) {
+            return self.values.get(folded).copied();
+        }
+        unqualified(folded).find_map(|form| match form.strip_prefix("not ") {
+            Some(denied) if !self.values.contains_key(form) => {
+                (self.values.get(denied)? == &Status::Done).then_some(Status::Incomplete)
+            }
+            _ => self.values.get(form).copied(),
         })
-    }
-
-    /// The same under a key, where `waiting for review` goes by its first word. `done with errors` must not.
-    pub fn value(&self, folded: &str) -> Option<Status> {
-        let first = || self.values.get(folded.split(' ').next()?).copied();
-        let is_short = folded.split(' ').count() <= 3;
-        self.marker(folded)
-            .or_else(|| first().filter(|status| is_short && *status == Status::Incomplete))
-    }
-
-    /// Whether a status can stand under a folded `label`, as a value or as true or false.
-    pub fn is_label(&self, label: &str) -> bool {
-        self.key(label).is_some() || self.flag(label, "true").is_some()
     }
 
     /// The status that a key such as `done` or `isSuccess` gives when it is set to `value`. Both are folded.
@@ -173,9 +158,4 @@ impl Vocabulary {
             _ => None,
         }
     }
-}
-
-/// Whether `key` holds nothing but a status, so that a strange value there leaves the task in doubt.
-pub fn is_dedicated(key: &str) -> bool {
-    !LOOSE_KEYS.contains(&key)
 }

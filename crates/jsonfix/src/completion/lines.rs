@@ -10,7 +10,6 @@ use llm_core::{
 
 use super::{
     indicators::{Vocabulary, fold},
-    mask,
     statement::{self, REACH, Rank, Statement},
 };
 
@@ -26,28 +25,10 @@ const LOG_WORDS: [&str; 6] = ["error", "fatal", "todo", "running", "ok", "fixed"
 const OBJECTIONS: [&str; 3] = ["request changes", "changes requested", "reiterate"];
 
 /// The statements under a key in `text`.
-pub fn keyed<'a>(
-    vocabulary: &'a Vocabulary,
-    text: &'a str,
-) -> impl Iterator<Item = Statement> + 'a {
+pub fn keyed(vocabulary: &Vocabulary, text: &str) -> Vec<Statement> {
     let separators =
         text.match_indices([':', '=', '：', '>', '|', '\n']).chain(text.match_indices(" - "));
-    separators.filter_map(|(at, separator)| under_key(vocabulary, text, at, separator))
-}
-
-/// The label that ends at `at`: the words since the last punctuation.
-fn label_before(text: &str, at: usize) -> &str {
-    let earlier = tail(&text[..at], MAX_LABEL);
-    let label = earlier
-        .rsplit(['\n', ',', ';', '|', '{', '[', ']', '<', '>', ':', '='])
-        .next()
-        .unwrap_or(earlier);
-    // In `step=2 status=done`, the first word is the last key's value.
-    let is_after_value = earlier[..earlier.len() - label.len()].ends_with('=');
-    let label = label.split_once(' ').filter(|_| is_after_value).map_or(label, |(_, rest)| rest);
-    let label =
-        [". ", "! "].iter().fold(label, |label, end| label.rsplit(end).next().unwrap_or(label));
-    label.trim_start_matches(|c: char| !c.is_alphanumeric())
+    separators.filter_map(|(at, separator)| under_key(vocabulary, text, at, separator)).collect()
 }
 
 /// The value that follows `at`. If its line has none, as under a heading, it is the next line.
@@ -69,130 +50,80 @@ fn value_after(text: &str, at: usize, separator: &str) -> Option<Range<usize>> {
 }
 
 fn under_key(vocabulary: &Vocabulary, text: &str, at: usize, separator: &str) -> Option<Statement> {
-    let label = label_before(text, at);
-    let start = at - label.len();
-    let name = Some(fold(label)).filter(|name| vocabulary.is_label(name))?;
-    let mut range = value_after(text, at + separator.len(), separator)?;
+    let stops = ['\n', ',', ';', '|', '{', '[', ']', '<', '>', ':', '=', '.', '!'];
+    let label = tail(&text[..at], MAX_LABEL).rsplit(stops).next()?;
+    // In `step=2 status=done`, the first word is the last key's value.
+    let label = if separator == "=" { label.trim_end().rsplit(' ').next()? } else { label };
+    let start = text[..at].rfind(label.trim_start_matches(|c: char| !c.is_alphanumeric()))?;
+    let name = fold(label);
+    let key = vocabulary.key(&name).or(vocabulary.flag(&name, "true").and(Some(&name)))?;
+    let range = value_after(text, at + separator.len(), separator)?;
     let value = &text[range.clone()];
-    let lead = tail(&text[..start], REACH).rsplit('\n').next().unwrap_or_default();
+    let lead = tail(&text[..start], REACH).rsplit('\n').next()?;
     let is_below = text[at..range.start].contains('\n');
-    let is_column = separator == "|" && !lead.trim_matches(WRAPPING).strip_prefix('|')?.is_empty();
+    let is_column = separator == "|" && lead.trim_matches(WRAPPING) != "|";
     if is_column || lead.ends_with("</") || is_below && lead.contains(char::is_alphanumeric) {
         return None;
     }
-    let (key, status) = match vocabulary.key(&name) {
-        Some(key) => (key, statement::status_under(vocabulary, key, value)?),
-        None if is_below => return None,
-        None => {
-            // "Success: no errors" sets no flag.
-            let flag = value.split([',', ';', '.', '(']).next()?;
-            range.end = range.start + flag.len();
-            (name.as_str(), vocabulary.flag(&name, &fold(flag))?)
-        }
+    let status = match vocabulary.key(&name) {
+        Some(key) => statement::status_under(vocabulary, key, value)?,
+        None => vocabulary.flag(key, &fold(value.split([',', ';', '.', '(']).next()?))?,
     };
-    let mut found = Statement::new(status, Method::KeyValue, key, start..range.end);
-    // An objection under a verdict's key holds wherever it stands.
-    if status == Status::Done || found.rank != Rank::Verdict {
-        found.rank = found.rank.min(rank_by_place(&text[..start], status)?);
-    }
-    let is_aside =
-        is_below || found.rank < Rank::Top || value.starts_with(|c: char| c.is_ascii_digit());
-    let is_other = status == Status::Unknown && is_aside;
-    (!is_other && !statement::is_mentioned(text, found.evidence.clone())).then_some(found)
-}
-
-/// The highest rank of a key that follows `earlier`, unless it is plainly not the task's.
-fn rank_by_place(earlier: &str, status: Status) -> Option<Rank> {
-    let mut lines = tail(earlier, REACH).rsplit('\n');
-    let lead = lines.next().unwrap_or_default();
-    let is_indented = |line: &str| line.starts_with([' ', '\t']);
-    let parent =
-        lines.clone().find(|line| !is_indented(line)).map(str::trim_end).unwrap_or_default();
-    let is_section =
-        |line: &str| line.starts_with('[') && line.trim_end().ends_with(']') && !line.contains(':');
-    if let Some(before_tag) = lead.strip_suffix('<') {
-        let is_in_sentence =
-            before_tag.trim_end().ends_with(|c: char| c.is_alphabetic() || c == '`');
-        let is_inner = before_tag.matches('<').count() > 1;
-        (!is_in_sentence).then_some(if is_inner { Rank::Nested } else { Rank::Verdict })
-    } else if lead.trim_end().ends_with(['.', '!']) {
-        Some(Rank::Verdict)
-    } else if is_indented(lead)
-        && status == Status::Done
-        && parent.ends_with(':')
-        && !parent.contains(' ')
-    {
-        None
-    } else if is_indented(lead)
+    let found = Statement::new(status, Method::KeyValue, key, start..range.end);
+    let is_nested = lead.contains("[{")
+        || lead.starts_with([' ', '\t'])
         || lead.starts_with("- ")
-        || lead.starts_with("* ")
-        || lines.any(is_section)
-    {
-        Some(Rank::Nested)
-    } else {
-        Some(if lead.contains(char::is_alphanumeric) { Rank::Logged } else { Rank::Verdict })
-    }
+        || lead.matches('<').count() > 1;
+    let is_objection = status != Status::Done && found.rank == Rank::Verdict;
+    // `self.status`, or a key under another in YAML, is some thing's.
+    let is_member = lead.ends_with('.') || is_nested && text[..start].trim_end().ends_with(':');
+    let is_other =
+        status == Status::Unknown && (is_below || is_nested) || status == Status::Done && is_member;
+    (!is_other).then(|| found.nested_if(is_nested && !is_objection))
 }
 
 /// The markers in `prose`: a value in capitals that is a line, opens the text or ends it. A lone word needs no capitals.
-pub fn markers<'a>(
-    vocabulary: &'a Vocabulary,
-    prose: &'a str,
-) -> impl Iterator<Item = Statement> + 'a {
-    let whole = prose.len() - prose.trim_start().len()..prose.trim_end().len();
-    mask::lines(prose).filter_map(move |(at, line)| {
-        let start = at + line.len() - line.trim_start().len();
-        let line = line.trim();
-        let is_first = start == whole.start;
-        let is_last = start + line.len() == whole.end;
-        // Before one more word, as in "COMPLETE: no", it is a key.
-        let opening = line
-            .split_once([',', '.', ':', '—', '–'])
-            .filter(|(_, rest)| is_first && rest.trim().contains(' '));
-        let opening = opening.map(|(opening, _)| opening);
-        let ending = line.rsplit_once(". ").map(|(_, ending)| ending).filter(|_| is_last);
-        let places = [
-            Some((0, line)),
-            ending.map(|ending| (line.len() - ending.len(), ending)),
-            opening.map(|opening| (0, opening)),
-        ];
-        places.into_iter().flatten().find_map(|(offset, marker)| {
-            let is_alone = marker.len() == whole.len();
-            let is_marked =
-                marker.len() <= MAX_LABEL && (is_alone || !marker.contains(char::is_lowercase));
-            let folded = is_marked
-                .then(|| fold(marker))
-                .filter(|word| is_alone || !LOG_WORDS.contains(&word.as_str()))?;
-            let status = vocabulary.marker(&folded).filter(|_| !marker.contains("[ ]"))?;
-            let range = start + offset..start + offset + marker.len();
-            if marker.contains([':', '/']) || statement::is_mentioned(prose, range.clone()) {
-                return None;
-            }
-            let is_objection = OBJECTIONS.contains(&folded.as_str());
-            let key = if is_objection { "verdict" } else { "status" };
-            let found = Statement::new(status, Method::PlainText, key, range);
-            Some(found.nested_if(!is_first && !is_last && !is_objection))
-        })
-    })
+pub fn markers(vocabulary: &Vocabulary, prose: &str) -> Vec<Statement> {
+    let whole = prose.trim();
+    let start = head(whole, MAX_LABEL);
+    let opening = start.split_once(" - ").or(start.split_once([',', '.', ':', '—', '–']));
+    // Before one more word, as in "COMPLETE: no", it is a key.
+    let opening = opening.filter(|(_, rest)| rest.trim().contains(' ')).map(|(first, _)| first);
+    let ending = whole.rsplit_once(". ").map(|(_, last)| last);
+    let marker = |marker: &str| {
+        let is_alone = marker.len() == whole.len();
+        let is_marked =
+            marker.len() <= MAX_LABEL && (is_alone || !marker.contains(char::is_lowercase));
+        if !is_marked || marker.contains([':', '/', '{', '\n']) || marker.contains("[ ]") {
+            return None;
+        }
+        let word = fold(marker);
+        let status =
+            vocabulary.marker(&word).filter(|_| is_alone || !LOG_WORDS.contains(&&*word))?;
+        let key = if OBJECTIONS.contains(&&*word) { "verdict" } else { "marker" };
+        let start = marker.as_ptr().addr() - prose.as_ptr().addr();
+        Some(Statement::new(status, Method::PlainText, key, start..start + marker.len()))
+    };
+    whole.lines().chain(opening).chain(ending).map(str::trim).filter_map(marker).collect()
 }
 
-/// The `key: value` lines around `evidence`, as an object of strings.
-pub fn fields(text: &str, evidence: &Range<usize>) -> Option<Json> {
-    let member = |line: &str| {
-        let (key, value) = line.split_once([':', '=', '：'])?;
-        let key = key.trim_start_matches(['-', '#', '{']).trim_matches(WRAPPING);
-        let value = value.trim().trim_end_matches(',').trim_matches(WRAPPING);
-        let is_key = key.starts_with(char::is_alphabetic)
-            && key.len() <= MAX_LABEL
-            && key.chars().all(|c| c.is_alphanumeric() || " _-".contains(c));
-        (is_key && !value.is_empty()).then(|| format!("{}: {}", quote(key), quote(value)))
-    };
+/// The key and the value of a line such as `Files: 3`.
+pub fn field(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once([':', '=', '：'])?;
+    let key = key.trim_start_matches(['-', '#', '{']).trim_matches(WRAPPING);
+    let value = value.trim().trim_end_matches(',').trim_matches(WRAPPING);
+    let is_word = |c: char| c.is_alphanumeric() || " _-".contains(c);
+    let is_key = key.starts_with(char::is_alphabetic) && key.split(' ').count() <= 3;
+    (is_key && key.chars().all(is_word) && !value.is_empty()).then_some((key, value))
+}
+
+/// The `key: value` lines around byte `at`, as an object of strings.
+pub fn fields(text: &str, at: usize) -> Option<Json> {
+    let member = |line| field(line).map(|(key, value)| format!("{}: {}", quote(key), quote(value)));
     let filled = |line: &&str| !line.trim().is_empty();
-    let above = &text[..text[..evidence.start].rfind('\n').unwrap_or(0)];
-    let mut members: Vec<_> =
-        above.lines().rev().filter(filled).map_while(member).take(MAX_FIELDS).collect();
+    let above = text[..text[..at].rfind('\n').unwrap_or(0)].lines().rev();
+    let mut members: Vec<_> = above.filter(filled).map_while(member).take(MAX_FIELDS).collect();
     members.reverse();
-    members
-        .extend(text[evidence.start..].lines().filter(filled).map_while(member).take(MAX_FIELDS));
+    members.extend(text[at..].lines().filter(filled).map_while(member).take(MAX_FIELDS));
     Json::new(format!("{{{}}}", members.join(", "))).ok().filter(|_| !members.is_empty())
 }

@@ -2,19 +2,31 @@
 
 use std::ops::Range;
 
-use llm_core::reasoning::{REASONING_TAGS, TURN_ENDS};
+use llm_core::{
+    reasoning::{REASONING_TAGS, TURN_ENDS},
+    text::tail,
+};
 
-use super::signals;
+use super::sentence;
 
 /// Fences of these languages may hold a status block.
-const DATA: [&str; 11] =
-    ["", "text", "txt", "plaintext", "markdown", "md", "yaml", "yml", "json", "json5", "jsonc"];
+const DATA: &str = " text txt plaintext markdown md yaml yml json json5 jsonc";
 
 pub struct Masked {
     /// The text, with spaces for reasoning, code, quoted lines and control sequences.
     pub data: String,
     /// The same without any fenced block.
     pub prose: String,
+    /// How the text ends, if that is in or at a fence.
+    fence_ending: Option<Ending>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Proper,
+    /// Without a full stop, as a list may end, and a cut too.
+    Bare,
+    Cut,
 }
 
 pub fn blank(text: &mut String, range: Range<usize>) {
@@ -33,10 +45,10 @@ impl Masked {
     pub fn new(text: &str) -> Self {
         // A progress bar ends its lines with a lone carriage return. Each stand-in is as long as what it replaces.
         let mut text = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
-        for find in [reasoning, controls] {
-            find(&text).into_iter().for_each(|range| blank(&mut text, range));
+        for range in reasoning(&text).into_iter().chain(controls(&text)) {
+            blank(&mut text, range);
         }
-        let mut masked = Self { data: text.clone(), prose: text.clone() };
+        let mut masked = Self { data: text.clone(), prose: text.clone(), fence_ending: None };
         masked.blank_blocks(&text);
         masked
     }
@@ -63,9 +75,7 @@ impl Masked {
                 }
                 None if fence.len() >= 3 && !language.contains(['`', '{']) => {
                     open_fence = Some(fence);
-                    let is_example =
-                        previous.trim_end().ends_with(':') && signals::is_mention(previous);
-                    holds_data = DATA.contains(&&*language.trim().to_lowercase()) && !is_example;
+                    holds_data = DATA.split(' ').any(|it| it.eq_ignore_ascii_case(language.trim()));
                     false
                 }
                 None => {
@@ -81,19 +91,39 @@ impl Masked {
             if !is_shown || open_fence.is_some() && !is_one_block {
                 blank(&mut self.prose, at..at + line.len());
             }
+            self.fence_ending = match open_fence {
+                Some(_) => Some(Ending::Cut),
+                None => (fence.len() >= 3).then_some(Ending::Proper),
+            };
             previous = line;
+        }
+    }
+
+    pub fn ending(&self) -> Ending {
+        let prose = self.prose.trim_end_matches(|c: char| c.is_whitespace() || "-*_".contains(c));
+        let line = tail(prose, 1000).lines().next_back().unwrap_or_default();
+        let is_dangling = sentence::split(line, 0).last().is_some_and(sentence::Sentence::dangles);
+        let closed = line.trim_end_matches([')', '"', '”', '\'', ']', '*']);
+        match (self.fence_ending, closed.chars().next_back()) {
+            (Some(ending), _) => ending,
+            _ if line.ends_with([':', ',', ';', '(', '…', '—']) || line.ends_with("..") => {
+                Ending::Cut
+            }
+            _ if line.matches('`').count() % 2 == 1 => Ending::Cut,
+            (_, Some('.' | '!' | '?')) if closed.contains(char::is_alphabetic) => Ending::Proper,
+            // A command closes a list or a label, and an emoji or another script's full stop a sentence.
+            (_, Some('`')) if line.contains(": ") || sentence::is_item(line) => Ending::Proper,
+            (_, Some(last)) if last > '\u{2600}' && !last.is_alphanumeric() => Ending::Proper,
+            _ if is_dangling => Ending::Cut,
+            _ => Ending::Bare,
         }
     }
 }
 
 fn reasoning(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    for (open, close) in REASONING_TAGS.iter().chain(&[
-        ("<analysis>", "</analysis>"),
-        ("<plan>", "</plan>"),
-        ("<code>", "</code>"),
-        ("<pre>", "</pre>"),
-    ]) {
+    let others = [("<analysis>", "</analysis>"), ("<code>", "</code>"), ("<pre>", "</pre>")];
+    for (open, close) in REASONING_TAGS.iter().chain(&others) {
         // A chat template may have opened the first block itself.
         let first_close = text.find(close).filter(|&end| !text[..end].contains(open));
         let mut at = first_close.map_or(0, |end| end + close.len());
@@ -106,21 +136,18 @@ fn reasoning(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Terminal colours, special tokens, and comments in markup.
+/// Terminal colours and special tokens.
 fn controls(text: &str) -> Vec<Range<usize>> {
-    let ended = |start: usize, skip: usize, is_last: fn(u8) -> bool| {
-        let length =
-            text.as_bytes()[start + skip..].iter().take(40).position(|&byte| is_last(byte))?;
-        Some(start..start + skip + length + 1)
-    };
-    let colours = text
-        .match_indices("\x1b[")
-        .filter_map(|(at, _)| ended(at, 2, |byte| byte.is_ascii_alphabetic()));
-    let tokens = text.match_indices("<|").filter_map(|(at, _)| ended(at, 2, |byte| byte == b'>'));
-    let ends = TURN_ENDS
-        .iter()
-        .chain(&["\u{feff}", "&quot;"])
-        .flat_map(|end| text.match_indices(end))
-        .map(|(at, end)| at..at + end.len());
-    colours.chain(tokens).chain(ends).collect()
+    let mut found = Vec::new();
+    for (opener, closers) in [("\x1b[", "mKJH"), ("<|", ">")] {
+        for (at, _) in text.match_indices(opener) {
+            let length =
+                text[at..].bytes().take(40).position(|byte| closers.contains(char::from(byte)));
+            found.extend(length.map(|length| at..at + length + 1));
+        }
+    }
+    for token in TURN_ENDS.iter().chain(&["\u{feff}", "&quot;"]) {
+        found.extend(text.match_indices(token).map(|(at, _)| at..at + token.len()));
+    }
+    found
 }

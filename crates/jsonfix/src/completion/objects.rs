@@ -2,25 +2,18 @@
 
 use std::ops::Range;
 
-use llm_core::{
-    Basis, Certainty, Completion, Ending, Json, Method, Status, json::View, text::head,
-};
+use llm_core::{Basis, Certainty, Completion, Json, Method, Status, json::View, text::head};
 
 use super::{
-    indicators::{Vocabulary, fold, is_dedicated},
+    indicators::{Vocabulary, fold},
     mask::{self, Masked},
     statement::{self, Rank, Statement, gravity},
 };
 
 /// Keys under which a report is wrapped, or written out as text.
 const WRAPPERS: &str = "job, run, payload, body, result, status, output, response, data, task, report, summary, message, content, text, answer, final answer, outcome, verdict";
-/// Those of them under which a program puts its model's words.
-const MESSAGE_KEYS: [&str; 3] = ["result", "response", "output"];
 /// An object whose `type` has one of these words is an event of some agent's, and its success is not the task's.
-const EVENT_WORDS: [&str; 10] = [
-    "tool", "command", "item", "step", "turn", "message", "result", "system", "event",
-    "notification",
-];
+const EVENT_WORDS: &str = "tool command item step turn message result system event notification";
 /// How deep a report may be wrapped.
 const MAX_DEPTH: usize = 4;
 /// The largest broken object that is repaired. At its worst, repair takes several microseconds a byte.
@@ -51,145 +44,105 @@ impl Reader<'_> {
             let objects = items.into_iter().filter(|item| item.as_str().starts_with('{'));
             return gravest(objects.filter_map(|item| self.value(json, item, depth + 1)));
         }
-        let members = value.members()?;
-        let members =
-            || members.iter().filter_map(|&(key, value)| Some((fold(&key.string()?), key, value)));
-        let stated = members().filter_map(|(name, key, value)| {
-            let (name, status) = self.stated(&name, value)?;
-            Some(statement_at(json, status, name, key, value))
-        });
-        let implied =
-            members().filter_map(|(name, key, value)| self.implied(json, &name, key, value, depth));
-        let kind =
-            value.get("type").and_then(View::string).map(|kind| fold(&kind)).unwrap_or_default();
-        let has = |key| value.get(key).is_some();
-        let is_service_reply = has("model") && (has("object") || has("created_at") && has("done"));
-        let is_event = is_service_reply || kind.split(' ').any(|word| EVENT_WORDS.contains(&word));
-        // A program's `"success": true` only says that it ran, if the message beside it objects.
-        let objection = |stated: &Statement| {
-            let said = fold(&json[stated.evidence.clone()]);
-            let is_report = stated.rank == Rank::Verdict || said.ends_with("done");
-            if stated.status != Status::Done || is_report {
-                return None;
-            }
-            let messages = members().filter(|(name, _, value)| {
-                MESSAGE_KEYS.contains(&name.as_str()) && value.as_str().starts_with('"')
-            });
-            gravest(messages.filter_map(|(_, _, text)| self.value(json, text, depth + 1)))
-                .filter(|found| found.status != Status::Done)
-        };
-        gravest(stated)
-            .map(|stated| objection(&stated).unwrap_or(stated))
-            .or_else(|| gravest(implied))
-            .filter(|found| !is_event || found.status != Status::Done)
-    }
-
-    /// The key and the status that a member states outright.
-    fn stated<'a>(&self, name: &'a str, value: View) -> Option<(&'a str, Status)> {
-        let text = value.string();
-        let word = || fold(head(text.as_deref().unwrap_or(value.as_str()), statement::REACH));
-        match (self.vocabulary.key(name), &text) {
-            // Under a key that may hold an answer, a longer text is read as a message.
-            (Some(key), Some(_)) if !is_dedicated(key) => {
-                Some((key, self.vocabulary.value(&word())?))
-            }
-            (Some(key), Some(text)) => {
-                let status = statement::status_under(self.vocabulary, key, text);
-                Some((key, status.unwrap_or_else(|| (self.read_text)(text).status)))
-            }
-            (Some(key), None) => (value.as_str() == "false").then_some((key, Status::Failed)),
-            (None, _) if value.as_str().starts_with(['{', '[']) => None,
-            (None, _) if name == "exit code" => {
-                (value.is_number() && value.as_str() != "0").then_some((name, Status::Failed))
-            }
-            (None, _) if name == "success" && value.as_str() == "0" => Some((name, Status::Failed)),
-            (None, _) => Some((name, self.vocabulary.flag(name, &word())?)),
+        let mut found = Vec::new();
+        for (key, member) in value.members()? {
+            found.extend(self.member(json, key, member, depth));
         }
+        // A worker's own "done" is not undone by the wording of its result.
+        if found.iter().any(|it| fold(&json[it.range.clone()]) == "status done") {
+            found.retain(|it| it.basis == Basis::Stated);
+        }
+        let kind = fold(&value.get("type").and_then(View::string).unwrap_or_default());
+        let has = |key| value.get(key).is_some();
+        let is_event = has("model") && (has("object") || has("created_at"))
+            || EVENT_WORDS.split(' ').any(|word| kind.contains(word));
+        gravest(found.into_iter()).filter(|found| !is_event || found.status != Status::Done)
     }
 
-    /// What a member suggests where no status is stated. A part that is done says nothing of the whole.
-    fn implied(
-        &self,
-        json: &str,
-        name: &str,
-        key: View,
-        value: View,
-        depth: usize,
-    ) -> Option<Statement> {
-        let is_empty =
-            matches!(fold(head(value.as_str(), 8)).as_str(), "" | "null" | "none" | "false" | "0");
-        let is_empty = is_empty && value.as_str().len() < 8;
-        let found = match name {
-            _ if is_empty => return None,
-            "error" | "errors" | "exception" => {
-                statement_at(json, Status::Failed, name, key, value)
-            }
-            "remaining" | "todo" | "pending" | "question" | "blockers" => {
-                statement_at(json, Status::Incomplete, name, key, value)
-            }
-            _ if WRAPPERS.split(", ").any(|wrapper| wrapper == name)
-                && !value.as_str().starts_with('[') =>
-            {
-                return self.value(json, value, depth + 1);
-            }
-            _ if value.as_str().starts_with('"') => return None,
-            _ => self
-                .value(json, value, depth + 1)
-                .filter(|found| matches!(found.status, Status::Failed | Status::Incomplete))?,
+    /// What one member states, or else suggests. A part that is done says nothing of the whole.
+    fn member(&self, json: &str, key: View, value: View, depth: usize) -> Option<Statement> {
+        let name = fold(&key.string()?);
+        let text = value.string();
+        let word = fold(head(text.as_deref().unwrap_or(value.as_str()), statement::REACH));
+        let states = |status, name| Some(statement_at(json, status, name, key, value));
+        let stated = match (self.vocabulary.key(&name), &text) {
+            (Some(key), Some(text)) => statement::status_under(self.vocabulary, key, text),
+            (Some(_), None) => (word == "false").then_some(Status::Failed),
+            (None, _) if name == "exit code" && word != "0" => Some(Status::Failed),
+            (None, _) => self.vocabulary.flag(&name, &word),
         };
-        Some(Statement { basis: Basis::Inferred, rank: Rank::Nested, ..found })
+        if let Some(status) = stated {
+            return states(status, self.vocabulary.key(&name).unwrap_or(&name));
+        }
+        let is_wrapper = WRAPPERS.split(", ").any(|wrapper| wrapper == name);
+        let found = match name.as_str() {
+            _ if matches!(&*word, "" | "null" | "none" | "false" | "0") => return None,
+            "error" | "errors" | "exception" => states(Status::Failed, "")?,
+            "remaining" | "todo" | "pending" | "question" | "blockers" => {
+                states(Status::Incomplete, "")?
+            }
+            _ if is_wrapper && !value.as_str().starts_with('[') => {
+                let found = self.value(json, value, depth + 1)?;
+                // A program's `"success": true` only says that it ran, if the message beside it failed.
+                let is_message =
+                    text.is_some() && matches!(&*name, "result" | "response" | "output");
+                let rank = if is_message && found.status != Status::Done {
+                    Rank::Top
+                } else {
+                    Rank::Nested
+                };
+                return Some(Statement { rank, ..found });
+            }
+            _ if text.is_some() => return None,
+            _ => self.value(json, value, depth + 1).filter(|it| gravity(it.status) > 1)?,
+        };
+        Some(Statement { basis: Basis::Inferred, ..found.nested_if(true) })
     }
 
-    /// The statements of the objects in a text, which are then blanked, and the last object that has none.
-    pub fn scan(&self, masked: &mut Masked) -> (Vec<Statement>, Option<Json>) {
-        let mut statements = Vec::new();
+    /// Adds the statements of the objects in a text, which are then blanked. Gives the last object that has none.
+    pub fn scan(&self, masked: &mut Masked, statements: &mut Vec<Statement>) -> Option<Json> {
         let mut other = None;
         let text = masked.data.clone();
         let mut end = 0;
         while let Some(start) = text[end..].find('{').map(|start| end + start) {
-            end = start + 1;
-            if !opens_object(&text[start..]) {
+            end = start + if opens_object(&text[start..]) { extent(&text[start..]) } else { 1 };
+            let object = &text[start..end];
+            // The statuses of an object that is not read here are still found under their keys.
+            if object.len() == 1 || object.len() > MAX_REPAIRED && Json::new(object).is_err() {
                 continue;
             }
-            end = start + extent(&text[start..]);
-            if end - start > MAX_REPAIRED && Json::new(&text[start..end]).is_err() {
-                // Its statuses are still found under their keys.
-                continue;
-            }
-            let Ok(mended) = crate::repair(&text[start..end]) else { continue };
+            let Ok(mended) = crate::repair(object) else { continue };
             let fields = Json::new(&*mended.value).ok();
             match self.read(&mended.value) {
-                _ if statement::is_mentioned(&text, start..end) => {}
-                // A status that repair lost sight of may still be found under its key.
                 None if mended.certainty == Certainty::Guess => continue,
                 None => other = fields,
                 Some(mut found) => {
                     // "done" may be all that is left of "done, except".
-                    let is_last =
-                        !mended.value[found.evidence.end..].contains(char::is_alphanumeric);
-                    if mended.ending == Ending::Cut
-                        && is_last
+                    let is_last = !mended.value[found.range.end..].contains(char::is_alphanumeric);
+                    if is_last
                         && found.status == Status::Done
-                        && ends_in_quotes(&text[start..end])
+                        && object.matches('"').count() % 2 == 1
                     {
                         found.status = Status::Unknown;
                     }
-                    if mended.certainty == Certainty::Exact {
-                        found.evidence = start + found.evidence.start..start + found.evidence.end;
-                    } else {
-                        found.evidence = locate(&text, start..end, &mended.value[found.evidence]);
+                    if mended.certainty != Certainty::Exact {
+                        found.range =
+                            locate(object, &mended.value[found.range]).unwrap_or(0..object.len());
                         found.method = Method::RepairedJson;
                     }
-                    let lead = text[..start].trim_end();
-                    let is_item =
-                        lead.ends_with('[') || lead.ends_with("},") || lead.ends_with("\":");
-                    statements.push(Statement { fields, ..found }.nested_if(is_item));
+                    found.range = start + found.range.start..start + found.range.end;
+                    let is_item = text[..start].trim_end().ends_with(['[', ',']);
+                    statements.push(Statement { fields, ..found.nested_if(is_item) });
                 }
             }
             mask::blank(&mut masked.data, start..end);
             mask::blank(&mut masked.prose, start..end);
         }
-        (statements, other)
+        // A marker in an object's string is that member's.
+        statements.retain(|it| {
+            it.method != Method::PlainText || !masked.prose[it.range.clone()].trim().is_empty()
+        });
+        other
     }
 }
 
@@ -242,20 +195,12 @@ fn extent(text: &str) -> usize {
     text.len()
 }
 
-/// Whether `object` stops inside a string.
-fn ends_in_quotes(object: &str) -> bool {
-    object.matches('"').count() % 2 == 1
-}
-
 /// Where the repaired `member` stood in `object`: from its first word to its last.
-fn locate(text: &str, object: Range<usize>, member: &str) -> Range<usize> {
-    let source = text[object.clone()].to_ascii_lowercase();
-    let member = member.to_ascii_lowercase();
+fn locate(object: &str, member: &str) -> Option<Range<usize>> {
+    let (source, member) = (object.to_ascii_lowercase(), member.to_ascii_lowercase());
     let mut words = member.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let found = words.next().zip(words.next_back()).and_then(|(first, last)| {
-        let after_first = source.find(first)? + first.len();
-        let end = after_first + source[after_first..].find(last)?;
-        Some(object.start + source[..end].rfind(first)?..object.start + end + last.len())
-    });
-    found.unwrap_or(object)
+    let (first, last) = (words.next()?, words.next_back()?);
+    let after_first = source.find(first)? + first.len();
+    let end = after_first + source[after_first..].find(last)?;
+    Some(source[..end].rfind(first)?..end + last.len())
 }

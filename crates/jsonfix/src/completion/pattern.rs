@@ -1,8 +1,12 @@
-//! Patterns of words, in which the signals are written.
+//! Patterns of words, in which `english.txt` is written.
 //!
 //! `a|b` is either word, `@name` any word of a class, and `a?` an optional one. `..` is any few words,
 //! `#` a number, `_` a quotation, and `*ed` any word with that ending. `^` and `$` are the ends of the clause.
+//! A section fits a clause if one of its patterns does, and none of those after `unless`.
 
+use std::{collections::HashMap, sync::LazyLock};
+
+const ENGLISH: &str = include_str!("english.txt");
 /// The most words that `..` stands for.
 const MAX_GAP: usize = 6;
 
@@ -13,58 +17,53 @@ enum Slot {
     Word { choices: Vec<&'static str>, is_optional: bool },
 }
 
-/// Patterns of which one must match, and those of which none may.
 #[derive(Default)]
-pub struct Rule {
+struct Rule {
     when: Vec<Vec<Slot>>,
     unless: Vec<Vec<Slot>>,
 }
 
-/// The lines of `source` that follow the heading `[name]`, without comments.
-fn section(source: &'static str, name: &str) -> impl Iterator<Item = &'static str> {
-    let body =
-        source.split("\n[").find_map(|section| section.strip_prefix(name)?.strip_prefix(']'));
-    debug_assert!(body.is_some(), "there is no section {name}");
-    body.unwrap_or_default().lines().filter(|line| !line.starts_with("//"))
+fn sections() -> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str>)> {
+    let is_content = |line: &&str| !line.starts_with("//") && !line.trim().is_empty();
+    let named = ENGLISH.split("\n[").filter_map(|section| section.split_once(']'));
+    named.map(move |(name, body)| (name, body.lines().filter(is_content)))
 }
 
-impl Rule {
-    /// The rule in the section `name` of `source`, whose other sections hold its classes.
-    pub fn new(source: &'static str, name: &str) -> Self {
-        let expand = |choice: &'static str| match choice.starts_with('@') {
-            true => section(source, choice).flat_map(str::split_whitespace).collect(),
-            false => vec![choice],
+fn slot(text: &'static str) -> Slot {
+    let expand =
+        |choice| match sections().find(|(name, _)| name.starts_with('@') && *name == choice) {
+            Some((_, lines)) => lines.flat_map(str::split_whitespace).collect(),
+            None => vec![choice],
         };
-        let slot = |text: &'static str| match text {
-            "^" => Slot::Start,
-            "$" => Slot::End,
-            ".." => Slot::Gap,
-            _ => Slot::Word {
-                choices: text.trim_end_matches('?').split('|').flat_map(expand).collect(),
-                is_optional: text.ends_with('?'),
-            },
-        };
-        let mut rule = Self::default();
-        for line in section(source, name).filter(|line| !line.trim().is_empty()) {
-            let (list, patterns) = match line.strip_prefix("unless ") {
-                Some(patterns) => (&mut rule.unless, patterns),
-                None => (&mut rule.when, line),
-            };
-            list.extend(
-                patterns.split(';').map(|text| text.split_whitespace().map(slot).collect()),
-            );
-        }
-        rule
+    let choices = text.trim_end_matches('?').split('|').flat_map(expand);
+    match text {
+        "^" => Slot::Start,
+        "$" => Slot::End,
+        ".." => Slot::Gap,
+        _ => Slot::Word { choices: choices.collect(), is_optional: text.ends_with('?') },
     }
+}
 
-    pub fn fits(&self, words: &[String]) -> bool {
-        let matches = |slots: &Vec<Slot>| {
-            let last_start =
-                if matches!(slots.first(), Some(Slot::Start)) { 0 } else { words.len() };
-            (0..=last_start).any(|at| matches_at(slots, words, at))
-        };
-        self.when.iter().any(matches) && !self.unless.iter().any(matches)
+static RULES: LazyLock<HashMap<&str, Rule>> = LazyLock::new(|| {
+    let mut rules = HashMap::<_, Rule>::new();
+    for (name, lines) in sections().filter(|(name, _)| !name.starts_with('@')) {
+        let rule = rules.entry(name).or_default();
+        for line in lines {
+            let list = if line.starts_with("unless ") { &mut rule.unless } else { &mut rule.when };
+            let patterns = line.trim_start_matches("unless ").split(';');
+            list.extend(patterns.map(|text| text.split_whitespace().map(slot).collect()));
+        }
     }
+    rules
+});
+
+/// Whether the `section` of that name fits the clause `words`.
+pub fn fits(section: &str, words: &[String]) -> bool {
+    debug_assert!(RULES.contains_key(section), "there is no section {section}");
+    let matches = |slots: &Vec<Slot>| (0..=words.len()).any(|at| matches_at(slots, words, at));
+    RULES
+        .get(section)
+        .is_some_and(|rule| rule.when.iter().any(matches) && !rule.unless.iter().any(matches))
 }
 
 fn is_choice(choice: &str, word: &str) -> bool {
@@ -80,7 +79,7 @@ fn matches_at(slots: &[Slot], words: &[String], at: usize) -> bool {
     let rest_matches = |at| matches_at(later, words, at);
     match slot {
         Slot::Start => at == 0 && rest_matches(at),
-        Slot::End => words.get(at).is_none_or(|word| word == ":") && rest_matches(at),
+        Slot::End => at == words.len() && rest_matches(at),
         Slot::Gap => (at..=words.len().min(at + MAX_GAP)).any(rest_matches),
         Slot::Word { choices, is_optional } => {
             let is_here = words

@@ -1,34 +1,35 @@
-//! Step two: what is stated outright, and which of several statements speaks for the task.
+//! Step two: which of the statuses that a message states is the writer's own last word.
 
 use std::{collections::BTreeMap, ops::Range};
 
 use llm_core::{
-    Basis, Json, Method, Status,
+    Basis, Completion, Excerpt, Json, Method, Obstacle, Status,
     text::{head, tail},
 };
 
 use super::{
-    indicators::{self, Vocabulary, fold},
-    signals, wording,
+    indicators::{Vocabulary, fold},
+    lines,
+    mask::{Ending, Masked},
+    sentence, wording,
 };
 
-/// How many characters around a status are read for its context, or as its value.
-pub const REACH: usize = 200;
-/// A value of more words than this is a sentence, and states nothing.
-const MAX_VALUE_WORDS: usize = 4;
+/// How many characters before a status are read for its context, or after it as its value.
+pub const REACH: usize = 400;
+/// How many of the last statements are read in their context. Earlier ones are a log.
+const MAX_WEIGHED: usize = 64;
 
 /// How far a statement speaks for the whole task, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     /// It may be a step's: it is in a list, or indented.
     Nested,
-    /// It stands in the middle of a line, as in a log.
-    Logged,
+    #[default]
     Top,
     Verdict,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Statement {
     pub status: Status,
     pub method: Method,
@@ -36,8 +37,10 @@ pub struct Statement {
     pub rank: Rank,
     /// The folded key that it stands under.
     pub key: String,
-    pub evidence: Range<usize>,
+    pub range: Range<usize>,
     pub fields: Option<Json>,
+    pub obstacle: Option<Obstacle>,
+    pub is_implied: bool,
 }
 
 /// Orders statuses so that, of several that conflict, done is the last to be believed.
@@ -51,82 +54,145 @@ pub fn gravity(status: Status) -> u8 {
 }
 
 impl Statement {
-    pub fn new(status: Status, method: Method, key: &str, evidence: Range<usize>) -> Self {
+    pub fn new(status: Status, method: Method, key: &str, range: Range<usize>) -> Self {
         let rank = match (key, status) {
             ("verdict", _) | ("exit signal", Status::Incomplete) => Rank::Verdict,
             ("exit signal", _) => Rank::Nested,
             _ => Rank::Top,
         };
-        Self { status, method, basis: Basis::Stated, rank, key: key.into(), evidence, fields: None }
+        Self {
+            status,
+            method,
+            basis: Basis::Stated,
+            rank,
+            key: key.into(),
+            range,
+            ..Self::default()
+        }
     }
 
-    /// The same, as one that may be a step's if `is_nested`.
+    pub fn inferred(status: Status, range: &Range<usize>) -> Self {
+        Self { status, method: Method::PlainText, range: range.clone(), ..Self::default() }
+    }
+
+    /// This statement, as one that may be a step's if `is_nested`.
     pub fn nested_if(self, is_nested: bool) -> Self {
         Self { rank: if is_nested { Rank::Nested } else { self.rank }, ..self }
     }
-}
 
-/// The statement that speaks for the task. Under one key the last holds, and of those the highest and gravest.
-pub fn choose(statements: impl Iterator<Item = Statement>) -> Option<Statement> {
-    let mut latest = BTreeMap::<_, Statement>::new();
-    for new in statements {
-        // The items of a list stand side by side, so a later one does not overrule an earlier.
-        let order = |it: &Statement| {
-            ((it.rank == Rank::Nested).then(|| gravity(it.status)), it.evidence.start)
-        };
-        let slot = (new.rank, new.key.clone());
-        if latest.get(&slot).is_none_or(|old| order(&new) >= order(old)) {
-            latest.insert(slot, new);
-        }
+    pub fn report(self, text: &str) -> Completion {
+        let evidence = Excerpt::new(text, self.range);
+        let said = fold(&evidence.text);
+        let value = said.split_once(&self.key).map_or(&*said, |(_, value)| value);
+        let is_impossible = self.basis == Basis::Stated && value.trim().starts_with("impossible");
+        let mut found = Completion::default();
+        (found.status, found.method, found.basis) = (self.status, self.method, self.basis);
+        (found.evidence, found.fields, found.is_implied) =
+            (Some(evidence), self.fields, self.is_implied);
+        found.obstacle = self.obstacle.or(is_impossible.then_some(Obstacle::Impossible));
+        found
     }
-    latest.into_values().max_by_key(|it| (it.rank, gravity(it.status), it.evidence.start))
 }
 
-/// The status that `value` gives under the status key `key`. A strange one is unknown, and no wording mends that.
+/// The status that `value` gives under `key`. A strange one is unknown, and no wording mends that.
 pub fn status_under(vocabulary: &Vocabulary, key: &str, value: &str) -> Option<Status> {
     let value = head(value, REACH);
-    let known = |text: &str| vocabulary.value(&fold(text));
-    // Several choices side by side are a template.
-    let choices = value.split(['|', '/']).flat_map(|part| part.split(" or "));
-    if value.starts_with('<') || choices.filter(|choice| known(choice).is_some()).count() > 1 {
-        return None;
-    }
     let first_end = value.find([',', ';', '(', '.', '!', ':', '—', '–']).or(value.find(" - "));
     let (first, rest) = value.split_at(first_end.unwrap_or(value.len()));
-    let findings = |text: &str| wording::findings(vocabulary, text, 0);
-    match known(first) {
-        Some(Status::Done) => {
-            Some(wording::retraction(findings(rest)).map_or(Status::Done, |found| found.status()))
-        }
-        Some(status) => Some(status),
-        None if !indicators::is_dedicated(key) => None,
-        None if fold(value).split(' ').count() > MAX_VALUE_WORDS && key != "verdict" => None,
-        None => {
-            let found = wording::outcome(findings(&value.replace('_', " ")));
-            let found = found.filter(|found| found.signal != signals::Signal::Deed);
-            Some(found.map_or(Status::Unknown, |found| found.status()))
-        }
+    let first = fold(first);
+    // `waiting for review` goes by its first word. `done with errors` must not.
+    let by_first_word =
+        vocabulary.marker(first.split(' ').next()?).filter(|it| *it == Status::Incomplete);
+    // Under the other keys, such as `result`, answers stand too.
+    let is_dedicated = matches!(key, "status" | "verdict" | "promise");
+    let objection =
+        |text| Some(wording::weigh(vocabulary, &sentence::split(text, 0)).objection?.status);
+    match vocabulary.marker(&first) {
+        Some(Status::Done) => objection(rest).or(Some(Status::Done)),
+        None if is_dedicated => by_first_word.or(objection(value)).or(Some(Status::Unknown)),
+        None if !value.contains(' ') => by_first_word,
+        status => status,
     }
 }
 
-/// Whether what stands at `range` is promised, demanded, denied, or shown as another's output.
-pub fn is_mentioned(text: &str, range: Range<usize>) -> bool {
-    let earlier = tail(&text[..range.start], REACH);
-    let sentence_start = |text: &str| {
-        let ends = ["\n", ". ", "! ", "? ", "}", "\","].into_iter();
-        ends.filter_map(|end| Some(text.rfind(end)? + end.len())).max().unwrap_or(0)
-    };
-    let (above, mut lead) = earlier.split_at(sentence_start(earlier));
-    if !lead.contains(char::is_alphabetic) {
-        let above = above.trim_end();
-        if above.lines().next_back().is_some_and(|line| line.starts_with("$ ")) {
-            return true;
-        }
-        lead = if above.ends_with(':') { &above[sentence_start(above)..] } else { "" };
+/// Whether the words before `statement` make it a quotation, an example or a promise.
+fn is_quoted(vocabulary: &Vocabulary, prose: &str, statement: &Statement) -> bool {
+    let mut earlier = tail(prose[..statement.range.start].trim_end(), REACH);
+    // The keys of one block share its introduction.
+    while let Some((above, line)) = earlier.rsplit_once('\n')
+        && lines::field(line).is_some()
+    {
+        earlier = above.trim_end();
     }
-    let later = head(&text[range.end..], REACH).lines().next().unwrap_or_default();
-    let next_word = later.trim_start_matches([' ', '"', '`', '*']).split(' ').next();
-    let is_conditional =
-        ["if", "when", "once", "after", "only", "is", "means", "or"].map(Some).contains(&next_word);
-    is_conditional || !lead.is_empty() && signals::is_mention(lead)
+    let lead = sentence::split(earlier, 0).pop().filter(|it| it.text.contains(char::is_alphabetic));
+    let Some(lead) = lead else { return false };
+    let line = tail(&prose[..statement.range.start], REACH).rsplit('\n').next().unwrap_or_default();
+    let is_closed = lead.text.trim_end_matches(['<', '*', ' ', '"']).ends_with(['.', '!', ',']);
+    let is_run_on = line.contains(char::is_lowercase)
+        && !line.contains('=')
+        && lead.clauses.last().is_some_and(|it| it.len() > 1);
+    if !is_closed
+        && (is_run_on
+            || lead.text.trim_end_matches('*').ends_with(':')
+            || lead.text.starts_with('[') && lead.text.ends_with(']') && !line.contains(']'))
+    {
+        return lead.has("cited") || !lead.has("presented");
+    }
+    // Lines of a log, such as "Still working...", are overtaken by the last.
+    let is_prose = is_closed && !lead.text.ends_with("..");
+    let is_contradicted = statement.key == "marker"
+        && is_prose
+        && wording::weigh(vocabulary, std::slice::from_ref(&lead)).objection.is_some();
+    statement.status == Status::Done && (lead.has("cited") || is_contradicted || lead.dangles())
+}
+
+/// What speaks for the task: under one key the last statement, of those the highest and gravest, or else the wording.
+pub fn decide(
+    vocabulary: &Vocabulary,
+    masked: &Masked,
+    mut statements: Vec<Statement>,
+) -> Option<Statement> {
+    statements.sort_by_key(|it| std::cmp::Reverse(it.range.start));
+    let mut latest = BTreeMap::new();
+    let mut quoted = None;
+    for (index, statement) in statements.into_iter().enumerate() {
+        if index < MAX_WEIGHED && is_quoted(vocabulary, &masked.prose, &statement) {
+            quoted = quoted.or(Some(statement).filter(|it| it.status != Status::Done));
+        } else {
+            // The items of a list stand side by side, so a later one does not overrule an earlier.
+            let item = (statement.rank == Rank::Nested).then(|| gravity(statement.status));
+            latest.entry((statement.rank, statement.key.clone(), item)).or_insert(statement);
+        }
+    }
+    let chosen =
+        latest.into_values().max_by_key(|it| (it.rank, gravity(it.status), it.range.start));
+    match (chosen, quoted) {
+        (Some(done), quoted) if done.status == Status::Done => match quoted {
+            Some(later) if later.range.start > done.range.start => {
+                Some(Statement::inferred(Status::Unknown, &later.range))
+            }
+            _ => Some(last_word(vocabulary, masked, done)),
+        },
+        (Some(other), _) => Some(other),
+        // An objection that may be the writer's own leaves the wording's done in doubt.
+        (None, quoted) => wording::infer(vocabulary, masked)
+            .filter(|it| it.status != Status::Done || quoted.is_none()),
+    }
+}
+
+/// `done`, unless the words after it take it back. A verdict may be followed by remarks.
+fn last_word(vocabulary: &Vocabulary, masked: &Masked, done: Statement) -> Statement {
+    let from = if done.rank == Rank::Nested { 0 } else { done.range.end };
+    let mut later = wording::sentences(&masked.prose, from);
+    let cited = later.first().filter(|it| it.has("disowned")).map(|it| it.range.clone());
+    let is_cut = !later.is_empty() && masked.ending() == Ending::Cut;
+    if done.rank == Rank::Verdict {
+        later.retain(|it| it.has("denial") || !masked.prose[from..it.range.start].contains('\n'));
+    }
+    match (wording::weigh(vocabulary, &later).objection, cited) {
+        (Some(objection), _) => Statement { fields: done.fields, ..objection },
+        (None, Some(cited)) => Statement::inferred(Status::Unknown, &cited),
+        (None, None) if is_cut => Statement::inferred(Status::Incomplete, &done.range),
+        (None, None) => done,
+    }
 }

@@ -1,182 +1,235 @@
-//! Step three: what the wording suggests.
+//! Step three: what the wording suggests. Done has the burden of proof.
 //!
-//! A report opens with its outcome, goes on to describe the work, and closes with next steps or caveats.
-//! So only an opening deed counts, and words of trouble count only where they describe nothing.
-
-use std::ops::Range;
+//! A report gives its outcome at its two ends, and describes the work between them and in lists.
+//! So what is plainly open counts anywhere, and what is only doubtful counts at the ends.
 
 use llm_core::{
-    Status,
+    Basis, Obstacle, Status,
     text::{head, tail},
 };
 
 use super::{
     indicators::Vocabulary,
-    pattern::Rule,
-    signals::{self, ENGLISH, Signal},
-    words::{self, Sentence},
+    lines,
+    mask::{Ending, Masked},
+    pattern::fits,
+    sentence::{self, Sentence},
+    statement::{Statement, gravity},
 };
 
 /// How many characters are read at each end of a text. What lies between is a log or a listing.
 const REACH: usize = 8000;
-/// How many sentences, headings included, may come before the outcome.
-const OPENING: usize = 8;
-/// A sentence of at most this many words has no room to describe anything.
-const TERSE: usize = 7;
+/// How many sentences at each end give the outcome.
+const ENDS: usize = 2;
+/// A clause of at most this many words has no room to describe anything.
+const TERSE: usize = 8;
 /// The most bytes of a notice from the agent's service.
 const MAX_NOTICE: usize = 1000;
 
-/// A signal, and the sentence that gives it.
-#[derive(Clone)]
-pub struct Finding {
-    pub signal: Signal,
-    pub range: Range<usize>,
-    /// Whether it is terse, follows "but", or shares a sentence with a claim.
-    is_pointed: bool,
-}
-
-impl Finding {
-    pub fn status(&self) -> Status {
-        match self.signal {
-            Signal::Aside | Signal::Harmless => Status::Unknown,
-            Signal::Deed | Signal::Claim | Signal::WholeClaim => Status::Done,
-            Signal::Intent => Status::Incomplete,
-            Signal::Trouble(status)
-            | Signal::Setback(status)
-            | Signal::Admission(status)
-            | Signal::Denial(status) => status,
-        }
-    }
-
-    fn overrules(&self, earlier: &Self) -> bool {
-        use Signal::*;
-        match (earlier.signal, self.signal) {
-            (Deed | Claim | WholeClaim, Trouble(_)) => self.is_pointed,
-            (Deed, _) => self.signal != Deed,
-            (Claim | WholeClaim, _) => self.status() != Status::Done,
-            (Trouble(_), Trouble(_) | Deed | Claim) => !earlier.is_pointed,
-            (Intent, Trouble(_)) => false,
-            (Trouble(_) | Intent, _) => true,
-            (Setback(_), WholeClaim | Admission(_) | Denial(_)) => true,
-            // Remarks on a failure do not make it less of one.
-            (_, Admission(status) | Denial(status)) => status == Status::Failed,
-            _ => false,
-        }
-    }
-}
-
-/// Reads sentences in order.
+/// What speaks for done, and what against it.
 #[derive(Default)]
-struct Reader {
-    findings: Vec<Finding>,
-    /// How many more sentences may hold the opening deed.
-    opening_left: usize,
-    /// Whether words such as "if" or "I will print:" keep what follows from being claimed.
-    is_hedged: bool,
-    /// Whether the sentences stand under a heading of next steps.
-    is_in_next_steps: bool,
+pub struct Balance {
+    claim: Option<Statement>,
+    /// The gravest. It is unknown if it is only a doubt.
+    pub objection: Option<Statement>,
+    /// Whether something plainly failed or is left to do.
+    is_open: bool,
 }
 
-impl Reader {
-    fn add(&mut self, signal: Signal, sentence: &Sentence, is_pointed: bool) {
-        self.findings.push(Finding { signal, range: sentence.range.clone(), is_pointed });
+/// The sentences at both ends of `prose`, from byte `from` on.
+pub fn sentences(prose: &str, from: usize) -> Vec<Sentence<'_>> {
+    let (rest, mut close) = (&prose[from..], "");
+    let mut opening = head(rest, 2 * REACH);
+    if opening.len() < rest.len() {
+        (opening, close) = (head(rest, REACH), tail(rest, REACH));
     }
+    let mut sentences = sentence::split(opening, from);
+    sentences.extend(sentence::split(close, prose.len() - close.len()));
+    sentences
+}
 
-    fn sentence(&mut self, vocabulary: &Vocabulary, sentence: &Sentence) {
-        let has = |rule: &Rule| sentence.clauses.iter().any(|clause| rule.fits(&clause.words));
-        let is_built_in = !vocabulary.is_replaced;
-        if is_built_in && sentence.is_question && !sentence.is_item {
-            let is_offer = has(&ENGLISH.offer) && !has(&ENGLISH.choice);
-            let signal = if is_offer { Signal::Trouble } else { Signal::Setback };
-            self.add(signal(Status::Incomplete), sentence, false);
-        } else if is_built_in
-            && sentence.is_item
-            && self.is_in_next_steps
-            && has(&ENGLISH.remainder)
-        {
-            self.add(Signal::Setback(Status::Incomplete), sentence, false);
-        } else {
-            self.clauses(vocabulary, sentence);
-        }
-        self.opening_left = self.opening_left.saturating_sub(1);
-        self.is_hedged = sentence.is_introduction && has(&ENGLISH.hedge);
-        if !sentence.is_item {
-            self.is_in_next_steps = sentence.clauses.len() == 1 && has(&ENGLISH.next_steps);
-        }
+/// Whether the words count a share of something: "3 of 5", "two of the five", "2/7 done", "80% done".
+fn has_share(words: &[String]) -> bool {
+    let names =
+        ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    let number = |word: &str| word.parse().ok().or(names.iter().position(|name| *name == word));
+    let is_less = |part, whole| number(part).zip(number(whole)).is_some_and(|(a, b)| a < b);
+    let words: Vec<_> =
+        words.iter().map(String::as_str).filter(|it| !["the", "out"].contains(it)).collect();
+    let is_progress =
+        words.iter().any(|it| ["done", "complet", "pass"].iter().any(|stem| it.starts_with(stem)));
+    (0..words.len()).any(|at| match words[at..] {
+        [part, "of", whole, ..] => is_less(part, whole),
+        [word, "done" | "complete" | "completed", ..] if word.ends_with('%') => word != "100%",
+        [word, ..] => is_progress && word.split_once('/').is_some_and(|(a, b)| is_less(a, b)),
+        [] => false,
+    })
+}
+
+fn is_doubtful(clause: &[String]) -> bool {
+    fits("doubt", clause)
+        || clause.len() <= TERSE && fits("trouble", clause) && !fits("claim", clause)
+}
+
+/// What `sentence` holds against done. Doubts count only if it `gives_outcome`.
+fn objection(vocabulary: &Vocabulary, sentence: &Sentence, gives_outcome: bool) -> Option<Status> {
+    if lines::field(sentence.text).is_some_and(|(_, value)| matches!(value, "none" | "0")) {
+        return None;
     }
+    let mut found = Vec::new();
+    let mut is_aside = false;
+    for clause in &sentence.clauses {
+        is_aside =
+            is_aside && clause.first().is_none_or(|word| word != "but") || fits("aside", clause);
+        found.push(match (vocabulary.phrase_in(clause), fits("negation", clause)) {
+            (Some(Status::Done), true) => Status::Incomplete,
+            (Some(status), false) => status,
+            _ if vocabulary.is_replaced => continue,
+            _ if fits("denial", clause) => Status::Incomplete,
+            _ if is_aside => continue,
+            _ if fits("failed", clause) && !sentence.is_item => Status::Failed,
+            _ if sentence.text.contains("[ ]") || has_share(clause) => Status::Incomplete,
+            _ if fits("open", clause) => Status::Incomplete,
+            _ if fits("failed", clause) || gives_outcome && is_doubtful(clause) => Status::Unknown,
+            _ => continue,
+        });
+    }
+    if sentence.text.trim_end_matches('*').ends_with('?') && !is_aside && !sentence.is_item {
+        found.push(Status::Incomplete);
+    }
+    found.into_iter().filter(|it| *it != Status::Done).max_by_key(|it| gravity(*it))
+}
 
-    fn clauses(&mut self, vocabulary: &Vocabulary, sentence: &Sentence) {
-        let words = sentence.clauses.iter().flat_map(|clause| &clause.words);
-        let is_terse = words.filter(|word| *word != ":").count() <= TERSE;
-        let mut is_aside = false;
-        let mut follows_claim = false;
-        for (index, clause) in sentence.clauses.iter().enumerate() {
-            let has_own_word = clause.words.iter().any(|word| word.starts_with('<'));
-            let signal =
-                signals::of(&clause.words).filter(|_| has_own_word || !vocabulary.is_replaced);
-            is_aside = is_aside && !clause.is_contrast || signal == Some(Signal::Aside);
-            // A lone word after a label, as in "fetch: done", is said of that label.
-            let is_labelled = index > 0 && clause.words.len() == 1;
-            let counted = signal.filter(|signal| match signal {
-                Signal::Denial(_) => true,
-                _ if is_aside => false,
-                Signal::Aside | Signal::Harmless => false,
-                Signal::Admission(_) => true,
-                Signal::Deed => !self.is_hedged && self.opening_left > 0,
-                Signal::Claim | Signal::WholeClaim => {
-                    !(self.is_hedged || sentence.is_item || is_labelled)
-                }
-                _ => !sentence.is_item,
+/// The claim of `sentence`. It is implied unless it is of the whole task.
+fn claim(vocabulary: &Vocabulary, sentence: &Sentence) -> Option<Statement> {
+    if sentence.has("premise") {
+        return None;
+    }
+    for (index, clause) in sentence.clauses.iter().enumerate() {
+        let is_own = vocabulary.phrase_in(clause) == Some(Status::Done) && !fits("hedge", clause);
+        // A lone word after a label, as in "fetch: done", is said of that label.
+        let is_read = !vocabulary.is_replaced && (index == 0 || clause.len() > 1);
+        let is_whole = is_own || is_read && !sentence.is_item && fits("whole", clause);
+        if is_whole || is_read && fits("claim", clause) {
+            return Some(Statement {
+                is_implied: !is_whole,
+                ..Statement::inferred(Status::Done, &sentence.range)
             });
-            if let Some(signal) = counted {
-                self.add(signal, sentence, is_terse || clause.is_contrast || follows_claim);
-                follows_claim = matches!(signal, Signal::Claim | Signal::WholeClaim);
-                if signal == Signal::Deed {
-                    self.opening_left = 0;
-                }
+        } else if fits("hedge", clause) {
+            break;
+        }
+    }
+    None
+}
+
+pub fn weigh(vocabulary: &Vocabulary, sentences: &[Sentence]) -> Balance {
+    let mut balance = Balance::default();
+    let mut is_in_steps = false;
+    let prose_count = sentences.iter().filter(|it| !it.is_item).count();
+    let mut place = 0;
+    let mut intent = None;
+    for sentence in sentences {
+        place += usize::from(!sentence.is_item);
+        let gives_outcome = !sentence.is_item && (place <= ENDS || place + ENDS > prose_count);
+        let is_heading = sentence.clauses.first().is_some_and(|it| fits("steps", it));
+        is_in_steps = is_heading && !sentence.has("aside") || is_in_steps && sentence.is_item;
+        let steps = sentence.clauses.get(usize::from(is_heading)..).unwrap_or_default();
+        let against = if is_in_steps && !vocabulary.is_replaced {
+            let is_required = steps.iter().any(|it| fits("required", it));
+            let is_handed_over = steps.is_empty()
+                || sentence.has("condition")
+                || steps.concat().len() <= 2 * TERSE && steps.iter().any(|it| fits("handover", it));
+            if is_required {
+                Some(Status::Incomplete)
+            } else {
+                (!is_handed_over).then_some(Status::Unknown)
             }
-            self.is_hedged |= ENGLISH.hedge.fits(&clause.words);
+        } else {
+            objection(
+                vocabulary,
+                sentence,
+                gives_outcome && !fits("optional steps", &sentence.clauses.concat()),
+            )
+        };
+        if let Some(status) = against {
+            balance.is_open |= status != Status::Unknown;
+            if balance.objection.as_ref().is_none_or(|it| gravity(status) > gravity(it.status)) {
+                balance.objection = Some(Statement::inferred(status, &sentence.range));
+            }
+        }
+        if !sentence.is_item
+            && sentence.has("intent")
+            && !sentence.has("aside")
+            && !vocabulary.is_replaced
+        {
+            intent = Some(Statement::inferred(Status::Incomplete, &sentence.range));
+        } else if let Some(claim) = claim(vocabulary, sentence) {
+            if !claim.is_implied || sentence.has("own deed") {
+                intent = None;
+            }
+            if balance.claim.as_ref().is_none_or(|it| it.is_implied && !claim.is_implied) {
+                balance.claim = Some(claim);
+            }
         }
     }
+    if !balance.is_open && intent.is_some() {
+        (balance.objection, balance.is_open) = (intent, true);
+    }
+    balance
 }
 
-/// The signals in `prose` from byte `from` on, in order.
-pub fn findings(vocabulary: &Vocabulary, prose: &str, from: usize) -> Vec<Finding> {
-    let opening_end = from + head(&prose[from..], REACH).len();
-    let close_start = prose.len() - tail(&prose[opening_end..], REACH).len();
-    let parts = match opening_end == close_start {
-        true => [from..prose.len(), 0..0],
-        false => [from..opening_end, close_start..prose.len()],
+/// Done only if work is claimed, nothing speaks against it, and the message ends properly.
+pub fn infer(vocabulary: &Vocabulary, masked: &Masked) -> Option<Statement> {
+    let sentences = sentences(&masked.prose, 0);
+    let Balance { claim, mut objection, is_open } = weigh(vocabulary, &sentences);
+    // An outright claim as the last word overtakes earlier doubts, but nothing that is open.
+    if let (Some(claim), Some(last)) = (&claim, sentences.last())
+        && !claim.is_implied
+        && !is_open
+        && claim.range == last.range
+    {
+        objection = weigh(vocabulary, std::slice::from_ref(last)).objection;
+    }
+    if masked.ending() == Ending::Cut && !is_open && claim.is_some() {
+        objection = Some(Statement::inferred(Status::Incomplete, &sentences.last()?.range));
+    }
+    let (Some(mut claim), None) = (claim, &objection) else {
+        return usage_limit(&masked.prose).or(objection);
     };
-    let mut reader = Reader { opening_left: OPENING, ..Reader::default() };
-    for part in parts {
-        for mut sentence in words::sentences(&prose[part.clone()], &vocabulary.phrases) {
-            sentence.range = part.start + sentence.range.start..part.start + sentence.range.end;
-            reader.sentence(vocabulary, &sentence);
-        }
+    let last = sentences.last()?;
+    let is_brief = sentences.len() <= 2 * ENDS;
+    // An outright claim needs no full stop, and nor does a short list under one.
+    let is_listed = last.is_item && is_brief;
+    let needs_no_stop =
+        !claim.is_implied && (is_listed || last.range == claim.range && last.ends_with("whole"));
+    let lead = sentences.iter().rfind(|it| it.range.end <= claim.range.start);
+    let is_quoted = lead.is_some_and(|it| it.has("cited") && !it.has("claim") || it.dangles());
+    // A brief report that closes on words that we cannot place may close on what is left to do.
+    let is_closed = sentences.iter().rfind(|it| !it.is_item).is_none_or(|it| {
+        ["whole", "claim", "aside", "closing"].iter().any(|section| it.has(section))
+    });
+    let is_unproven = claim.is_implied && is_brief && !is_closed;
+    if is_quoted || is_unproven || masked.ending() != Ending::Proper && !needs_no_stop {
+        claim.status = Status::Unknown;
     }
-    reader.findings
-}
-
-/// The finding that stands at the end.
-pub fn outcome(findings: impl IntoIterator<Item = Finding>) -> Option<Finding> {
-    findings
-        .into_iter()
-        .reduce(|standing, next| if next.overrules(&standing) { next } else { standing })
-}
-
-/// The same, after a done that stands before all of `findings`, if they take it back.
-pub fn retraction(findings: impl IntoIterator<Item = Finding>) -> Option<Finding> {
-    let done = Finding { signal: Signal::WholeClaim, range: 0..0, is_pointed: true };
-    outcome(std::iter::once(done).chain(findings)).filter(|found| found.status() != Status::Done)
+    // A doubt in the description does not undo a report, but it approves nothing.
+    claim.is_implied |=
+        !is_closed || sentences.iter().any(|it| it.has("doubt") || it.has("trouble"));
+    Some(claim)
 }
 
 /// Where `text` says that the agent's plan, quota or credit is used up, if it is such a notice.
-pub fn usage_limit(text: &str) -> Option<Range<usize>> {
+pub fn usage_limit(text: &str) -> Option<Statement> {
     let text = Some(text).filter(|text| text.trim().len() <= MAX_NOTICE)?;
-    let is_notice = |sentence: &Sentence| {
-        let at = sentence.clauses.iter().position(|clause| ENGLISH.usage_limit.fits(&clause.words));
-        at.is_some_and(|at| at == 0 || ENGLISH.error_label.fits(&sentence.clauses[at - 1].words))
+    let is_label = |clause: &[String]| {
+        clause
+            .last()
+            .is_some_and(|it| it.contains("error") || it == "message" || it.parse::<u16>().is_ok())
     };
-    words::sentences(text, &[]).into_iter().find(is_notice).map(|sentence| sentence.range)
+    let notice = sentence::split(text, 0).into_iter().find(|sentence| {
+        let at = sentence.clauses.iter().position(|clause| fits("usage limit", clause));
+        at.is_some_and(|at| at == 0 || is_label(&sentence.clauses[at - 1]))
+    })?;
+    let found = Statement::inferred(Status::Incomplete, &notice.range);
+    Some(Statement { basis: Basis::Stated, obstacle: Some(Obstacle::UsageLimit), ..found })
 }
