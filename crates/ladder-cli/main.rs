@@ -100,7 +100,7 @@ fn main() -> ExitCode {
         Command::Tune(args) => block_on(tune::run(&args)),
         Command::ToolCalls(args) => tool_calls::run(&args),
         Command::Chat(args) => block_on(chat::run(&args)),
-        Command::Status(args) => status::run(&args),
+        Command::Status(args) => block_on(status::run(&args)),
         Command::Work(args) => block_on(work::run(&args)),
         Command::AbmRefine(args) => block_on(abm::run(&args)),
         Command::Doc(args) => block_on(doc::run(&args)),

@@ -91,6 +91,7 @@ impl Show {
             Stop::Done => return output::text(&summary.text),
             Stop::Impossible => "the auditor's verdict is IMPOSSIBLE; change the task, or remove what stands in its way".into(),
             Stop::UsageLimit => format!("the {} has reached a usage limit; wait until it is lifted, and {again}", self.last_role),
+            Stop::NoVerdict => format!("the auditor broke off twice without a verdict; mend it or raise its limits, and {again}"),
             Stop::MaxCost => format!("the cost has reached --max-cost after {rounds}; raise it, and {again}"),
             Stop::UnknownCost => format!("the {}'s turn reported no cost, so --max-cost cannot hold this run; give its model a price, or limit the run with --max-rounds instead, and {again}", self.last_role),
             _ => format!("the task was not done after {rounds}; raise --max-rounds, and {again}"),

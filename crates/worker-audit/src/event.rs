@@ -124,6 +124,8 @@ pub enum Stop {
     Impossible,
     /// An agent's plan, quota or credit is used up.
     UsageLimit,
+    /// The auditor broke off twice in a row without a verdict. The work still waits for one.
+    NoVerdict,
 }
 
 /// How the loop ended.

@@ -2,6 +2,7 @@
 //!
 //! No agent has to write valid JSON: each is read by a [`CompletionDetector`](llm_core::CompletionDetector).
 //! The worker's word never ends the loop with success, and nor does an unclear verdict.
+//! Outside the loop, [`second_opinion`] asks a model about a message that the detector leaves unknown.
 //!
 //! ```
 //! use futures_util::TryStreamExt;
@@ -20,6 +21,7 @@ mod agent;
 mod error;
 mod event;
 mod log;
+mod opinion;
 mod program;
 mod progress;
 mod prompts;
@@ -33,6 +35,7 @@ pub use child_process::Program;
 pub use error::Error;
 pub use event::{Audit, CheckResult, Event, Remark, Role, Stop, Summary, Work};
 pub use log::Log;
+pub use opinion::{Opinion, second_opinion};
 pub use prompts::Prompts;
 pub use slot::check_prompt_slot;
 pub use team::Team;

@@ -106,8 +106,13 @@ impl State {
                 verdict.obstacle.filter(|obstacle| *obstacle == Obstacle::UsageLimit);
         }
         let advice = verdict::advice(&verdict, &output);
-        // After a usage limit, the review is still due.
-        if verdict.obstacle != Some(Obstacle::UsageLimit) {
+        // A program may exit with an error to refuse the work, but then it says so.
+        let is_refusal = verdict.basis == Basis::Stated
+            && verdict.run.is_none()
+            && matches!(verdict.status, Status::Failed | Status::Incomplete);
+        let has_crashed = output.fault.is_some() && !is_refusal;
+        // After a crash or a usage limit, the review is still due.
+        if !has_crashed && verdict.obstacle != Some(Obstacle::UsageLimit) {
             self.advice.clone_from(&advice);
             self.next = if verdict.status == Status::Done { Next::Done } else { Next::Work };
         }

@@ -16,6 +16,8 @@ use crate::{
 
 /// How many characters of the end of a check's output the worker hears.
 const CHECK_OUTPUT: usize = 4000;
+/// How often an auditor that breaks off is asked about the same work.
+const AUDIT_TRIES: usize = 2;
 
 /// A worker, and the checks and the auditor that judge its work.
 #[derive(derive_more::Debug)]
@@ -164,20 +166,24 @@ impl Run<'_> {
             return Ok(None);
         }
         let Some(auditor) = &self.team.auditor else { return Ok(Some(Stop::Done)) };
-        if let Some(stop) = self.stop_for_cost() {
-            return Ok(Some(stop));
-        }
         let prompt = self.team.prompts.for_auditor(self.task, &self.state.message, claim);
-        let output = self.ask(Role::Auditor, &**auditor, &prompt).await?;
-        let audit = self.state.audited(&*self.team.detector, output);
-        self.spend(audit.cost);
-        let stop = match audit.verdict.obstacle {
-            Some(Obstacle::Impossible) => Some(Stop::Impossible),
-            Some(Obstacle::UsageLimit) => Some(Stop::UsageLimit),
-            _ => None,
-        };
-        self.events.emit(Event::Audited(audit)).await;
-        Ok(stop)
+        for _ in 0..AUDIT_TRIES {
+            if let Some(stop) = self.stop_for_cost() {
+                return Ok(Some(stop));
+            }
+            let output = self.ask(Role::Auditor, &**auditor, &prompt).await?;
+            let audit = self.state.audited(&*self.team.detector, output);
+            self.spend(audit.cost);
+            let obstacle = audit.verdict.obstacle;
+            self.events.emit(Event::Audited(audit)).await;
+            match (obstacle, &self.state.next) {
+                (Some(Obstacle::Impossible), _) => return Ok(Some(Stop::Impossible)),
+                (Some(Obstacle::UsageLimit), _) => return Ok(Some(Stop::UsageLimit)),
+                (_, Next::Review(_)) => {}
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(Stop::NoVerdict))
     }
 
     async fn passes_checks(&mut self) -> Result<bool, Error> {

@@ -1,7 +1,7 @@
 //! Reading the auditor's reply.
 
 use llm_core::{
-    Basis, Completion, CompletionDetector, Method, Obstacle, Status, reasoning::after_reasoning,
+    Completion, CompletionDetector, Method, Obstacle, Status, reasoning::after_reasoning,
     text::head,
 };
 
@@ -12,14 +12,6 @@ const MAX_ADVICE: usize = 4000;
 
 const COPY: &str = "it repeats the worker's words";
 
-/// Beside any of these, "the task is complete" is no approval.
-const OBJECTIONS: [&str; 23] = [
-    "wrong", "incorrect", "inaccurate", "false", "not", "t", "missing", "lacks", "but", "however",
-    "fix", "should", "must", "needs", "fails", "instead", "redo", "mistake", "reject", "rejected",
-    "blocker", "blockers", "found",
-];
-/// After a verdict in the same sentence, these make it conditional: "LGTM, but fix the crash first".
-const CONDITIONS: [&str; 6] = ["but", "except", "once", "provided", "pending", "if"];
 /// Fields that object if they hold anything, and words of those that do so by being false.
 const FAULT_FIELDS: [&str; 4] = ["issues", "blockers", "problems", "errors"];
 const PASS_WORDS: [&str; 6] = ["pass", "passed", "passing", "correct", "approved", "valid"];
@@ -45,7 +37,7 @@ pub fn doubt(
     } else if is_impossible {
         (words(work).count() > 1 && letters(said).contains(&letters(work))).then_some(COPY)
     } else if verdict.is_implied {
-        Some("it tells of work, and gives no verdict")
+        Some("it gives no plain verdict")
     } else {
         doubt_of_done(&evidence, verdict, said, work)
     }
@@ -66,15 +58,13 @@ fn doubt_of_done(
     reply: &str,
     work: &str,
 ) -> Option<&'static str> {
-    let has = |text, wanted: &[&str]| {
-        words(text).any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
-    };
     let said = letters(evidence);
+    let is_verdict = said.starts_with("verdict");
     let whole = letters(reply);
     let workers = letters(work);
     // Anybody may say "DONE", but more words that are also the worker's may be a copy.
     let is_shared = workers.contains(&said) && words(reply).count() > 1 && words(work).count() > 1;
-    let is_forged = is_shared && has(evidence, &["verdict"]) && {
+    let is_forged = is_shared && is_verdict && {
         let opens = whole.trim_start_matches("json").starts_with(&said);
         let has_forged_line = work
             .lines()
@@ -82,37 +72,15 @@ fn doubt_of_done(
             .any(|line| line.len() > said.len() && line.contains(&said) && whole.contains(&line));
         !opens || workers.contains(&whole) || has_forged_line
     };
-    // One word, such as PASS, is the worker's only if it has a line of its own there.
-    let is_quotable = words(evidence).count() > 1 || work.lines().any(|line| letters(line) == said);
-    let is_inferred = verdict.basis == Basis::Inferred;
-    let is_wording = is_inferred && words(evidence).count() > 1;
-    let after_marker = reply.split_once(evidence).filter(|_| verdict.method == Method::PlainText);
-    let same_sentence = after_marker.and_then(|(_, rest)| rest.split(['.', '!', '\n']).next());
-    let next_word = same_sentence.and_then(|rest| words(rest).next());
     if is_forged || is_shared && whole.contains(&workers) {
         Some(COPY)
     } else if words(reply).any(|word| word == "REITERATE")
-        || next_word.is_some_and(|word| has(word, &CONDITIONS))
-        || !has(evidence, &["verdict"]) && has_objecting_field(verdict)
-        || (is_inferred || is_shared && is_quotable) && objects(reply)
+        || !is_verdict && has_objecting_field(verdict)
     {
         Some("the reply also objects")
-    } else if is_wording && has(evidence, &["review", "audit", "check", "assessment", "evaluation"])
-    {
-        Some("it is said of the review, and not of the task")
     } else {
         None
     }
-}
-
-/// Whether `reply` has an objection, other than as in "no blockers" or "found nothing".
-fn objects(reply: &str) -> bool {
-    let words: Vec<_> = words(reply).map(str::to_lowercase).collect();
-    let is_none = |at: usize| words.get(at).is_some_and(|word| word == "no" || word == "nothing");
-    (0..words.len()).any(|at| {
-        let is_denied = is_none(at.wrapping_sub(1)) || words[at] == "found" && is_none(at + 1);
-        OBJECTIONS.contains(&words[at].as_str()) && !is_denied
-    })
 }
 
 fn has_objecting_field(verdict: &Completion) -> bool {

@@ -209,3 +209,21 @@ async fn messages_come_while_the_program_runs_and_silence_ends_it() {
     let Some(Event::Worked(work)) = events.next().await else { unreachable!("no turn") };
     assert_eq!(work.output.fault.unwrap(), "it was silent for 60s, and was stopped");
 }
+
+#[tokio::test]
+async fn a_crashed_auditor_costs_no_run_of_the_worker() {
+    let mut log = String::new();
+    let worker = agent(["Relit the burner."]);
+    let crashing = Team::new(ModelAgent::new(worker.clone()), sh("exit 3"), Detector::default());
+    assert_eq!(resume(crashing, &mut log).await.stop, Stop::NoVerdict);
+    let crash = r#"{"type":"result","subtype":"error_during_execution"}"#;
+    let summary = resume(team(&worker, &Scripted::saying([crash, "APPROVE"])), &mut log).await;
+    assert_eq!((summary.stop, summary.rounds, worker.requests().len()), (Stop::Done, 1, 1));
+}
+
+#[tokio::test]
+async fn an_auditor_may_exit_with_an_error_to_refuse() {
+    let team = Team::new(sh("echo DONE"), sh("echo REITERATE; exit 1"), Detector::default());
+    let summary = run(team.with_max_rounds(2)).await;
+    assert_eq!((summary.stop, summary.rounds), (Stop::MaxRounds, 2));
+}
