@@ -102,7 +102,9 @@ impl Masked {
     pub fn ending(&self) -> Ending {
         let prose = self.prose.trim_end_matches(|c: char| c.is_whitespace() || "-*_".contains(c));
         let line = tail(prose, 1000).lines().next_back().unwrap_or_default();
-        let is_dangling = sentence::split(line, 0).last().is_some_and(sentence::Sentence::dangles);
+        let last = sentence::split(line, 0).pop();
+        let is_dangling = last.as_ref().is_some_and(sentence::Sentence::dangles);
+        let is_entry = line.contains(": ") || sentence::is_item(line);
         let closed = line.trim_end_matches([')', '"', '”', '\'', ']', '*']);
         match (self.fence_ending, closed.chars().next_back()) {
             (Some(ending), _) => ending,
@@ -112,8 +114,9 @@ impl Masked {
             _ if line.matches('`').count() % 2 == 1 => Ending::Cut,
             (_, Some('.' | '!' | '?')) if closed.contains(char::is_alphabetic) => Ending::Proper,
             // A command closes a list or a label, and an emoji or another script's full stop a sentence.
-            (_, Some('`')) if line.contains(": ") || sentence::is_item(line) => Ending::Proper,
+            (_, Some('`')) if is_entry => Ending::Proper,
             (_, Some(last)) if last > '\u{2600}' && !last.is_alphanumeric() => Ending::Proper,
+            _ if is_entry && last.is_some_and(|it| it.ends_with("result")) => Ending::Proper,
             _ if is_dangling => Ending::Cut,
             _ => Ending::Bare,
         }

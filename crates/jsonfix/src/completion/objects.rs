@@ -119,10 +119,9 @@ impl Reader<'_> {
                 Some(mut found) => {
                     // "done" may be all that is left of "done, except".
                     let is_last = !mended.value[found.range.end..].contains(char::is_alphanumeric);
-                    if is_last
-                        && found.status == Status::Done
-                        && object.matches('"').count() % 2 == 1
-                    {
+                    let is_in_word = object.matches('"').count() % 2 == 1
+                        && !object.trim_end().ends_with(['"', '}']);
+                    if is_last && is_in_word && found.status == Status::Done {
                         found.status = Status::Unknown;
                     }
                     if mended.certainty != Certainty::Exact {

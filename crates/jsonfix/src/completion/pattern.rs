@@ -1,6 +1,6 @@
 //! Patterns of words, in which `english.txt` is written.
 //!
-//! `a|b` is either word, `@name` any word of a class, and `a?` an optional one. `..` is any few words,
+//! `a|b` is either word, `@name` any word of a class, `!a` any other word, and `a?` an optional one. `..` is any few words,
 //! `#` a number, `_` a quotation, and `*ed` any word with that ending. `^` and `$` are the ends of the clause.
 //! A section fits a clause if one of its patterns does, and none of those after `unless`.
 
@@ -14,7 +14,7 @@ enum Slot {
     Start,
     End,
     Gap,
-    Word { choices: Vec<&'static str>, is_optional: bool },
+    Word { choices: Vec<&'static str>, is_optional: bool, is_negated: bool },
 }
 
 #[derive(Default)]
@@ -35,12 +35,16 @@ fn slot(text: &'static str) -> Slot {
             Some((_, lines)) => lines.flat_map(str::split_whitespace).collect(),
             None => vec![choice],
         };
-    let choices = text.trim_end_matches('?').split('|').flat_map(expand);
+    let choices = text.trim_matches(['!', '?']).split('|').flat_map(expand);
     match text {
         "^" => Slot::Start,
         "$" => Slot::End,
         ".." => Slot::Gap,
-        _ => Slot::Word { choices: choices.collect(), is_optional: text.ends_with('?') },
+        _ => Slot::Word {
+            choices: choices.collect(),
+            is_optional: text.ends_with('?'),
+            is_negated: text.starts_with('!'),
+        },
     }
 }
 
@@ -81,10 +85,10 @@ fn matches_at(slots: &[Slot], words: &[String], at: usize) -> bool {
         Slot::Start => at == 0 && rest_matches(at),
         Slot::End => at == words.len() && rest_matches(at),
         Slot::Gap => (at..=words.len().min(at + MAX_GAP)).any(rest_matches),
-        Slot::Word { choices, is_optional } => {
-            let is_here = words
-                .get(at)
-                .is_some_and(|word| choices.iter().any(|choice| is_choice(choice, word)));
+        Slot::Word { choices, is_optional, is_negated } => {
+            let is_here = words.get(at).is_some_and(|word| {
+                choices.iter().any(|choice| is_choice(choice, word)) != *is_negated
+            });
             is_here && rest_matches(at + 1) || *is_optional && rest_matches(at)
         }
     }
