@@ -11,7 +11,9 @@ mod token;
 use nom::{IResult, Input, Parser};
 pub use quote::Quote;
 pub use scalar::scalar_end;
-pub use string::{Content, escape_length, hex_digits, may_be_text, string_end, string_text};
+pub use string::{
+    Content, escape_length, hex_digits, may_be_text, plain_key_end, string_end, string_text,
+};
 pub use token::{Token, comment_end, token, with_token};
 
 use crate::scan::{self, Block};

@@ -4,7 +4,7 @@ use memchr::memchr2;
 use nom::{Parser, bytes::complete::take_while_m_n};
 
 use super::{Parsed, Quote, take_till_block};
-use crate::scan::skip_back;
+use crate::scan::{is_wordy, skip_back};
 
 /// What the text of a string holds, from the least work to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +70,15 @@ fn rough(input: &[u8], mark: u8) -> Parsed<&[u8], &[u8]> {
     let backslashes = end - skip_back(input, 0, end, |byte| byte == b'\\');
     let (taken, rest) = input.split_at(end - backslashes % 2);
     Ok((rest, taken))
+}
+
+/// Where the text of a key from `at` ends, if it is plain, ends in a word, and has `":` after it.
+#[inline(always)]
+pub fn plain_key_end(bytes: &[u8], at: usize) -> Option<usize> {
+    match ordinary(bytes.get(at..)?, b'"').ok()? {
+        ([b'"', b':', ..], name @ [.., last]) if is_wordy(*last) => Some(at + name.len()),
+        _ => None,
+    }
 }
 
 /// The position after the valid JSON string that opens at `opener`.

@@ -131,6 +131,7 @@ impl<'a> Walk<'a, '_> {
         self.mark(RepairKind::Reasoning, 0..end);
     }
 
+    #[inline(always)]
     fn take_fence(&mut self) -> bool {
         let at = self.at;
         let Some((language, length)) = marks::fence(&self.text.as_bytes()[at..]) else {

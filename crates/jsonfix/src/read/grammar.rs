@@ -16,7 +16,7 @@ use super::{
     look, oddity,
 };
 use crate::{
-    lex::{Quote, Token, scalar_end, token, with_token},
+    lex::{Quote, Token, plain_key_end, scalar_end, token, with_token},
     scan::{is_wordy, skip_space},
 };
 
@@ -211,12 +211,17 @@ impl<'a, G: Guide, S: Sink> Reader<'a, G, S> {
             return self.item(next, range);
         }
         match next {
+            Token::Quote(Quote::Double)
+                if !G::THOROUGH
+                    && let Some(end) = plain_key_end(self.text.as_bytes(), range.end) =>
+            {
+                self.plain_key(range.start, end)
+            }
             Token::Quote(Quote::Double) if self.is_doubled_quote(range.end) => {
                 self.sink.strain(cost::STRAY_QUOTE);
                 self.discard(RepairKind::StrayQuote, range);
                 Continue(())
             }
-            Token::Quote(Quote::Double) => self.open_string(Quote::Double, range, true),
             Token::Quote(quote) => self.open_other_string(quote, range, true),
             Token::Word => self.bare_key(),
             _ => self.opener_for_key(),

@@ -12,8 +12,8 @@ use crate::{
     scan::{indent_before, is_wordy},
 };
 
-/// How far back a quote's partner of another kind is looked for, in characters.
-const CURLY_REACH: usize = 80;
+/// How far back a quote's partner of another kind is looked for.
+const CURLY_REACH: usize = 120;
 
 impl Weigher<'_> {
     /// The cost of the quote that ends at `end` being text, with a partner or without.
@@ -77,10 +77,16 @@ impl Weigher<'_> {
     }
 
     fn follows_curly_opener(&self) -> bool {
-        let inside = &self.context.source.text[self.cursor.string.body..self.cursor.pos];
-        let last_quote =
-            inside.chars().rev().take(CURLY_REACH).find(|c| matches!(c, '"' | '„' | '“' | '”'));
-        self.cursor.string.quote == Quote::Double && matches!(last_quote, Some('„' | '“'))
+        let OpenString { body, quote, .. } = self.cursor.string;
+        let at = self.cursor.pos;
+        let near =
+            &self.context.source.text.as_bytes()[body.max(at.saturating_sub(CURLY_REACH))..at];
+        let is_quote =
+            |&at: &usize| matches!(near[at..], [b'"', ..] | [0xE2, 0x80, 0x9C..=0x9E, ..]);
+        let last = || memchr::memrchr2_iter(b'"', 0xE2, near).find(is_quote);
+        // These are „ and “.
+        quote == Quote::Double
+            && last().is_some_and(|at| matches!(near[at..], [0xE2, _, 0x9C | 0x9E, ..]))
     }
 
     /// The cost of passing over a quote that is followed, from `end`, by what follows a real end.

@@ -1,6 +1,6 @@
 //! Reads one broken value.
 //!
-//! One [`grammar`] does all the reading. Where the text can be read in more than one way it asks a
+//! One [`grammar`] does all the reading, of tokens that the lexer gives it. Where the text can be read in more than one way it asks a
 //! [`Guide`], and it tells a [`Sink`] what it found. [`greedy`] guides by the next few bytes and
 //! notices when that may not be enough; only then does [`search`] weigh whole readings by the
 //! table in [`cost`].

@@ -27,6 +27,8 @@ pub fn is_name(key: &str) -> bool {
 /// Whether the key at `at` has no quotes, and a key with quotes and a colon comes shortly before it.
 pub fn follows_colon(text: &str, at: usize) -> bool {
     let bytes = text.as_bytes();
-    bytes[at] != b'"'
-        && bytes[at.saturating_sub(MEMBER_REACH)..at].windows(2).any(|pair| pair == b"\":")
+    let near = &bytes[at.saturating_sub(MEMBER_REACH)..at];
+    // The value between the two keys may have a pair of quotes of its own.
+    let mut quotes = memchr::memrchr_iter(b'"', near).take(3);
+    bytes.get(at) != Some(&b'"') && quotes.any(|quote| near.get(quote + 1) == Some(&b':'))
 }

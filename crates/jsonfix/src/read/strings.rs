@@ -36,7 +36,16 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         }
     }
 
-    /// A string in other quotes than JSON's.
+    /// A key between the quotes at `start` and `end`, which the fast guide would not think twice about.
+    #[inline(always)]
+    pub(super) fn plain_key(&mut self, start: usize, end: usize) -> Flow {
+        let body = start + 1;
+        self.cursor.string = OpenString { start, body, is_key: true, ..OpenString::default() };
+        self.sink.body(body..end, Quote::Double, Content::Plain);
+        self.end_key(body..end, end + 1)
+    }
+
+    /// Any string, out of the main loop.
     #[inline(never)]
     pub(super) fn open_other_string(
         &mut self,
@@ -45,7 +54,8 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         is_key: bool,
     ) -> Flow {
         match quote {
-            // The commonest gets a copy of its own, in which the compiler knows the quote.
+            // The commonest get copies of their own, in which the compiler knows the quote.
+            Quote::Double => self.open_string(Quote::Double, range, is_key),
             Quote::Single => self.open_string(Quote::Single, range, is_key),
             _ => self.open_string(quote, range, is_key),
         }
