@@ -38,13 +38,15 @@ fn a_parameter_that_is_refused_in_any_wording_is_left_out() {
                 Response::error(400, "invalid temperature: only 1 is allowed for this model"),
             ),
         ),
-        (" --seed 1", picky(|body| body.get("seed").is_some(), extra("seed"))),
         (" --stream", picky(|body| body.get("stream_options").is_some(), extra("stream_options"))),
         ("", picky(|body| body["max_tokens"] != 3395, Response::error(402, credit))),
     ] {
         let ran = Shell::openrouter(&server).run(&format!("{ASK}{flags}"), "");
         assert_eq!((ran.code, server.requests().len()), (0, 2), "{}", ran.err);
     }
+    // But not one that the user chose.
+    let server = picky(|body| body.get("seed").is_some(), extra("seed"));
+    Shell::openrouter(&server).run(&format!("{ASK} --seed 1"), "").fails(1, "seed");
 }
 
 #[test]

@@ -148,6 +148,7 @@ impl<'p, 'a> Poll<'p, 'a> {
         let mut request = open.request.clone();
         request.model = Some(self.backend.id.clone());
         request.seed = Some(i64::from(planned.seed) + open.sent as i64);
+        request.optional.push("seed");
         Some((job, open.sent, request))
     }
 

@@ -32,15 +32,13 @@ test("every repair case, whole and one UTF-16 unit at a time", () => {
   }
 });
 
-for (const [name, mostMissed] of [["completion.jsonl", 0], ["agent-messages.jsonl", 0], ["reports.jsonl", 120]]) {
-  test(`no case of ${name} is a false done, and few are missed`, () => {
-    const missed = cases(name).filter(({ input, expect }) => {
+for (const name of ["completion.jsonl", "agent-messages.jsonl", "reports.jsonl"]) {
+  test(`every case of ${name} is read rightly`, () => {
+    for (const { input, expect } of cases(name)) {
       const { status, evidence } = core.status(input);
-      assert.ok(status !== "done" || expect === "done", input);
+      assert.ok(expect === "not done" ? status !== "done" : status === expect, input);
       if (evidence) assert.equal(input.slice(evidence.start, evidence.end), evidence.text);
-      return expect !== status && expect !== "not done";
-    });
-    assert.ok(missed.length <= mostMissed, JSON.stringify(missed));
+    }
   });
 }
 

@@ -43,19 +43,13 @@ def test_a_repair_case(case):
     assert parser.finish()[1] == report
 
 
-@pytest.mark.parametrize(
-    ("name", "most_missed"), [("completion.jsonl", 0), ("agent-messages.jsonl", 0), ("reports.jsonl", 120)]
-)
-def test_no_status_case_is_a_false_done_and_few_are_missed(name, most_missed):
-    missed = []
+@pytest.mark.parametrize("name", ["completion.jsonl", "agent-messages.jsonl", "reports.jsonl"])
+def test_every_status_case_is_read_rightly(name):
     for case in cases(name):
         found = jsonfix.status(case["input"])
-        assert found.status != "done" or case["expect"] == "done", case
+        assert found.status != "done" if case["expect"] == "not done" else found.status == case["expect"], case
         if found.evidence:
             assert case["input"][found.evidence.start : found.evidence.end] == found.evidence.text
-        if case["expect"] not in (found.status, "not done"):
-            missed.append(case)
-    assert len(missed) <= most_missed, missed
 
 
 def test_the_examples_in_the_manual_print_what_it_says():

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use llm_core::{
     ChatError, ChatRequest, Feature, Json, REASONING_FIELDS, ResponseFormat, Role, ToolCall,
 };
-use tracing::warn;
 
 use crate::system;
 
@@ -71,7 +70,7 @@ impl Parameter {
     pub fn remove(&self, request: &mut ChatRequest) {
         let is_optional = request.optional.contains(&self.name.as_str());
         match (self.name.as_str(), &self.value) {
-            ("seed", _) => request.seed = None,
+            ("seed", _) if is_optional => request.seed = None,
             ("stream_options", _) => request.without_stream_usage = true,
             ("temperature", _) if is_optional => request.temperature = None,
             ("top_p", _) if is_optional => request.top_p = None,
@@ -221,9 +220,6 @@ impl Quirks {
 
     pub fn add_parameter(&mut self, parameter: Parameter) {
         if !self.parameters.contains(&parameter) {
-            if parameter.name == "seed" {
-                warn!("the server takes no seed, so its answers cannot be repeated");
-            }
             self.parameters.push(parameter);
         }
     }

@@ -66,6 +66,7 @@ pub fn parameter(complaint: &Complaint, request: &ChatRequest) -> Option<&'stati
     let is_sent = |name: &&str| match *name {
         "temperature" => request.temperature.is_some(),
         "top_p" => request.top_p.is_some(),
+        "seed" => request.seed.is_some(),
         name => request.extra.contains_key(name),
     };
     let is_in_history = |name: &&str| {
@@ -73,10 +74,10 @@ pub fn parameter(complaint: &Complaint, request: &ChatRequest) -> Option<&'stati
             && request.messages.iter().any(|turn| turn.extra.contains_key(*name))
     };
     let always =
-        [request.seed.map(|_| "seed"), (!request.without_stream_usage).then_some("stream_options")];
+        (!request.without_stream_usage).then_some("stream_options");
     let optional = request.optional.iter().copied().filter(is_sent);
     let mut names = optional
-        .chain(always.into_iter().flatten())
+        .chain(always)
         .chain(REASONING_FIELDS.into_iter().filter(is_in_history));
     names.find(|name| complaint.names(name, request.model.as_deref()))
 }
