@@ -23,7 +23,7 @@ pub const ALLOWANCE_PER_BYTE: usize = 15;
 /// They keep any reply from taking much longer than its length suggests.
 pub const NARROW_BEAM: Cost = 30;
 pub const NARROW_WIDTH: usize = 3;
-pub const NARROW_WIDTH_FROM: usize = 3;
+pub const NARROW_WIDTH_FROM: usize = 5;
 /// How far on each side of a place in doubt every reading of a quote is tried.
 pub const DOUBT_MARGIN: usize = 48;
 /// Outside the doubt, readings pause about once in this many bytes, so that they meet.

@@ -71,9 +71,10 @@ impl Weigher<'_> {
     /// Whether a sentence's length of words stands between the last quote and the cursor.
     pub(super) fn follows_sentence(&self) -> bool {
         let inside = &self.context.source.text.as_bytes()[self.cursor.string.body..self.cursor.pos];
+        let is_quote = |&byte: &u8| byte == b'"' || byte == self.cursor.string.quote.first_byte();
         let last = inside.last_chunk::<{ cost::SPEECH_LENGTH }>();
         self.tally.brackets == 0
-            && last.is_some_and(|last| !last.contains(&b'"') && last.contains(&b' '))
+            && last.is_some_and(|last| last.contains(&b' ') && !last.iter().any(is_quote))
     }
 
     fn follows_curly_opener(&self) -> bool {
