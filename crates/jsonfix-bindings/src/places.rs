@@ -54,9 +54,14 @@ impl<'a> Places<'a> {
     /// Three numbers for each repair: its place in [`repair_kinds`](crate::repair_kinds), its start
     /// and its end. Numbers cross to the caller far faster than objects, which few callers look at.
     pub fn pack(&self, repairs: &[Repair]) -> Vec<usize> {
-        let numbers = |repair: &Repair| {
-            [repair.kind as usize, self.index(repair.start), self.index(repair.end)]
-        };
-        repairs.iter().flat_map(numbers).collect()
+        let mut numbers = Vec::with_capacity(3 * repairs.len());
+        for repair in repairs {
+            numbers.extend([
+                repair.kind as usize,
+                self.index(repair.start),
+                self.index(repair.end),
+            ]);
+        }
+        numbers
     }
 }

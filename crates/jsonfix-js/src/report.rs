@@ -24,11 +24,18 @@ impl Report {
     ) -> Self {
         let Repaired { value, certainty, ending, repairs, warnings, .. } = repaired;
         let value = value.into();
-        let has_places = !repairs.is_empty() || !warnings.is_empty();
-        let places = Language::JavaScript.places(if has_places { source } else { "" });
-        let head = [certainty as usize, ending as usize, repairs.len()];
+        let places = Language::JavaScript.places(source);
+        // JavaScript can slice its own string far sooner than it can decode ours.
+        let (text, [start, end]) = match value {
+            Cow::Borrowed(part) => {
+                let start = part.as_ptr().addr() - source.as_ptr().addr();
+                (None, [start, start + part.len()].map(|byte| places.index(byte)))
+            }
+            Cow::Owned(json) => (Some(json), [0, 0]),
+        };
+        let head = [certainty as usize, ending as usize, start, end, repairs.len()];
         Self {
-            text: (!std::ptr::eq(&*value, source)).then(|| value.into_owned()),
+            text,
             numbers: [&head[..], &places.pack(&repairs), &places.pack(&warnings)].concat(),
             refusal,
             events,
@@ -38,13 +45,14 @@ impl Report {
 
 #[wasm_bindgen]
 impl Report {
-    /// The JSON, unless that is the input itself.
+    /// The JSON, unless that is a part of the input.
     #[wasm_bindgen(js_name = takeText)]
     pub fn take_text(&mut self) -> Option<String> {
         self.text.take()
     }
 
-    /// The certainty, the ending and the count of repairs; then the kind, start and end of each
+    /// The certainty, the ending, the start and end of that part, and the count of repairs;
+    /// then the kind, start and end of each
     /// repair and each warning. Each call across costs more than a short repair, so they go as one.
     #[wasm_bindgen(js_name = takeNumbers)]
     pub fn take_numbers(&mut self) -> Vec<usize> {

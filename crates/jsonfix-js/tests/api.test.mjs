@@ -55,6 +55,10 @@ test("places are indices of the string", () => {
   assert.deepEqual(found.slice(-3), [["unquoted_key", "név"], ["quote_style", "'😀'"], ["trailing_comma", ","]]);
 });
 
+test("a value that needs no change is cut from the caller's own string", () => {
+  assert.equal(repair('😀 é:\n```json\n{"a": "😀"}\n```').text, '{"a": "😀"}');
+});
+
 test("a meant backslash is kept, unless escapes are literal", () => {
   const text = String.raw`["😀 \frac{1}{2}", "one\ntwo"]`;
   assert.deepEqual(loads(text), ["😀 \\frac{1}{2}", "one\ntwo"]);

@@ -22,8 +22,8 @@ export type Kinds = readonly (readonly [string, string])[];
 
 const CERTAINTIES = ["exact", "sure", "guess"] as const;
 const ENDINGS = ["complete", "unclosed", "cut"] as const;
-/** The numbers before those of the repairs: the certainty, the ending and the count of repairs. */
-const HEAD = 3;
+/** The numbers before those of the repairs: certainty, ending, the text's start and end, and their count. */
+const HEAD = 5;
 
 function unpack(numbers: Uint32Array, kinds: Kinds): Repair[] {
   const repairs: Repair[] = [];
@@ -60,15 +60,15 @@ export class LazyReport implements Report {
   #warnings: Repair[] | undefined;
 
   constructor(native: core.Report, source: string, kinds: Kinds) {
-    this.text = native.takeText() ?? source;
     this.#numbers = native.takeNumbers();
+    this.text = native.takeText() ?? source.slice(this.#numbers[2], this.#numbers[3]);
     this.certainty = CERTAINTIES[this.#numbers[0] as number] as Certainty;
     this.ending = ENDINGS[this.#numbers[1] as number] as Ending;
     this.#kinds = kinds;
   }
 
   get #repairsEnd(): number {
-    return HEAD + 3 * (this.#numbers[2] as number);
+    return HEAD + 3 * (this.#numbers[4] as number);
   }
 
   get value(): Value {
