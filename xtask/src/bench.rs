@@ -94,7 +94,7 @@ async fn ratios(filter: Option<&str>) -> Result<()> {
         let fastest_peer =
             ["jsonrepair-rs", "llm_json"].into_iter().filter_map(time).reduce(f64::min);
         let ratios = [
-            ("fastest right peer ÷ jsonfix", fastest_peer, time("jsonfix"), 3.0..=f64::MAX),
+            ("fastest right peer ÷ jsonfix", fastest_peer, time("jsonfix"), 4.0..=f64::MAX),
             ("jsonfix ÷ serde_json", time("jsonfix"), time("serde_json"), 0.0..=1.5),
             (
                 "to `Value` ÷ serde_json on the twin",
