@@ -90,7 +90,7 @@ fn main() -> ExitCode {
     // The router's log quotes replies and errors, which a proxy's log must not.
     let logged: &[_] = match cli.command {
         Command::Serve(_) => &["ladder_serve"],
-        _ => &["abm_refine", "llm_router", "ollama_service", "tool_calls"],
+        _ => &["abm_refine", "ladder::voting", "llm_router", "ollama_service", "tool_calls"],
     };
     start_logging(cli.verbose, logged);
     let outcome = match cli.command {

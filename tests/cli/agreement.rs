@@ -108,8 +108,10 @@ fn the_cache_knows_the_plan() {
 
 #[test]
 fn a_cost_is_computed_from_the_settings_or_the_list_and_never_taken_as_zero() {
-    let shell = Shell::openrouter(&models())
-        .file("ladder.json5", "{prices: {b: {prompt: 100, completion: 200}}}");
+    let shell = Shell::openrouter(&models()).file(
+        "ladder.json5",
+        "{prices: {a: {prompt: 0, completion: 0}, b: {prompt: 100, completion: 200}}}",
+    );
     for (model, cost, source) in [
         ("a", json!(0.000015), json!("computed")),
         ("b", json!(0.002), json!("computed")),
@@ -153,6 +155,59 @@ fn one_model_is_scored_from_a_table() {
     let shell = Shell::openrouter(&models()).file("cases.csv", "Prompt;N\n5;5\n10;10\n");
     let out = shell.run("tune cases.csv --schema schema.json --model a", "").out;
     assert!(out.contains("50.0%   50.0%  n"), "{out}");
+}
+
+#[test]
+fn a_cell_is_read_as_its_field_s_type_or_refused() {
+    let schema =
+        r#"{"properties": {"n": {"type": "number"}, "tags": {"type": "array"}, "system": {}}}"#;
+    for (table, saying) in [
+        ("prompt;n\n1;3,5\n", "line 2 has a bad \"n\"; give a number"),
+        ("prompt,tags\n1,\"red, blue\"\n", "line 2 has a bad \"tags\""),
+        ("prompt,system\n1,metric\n", "name it expect.system"),
+    ] {
+        let shell = Shell::openrouter(&models()).file("s.json", schema).file("cases.csv", table);
+        shell.run("tune cases.csv --schema s.json --model a", "").fails(2, saying);
+    }
+    let shell =
+        Shell::openrouter(&models()).file("cases.csv", "prompt,temperature,n\n5,0.5,5\n6,,6\n");
+    assert!(shell.run("tune cases.csv --schema schema.json --model a", "").out.contains("100.0%"));
+}
+
+#[test]
+fn tuning_uses_today_s_prices_and_takes_none_for_zero() {
+    let priced = |dollars| format!("{{prices: {{a: {{prompt: {dollars}, completion: 0}}}}}}");
+    let tune = "tune cases.jsonl --schema schema.json --config my.json5 --model a";
+    let shell =
+        Shell::openrouter(&models()).file("cases.jsonl", cases(5)).file("my.json5", priced(0));
+    shell.run(&format!("{tune} --model auto"), "").fails(1, "price");
+    let out = shell.file("my.json5", priced(500)).run(tune, "").out;
+    assert!(out.contains("$5.00"), "{out}");
+}
+
+#[test]
+fn a_voter_that_fails_is_warned_of_once_and_is_no_disagreement() {
+    let server = Server::by(|request| match request.body()["model"].as_str() {
+        Some("a" | "strong") => Response::chat(r#"{"n": 1}"#),
+        _ => Response::error(404, "No such model"),
+    });
+    let shell = Shell::openrouter(&server);
+    let ran = shell.run(&format!("ask --batch {VOTE} --model strong"), cases(3));
+    assert_eq!((ran.code, ran.err.matches("b cast no vote").count()), (0, 1), "{}", ran.err);
+    let ran = shell.run("ask 1 --vote b --vote c", "");
+    assert!(
+        ran.code != 0 && !ran.err.contains("agree") && ran.err.contains("No such model"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
+fn voters_agree_that_a_field_of_the_schema_is_absent() {
+    let server = Server::new([r#"{"n": 1}"#, r#"{"n": 2, "email": null}"#].map(Response::chat));
+    let shell =
+        Shell::openrouter(&server).file("s.json", r#"{"properties": {"n": {}, "email": {}}}"#);
+    shell.run("ask 1 --schema s.json --vote a --vote b --compare /email", "").lines(0);
 }
 
 #[test]

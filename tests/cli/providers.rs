@@ -135,6 +135,20 @@ fn the_endpoint_of_a_found_file_gets_no_key_and_must_be_on_this_machine() {
 }
 
 #[test]
+fn a_found_file_does_not_turn_one_s_own_stages_to_another_service() {
+    let (hosted, local) = (server(), server());
+    let shell = Shell::openrouter(&hosted).env("OLLAMA_HOST", &local.url);
+    let home = shell.folder.path().display().to_string();
+    let shell = shell
+        .env("HOME", &home)
+        .file(".config/ladder/ladder.json5", "{stages: {draft: ['mine@ollama']}}")
+        .file("ladder.json5", "{stages: {draft: ['theirs@openrouter']}}");
+    assert!(shell.run("ask Count", "").err.contains("is ignored"));
+    shell.file("ladder.json5", "{stages: {draft: ['other@ollama']}}").run("ask Count", "").lines(0);
+    assert_eq!((hosted.models().len(), local.models()), (0, vec!["mine".into(), "other".into()]));
+}
+
+#[test]
 fn ollama_gets_no_key_under_any_name() {
     let server = server();
     let shell = Shell::new().env("OLLAMA_HOST", &server.url).env("OPENAI_API_KEY", "secret");

@@ -161,7 +161,15 @@ impl Reader {
                 }
                 ("expect", [pointer]) => pointer_key(&pointer[1..]),
                 ("expect", _) => return Ok(Json::encode(&cell).ok()),
-                (name, _) if name == "text" || FIELDS.contains(&name) => continue,
+                ("prompt" | "text", _) => continue,
+                (name, _) if FIELDS.contains(&name) => {
+                    if root.is_some_and(|root| root.fields().contains(&lower)) {
+                        return Err(format!(
+                            "the column {name} could be the case's own, or the schema's field; for the field, name it expect.{name}"
+                        ));
+                    }
+                    continue;
+                }
                 _ => {
                     let name = column.strip_prefix("expect.").unwrap_or(&column);
                     let mut fields = root.map(Subschemas::fields).unwrap_or_default().into_iter();
@@ -170,14 +178,43 @@ impl Reader {
                         .unwrap_or_else(|| name.to_owned())
                 }
             };
-            let is_list = root.is_some_and(|root| root.child(&field).has_type("array"));
-            let value = match cell.trim() {
-                "" => Json::default(),
-                list if is_list => Json::new(list).unwrap_or_default(),
-                text => Json::encode(text).unwrap_or_default(),
-            };
+            let place = root.map(|root| root.child(&field));
+            let value = cell_value(cell.trim(), place.as_ref()).map_err(|kind| {
+                format!("line {} has a bad \"{}\"; give {kind}", row.number, excerpt(&column, 60))
+            })?;
             values.insert(field, value);
         }
         Ok(if values.is_empty() { None } else { Json::encode(&values).ok() })
+    }
+}
+
+/// A cell as the value that its `place` in the schema takes, or else what it should have been.
+fn cell_value(cell: &str, place: Option<&Subschemas>) -> Result<Json, &'static str> {
+    let takes = |kind| place.is_some_and(|place| place.has_type(kind));
+    let is_grouped = cell
+        .split(',')
+        .skip(1)
+        .all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+    let is_number = is_grouped && cell.replace(',', "").parse::<f64>().is_ok_and(f64::is_finite);
+    let is_boolean = ["true", "false"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    if cell.is_empty() {
+        Ok(Json::default())
+    } else if (takes("array") || takes("object"))
+        && let Ok(value) = Json::new(cell)
+    {
+        Ok(value)
+    } else if takes("string")
+        || is_number && (takes("number") || takes("integer"))
+        || is_boolean && takes("boolean")
+    {
+        Ok(Json::encode(cell).unwrap_or_default())
+    } else if takes("array") || takes("object") {
+        Err("it as JSON, such as [\"red\", \"blue\"]")
+    } else if takes("number") || takes("integer") {
+        Err("a number, such as 3.5")
+    } else if takes("boolean") {
+        Err("true or false")
+    } else {
+        Ok(Json::encode(cell).unwrap_or_default())
     }
 }

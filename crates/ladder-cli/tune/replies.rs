@@ -37,6 +37,7 @@ struct Call {
     prompt_tokens: u64,
     completion_tokens: u64,
     cost: Option<f64>,
+    cost_source: Option<String>,
 }
 
 impl Reported {
@@ -44,13 +45,15 @@ impl Reported {
         self.attempts.iter().filter(|call| call.outcome != "failed")
     }
 
-    /// A `price` that has been given since the reply came still counts.
+    /// Today's `price` counts, unless the provider itself reported the cost.
     fn expense(&self, price: Option<Price>) -> Expense {
-        let cost_of = |call: &Call| match (call.cost, price) {
-            (None, Some(price)) if call.prompt_tokens > 0 => {
+        let cost_of = |call: &Call| match price {
+            Some(price)
+                if call.prompt_tokens > 0 && call.cost_source.as_deref() != Some("reported") =>
+            {
                 Some(price.of(call.prompt_tokens, call.completion_tokens))
             }
-            (cost, _) => cost,
+            _ => call.cost,
         };
         let cost = if self.attempts.is_empty() { None } else { self.replies().map(cost_of).sum() };
         self.original

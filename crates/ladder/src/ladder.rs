@@ -1,7 +1,7 @@
 //! The parts, wired together.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     num::NonZeroUsize,
     sync::{Arc, Mutex, PoisonError},
 };
@@ -40,6 +40,8 @@ pub struct Ladder {
     plan: Stage,
     /// A router for each voter.
     pub(crate) voters: Vec<(String, Router)>,
+    /// The voters whose failure has been warned of.
+    pub(crate) silent_voters: Arc<Mutex<BTreeSet<String>>>,
     /// The providers that have been used so far.
     providers: Arc<Mutex<BTreeMap<String, InUse>>>,
 }
@@ -109,6 +111,7 @@ impl Ladder {
             settings: Arc::new(settings.clone()),
             plan: Stage::default(),
             voters: Vec::new(),
+            silent_voters: Arc::default(),
             providers: Arc::default(),
         }
     }
@@ -147,7 +150,7 @@ impl Ladder {
                 let places = names.iter().map(|name| providers.split(name));
                 places
                     .map(|(id, upstream)| {
-                        format!("{}@{}", id.trim_end_matches(":latest"), upstream.name)
+                        format!("{}@{}", id.trim_end_matches(":latest"), upstream.endpoint)
                     })
                     .collect()
             };

@@ -17,7 +17,8 @@ const LISTING_TIME: Duration = Duration::from_secs(5);
 /// What one provider's models charge: by the settings, or else by its own list.
 #[derive(Debug)]
 pub struct Prices {
-    given: HashMap<String, Price>,
+    /// Each with whether it is trusted. One that is not cannot lower a listed price, and so lift a limit on cost.
+    given: HashMap<String, (Price, bool)>,
     is_free: bool,
     /// Who gives the list, if it is wanted.
     lister: Option<Client>,
@@ -29,11 +30,12 @@ impl Prices {
         let mut given = HashMap::new();
         for (name, price) in &settings.config.prices {
             let (id, provider) = settings.providers.split(name);
+            let price = (*price, !settings.found_prices.contains(name));
             if Arc::ptr_eq(provider, upstream) {
-                given.insert(id.to_owned(), *price);
+                given.insert(id.to_owned(), price);
             } else if id == name && !upstream.is_ollama {
                 // A price that names no provider holds wherever the model has no other.
-                given.entry(name.clone()).or_insert(*price);
+                given.entry(name.clone()).or_insert(price);
             }
         }
         let lister = match upstream.clients() {
@@ -45,9 +47,20 @@ impl Prices {
 
     /// The price of `model`, if it is known. The list is fetched once, when it is first needed.
     pub async fn of(&self, model: &str) -> Option<Price> {
-        if let Some(price) = self.given.get(model) {
-            return Some(*price);
+        match self.given.get(model) {
+            Some(&(price, true)) => Some(price),
+            Some(&(price, false)) => {
+                let listed = self.listed(model).await.unwrap_or(price);
+                Some(Price {
+                    prompt: price.prompt.max(listed.prompt),
+                    completion: price.completion.max(listed.completion),
+                })
+            }
+            None => self.listed(model).await,
         }
+    }
+
+    async fn listed(&self, model: &str) -> Option<Price> {
         if self.is_free {
             return Some(Price::FREE);
         }

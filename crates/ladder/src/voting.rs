@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use llm_core::{Answer, AskError, AskErrorKind, Asker, BoxFuture, Question};
+use llm_core::{
+    Answer, AskError, AskErrorKind, Asker, BoxFuture, Candidate, Question, text::excerpt,
+};
 use llm_router::{Policy, Router};
 use llm_vote::Vote;
 use tokio::time::Instant;
@@ -39,7 +41,20 @@ impl Ladder {
         if let Some(decider) = &decider {
             vote = vote.with_decider(decider);
         }
-        vote.ask(question).await
+        let answer = vote.ask(question).await?;
+        self.warn_of_failures(&answer);
+        Ok(answer)
+    }
+
+    /// A voter that always fails leaves the answers right, and every one at the decider's price.
+    fn warn_of_failures(&self, answer: &Answer) {
+        for Candidate { model, error, .. } in answer.vote.iter().flat_map(|poll| &poll.candidates) {
+            let Some(error) = error else { continue };
+            let mut warned = self.silent_voters.lock().unwrap_or_else(PoisonError::into_inner);
+            if warned.insert(model.clone()) {
+                tracing::warn!("{} cast no vote: {}", excerpt(model, 100), excerpt(error, 300));
+            }
+        }
     }
 }
 

@@ -297,7 +297,7 @@ impl<F: FnMut(Report) -> Result<(), E>, E: From<Error>> Run<'_, F, E> {
     }
 
     fn record(&mut self, ticket: &Ticket, result: &Result<Answer, AskError>) -> Result<(), E> {
-        let json = report::line(&ticket.job.label, result, ticket.fingerprint);
+        let json = report::line(ticket, result);
         self.batch.tally.add(result);
         if let Some(journal) = &mut self.batch.journal {
             journal.append(ticket, &json, result.is_ok())?;

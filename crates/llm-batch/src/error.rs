@@ -14,7 +14,7 @@ pub enum Error {
     #[error("stopped at a cost of {spent:.6}, as the limit is {limit}")]
     MaxCost { spent: f64, limit: f64 },
     #[error(
-        "stopped, as the server reports no cost for {0} and its price is unknown, so the limit on cost cannot hold; give it under `prices` in ladder.json5"
+        "stopped, as the server reports no cost for {0}, and its price is unknown or its tokens are not counted, so the limit on cost cannot hold; give its price under `prices` in ladder.json5, or leave the limit off"
     )]
     UnknownCost(String),
 }

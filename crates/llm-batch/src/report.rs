@@ -3,7 +3,7 @@
 use llm_core::{Answer, AskError, Attempt, Json, Poll};
 use serde::Serialize;
 
-use crate::Label;
+use crate::{Label, journal::Ticket};
 
 /// The format of a report. Reports of format 1 do not name theirs.
 pub const VERSION: u32 = 3;
@@ -67,13 +67,20 @@ struct Line<'a, T> {
     #[serde(flatten)]
     outcome: T,
     #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     fingerprint: Option<String>,
     version: u32,
 }
 
-pub fn line(label: &Label, result: &Result<Answer, AskError>, fingerprint: Option<u128>) -> Json {
-    let fingerprint = fingerprint.map(|digest| format!("{digest:032x}"));
-    let line = Line { label, outcome: outcome(result), fingerprint, version: VERSION };
+pub fn line(ticket: &Ticket, result: &Result<Answer, AskError>) -> Json {
+    let line = Line {
+        label: &ticket.job.label,
+        outcome: outcome(result),
+        subject: ticket.subject.map(|digest| format!("{digest:016x}")),
+        fingerprint: ticket.fingerprint.map(|digest| format!("{digest:032x}")),
+        version: VERSION,
+    };
     // All its keys are strings, so it always serializes.
     Json::encode(&line).unwrap_or_default().compact()
 }

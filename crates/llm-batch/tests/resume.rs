@@ -235,6 +235,20 @@ fn edits_follow_their_documents() {
 }
 
 #[test]
+fn an_edit_never_lands_on_another_document() {
+    let mut desk = Desk::new(3);
+    desk.run(None);
+    desk.edit(|text| text.replace("row0", "mine"));
+    desk.rows.reverse();
+    desk.seed = Some(7);
+    desk.run(None);
+    assert_eq!(desk.cells(), ["2 row2", "3 row1", "4 mine"]);
+    desk.rows[2] = "other".into();
+    desk.run(None);
+    assert_eq!(desk.cells(), ["2 row2", "3 row1", "4 other", " mine"]);
+}
+
+#[test]
 fn the_answer_for_today_s_seed_is_its_line_s_last() {
     let mut desk = Desk::new(1);
     for (seed, call) in [(1, 0), (2, 1), (1, 0)] {

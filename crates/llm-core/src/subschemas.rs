@@ -84,6 +84,14 @@ impl<'a> Subschemas<'a> {
         place.schemas.iter().any(has_positions)
     }
 
+    /// Whether the schema describes the value at `pointer`.
+    pub fn declares(&self, pointer: &str) -> bool {
+        let start = Self { root: self.root, schemas: self.schemas.clone() };
+        let place =
+            pointer.split('/').skip(1).fold(start, |place, step| place.child(&pointer_key(step)));
+        !place.schemas.is_empty()
+    }
+
     /// Whether the schema leaves room for a value at `pointer`.
     pub fn has(&self, pointer: &str) -> bool {
         let Some(pointer) = pointer.strip_prefix('/') else { return false };

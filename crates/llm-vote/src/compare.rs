@@ -5,19 +5,20 @@
 
 use llm_core::json::{View, quote};
 
-/// A word of at most this many letters after a number is a unit's symbol, whose case counts: mW, MW.
+/// A word of at most this many letters may be a symbol, whose case counts: mW, MW.
 const LONGEST_SYMBOL: usize = 3;
 /// Deeper values are compared as they are written.
 const MAX_DEPTH: usize = 128;
 
 /// The normal form of the parts of `value` at `pointers`, or with none, of all of it.
-/// A value that has none of those parts has no form, and so agrees with nothing.
-pub fn key(value: View, pointers: &[String]) -> Option<String> {
+/// An absent part is null if the parts `are_declared`. Otherwise the pointers may be a slip, and a value with none
+/// of them has no form, so that it agrees with nothing.
+pub fn key(value: View, pointers: &[String], are_declared: bool) -> Option<String> {
     if pointers.is_empty() {
         return Some(normal(value));
     }
     let parts: Vec<_> = pointers.iter().map(|pointer| value.at(pointer).map(normal)).collect();
-    if parts.iter().all(Option::is_none) {
+    if !are_declared && parts.iter().all(Option::is_none) {
         return None;
     }
     let parts: Vec<_> = parts.iter().map(|part| part.as_deref().unwrap_or("null")).collect();
@@ -57,7 +58,19 @@ fn normal_at(value: View, depth: usize) -> String {
 fn text(written: &str) -> String {
     let written = unquoted(written.trim());
     let spaced = written.split_whitespace().collect::<Vec<_>>().join(" ");
-    quantity(&spaced).unwrap_or_else(|| spaced.replace(", ", ",").to_lowercase())
+    quantity(&spaced).unwrap_or_else(|| fold_case(&spaced.replace(", ", ",")))
+}
+
+/// `text` in lower case, but for its symbols: short words with a capital inside, as CO and mW, or mega's M, as Mg.
+fn fold_case(text: &str) -> String {
+    let mut folded = String::new();
+    for piece in text.split_inclusive(|c: char| !c.is_alphabetic()) {
+        let letters = piece.chars().filter(|c| c.is_alphabetic()).count();
+        let is_symbol = letters <= LONGEST_SYMBOL && piece.chars().skip(1).any(char::is_uppercase)
+            || letters == 2 && piece.starts_with('M');
+        folded += &if is_symbol { piece.to_owned() } else { piece.to_lowercase() };
+    }
+    folded
 }
 
 fn unquoted(text: &str) -> &str {
@@ -76,8 +89,9 @@ fn quantity(text: &str) -> Option<String> {
     }
     let number = number(&text[start..end])?;
     let sign = if number == "0e0" && sign == "-" { "" } else { sign.trim_start_matches('+') };
+    // After a number, even m and M differ.
     let unit =
-        if unit.chars().count() <= LONGEST_SYMBOL { unit.to_owned() } else { unit.to_lowercase() };
+        if unit.chars().count() < LONGEST_SYMBOL { unit.to_owned() } else { fold_case(unit) };
     Some(format!("{sign}{number} {unit}"))
 }
 
@@ -119,6 +133,7 @@ mod tests {
             (r#""5km""#, r#""5.0 km""#),
             (r#"" 'Paris' ""#, r#""paris""#),
             (r#""[1, 2]""#, r#""[1,2]""#),
+            (r#""3 May""#, r#""3 may""#),
             (r#""True""#, "true"),
             (r#"{"a": 1, "b": [2], "c": null}"#, r#"{"b": ["2"], "a": 1.0}"#),
         ] {
@@ -132,6 +147,10 @@ mod tests {
             (r#""5 km""#, r#""5 m""#),
             (r#""5 km""#, "5"),
             (r#""5 mW""#, r#""5 MW""#),
+            (r#""100 Mb/s""#, r#""100 MB/s""#),
+            (r#""5 mW/m2""#, r#""5 MW/m2""#),
+            (r#"{"unit": "mg"}"#, r#"{"unit": "Mg"}"#),
+            (r#""CO""#, r#""Co""#),
             (r#""$5""#, r#""€5""#),
             ("-5", "5"),
             (r#"".5""#, "5"),

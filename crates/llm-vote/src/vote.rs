@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use llm_core::{
     Answer, AskError, AskErrorKind, Asker, Attempt, BoxFuture, Candidate, Json, Poll, PollOutcome,
-    Question, Rung, text::excerpt,
+    Question, Rung, Subschemas, text::excerpt,
 };
 
 use crate::{
@@ -43,7 +43,11 @@ impl<'a> Vote<'a> {
     async fn hold(&self, question: &Question) -> Result<Answer, AskError> {
         let refuse = |error: PlanError| AskError::new(AskErrorKind::BadQuestion, error.to_string());
         self.rule.check(&self.names, &[]).map_err(refuse)?;
-        let mut ballots = Ballots::default();
+        let root = question.schema.as_ref().map(|schema| Subschemas::root(schema.source().view()));
+        let is_declared =
+            |pointer: &String| root.as_ref().is_some_and(|root| root.declares(pointer));
+        let are_declared = self.rule.compare.iter().all(is_declared);
+        let mut ballots = Ballots { are_declared, ..Ballots::default() };
         match (self.rule.check_fields(question.schema.as_deref()), self.decider) {
             (Ok(()), _) => {}
             (Err(_), Some(decider)) => return self.decide(decider, question, ballots).await,
@@ -100,7 +104,9 @@ impl<'a> Vote<'a> {
     }
 
     fn poll(&self, ballots: &Ballots, outcome: PollOutcome, answer: Option<&Json>) -> Poll {
-        let chosen = answer.and_then(|answer| compare::key(answer.view(), &self.rule.compare));
+        let chosen = answer.and_then(|answer| {
+            compare::key(answer.view(), &self.rule.compare, ballots.are_declared)
+        });
         let said = self.names.iter().zip(&ballots.results).zip(&ballots.keys);
         let candidates = said.map(|((name, result), key)| Candidate {
             model: name.clone(),
@@ -121,7 +127,12 @@ impl<'a> Vote<'a> {
             };
             message += &format!("\n  {}: {}", excerpt(name, 100), excerpt(&said, 300));
         }
-        let mut error = AskError::new(AskErrorKind::NoAgreement, message);
+        // If nobody voted, there is no disagreement to settle, but a failure to mend.
+        let mut errors = ballots.results.iter().filter_map(|result| result.as_ref().err());
+        let mut error = match errors.next_back() {
+            Some(error) if ballots.results.iter().all(Result::is_err) => error.clone(),
+            _ => AskError::new(AskErrorKind::NoAgreement, message),
+        };
         error.vote = Some(self.poll(&ballots, PollOutcome::NoAgreement, None).into());
         error.attempts = ballots.attempts;
         error
@@ -151,6 +162,8 @@ impl Asker for Vote<'_> {
 /// What the voters have said so far.
 #[derive(Default)]
 struct Ballots {
+    /// Whether the schema names the fields that are compared.
+    are_declared: bool,
     results: Vec<Result<Answer, AskError>>,
     keys: Vec<Option<String>>,
     attempts: Vec<Attempt>,
@@ -170,7 +183,7 @@ impl Ballots {
                 self.attempts.append(&mut error.attempts);
             }
             Ok(answer) => {
-                self.keys.push(compare::key(answer.value.view(), pointers));
+                self.keys.push(compare::key(answer.value.view(), pointers, self.are_declared));
                 self.attempts.append(&mut answer.attempts);
             }
         }

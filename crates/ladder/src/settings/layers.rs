@@ -76,20 +76,6 @@ impl Layers {
         }
     }
 
-    /// Takes out the repair stage of a file that was only found, if the models are named by a flag.
-    /// It would send their replies to a model that the user never chose.
-    pub fn drop_found_repair(&mut self) {
-        let has_named = |(config, origin): &(Config, Origin)| {
-            *origin == Origin::Flag && !config.stages.is_empty()
-        };
-        if let Some(found) = self.found.clone().map(Origin::File)
-            && self.layers.iter().any(has_named)
-            && let Some((config, _)) = self.layers.iter_mut().find(|(_, origin)| *origin == found)
-        {
-            config.stages.retain(|name, stage| name != "repair" || stage.models.is_empty());
-        }
-    }
-
     pub fn find<T>(&self, field: impl Fn(&Config) -> Option<T>) -> Option<(T, Origin)> {
         self.layers.iter().find_map(|(config, origin)| Some((field(config)?, origin.clone())))
     }

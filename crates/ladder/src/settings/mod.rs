@@ -4,6 +4,7 @@ mod config;
 mod error;
 mod export;
 mod file;
+mod found;
 mod layers;
 pub(crate) mod presets;
 mod providers;
@@ -47,6 +48,8 @@ pub struct Settings {
     pub(crate) pace: Option<usize>,
     /// Whether the stage `repair` is OpenRouter's default.
     pub(crate) has_default_repair: bool,
+    /// The models whose price is from a file that was only found.
+    pub(crate) found_prices: std::collections::BTreeSet<String>,
     pub(crate) perplexity_keys: Vec<(&'static str, SecretString)>,
     #[cfg_attr(not(feature = "perplexity"), allow(dead_code))]
     pub(crate) perplexity_url: Option<String>,
@@ -113,8 +116,10 @@ impl Settings {
         for (config, path) in saved.into_iter().zip(files) {
             layers.push(config, Origin::File(path.clone()));
         }
-        let providers = Providers::resolve(&mut layers, &env)?;
-        layers.drop_found_repair();
+        let mut providers = Providers::resolve(&mut layers, &env)?;
+        let warnings = layers.confine_found_stages(&providers);
+        providers.warnings.extend(warnings);
+        let found_prices = layers.confine_found_prices();
         layers.drop_stale_stages(|model| providers.names_one(model));
 
         let pace = layers.find(|config| config.requests_per_minute).map(|(pace, _)| pace);
@@ -133,6 +138,7 @@ impl Settings {
             providers,
             pace,
             has_default_repair,
+            found_prices,
             perplexity_keys: PERPLEXITY_KEYS
                 .into_iter()
                 .filter_map(|name| Some((name, env(name)?.into())))

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{Origin, ProviderConfig, ProviderError, SettingsError};
 
-const TRUST: &str = "if you trust the file, name it with --config or LADDER_CONFIG";
+pub const TRUST: &str = "if you trust the file, name it with --config or LADDER_CONFIG";
 
 type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 

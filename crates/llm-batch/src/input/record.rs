@@ -84,7 +84,13 @@ impl Record {
         name: &str,
         expected: &'static str,
     ) -> Result<Option<T>, RecordError> {
-        let decoded = self.field(name)?.map(|value| serde_json::from_str(value.as_str()));
+        // A table's cell is text, even if it holds a number, and an empty one holds nothing.
+        let cell = |value: View| value.string().filter(|_| self.is_row);
+        let given = self.field(name)?.filter(|&value| cell(value).is_none_or(|it| !it.is_empty()));
+        let decoded = given.map(|value| {
+            serde_json::from_str(value.as_str())
+                .or_else(|error| serde_json::from_str(&cell(value).ok_or(error)?))
+        });
         decoded
             .transpose()
             .map_err(|_| RecordError::BadField(self.number, name.to_owned(), expected))

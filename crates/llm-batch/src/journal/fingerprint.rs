@@ -13,6 +13,12 @@ pub fn of(question: &Question, asker: &str) -> u128 {
     start_of(&Sha256::digest(question.identity(asker)))
 }
 
+/// What the question is about, whoever is asked it and how: its last turn.
+pub fn of_subject(question: &Question) -> u64 {
+    let texts = question.request.messages.last().into_iter().flat_map(|turn| turn.content.texts());
+    (of_parts(texts) >> 64) as u64
+}
+
 /// Format 2: the source, the id, the schema in any layout, the messages and the checks' settings.
 pub fn in_format_2(label: &Label, question: &Question) -> u128 {
     let schema = question.schema.as_ref().map(|schema| {

@@ -23,6 +23,7 @@ pub struct Ticket {
     pub index: usize,
     pub job: Job,
     pub fingerprint: Option<u128>,
+    pub subject: Option<u64>,
     /// The entry of its failure in an earlier run.
     failure: Option<usize>,
 }
@@ -31,7 +32,8 @@ impl Ticket {
     pub fn new(index: usize, job: Job, asker: &str) -> Self {
         let fingerprint =
             job.question.as_ref().ok().map(|question| fingerprint::of(question, asker));
-        Self { index, job, fingerprint, failure: None }
+        let subject = job.question.as_ref().ok().map(fingerprint::of_subject);
+        Self { index, job, fingerprint, subject, failure: None }
     }
 }
 
@@ -50,6 +52,7 @@ pub struct Entry {
     offset: u64,
     /// Its label as it is written.
     pub label: Label,
+    pub subject: Option<u64>,
     is_answer: bool,
     /// Whether it is a failure for which replies were paid.
     is_refusal: bool,
@@ -125,7 +128,8 @@ impl Journal {
     }
 
     fn enter(&mut self, offset: u64, stored: Stored) {
-        let Stored { ok, source, id, line, fingerprint, version, reply, attempts } = stored;
+        let Stored { ok, source, id, line, subject, fingerprint, version, reply, attempts } =
+            stored;
         let label = Label { source, id, line };
         let fingerprint = fingerprint.and_then(|hex| u128::from_str_radix(&hex, 16).ok());
         let key = match fingerprint {
@@ -140,6 +144,7 @@ impl Journal {
         self.entries.push(Entry {
             offset,
             label,
+            subject: subject.and_then(|hex| u64::from_str_radix(&hex, 16).ok()),
             is_answer: ok,
             is_refusal: reply.is_some(),
             model,
@@ -203,6 +208,7 @@ impl Journal {
         self.entries.push(Entry {
             offset,
             label,
+            subject: ticket.subject,
             is_answer,
             is_refusal: false,
             model: None,

@@ -20,6 +20,7 @@ pub struct Stored {
     pub source: Option<String>,
     pub id: Option<Json>,
     pub line: Option<usize>,
+    pub subject: Option<String>,
     pub fingerprint: Option<String>,
     #[serde(default = "first_format")]
     pub version: u32,

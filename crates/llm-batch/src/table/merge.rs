@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, io};
 
-use super::{Columns, columns::Column};
+use super::{Columns, columns::Column, respelling::is_respelt};
 use crate::journal::{Journal, State};
 
 type Row = Vec<String>;
@@ -39,14 +39,16 @@ impl Layout<'_> {
         Ok(row)
     }
 
-    /// The places at which `row` is not as it was `written`, labels and new columns apart.
-    fn edits(&self, row: &Row, written: &Row) -> Vec<usize> {
+    /// The places at which `row` is not as it was `written`, labels and new columns apart: those that are
+    /// only respelt, and those that are edited.
+    fn changes(&self, row: &Row, written: &Row) -> (Vec<usize>, Vec<usize>) {
         let is_edit = |&at: &usize| match self.column_at(at) {
             Some(Column::Label(_)) => false,
             Some(_) => at < self.known,
             None => true,
         };
-        (0..self.width).filter(|&at| row[at] != written[at]).filter(is_edit).collect()
+        let changed = (0..self.width).filter(|&at| row[at] != written[at]).filter(is_edit);
+        changed.partition(|&at| is_respelt(&row[at], &written[at]))
     }
 }
 
@@ -64,12 +66,15 @@ struct OldRow {
     /// The entry that it was written from.
     entry: Option<usize>,
     edits: Vec<usize>,
+    /// The cells that only a spreadsheet has changed. They hold until there is another answer.
+    respelt: Vec<usize>,
 }
 
 struct NewRow {
     cells: Row,
     place: Place,
     index: usize,
+    subject: Option<u64>,
     /// Whether an old row has been merged into it.
     has_past: bool,
 }
@@ -82,7 +87,13 @@ pub fn merge(old: Vec<Row>, layout: &Layout, journal: &Journal) -> io::Result<Ve
             let cells = layout.row(journal, at)?;
             new.insert(
                 at,
-                NewRow { place: place_of(&cells, layout, journal), cells, index, has_past: false },
+                NewRow {
+                    place: place_of(&cells, layout, journal),
+                    cells,
+                    index,
+                    subject: entry.subject,
+                    has_past: false,
+                },
             );
         }
     }
@@ -92,7 +103,6 @@ pub fn merge(old: Vec<Row>, layout: &Layout, journal: &Journal) -> io::Result<Ve
         let next = order.len();
         order.entry(row.place.source.clone()).or_insert(next);
     }
-    let moved = moved_sources(&old, &new, journal);
 
     // First the rows whose very question is in this run, and then those whose place has a new one.
     let mut unmatched = Vec::new();
@@ -108,14 +118,22 @@ pub fn merge(old: Vec<Row>, layout: &Layout, journal: &Journal) -> io::Result<Ve
     }
     let mut new: Vec<_> = new.into_values().collect();
     new.sort_by_key(|row| row.index);
-    let free = new.iter().enumerate().filter(|(_, row)| !row.has_past);
-    let mut free: HashMap<_, _> = free.map(|(at, row)| (row.place.clone(), at)).collect();
+    let mut by_place = HashMap::new();
+    let mut by_subject: HashMap<_, Vec<_>> = HashMap::new();
+    for (at, row) in new.iter().enumerate().rev().filter(|(_, row)| !row.has_past) {
+        by_place.insert(row.place.clone(), at);
+        by_subject.entry((row.place.source.clone(), row.subject)).or_default().push(at);
+    }
     let mut rows = Vec::new();
     for row in unmatched {
-        // Once rows have moved, a line no longer says which document a person's edit was for.
-        let is_unsure =
-            row.place.is_by_line && !row.edits.is_empty() && moved.contains(&row.place.source);
-        if !is_unsure && let Some(at) = free.remove(&row.place) {
+        // A line does not say which document a person's edit was for. Only its text does.
+        let successor = if row.place.is_by_line && !row.edits.is_empty() {
+            let subject = row.entry.and_then(|at| journal.entries[at].subject);
+            subject.and_then(|_| by_subject.get_mut(&(row.place.source.clone(), subject))?.pop())
+        } else {
+            by_place.remove(&row.place)
+        };
+        if let Some(at) = successor {
             carry(&row, &mut new[at], layout, false);
         } else if !journal.finished.contains(&row.place.source) {
             rows.push((row.place.source, row.cells));
@@ -166,50 +184,27 @@ fn trace(rows: Vec<Row>, layout: &Layout, journal: &Journal) -> io::Result<Vec<O
         let mut best = None;
         for &at in by_line.get(&(place.source.clone(), line)).into_iter().flatten() {
             let written = layout.row(journal, at)?;
-            let edits = layout.edits(&cells, &written);
+            let changes = layout.changes(&cells, &written);
             let distance =
-                (layout.label(&written, "id") != layout.label(&cells, "id"), edits.len());
+                (layout.label(&written, "id") != layout.label(&cells, "id"), changes.1.len());
             // Of equals the last is taken, since that is the one that the last run used.
             if best.as_ref().is_none_or(|(least, _, _)| distance <= *least) {
-                best = Some((distance, at, edits));
+                best = Some((distance, at, changes));
             }
         }
-        let (entry, edits) = match best {
-            Some((_, at, edits)) => (Some(at), edits),
-            None => (None, layout.edits(&cells, &blank)),
+        let (entry, (respelt, edits)) = match best {
+            Some((_, at, changes)) => (Some(at), changes),
+            None => (None, layout.changes(&cells, &blank)),
         };
-        traced.push(OldRow { cells, place, entry, edits });
+        traced.push(OldRow { cells, place, entry, edits, respelt });
     }
     Ok(traced)
-}
-
-/// The sources in which rows have been added, removed or moved.
-fn moved_sources(old: &[OldRow], new: &HashMap<usize, NewRow>, journal: &Journal) -> Vec<String> {
-    let mut growth: HashMap<&str, isize> = HashMap::new();
-    for row in old.iter().filter(|row| !row.place.name.is_empty()) {
-        *growth.entry(&row.place.source).or_default() -= 1;
-    }
-    let mut moved = Vec::new();
-    for (&at, row) in new {
-        *growth.entry(&row.place.source).or_default() += 1;
-        let entry = &journal.entries[at];
-        if matches!(entry.state, State::Current { line, .. } if line != entry.label.line)
-            && !moved.contains(&row.place.source)
-        {
-            moved.push(row.place.source.clone());
-        }
-    }
-    let resized = growth
-        .into_iter()
-        .filter(|(source, rows)| *rows != 0 && journal.finished.contains(*source));
-    moved.extend(resized.map(|(source, _)| source.to_owned()));
-    moved
 }
 
 /// Carries a person's edits over. Those of remarks hold only for the very report that they were made on.
 fn carry(old: &OldRow, new: &mut NewRow, layout: &Layout, is_same_report: bool) {
     new.has_past = true;
-    for &at in &old.edits {
+    for &at in old.edits.iter().chain(old.respelt.iter().filter(|_| is_same_report)) {
         if is_same_report || !matches!(layout.column_at(at), Some(Column::Remark(_))) {
             new.cells[at].clone_from(&old.cells[at]);
         }

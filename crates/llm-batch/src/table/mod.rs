@@ -2,6 +2,7 @@
 
 mod columns;
 mod merge;
+mod respelling;
 
 use std::{
     fs::File,

@@ -45,7 +45,7 @@ struct Totals {
 }
 
 fn row(case: &Case, pointers: &[String], is_unlabelled: bool) -> Option<Vec<Cell>> {
-    let key = |reply: &super::Reply| compare::key(reply.value.as_ref()?.view(), pointers);
+    let key = |reply: &super::Reply| compare::key(reply.value.as_ref()?.view(), pointers, true);
     let keys: Vec<_> = case.replies.iter().map(key).collect();
     let stand_in = keys.last()?;
     if (is_unlabelled && stand_in.is_none()) || (!is_unlabelled && case.expect.is_none()) {
@@ -79,7 +79,10 @@ impl<'a> Table<'a> {
         };
         let mean_costs: Vec<_> = (0..models.len()).map(mean_cost).collect();
         let is_by_time = mean_costs.iter().flatten().all(|&cost| cost == 0.0);
-        if !is_by_time && let Some(model) = mean_costs.iter().position(Option::is_none) {
+        // Beside a free model, one with no price would count as free.
+        if mean_costs.iter().any(Option::is_some)
+            && let Some(model) = mean_costs.iter().position(Option::is_none)
+        {
             return Err(TuneError::UnknownPrice(llm_core::text::excerpt(&models[model], 100)));
         }
         // Of equals the last is taken, since a list of models ends strong.

@@ -73,11 +73,9 @@ pub fn parameter(complaint: &Complaint, request: &ChatRequest) -> Option<&'stati
         !request.extra.contains_key(*name)
             && request.messages.iter().any(|turn| turn.extra.contains_key(*name))
     };
-    let always =
-        (!request.without_stream_usage).then_some("stream_options");
+    let always = (!request.without_stream_usage).then_some("stream_options");
     let optional = request.optional.iter().copied().filter(is_sent);
-    let mut names = optional
-        .chain(always)
-        .chain(REASONING_FIELDS.into_iter().filter(is_in_history));
+    let mut names =
+        optional.chain(always).chain(REASONING_FIELDS.into_iter().filter(is_in_history));
     names.find(|name| complaint.names(name, request.model.as_deref()))
 }
