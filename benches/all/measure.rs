@@ -19,8 +19,9 @@ use crate::{
 };
 
 const LADDER: &str = env!("CARGO_BIN_EXE_ladder");
-/// For the proxy's stage `vote`, and for prices, so that none is looked up.
-const SETTINGS: &str = "{listed_prices: false, stages: {vote: {vote: ['a', 'b'], models: ['m']}}}";
+/// For the proxy's stage `vote`, and so that no price is looked up.
+const SETTINGS: &str =
+    "{endpoint: 'URL', listed_prices: false, stages: {vote: {vote: ['a', 'b'], models: ['m']}}}";
 
 /// One way to have the work done.
 pub enum Way {
@@ -110,7 +111,8 @@ impl Bench {
         let tools = json!([{"name": "store", "parameters": schema}]);
         fs::write(folder.path().join("schema.json"), schema.to_string()).unwrap();
         fs::write(folder.path().join("tools.json"), tools.to_string()).unwrap();
-        fs::write(folder.path().join("settings.json5"), SETTINGS).unwrap();
+        fs::write(folder.path().join("settings.json5"), SETTINGS.replace("URL", &model.url))
+            .unwrap();
         Self {
             runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap(),
             ladder: Ladder::endpoint(&model.url, "m").unwrap(),

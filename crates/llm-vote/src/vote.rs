@@ -104,9 +104,7 @@ impl<'a> Vote<'a> {
     }
 
     fn poll(&self, ballots: &Ballots, outcome: PollOutcome, answer: Option<&Json>) -> Poll {
-        let chosen = answer.and_then(|answer| {
-            compare::key(answer.view(), &self.rule.compare, ballots.are_declared)
-        });
+        let chosen = answer.and_then(|answer| ballots.key(answer, &self.rule.compare));
         let said = self.names.iter().zip(&ballots.results).zip(&ballots.keys);
         let candidates = said.map(|((name, result), key)| Candidate {
             model: name.clone(),
@@ -170,6 +168,16 @@ struct Ballots {
 }
 
 impl Ballots {
+    /// The normal form of `value`. Voters often say the very same, and the answer is mostly a voter's.
+    fn key(&self, value: &Json, pointers: &[String]) -> Option<String> {
+        let is_same =
+            |result: &Result<Answer, _>| result.as_ref().is_ok_and(|said| said.value == *value);
+        match self.results.iter().position(is_same) {
+            Some(voter) => self.keys[voter].clone(),
+            None => compare::key(value.view(), pointers, self.are_declared),
+        }
+    }
+
     /// Takes in one voter's result. A question that is at fault is so for every voter.
     fn cast(
         &mut self,
@@ -183,7 +191,7 @@ impl Ballots {
                 self.attempts.append(&mut error.attempts);
             }
             Ok(answer) => {
-                self.keys.push(compare::key(answer.value.view(), pointers, self.are_declared));
+                self.keys.push(self.key(&answer.value, pointers));
                 self.attempts.append(&mut answer.attempts);
             }
         }
