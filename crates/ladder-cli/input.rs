@@ -7,7 +7,7 @@ use std::{
 };
 
 use ladder::{
-    Json,
+    Json, document_text,
     jsonfix::{self, Options, RepairKind},
     llm_core::text::excerpt,
 };
@@ -45,6 +45,16 @@ impl Input {
 
     pub fn text(self) -> Outcome<String> {
         self.text_within(Options::MAX_BYTES, "shorten it")
+    }
+
+    /// The text, also of a PDF, a DOCX document, a mail or a web page.
+    pub fn document(self) -> Outcome<String> {
+        document_text::read(self.reader, &self.name, Options::MAX_BYTES).map_err(
+            |error| match error {
+                document_text::Error::Io(error) => unreadable(&self.name, &error),
+                error => Failure::Usage(format!("cannot read {}: {error}", self.name)),
+            },
+        )
     }
 
     /// The text, or if it is over `limit` bytes, a failure that gives `remedy`.

@@ -76,9 +76,18 @@ fn a_document_that_is_not_text_gets_the_name_of_a_converter() {
         (br"{\rtf1\ansi Hello}".to_vec(), "an RTF document"),
     ] {
         let shell = Shell::openrouter(&answering()).file("it", bytes);
-        for command in
-            ["doc annotate it", "ask Go --input it", "fix it", "fix --batch it", "status it"]
-        {
+        for command in ["fix it", "fix --batch it", "status it"] {
+            shell.run(command, "").fails(2, saying);
+        }
+    }
+    for (bytes, saying) in [
+        (b"%PDF-1.4\nall in ASCII".to_vec(), "a damaged PDF"),
+        (zip("word/document.xml"), "a damaged DOCX"),
+        (zip("mimetypeapplication/epub+zip"), "an EPUB, and not text; convert it first"),
+        (br"{\rtf1\ansi Hello}".to_vec(), "an RTF document"),
+    ] {
+        let shell = Shell::openrouter(&answering()).file("it", bytes);
+        for command in ["doc annotate it", "ask Go --input it"] {
             shell.run(command, "").fails(2, saying);
         }
     }

@@ -28,7 +28,7 @@ pub struct Args {
     prompt: Option<String>,
     #[command(flatten)]
     schema: SchemaArgs,
-    /// A text to put after the prompt; - is stdin
+    /// A text, PDF, DOCX, mail or HTML file to put after the prompt; - is stdin
     #[arg(long, value_name = "FILE", conflicts_with = "batch")]
     input: Option<PathBuf>,
     /// A PNG, JPEG, GIF or WebP image to show the model, or its URL; repeat it for more
@@ -61,7 +61,7 @@ impl Args {
         let Some(path) = &self.input else { return input::argument(self.prompt.as_deref()) };
         let input = Input::open(Some(path))?;
         let name = input.name.clone();
-        let text = input.text()?;
+        let text = input.document()?;
         if text.trim().is_empty() {
             return Err(Failure::Usage(format!("{name} is empty; give --input a text")));
         }

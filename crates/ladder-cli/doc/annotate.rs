@@ -68,7 +68,7 @@ pub async fn run(args: &Args) -> Outcome {
         }
     }
     let work = args.parts.start(!args.stream)?;
-    let document = Input::open(args.file.as_deref())?.text()?;
+    let document = Input::open(args.file.as_deref())?.document()?;
     if let Some(path) = &args.html {
         // Found out now, a wrong path costs no call.
         text_file::prepare(path).map_err(|error| unwritable(path, &error))?;

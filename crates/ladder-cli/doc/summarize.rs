@@ -75,7 +75,7 @@ fn entry<'a>(page: &'a PageSummary, by: By, lines: &Lines) -> Entry<'a> {
 
 pub async fn run(args: &Args) -> Outcome {
     let work = args.parts.start(true)?;
-    let document = Input::open(args.file.as_deref())?.text()?;
+    let document = Input::open(args.file.as_deref())?.document()?;
     let pages = match args.by {
         By::Page => work.assistant.summarize(&document),
         By::Heading => work.assistant.summarize_sections(&document),

@@ -114,7 +114,7 @@ impl Request {
         }
         match &self.document {
             Some(path) => {
-                chat.document = Some(Input::open(Some(path))?.text()?);
+                chat.document = Some(Input::open(Some(path))?.document()?);
                 chat.message = input::with_pipe(chat.message)?;
             }
             None => chat.document = input::piped()?,
@@ -127,7 +127,7 @@ pub async fn sketch(args: &SketchArgs) -> Outcome {
     let assistant = args.common.assistant(&args.common.settings(Default::default())?)?;
     let assistant = assistant.with_streaming(!args.printer.no_stream);
     input::literal(&args.purpose)?;
-    let mut sketch = Sketch::new(Input::open(args.file.as_deref())?.text()?, &args.purpose);
+    let mut sketch = Sketch::new(Input::open(args.file.as_deref())?.document()?, &args.purpose);
     sketch.reactions.clone_from(&args.reactions);
     sketch.as_prompt = args.as_prompt;
     args.printer.print(assistant.sketch_events(&sketch)).await

@@ -93,7 +93,10 @@ fn is_table(file: &Path) -> bool {
 
 fn whole(file: &Path) -> Document {
     let label = Label { source: Some(file.display().to_string()), ..Label::default() };
-    Document { label, text: Input::open(Some(file)).and_then(Input::text).map_err(String::from) }
+    Document {
+        label,
+        text: Input::open(Some(file)).and_then(Input::document).map_err(String::from),
+    }
 }
 
 fn rows(file: &Path, column: &str) -> Documents {

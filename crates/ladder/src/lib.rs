@@ -69,6 +69,8 @@ pub use doc::DocCache;
 pub use doc::assistant;
 #[cfg(feature = "doc")]
 pub use doc_assist;
+#[cfg(feature = "documents")]
+pub use document_text;
 pub use error::Error;
 #[cfg(feature = "extract")]
 pub use grounding::{self, Extractor};

@@ -1,0 +1,108 @@
+//! What each format gives, and what is refused.
+#![allow(clippy::unwrap_used)]
+
+use std::io::{Cursor, Write};
+
+use document_text::Error;
+use flate2::{Compression, write::ZlibEncoder};
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+const LIMIT: usize = 1 << 16;
+
+fn read(bytes: impl AsRef<[u8]>, name: &str) -> Result<String, Error> {
+    document_text::read(bytes.as_ref(), name, LIMIT)
+}
+
+/// A PDF of one page that draws `content`.
+fn pdf(content: &str, trailer: &str) -> Vec<u8> {
+    let mut packer = ZlibEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(content.as_bytes()).unwrap();
+    let packed = packer.finish().unwrap();
+    let head = format!(
+        "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n\
+         2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj\n\
+         3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R\
+         /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj\n\
+         4 0 obj <</Filter/FlateDecode/Length {}>> stream\n",
+        packed.len()
+    );
+    let offsets = (1..=4).map(|number| head.find(&format!("{number} 0 obj")).unwrap());
+    let table: String = offsets.map(|offset| format!("{offset:010} 00000 n \n")).collect();
+    let end = "\nendstream endobj\n";
+    let tail = format!(
+        "{end}xref\n0 5\n0000000000 65535 f \n{table}trailer <</Size 5/Root 1 0 R{trailer}>>\nstartxref\n{}\n%%EOF\n",
+        head.len() + packed.len() + end.len()
+    );
+    [head.as_bytes(), &packed, tail.as_bytes()].concat()
+}
+
+fn drawn(runs: &[(u32, u32, &str)]) -> Vec<u8> {
+    let runs = runs.iter().map(|(x, y, text)| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n"));
+    pdf(&runs.collect::<String>(), "")
+}
+
+fn docx(body: &str) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("word/document.xml", SimpleFileOptions::default()).unwrap();
+    write!(zip, "<w:document><w:body>{body}</w:body></w:document>").unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_table_in_a_pdf_is_read_across_and_columns_of_prose_down() {
+    let table = [(50, 700, "Total"), (50, 688, "Cash"), (200, 700, "9.00"), (200, 688, "10.00")];
+    assert_eq!(read(drawn(&table), "").unwrap(), "Total\t9.00\nCash\t10.00\n\x0c");
+
+    let (left, right) = ("the left column goes on", "and the right one follows");
+    let column = |x, text| [700, 688, 676].map(|y| (x, y, text));
+    let text = read(drawn(&[column(50, left), column(300, right)].concat()), "").unwrap();
+    assert_eq!(text.lines().take(6).collect::<Vec<_>>(), [left, left, left, right, right, right]);
+}
+
+#[test]
+fn a_pdf_without_readable_text_says_why() {
+    let whole = drawn(&[(50, 700, "Total 9.00")]);
+    assert!(matches!(read(pdf("0 0 9 9 re f", ""), ""), Err(Error::NoText)));
+    assert!(matches!(read(pdf(&" ".repeat(LIMIT + 1), ""), ""), Err(Error::TooLarge { .. })));
+    for length in 5..whole.len() - 2 {
+        assert!(matches!(read(&whole[..length], ""), Err(Error::Damaged { .. })), "{length}");
+    }
+    let key = "0".repeat(64);
+    let lock = format!("/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{key}>/U<{key}>>>");
+    assert!(matches!(read(pdf("", &lock), ""), Err(Error::Locked)));
+}
+
+#[test]
+fn a_docx_gives_rows_as_lines_and_no_deleted_text() {
+    let cell = |runs: &str| format!("<w:tc><w:p>{runs}</w:p></w:tc>");
+    let name = cell("<w:r><w:t>Bed &amp; bo</w:t></w:r><w:r><w:t>ard</w:t></w:r>");
+    let price = cell("<w:del><w:r><w:delText>8</w:delText></w:r></w:del><w:r><w:t>9</w:t></w:r>");
+    let body = format!("<w:tbl><w:tr>{name}{price}</w:tr></w:tbl><w:p><w:t>Thanks</w:t></w:p>");
+    assert_eq!(read(docx(&body), "").unwrap(), "Bed & board\t9\nThanks\n");
+    assert!(matches!(read(docx(&" ".repeat(LIMIT)), ""), Err(Error::TooLarge { .. })));
+    assert!(matches!(read(docx("<w:p>"), ""), Err(Error::Damaged { .. })));
+}
+
+#[test]
+fn a_page_gives_only_what_it_shows() {
+    let page =
+        b"<meta charset=windows-1252><style>p{width:640px}</style><script>if(1<2){}</script>\
+        <div hidden><div>7</div>8</div><p title=5>Caf\xe9\n  <b>Lind</b>ner<!-- 6 --><br>9\x80";
+    assert_eq!(read(page, "a.HTM").unwrap(), "Café Lindner\n9€\n");
+    assert_eq!(read("<b>plain</b>", "a.txt").unwrap(), "<b>plain</b>");
+}
+
+#[test]
+fn a_mail_gives_its_headers_its_body_and_its_documents() {
+    let mail = |attachment: &[u8]| {
+        let head = "From: =?utf-8?q?Zo=C3=AB?= <z@example.org>\nContent-Type: multipart/mixed; boundary=b\n\n\
+            --b\nContent-Type: text/html\nContent-Transfer-Encoding: base64\n\nPHA+SGVsbG88L3A+\n\
+            --b\nContent-Type: application/pdf; name=a.pdf\n\n";
+        [head.as_bytes(), attachment, b"\n--b--\n"].concat()
+    };
+    assert_eq!(
+        read(mail(&drawn(&[(50, 700, "Total 9.00")])), "").unwrap(),
+        "From: Zoë <z@example.org>\n\nHello\n\nAttachment: a.pdf\nTotal 9.00\n\x0c\n"
+    );
+    assert!(matches!(read(mail(b"%PDF-1.4"), ""), Err(Error::Attachment { .. })));
+}
