@@ -46,14 +46,17 @@ fn values_are_traced_dropped_or_refused() {
         .collect();
     let expected = json!([
         ["in/a.txt", {"shop": "Café Lindner", "total": 5.5}, [], 1],
-        ["in/b/c.txt", {"total": 7.0}, ["/shop"], 3],
-        ["in/d.txt", null, null, 3],
+        ["in/b/c.txt", {"total": 7.0}, ["/shop"], 1],
+        ["in/d.txt", null, null, 2],
         ["in/e.txt", null, null, 0],
     ]);
     assert_eq!(json!(brief), expected);
     assert_eq!(
         lines[0]["evidence"],
-        json!({"/shop": {"start": 0, "end": 13}, "/total": {"start": 21, "end": 25}})
+        json!({
+            "/shop": {"start": 0, "end": 13, "quote": "Café Lindner", "line": 1},
+            "/total": {"start": 21, "end": 25, "quote": "5,50", "line": 2},
+        })
     );
 }
 
@@ -136,4 +139,55 @@ fn a_table_resumes_and_holds_only_today_s_documents() {
         .fails(2, "name another file");
     shell.run(&format!("{EXTRACT} mine.csv"), "").fails(2, "give --column");
     assert_eq!(shell.read("mine.csv"), "text\nTotal 7\n");
+}
+
+#[test]
+fn documents_of_each_format_are_read_and_a_damaged_one_fails_alone() {
+    let reply = r#"{"total": "84,50 €"}"#;
+    let server = Server::by(move |_| Response::chat(reply));
+    let shell = shell(&server).copy_of("examples/documents").file("cut.pdf", "%PDF-1.4\n1 0 obj");
+    let files = "invoice.pdf invoice.docx invoice.eml invoice.html cut.pdf";
+    let lines = shell.run(&format!("{EXTRACT} {files}"), "").lines(1);
+    for line in &lines[..4] {
+        assert_eq!(line["value"], json!({"total": 84.5}), "{line}");
+        assert_eq!(line["evidence"]["/total"]["quote"], "84,50");
+    }
+    assert_eq!(lines[0]["evidence"]["/total"]["page"], 2);
+    assert!(lines[4]["error"].as_str().unwrap().contains("damaged PDF"));
+
+    shell.run("ask Read --input invoice.pdf --model m", "").lines(0);
+    assert!(server.requests()[4].body().to_string().contains("Lindner Optik"));
+}
+
+#[test]
+fn a_date_that_reads_two_ways_needs_its_order() {
+    let shell = Shell::openrouter(&Server::by(|_| Response::chat(r#"{"on": "03/04/2026"}"#)))
+        .file("s.json", r#"{"properties": {"on": {"type": "string", "format": "date"}}}"#);
+    let run = |flags: &str| {
+        let command = format!("extract --schema s.json --model m --cache c.sqlite{flags}");
+        shell.run(&command, "Paid 03/04/2026").lines(0).remove(0)
+    };
+    let unsettled = run("");
+    assert_eq!((&unsettled["value"], &unsettled["dropped"]), (&json!({}), &json!(["/on"])));
+    assert!(unsettled["reasons"]["/on"].as_str().unwrap().contains("--date-order"));
+    assert_eq!(run(" --date-order dmy")["value"], json!({"on": "2026-04-03"}));
+    assert_eq!(run(" --date-order mdy")["value"], json!({"on": "2026-03-04"}));
+}
+
+#[test]
+fn the_page_for_review_shows_doubts_first_and_text_as_text() {
+    let shell = shell(&reader())
+        .file("in/a", "Inn\nTotal 7")
+        .file("in/b", "<script>Pub\nTotal 9.00\nCash 10.00");
+    let command = format!("{EXTRACT} in --html in/review.html --out out.csv");
+    for _ in ["asked", "resumed"] {
+        shell.run(&command, "").lines(0);
+        let page = shell.read("in/review.html");
+        assert!(page.find("in/b").unwrap() < page.find("in/a").unwrap());
+        assert!(page.contains("&lt;script&gt;Pub</mark>") && !page.contains("<script"));
+        assert!(page.contains(r#"class="doubted" title="/total">10.00</mark>"#), "{page}");
+    }
+    assert!(shell.read("out.csv").ends_with("10.0,,/total,\n"));
+    shell.run(&format!("{EXTRACT} in --html in/a"), "").fails(2, "name another file");
+    shell.run(&format!("{EXTRACT} in --html x --out x"), "").fails(2, "name another file");
 }

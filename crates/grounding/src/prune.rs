@@ -1,77 +1,94 @@
-//! Taking ungrounded values out of an answer, as far as its schema allows.
+//! Taking refused values out of an answer, as far as its schema allows.
 
-use llm_core::{
-    Json, Schema, Subschemas,
-    json::{View, pointer_step, quote},
+use llm_core::{Json, Schema, json::pointer_step};
+
+use crate::{
+    form::{Field, Form},
+    tree::{Node, Reason, Shape, Verdict},
 };
 
-use crate::walk::children;
-
-/// Each drop validates the answer again, and one with this many inventions is not worth keeping.
-const MAX_DROPS: usize = 256;
-
-/// A valid `answer` without the values at `pointers`, and the pointers to what went. Each is left out, or
-/// else null, or else goes with the item or the object that requires it. None if the schema requires one.
-pub fn prune(
-    answer: &Json,
-    pointers: &[String],
-    schema: &dyn Schema,
-) -> Option<(Json, Vec<String>)> {
-    if pointers.len() > MAX_DROPS {
-        return None;
-    }
-    let mut answer = answer.clone();
-    let mut dropped: Vec<&str> = Vec::new();
-    // From the end, so that removing an item moves none that is still to go.
-    for pointer in pointers.iter().rev() {
-        if dropped.iter().any(|gone| is_within(pointer, gone)) {
-            continue;
-        }
-        let outwards = pointer.rmatch_indices('/').map(|(at, _)| &pointer[..at]);
-        let mut targets =
-            [pointer.as_str()].into_iter().chain(outwards).filter(|target| !target.is_empty());
-        let (target, pruned) =
-            targets.find_map(|target| Some((target, drop_at(&answer, target, schema)?)))?;
-        dropped.retain(|gone| !is_within(gone, target));
-        dropped.push(target);
-        answer = pruned;
-    }
-    Some((answer, dropped.into_iter().rev().map(str::to_owned).collect()))
+/// A value that was taken out.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    pub pointer: String,
+    pub reason: Reason,
 }
 
-fn is_within(pointer: &str, outer: &str) -> bool {
-    pointer.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+/// A valid value, and what was taken out to make it so.
+pub struct Pruned {
+    pub value: Json,
+    pub losses: Vec<Loss>,
 }
 
-fn drop_at(answer: &Json, pointer: &str, schema: &dyn Schema) -> Option<Json> {
-    let (outer, _) = pointer.rsplit_once('/')?;
-    let parent = answer.view().at(outer)?;
-    // An emptied list would say that the text has none, which is as much an invention.
-    if parent.items().is_some_and(|items| items.len() == 1) {
-        return None;
-    }
-    // Without one item of a tuple, the next would take its meaning.
-    let is_tuple = Subschemas::root(schema.source().view()).has_tuple_at(outer);
-    let edits = [None, Some("null")].into_iter().filter(|edit| edit.is_some() || !is_tuple);
-    let mut edited =
-        edits.filter_map(|replacement| Json::new(edit(answer.view(), pointer, replacement)?).ok());
-    edited.find(|edited| schema.validate(edited).is_ok())
-}
-
-/// The text of `value` with `replacement`, or nothing, at `pointer`.
-fn edit(value: View, pointer: &str, replacement: Option<&str>) -> Option<String> {
-    if pointer.is_empty() {
-        return replacement.map(str::to_owned);
-    }
-    let is_object = value.as_str().starts_with('{');
-    let write = |(step, child): (String, View)| {
-        let own = pointer_step(&step);
-        let text = match is_within(pointer, &own) {
-            true => edit(child, &pointer[own.len()..], replacement)?,
-            false => child.as_str().to_owned(),
+/// `answer` without what is refused or breaks the schema. Each such value is left out, or else null, or
+/// else goes with the item or the object that requires it. The error is a loss that the schema cannot bear.
+pub fn prune(mut answer: Node, form: &Form, schema: &dyn Schema) -> Result<Pruned, Loss> {
+    let mut pruner = Pruner { form, losses: Vec::new() };
+    loop {
+        pruner.prune(&mut answer, form.root(), "")?;
+        let fitted = schema.fit(&answer.json());
+        let violations = match fitted.and_then(|fit| schema.reject_echo(&fit.value).map(|()| fit)) {
+            Ok(fitted) => return Ok(Pruned { value: fitted.value, losses: pruner.losses }),
+            Err(violations) => violations,
         };
-        Some(if is_object { format!("{}: {text}", quote(&step)) } else { text })
-    };
-    let parts = children(value).into_iter().filter_map(write).collect::<Vec<_>>().join(", ");
-    Some(if is_object { format!("{{{parts}}}") } else { format!("[{parts}]") })
+        let mut has_progressed = false;
+        for violation in &violations.0 {
+            if let Some(node) = answer.at_mut(&violation.path)
+                && !node.is("null")
+            {
+                node.verdict = Verdict::Refused(Reason::Invalid(violation.message.clone()));
+                has_progressed = true;
+            }
+        }
+        if !has_progressed {
+            return Err(Loss {
+                pointer: String::new(),
+                reason: Reason::Invalid(violations.to_string()),
+            });
+        }
+    }
+}
+
+struct Pruner<'a> {
+    form: &'a Form,
+    losses: Vec<Loss>,
+}
+
+impl Pruner<'_> {
+    /// The error says why `node` itself must go.
+    fn prune(&mut self, node: &mut Node, field: &Field, pointer: &str) -> Result<(), Loss> {
+        if let Verdict::Refused(reason) = &node.verdict {
+            return Err(Loss { pointer: pointer.to_owned(), reason: reason.clone() });
+        }
+        let is_list = node.shape == Shape::List;
+        let mut is_kept = Vec::new();
+        let mut last_loss = None;
+        for (child, own) in node.fields_mut(self.form, field) {
+            let pointer = pointer.to_owned() + &pointer_step(&child.step);
+            // Without one item of a tuple, the next would take its meaning.
+            let is_required =
+                if is_list { field.is_tuple() } else { field.required.contains(&child.step) };
+            let earlier = self.losses.len();
+            let Err(loss) = self.prune(child, own, &pointer) else {
+                // A null where none is allowed only says that there is no value.
+                is_kept.push(is_required || own.may_be_null || !child.is("null"));
+                continue;
+            };
+            if is_required && !own.may_be_null {
+                return Err(loss);
+            }
+            *child = Node { step: std::mem::take(&mut child.step), ..Node::new(&Json::default()) };
+            is_kept.push(is_required);
+            self.losses.truncate(earlier);
+            self.losses.push(Loss { pointer, reason: loss.reason.clone() });
+            last_loss = Some(loss);
+        }
+        let mut is_kept = is_kept.into_iter();
+        node.children.retain(|_| is_kept.next() == Some(true));
+        match last_loss {
+            // An emptied list would say that the text has none, which is as much an invention.
+            Some(loss) if is_list && node.children.is_empty() => Err(loss),
+            _ => Ok(()),
+        }
+    }
 }

@@ -94,6 +94,30 @@ fn a_value_is_found_however_it_is_written() {
         ("for two and a half-price ticket", "2", "two"),
         ("um 9 Uhr 30", r#""09:30""#, "9 Uhr 30"),
         ("doors at 7pm", r#""19:00:00""#, "7pm"),
+        ("TOTAL RM9.00", "9", "9.00"),
+        ("ROUNDING -RM0.02", "-0.02", "-RM0.02"),
+        ("Rp9.000", "9000", "9.000"),
+        ("TOTAL RM 7.70", r#""RM7.70""#, "RM 7.70"),
+        ("1,789 €/l, Summe 53,67", "1.789", "1,789"),
+        ("this 20th day of May, 2014", r#""2014-05-20""#, "20th day of May, 2014"),
+        ("for two (2) years", r#""two years""#, "two (2) years"),
+        ("for two years", r#""2 years""#, "two years"),
+        ("Acme, L.L.C. agrees", r#""Acme LLC""#, "Acme, L.L.C"),
+        ("Acme LLC agrees", r#""Acme L.L.C.""#, "Acme LLC"),
+        ("Summe 9,00 €", r#""EUR""#, "€"),
+        ("A$5", r#""AUD""#, "A$"),
+        ("RM9.00", r#""MYR""#, "RM"),
+        ("14 marca 2026", r#""2026-03-14""#, "14 marca 2026"),
+        ("14 марта 2026 г.", r#""2026-03-14""#, "14 марта 2026"),
+        ("14 de março de 2026", r#""2026-03-14""#, "14 de março de 2026"),
+        ("14 Ağustos 2026", r#""2026-08-14""#, "14 Ağustos 2026"),
+        ("03/04/2026, due 25/04/2026", r#""2026-04-03""#, "03/04/2026"),
+        ("am 03.04.2026", r#""2026-04-03""#, "03.04.2026"),
+        ("8:30 in the evening", r#""20:30:00Z""#, "8:30 in the evening"),
+        ("9:00 EST", r#""09:00:00-05:00""#, "9:00 EST"),
+        ("3 May 2026 at 9:00, 4 May 2026 at 10:00", r#""2026-05-04T10:00:00Z""#, "4 May 2026"),
+        ("minus 5 degrees", "-5", "minus 5"),
+        ("1 1/2 cups", "1.5", "1 1/2"),
     ] {
         assert_eq!(found(text, value), Some(evidence), "{value} in {text}");
     }
@@ -149,6 +173,24 @@ fn a_part_of_a_word_or_a_number_is_not() {
         ("March 2026", r#""2026-03-01""#),
         ("3 March 2026", r#""2026-03-03T09:30:00""#),
         ("3 14 2026", r#""2026-03-14""#),
+        ("12:15 am", r#""12:15""#),
+        ("8:30 in the evening", r#""08:30""#),
+        ("AB-7H15-C", r#""07:15""#),
+        ("9:00 EST", r#""09:00:00Z""#),
+        ("2026-03-14T09:00:00+01:00", r#""2026-03-14T09:00:00+02:00""#),
+        ("Signed on 3 May 2026. Doors open at 9:30.", r#""2026-05-03T09:30:00Z""#),
+        ("3 May 2026 at 9:00, 4 May 2026 at 10:00", r#""2026-05-04T09:00:00Z""#),
+        ("$1.5M", "1.5"),
+        ("Rp9.000", "9"),
+        ("minus 5", "5"),
+        ("1/2 cup", "2"),
+        ("1/2 cup", "1"),
+        ("5 mW", r#""5 MW""#),
+        ("$5", r#""CAD""#),
+        ("$5, all in CAD", r#""USD""#),
+        ("03/04/2026", r#""2026-04-03""#),
+        ("03/04/2026", r#""2026-03-04""#),
+        ("03/04/2026, due 25/04/2026", r#""2026-03-04""#),
     ] {
         assert_eq!(found(text, value), None, "{value} in {text}");
     }
@@ -220,8 +262,8 @@ proptest::proptest! {
     #[test]
     fn any_evidence_is_a_slice_of_the_text(text in "([0-9.,:/ kmeé€İß½年-]|\u{301}|\u{200b}|may|two|\\PC){0,24}", start in 0..24_usize) {
         let value = json!([text.chars().skip(start).take(5).collect::<String>(), text, start]);
-        for (_, range) in Grounding::new(&text, schema(json!({}))).trace(&value.into()).evidence.iter() {
-            proptest::prop_assert!(text.get(range).is_some());
+        for (_, cited) in Grounding::new(&text, schema(json!({}))).trace(&value.into()).evidence.iter() {
+            proptest::prop_assert!(text.get(cited.start..cited.end) == Some(&cited.quote));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod documents;
 pub mod options;
 mod print;
+mod review;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use ladder::{
     llm_core::{AskError, AskErrorKind},
 };
 
-use self::{options::ExtractorArgs, print::Printer};
+use self::{options::ExtractorArgs, print::Printer, review::Review};
 use crate::{
     asking::AskingArgs,
     bulk::{self, BulkArgs, Progress},
@@ -21,7 +22,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Text files, or folders of them [default: stdin]
+    /// Text, PDF, DOCX, mail or HTML files, or folders of them [default: stdin]
     #[arg(value_name = "FILE|FOLDER")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -37,6 +38,9 @@ pub struct Args {
     /// Write the results to this file, and skip the documents that it has answers for
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write a page for review: each document with its values marked, the doubted and dropped ones first
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     bulk: BulkArgs,
     #[command(flatten)]
@@ -63,7 +67,7 @@ impl Args {
         }
     }
 
-    /// The files of the run itself, which are no documents.
+    /// The files of the run itself but for its page, which are no documents.
     fn own_files(&self) -> Vec<PathBuf> {
         let mut own = Vec::from_iter(self.extractor.examples.clone());
         if let Some(out) = &self.out {
@@ -85,12 +89,19 @@ pub async fn run(args: &Args) -> Outcome {
     let columns = args.is_csv().then(|| Columns::new(&schema, args.column.is_some()));
     let extractor = args.extractor.extractor(schema.clone(), args.asking.template())?;
     let asking = args.asking.load(Some(&schema), true)?;
-    let files = documents::list(&args.paths, &args.own_files())?;
+    let mut own = args.own_files();
+    let mut review = args.html.as_deref().map(|path| Review::new(path, &own)).transpose()?;
+    own.extend(args.html.clone());
+    let files = documents::list(&args.paths, &own)?;
     let (documents, total) = documents::read(files, args.column.as_deref())?;
 
     let checks = asking.checks.clone();
-    let jobs = documents.map(move |document| {
+    let texts = review.as_ref().map(Review::texts);
+    let jobs = documents.enumerate().map(move |(index, document)| {
         let documents::Document { label, text } = document?;
+        if let (Some(texts), Ok(text)) = (&texts, &text) {
+            texts.keep(index, text);
+        }
         let text = text.map_err(|why| AskError::new(AskErrorKind::BadQuestion, why));
         let mut question = text.and_then(|text| extractor.question(&text));
         if let Ok(question) = &mut question {
@@ -105,8 +116,14 @@ pub async fn run(args: &Args) -> Outcome {
         (None, columns) => (batch, Some(Printer::new(columns))),
     };
     let progress = Progress::new(total, args.out.is_some());
-    let print = |report| printer.as_mut().map_or(Ok(()), |printer| printer.add(report));
+    let print = |report| {
+        if let Some(review) = &mut review {
+            review.add(&report);
+        }
+        printer.as_mut().map_or(Ok(()), |printer| printer.add(report))
+    };
     let outcome = progress.run(&mut batch, asking.asker(), bulk::read_ahead(jobs, 1), print).await;
     let printed = printer.map_or(Ok(()), Printer::finish);
-    bulk::require_all(progress.conclude(batch, &asking.ladder, printed.and(outcome))?, "document")
+    let written = printed.and(review.map_or(Ok(()), Review::write));
+    bulk::require_all(progress.conclude(batch, &asking.ladder, written.and(outcome))?, "document")
 }

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ladder::{Extractor, Json, Schema, llm_batch::input::MAX_RECORD, llm_core::ChatRequest};
+use ladder::{
+    Extractor, Json, Schema, grounding::DateOrder, llm_batch::input::MAX_RECORD,
+    llm_core::ChatRequest,
+};
 
 use crate::{
     batch,
@@ -24,6 +27,20 @@ pub struct ExtractorArgs {
     /// Accept values that are not in the text
     #[arg(long)]
     no_grounding: bool,
+    /// How to read 03/04/2026 where a document's other dates do not show it [default: drop it]
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<Order>,
+    /// The size of the model's context, which long texts are fitted to [default: as the server's refusal says]
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(256..))]
+    context: Option<u32>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Order {
+    /// The day comes first
+    Dmy,
+    /// The month comes first
+    Mdy,
 }
 
 impl ExtractorArgs {
@@ -39,6 +56,15 @@ impl ExtractorArgs {
         }
         if self.no_grounding {
             extractor = extractor.without_grounding();
+        }
+        if let Some(order) = self.date_order {
+            extractor = extractor.with_date_order(match order {
+                Order::Dmy => DateOrder::DayFirst,
+                Order::Mdy => DateOrder::MonthFirst,
+            });
+        }
+        if let Some(tokens) = self.context {
+            extractor = extractor.with_context(tokens as usize);
         }
         self.examples.iter().try_fold(extractor, |extractor, path| with_examples(extractor, path))
     }

@@ -1,8 +1,9 @@
 //! Following a value down its JSON Schema.
 
-use std::collections::HashSet;
-
-use serde_json::Value;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use crate::json::{View, pointer_key};
 
@@ -12,18 +13,33 @@ const TUPLE_KEYWORDS: [&str; 2] = ["prefixItems", "items"];
 /// All the subschemas that may describe one place in a value.
 #[derive(Clone, Debug)]
 pub struct Subschemas<'a> {
-    root: View<'a>,
+    root: Arc<Root<'a>>,
     schemas: Vec<View<'a>>,
+}
+
+/// The whole schema, which is searched once for each reference.
+#[derive(Debug)]
+struct Root<'a> {
+    schema: View<'a>,
+    targets: Mutex<HashMap<String, Option<View<'a>>>>,
+}
+
+impl<'a> Root<'a> {
+    fn resolve(&self, reference: String) -> Option<View<'a>> {
+        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = |reference: &String| self.schema.at(reference.strip_prefix('#')?);
+        *targets.entry(reference).or_insert_with_key(find)
+    }
 }
 
 impl<'a> Subschemas<'a> {
     /// The place of the whole value, whose schema is `root`.
     pub fn root(root: View<'a>) -> Self {
-        Self::new(root, vec![root])
+        Self::new(Arc::new(Root { schema: root, targets: Mutex::default() }), vec![root])
     }
 
     /// The place of `unread`, and of all that they refer to or combine.
-    fn new(root: View<'a>, mut unread: Vec<View<'a>>) -> Self {
+    fn new(root: Arc<Root<'a>>, mut unread: Vec<View<'a>>) -> Self {
         let mut schemas = Vec::new();
         let mut seen = HashSet::new();
         while let Some(schema) = unread.pop() {
@@ -35,7 +51,7 @@ impl<'a> Subschemas<'a> {
                 .filter_map(|name| schema.get(name)?.items());
             unread.extend(combined.flatten());
             let reference = schema.get("$ref").and_then(View::string);
-            unread.extend(reference.and_then(|reference| root.at(reference.strip_prefix('#')?)));
+            unread.extend(reference.and_then(|reference| root.resolve(reference)));
             schemas.push(schema);
         }
         Self { root, schemas }
@@ -55,7 +71,17 @@ impl<'a> Subschemas<'a> {
                 schema.get("additionalProperties").filter(|other| other.as_str() != "false");
             children.extend(named.or(placed).or(item).or(other));
         }
-        Self::new(self.root, children)
+        self.of(children)
+    }
+
+    /// The place that `schemas`, which are parts of the same root, describe.
+    pub fn of(&self, schemas: Vec<View<'a>>) -> Self {
+        Self::new(self.root.clone(), schemas)
+    }
+
+    /// Each subschema.
+    pub fn all(&self) -> &[View<'a>] {
+        &self.schemas
     }
 
     /// The names of the fields that an object here may have, in the schema's order.
@@ -72,16 +98,6 @@ impl<'a> Subschemas<'a> {
         let types = self.schemas.iter().filter_map(|schema| schema.get("type"));
         let mut names = types.flat_map(|named| named.items().unwrap_or_else(|| vec![named]));
         names.any(|named| named.string().is_some_and(|named| named == name))
-    }
-
-    /// Whether the list at `pointer` gives each position a meaning of its own.
-    pub fn has_tuple_at(self, pointer: &str) -> bool {
-        let place =
-            pointer.split('/').skip(1).fold(self, |place, step| place.child(&pointer_key(step)));
-        let has_positions = |schema: &View| {
-            TUPLE_KEYWORDS.iter().any(|name| schema.get(name).and_then(View::items).is_some())
-        };
-        place.schemas.iter().any(has_positions)
     }
 
     /// Whether the schema describes the value at `pointer`.
@@ -105,20 +121,5 @@ impl<'a> Subschemas<'a> {
                 .all(|schema| schema.get("properties").or(schema.get("items")).is_none());
         }
         rest.is_empty() || child.has(rest)
-    }
-
-    /// Whether `value` is one that the schema itself spells out.
-    pub fn is_choice(&self, value: View) -> bool {
-        let decode = |view: View| serde_json::from_str::<Value>(view.as_str()).ok();
-        let is_same = |choice: View| {
-            let choice = decode(choice);
-            let value = decode(value);
-            let number = |value: &Option<Value>| value.as_ref()?.as_f64();
-            choice == value || number(&choice).is_some_and(|choice| Some(choice) == number(&value))
-        };
-        self.schemas.iter().any(|schema| {
-            let listed = schema.get("enum").and_then(View::items).unwrap_or_default();
-            listed.into_iter().chain(schema.get("const")).any(is_same)
-        })
     }
 }

@@ -1,105 +1,183 @@
 //! Whole words, in order.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
-use unicode_normalization::char::is_combining_mark;
+use crate::{
+    postings::Postings,
+    word::{Role, is_digit, is_letter, role, split},
+};
 
-/// Signs that change what a text says. Each is a word of its own.
-const SIGNS: &str = "<>+#%$€£¥⁰¹²³⁴⁵⁶⁷⁸⁹";
 /// What joins the parts of an email address, and what may go on after a URL.
 const EMAIL_JOINTS: &[char] = &['.', '-', '_', '+'];
 const URL_JOINTS: &[char] = &['.', '-', '_', '/', '?', '=', '&'];
 /// The most bytes of a word that a sign makes another, as C++ is to C.
 const GRADE_LENGTH: usize = 2;
 /// With this many digits a phrase is a phone number or a code, which people group as they like.
-const CODE_DIGITS: usize = 7;
-
-/// Whether `c` is of a script that puts no spaces between words, and so is matched by character.
-pub fn is_unspaced(c: char) -> bool {
-    c >= '\u{2e80}' || ('\u{e00}'..='\u{eff}').contains(&c)
-}
+const CODE_DIGITS: u32 = 7;
+/// The most letters of an abbreviation such as L.L.C.
+const MAX_INITIALS: usize = 8;
 
 pub fn is_code(phrase: &str) -> bool {
-    phrase.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS
+    phrase.matches(is_digit).count() >= CODE_DIGITS as usize
 }
 
-fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() || is_combining_mark(c)
+fn is_initial(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'a'..=b'z'])
 }
 
-/// The places of the words of `text`. A number with its separators, such as `1,169.00`, is one word.
-pub fn split(text: &str) -> Vec<Range<usize>> {
-    let mut words: Vec<Range<usize>> = Vec::new();
-    let mut is_open = false;
-    for (at, c) in text.char_indices() {
-        let end = at + c.len_utf8();
-        let is_digit = |c: char| c.is_ascii_digit();
-        let is_separator = matches!(c, '.' | ',')
-            && text[..at].ends_with(is_digit)
-            && text[end..].starts_with(is_digit);
-        let stands_alone = SIGNS.contains(c) || (is_unspaced(c) && c.is_alphanumeric());
-        let joins = !stands_alone && (is_letter(c) || is_separator);
-        match words.last_mut() {
-            Some(word) if is_open && joins => word.end = end,
-            _ if joins || stands_alone => words.push(at..end),
-            _ => {}
-        }
-        is_open = joins;
-    }
-    words
-}
-
-#[derive(Debug)]
+/// The index of a text's words. Each part is made when it is first needed.
+#[derive(Debug, Default)]
 pub struct Words {
-    places: Vec<Range<usize>>,
-    /// The words with nothing between them, and where each starts there, and the last ends.
-    joined: String,
-    bounds: Vec<usize>,
+    /// Where each word starts, and each abbreviation under its letters.
+    starts: OnceLock<Postings>,
+    /// Where each word with a digit ends, under the last digits up to there.
+    code_ends: OnceLock<Postings>,
 }
 
 impl Words {
-    pub fn new(text: &str) -> Self {
-        let mut words = Self { places: split(text), joined: String::new(), bounds: vec![0] };
-        for place in &words.places {
-            words.joined.push_str(&text[place.clone()]);
-            words.bounds.push(words.joined.len());
+    /// Each place of `phrase` in `text`, whose words these are. Only its rarest word's places are read.
+    pub fn find(&self, text: &str, phrase: &str) -> Vec<Range<usize>> {
+        let Some(wanted) = Phrase::new(phrase) else { return Vec::new() };
+        let starts = self.starts.get_or_init(|| index_starts(text));
+        let anchors = wanted.words.iter().filter(|(word, _)| !is_initial(word));
+        let anchors = anchors.map(|(word, offset)| (starts.get(*word), *offset));
+        let mut places: Vec<_> = match anchors.min_by_key(|(positions, _)| positions.len()) {
+            Some((positions, offset)) => {
+                positions.filter_map(|at| wanted.around(text, at, offset)).collect()
+            }
+            None => (starts.get(wanted.words[0].0).chain(starts.get(wanted.joined.as_str())))
+                .filter_map(|at| wanted.around(text, at, 0))
+                .collect(),
+        };
+        if places.is_empty()
+            && wanted.is_code
+            && let Some((digits, end)) = code_ends(phrase).last()
+        {
+            let offset = split(&phrase[..end]).map(|word| word.len()).sum();
+            let ends = self.code_ends.get_or_init(|| index_code_ends(text));
+            places.extend(ends.get(digits).filter_map(|at| wanted.around(text, at, offset)));
         }
-        words
+        places.sort_by_key(|place| place.start);
+        places.dedup();
+        places
+    }
+}
+
+fn index_starts(text: &str) -> Postings {
+    let mut postings = Postings::default();
+    for place in split(text) {
+        let word = &text[place.clone()];
+        postings.add(word, place.start);
+        if is_initial(word) {
+            let rest = &text[place.end..];
+            let mut letters = word.to_owned();
+            let mut end = 0;
+            for next in split(rest).take(MAX_INITIALS) {
+                if !is_initial(&rest[next.clone()]) || !rest[end..next.start].starts_with('.') {
+                    break;
+                }
+                end = next.end;
+                letters.push_str(&rest[next]);
+                postings.add(letters.as_str(), place.start);
+            }
+        }
+    }
+    postings.sorted()
+}
+
+fn index_code_ends(text: &str) -> Postings {
+    let mut postings = Postings::default();
+    for (digits, end) in code_ends(text) {
+        postings.add(digits, end);
+    }
+    postings.sorted()
+}
+
+/// For each word with a digit: the last digits of the text up to its end, and that end.
+fn code_ends(text: &str) -> impl Iterator<Item = (u32, usize)> {
+    let mut last = 0;
+    split(text).filter(|word| text[word.clone()].contains(is_digit)).map(move |word| {
+        for digit in text[word.clone()].chars().filter_map(|c| c.to_digit(10)) {
+            last = (last * 10 + digit) % 10_u32.pow(CODE_DIGITS);
+        }
+        (last, word.end)
+    })
+}
+
+/// What is looked for.
+struct Phrase<'a> {
+    /// The marks before its first word, all from there to its last, and the marks after that.
+    lead: &'a str,
+    core: &'a str,
+    trail: &'a str,
+    /// Its words with nothing between them, and each word with its offset there.
+    joined: String,
+    words: Vec<(&'a str, usize)>,
+    is_code: bool,
+}
+
+impl<'a> Phrase<'a> {
+    fn new(text: &'a str) -> Option<Self> {
+        let places: Vec<_> = split(text).collect();
+        let (start, end) = (places.first()?.start, places.last()?.end);
+        let mut joined = String::new();
+        let mut words = Vec::new();
+        for place in places {
+            words.push((&text[place.clone()], joined.len()));
+            joined.push_str(&text[place]);
+        }
+        let (lead, core, trail) = (&text[..start], &text[start..end], &text[end..]);
+        Some(Self { lead, core, trail, joined, words, is_code: is_code(text) })
     }
 
-    /// Each place of `phrase` in `text`, whose words these are.
-    pub fn find<'a>(
-        &'a self,
-        text: &'a str,
-        phrase: String,
-    ) -> impl Iterator<Item = Range<usize>> + 'a {
-        let wanted = Self::new(&phrase);
-        let is_code = is_code(&phrase);
-        let mut from = 0;
-        std::iter::from_fn(move || {
-            let lead = &phrase[..wanted.places.first()?.start];
-            let trail = &phrase[wanted.places.last()?.end..];
-            loop {
-                let start = from + self.joined[from..].find(&wanted.joined)?;
-                let first = self.bounds.partition_point(|&bound| bound <= start) - 1;
-                from = self.bounds[first + 1];
-                let Ok(after) = self.bounds.binary_search(&(start + wanted.joined.len())) else {
-                    continue;
-                };
-                let bounds =
-                    self.bounds[first..=after].iter().map(|bound| bound.wrapping_sub(start));
-                let place = self.places[first].start..self.places[after - 1].end;
-                if self.bounds[first] == start
-                    && (is_code || bounds.eq(wanted.bounds.iter().copied()))
-                    && is_whole(text, &place, &phrase[lead.len()..phrase.len() - trail.len()])
-                    && (self.places[after - 1].len() > GRADE_LENGTH
-                        || has_same_grade(&text[place.end..], trail))
-                {
-                    return Some(widen(text, place, lead.trim(), trail.trim()));
-                }
+    /// Its place, if it stands in `text` with `offset` bytes of its words before `at`.
+    fn around(&self, text: &str, at: usize, offset: usize) -> Option<Range<usize>> {
+        let start = start_before(text, at, offset)?;
+        let rest = &text[start..];
+        let mut found = Vec::new();
+        let mut length = 0;
+        let mut end = start;
+        for place in split(rest) {
+            let word = &rest[place.clone()];
+            if !self.joined[length..].starts_with(word) {
+                break;
             }
-        })
+            found.push((word, length));
+            length += word.len();
+            end = start + place.end;
+        }
+        let (last, _) = found.last()?;
+        let is_parted_alike =
+            || parts_only_initials(&found, &self.words) && parts_only_initials(&self.words, &found);
+        let is_found = length == self.joined.len()
+            && (self.is_code || is_parted_alike())
+            && is_whole(text, &(start..end), self.core)
+            && (last.len() > GRADE_LENGTH || has_same_grade(&text[end..], self.trail));
+        is_found.then(|| widen(text, start..end, self.lead.trim(), self.trail.trim()))
     }
+}
+
+/// The start of the word that lies `offset` bytes of words before `at`, if one starts just there.
+fn start_before(text: &str, at: usize, mut offset: usize) -> Option<usize> {
+    let mut earlier = text[..at].char_indices().rev();
+    let mut start = at;
+    while offset > 0 {
+        let (at, c) = earlier.find(|(at, c)| role(text, *at, *c) != Role::Gap)?;
+        offset = offset.checked_sub(c.len_utf8())?;
+        start = at;
+    }
+    let joins = |(at, c)| role(text, at, c) == Role::Joins;
+    let first = text[start..].chars().next()?;
+    let is_inside_word = joins((start, first)) && earlier.next().is_some_and(joins);
+    (!is_inside_word).then_some(start)
+}
+
+/// Whether `words` are parted where `others` are not only between initials, as L.L.C. is beside LLC.
+fn parts_only_initials(words: &[(&str, usize)], others: &[(&str, usize)]) -> bool {
+    words.array_windows().all(|[(before, _), (word, offset)]| {
+        (is_initial(before) && is_initial(word))
+            || others.binary_search_by_key(offset, |(_, offset)| *offset).is_ok()
+    })
 }
 
 /// Whether `phrase`, whose words stand at `place`, is all of the address or the code that is there.

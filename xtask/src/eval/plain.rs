@@ -17,9 +17,20 @@ pub fn sampled(mut request: ChatRequest) -> ChatRequest {
     request
 }
 
-/// The reply to one request, if it is valid for `schema`. The server enforces that, or else the prompt shows it.
+/// [`ask_at`] the server that was started here.
 pub async fn ask(
     server: &LocalModel,
+    model: &str,
+    prompt: &str,
+    schema: &Schema,
+    is_enforced: bool,
+) -> Result<Option<Json>> {
+    ask_at(&server.endpoint, model, prompt, schema, is_enforced).await
+}
+
+/// The reply to one request, if it is valid for `schema`. The server enforces that, or else the prompt shows it.
+pub async fn ask_at(
+    endpoint: &str,
     model: &str,
     prompt: &str,
     schema: &Schema,
@@ -36,6 +47,6 @@ pub async fn ask(
     if is_enforced {
         request.format = ResponseFormat::JsonSchema(source.clone());
     }
-    let text = Client::new(&server.endpoint)?.chat(&request).await.map(|reply| reply.content);
+    let text = Client::new(endpoint)?.chat(&request).await.map(|reply| reply.content);
     Ok(Json::new(text.unwrap_or_default()).ok().filter(|value| schema.validate(value).is_ok()))
 }

@@ -1,13 +1,23 @@
 //! The everyday job: fill one schema from each of many texts.
 
-use std::sync::Arc;
+mod bill;
+mod context;
+mod draft;
+mod merge;
+mod passages;
+mod printed;
+mod procedure;
+mod reading;
+mod round;
+
+use std::{str::FromStr, sync::Arc};
 
 use llm_core::{
-    Answer, AskError, AskErrorKind, Asker, BoxFuture, ChatRequest, Json, Message, Procedure,
-    Question, Schema, Violations,
+    Answer, AskError, AskErrorKind, Asker, ChatRequest, Json, Message, Question, Schema, Violations,
 };
 
-use crate::{Evidence, Grounding, UnknownField};
+use self::{printed::Schemas, procedure::Job};
+use crate::{Citations, DateOrder, Grounding, UnknownField};
 
 const PROMPT: &str = "Extract the details from this text.";
 const COPY: &str = "Copy each value from the text. Leave out what the text does not say.";
@@ -29,7 +39,9 @@ const COPY: &str = "Copy each value from the text. Leave out what the text does 
 #[must_use]
 pub struct Extractor {
     grounding: Grounding,
+    schemas: Arc<Schemas>,
     is_grounded: bool,
+    context: Option<usize>,
     prompt: String,
     template: ChatRequest,
     examples: Vec<(String, Json)>,
@@ -42,15 +54,21 @@ pub struct Extraction {
     /// The value, what was dropped from it, and what it took.
     pub answer: Answer,
     /// The place of each value that was traced.
-    pub evidence: Evidence,
+    pub evidence: Citations,
+    /// JSON Pointers to the values that stand under another caption, while their own has another value.
+    pub doubted: Vec<String>,
 }
 
 impl Extractor {
-    /// An extractor of values that fit `schema`.
-    pub fn new(schema: impl Schema + 'static) -> Self {
+    /// An extractor of values that fit `schema`. Its type also compiles the schemas that models are shown.
+    pub fn new<S: Schema + FromStr + 'static>(schema: S) -> Self {
+        let schema: Arc<dyn Schema> = Arc::new(schema);
+        let compile = |source: &str| Some(Arc::new(source.parse::<S>().ok()?) as Arc<dyn Schema>);
         Self {
-            grounding: Grounding::new("", Arc::new(schema)),
+            schemas: Arc::new(Schemas::new(schema.clone(), compile)),
+            grounding: Grounding::new("", schema),
             is_grounded: true,
+            context: None,
             prompt: PROMPT.to_owned(),
             template: ChatRequest::default(),
             examples: Vec::new(),
@@ -79,6 +97,17 @@ impl Extractor {
         Ok(Self { grounding: self.grounding.with_free(pointer)?, ..self })
     }
 
+    /// Says how to read `03/04/2026`: see [`Grounding::with_date_order`].
+    pub fn with_date_order(self, order: DateOrder) -> Self {
+        Self { grounding: self.grounding.with_date_order(order), ..self }
+    }
+
+    /// Says how many tokens the model's context holds. By default a text is sent whole, and the size is
+    /// learned from the server's refusal.
+    pub fn with_context(self, tokens: usize) -> Self {
+        Self { context: Some(tokens), ..self }
+    }
+
     /// Accepts values that are not in the text. Those that are still get their evidence.
     pub fn without_grounding(self) -> Self {
         Self { is_grounded: false, ..self }
@@ -90,7 +119,8 @@ impl Extractor {
             let message = "the text is empty, so there is nothing to extract";
             return Err(AskError::new(AskErrorKind::BadQuestion, message));
         }
-        let turn = |text: &str| Message::user(format!("{}\n\n{}", self.prompt, text.trim()));
+        // Files of reports know a question by its messages, so these must not change.
+        let turn = |text| turn(&self.prompt, text);
         let mut question = Question::from(self.template.clone());
         let messages = &mut question.request.messages;
         for (text, answer) in &self.examples {
@@ -103,45 +133,29 @@ impl Extractor {
             question.request.instruct(COPY);
             question = question.with_check(grounding.clone());
         }
-        question.procedure = Some(Arc::new(WithEvidence(grounding)));
+        question.procedure = Some(Arc::new(Job {
+            grounding,
+            schemas: self.schemas.clone(),
+            prompt: self.prompt.clone(),
+            is_grounded: self.is_grounded,
+            context: self.context,
+        }));
         Ok(question)
     }
 
     /// The places in `text` of the values of `answer`.
-    pub fn evidence(&self, text: &str, answer: &Json) -> Evidence {
+    pub fn evidence(&self, text: &str, answer: &Json) -> Citations {
         self.grounding.for_text(text).trace(answer).evidence
     }
 
     /// What `asker` finds in `text`.
     pub async fn extract(&self, asker: &dyn Asker, text: &str) -> Result<Extraction, AskError> {
         let answer = asker.ask(&self.question(text)?).await?;
-        Ok(Extraction { evidence: self.evidence(text, &answer.value), answer })
+        let trace = self.grounding.for_text(text).trace(&answer.value);
+        Ok(Extraction { answer, evidence: trace.evidence, doubted: trace.doubted })
     }
 }
 
-/// Asks the question as it is, and adds the evidence to the report.
-struct WithEvidence(Grounding);
-
-impl Procedure for WithEvidence {
-    fn answer<'a>(
-        &'a self,
-        question: &'a Question,
-        asker: &'a dyn Asker,
-    ) -> BoxFuture<'a, Result<Answer, AskError>> {
-        Box::pin(async move {
-            let mut question = question.clone();
-            question.procedure = None;
-            let mut answer = asker.ask(&question).await?;
-            if answer.dropped.is_empty() {
-                answer.details.insert("dropped".into(), serde_json::json!([]).into());
-            }
-            let evidence = Json::encode(&self.0.trace(&answer.value).evidence).unwrap_or_default();
-            answer.details.insert("evidence".into(), evidence);
-            Ok(answer)
-        })
-    }
-
-    fn settings(&self) -> String {
-        "with evidence".into()
-    }
+fn turn(prompt: &str, text: &str) -> Message {
+    Message::user(format!("{prompt}\n\n{}", text.trim()))
 }

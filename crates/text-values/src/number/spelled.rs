@@ -1,8 +1,6 @@
 //! Numbers in English words.
 
-use std::ops::Range;
-
-use super::phrase;
+use crate::word::{self, leading_letters};
 
 const SMALL: [&str; 20] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
@@ -32,6 +30,9 @@ impl PartialNumber {
     const EMPTY: Self = Self { settled: 0, open: 0, room: 100 };
 
     fn with(self, word: &str) -> Option<Self> {
+        if word.is_empty() {
+            return None;
+        }
         let place = |list: &[&str]| {
             (0..).zip(list).find(|(_, name)| **name == word).map(|(place, _)| place)
         };
@@ -48,29 +49,39 @@ impl PartialNumber {
     }
 }
 
-/// Each whole number, and its place.
-pub fn numbers(text: &str) -> Vec<(u64, Range<usize>)> {
-    let mut found: Vec<(PartialNumber, Range<usize>)> = Vec::new();
-    for place in phrase::split(text) {
-        let word = &text[place.clone()];
-        if let Some((sum, earlier)) = found.last_mut()
-            && let joint = &text[earlier.end..place.start]
-            && (matches!(joint, " " | "-") || (joint == " and " && sum.room == 100))
-            && let Some(longer) = sum.with(word)
-        {
-            *sum = longer;
-            earlier.end = place.end;
-        } else if let Some(sum) = PartialNumber::EMPTY.with(word) {
-            found.push((sum, place));
-        } else if text[..place.start].ends_with("a ") {
-            found.extend(
-                PartialNumber { open: 1, ..PartialNumber::EMPTY }
-                    .with(word)
-                    .map(|sum| (sum, place)),
-            );
+/// Where each number starts.
+pub fn starts(text: &str) -> impl Iterator<Item = usize> {
+    let mut end = 0;
+    word::split(text).map(|word| word.start).filter(move |&start| {
+        if start < end {
+            return false;
         }
+        at(text, start).inspect(|(_, last)| end = *last).is_some()
+    })
+}
+
+/// The whole number that starts at `start`, and its end.
+pub fn at(text: &str, start: usize) -> Option<(u64, usize)> {
+    let first = leading_letters(&text[start..]);
+    let mut sum = match PartialNumber::EMPTY.with(first) {
+        Some(sum) => sum,
+        None if text[..start].ends_with("a ") => {
+            PartialNumber { open: 1, ..PartialNumber::EMPTY }.with(first)?
+        }
+        None => return None,
+    };
+    let mut end = start + first.len();
+    loop {
+        let after = &text[end..];
+        let after_and = after.strip_prefix(" and ").filter(|_| sum.room == 100);
+        let rest = after_and.or(after.strip_prefix([' ', '-'])).unwrap_or_default();
+        let word = leading_letters(rest);
+        let Some(longer) = sum.with(word) else {
+            return Some((sum.settled.saturating_add(sum.open), end));
+        };
+        sum = longer;
+        end = text.len() - rest.len() + word.len();
     }
-    found.into_iter().map(|(sum, place)| (sum.settled.saturating_add(sum.open), place)).collect()
 }
 
 /// The length of the "and a half" that `after` starts with. That of "and a half-price ticket" is none.

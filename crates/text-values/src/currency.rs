@@ -1,0 +1,104 @@
+//! Currencies, by their ISO 4217 codes and their symbols.
+
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
+
+use iso_currency::{Currency, IntoEnumIterator};
+
+use crate::{
+    fold::Folded,
+    word::{is_digit, leading_letters, trailing_letters},
+};
+
+/// Symbols that many currencies share, and the one that each stands for when nothing else is said.
+const SHARED: [(&str, Currency); 2] = [("$", Currency::USD), ("£", Currency::GBP)];
+
+static MARKS: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    let marks = Currency::iter().flat_map(|currency| [code(currency), symbol(currency)]);
+    marks.filter(|mark| !mark.is_empty()).collect()
+});
+
+fn code(currency: Currency) -> String {
+    currency.code().to_ascii_lowercase()
+}
+
+fn symbol(currency: Currency) -> String {
+    Folded::new(currency.symbol().symbol.trim_end_matches('.')).text
+}
+
+pub fn is_sign(c: char) -> bool {
+    matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20c0}')
+}
+
+/// Whether `word` is the code or the symbol of a currency.
+pub fn is_mark(word: &str) -> bool {
+    !word.is_empty() && MARKS.contains(word)
+}
+
+/// The place of the currency that stands just before `at`, such as `€`, `US$` or `RM`.
+pub fn before(text: &str, at: usize) -> Option<Range<usize>> {
+    let head = text[..at].strip_suffix(' ').unwrap_or(&text[..at]);
+    if let Some(rest) = head.strip_suffix(is_sign) {
+        let country = Some(trailing_letters(rest).len()).filter(|length| *length <= 3);
+        return Some(rest.len() - country.unwrap_or(0)..head.len());
+    }
+    let word = trailing_letters(head);
+    // A letter that stands apart is more often a word.
+    let is_apart = word.len() == 1 && head.len() < at;
+    (is_mark(word) && !is_apart).then_some(head.len() - word.len()..head.len())
+}
+
+/// The place of the currency that stands just after `at`.
+pub fn after(text: &str, at: usize) -> Option<Range<usize>> {
+    let rest = text[at..].strip_prefix(' ').unwrap_or(&text[at..]);
+    let start = text.len() - rest.len();
+    if let Some(sign) = rest.chars().next().filter(|c| is_sign(*c)) {
+        return Some(start..start + sign.len_utf8());
+    }
+    let word = leading_letters(rest);
+    (word.len() > 1 && is_mark(word)).then_some(start..start + word.len())
+}
+
+/// The place of the currency of the amount at `place`. That of `-$5` is inside it.
+pub fn beside(text: &str, place: &Range<usize>) -> Option<Range<usize>> {
+    let digits = place.start + text[place.clone()].find(is_digit).unwrap_or(0);
+    before(text, digits).or_else(|| before(text, place.start)).or_else(|| after(text, place.end))
+}
+
+/// `place` with its currency, if it has one.
+pub fn widen(text: &str, place: Range<usize>) -> Range<usize> {
+    match beside(text, &place) {
+        Some(mark) => mark.start.min(place.start)..mark.end.max(place.end),
+        None => place,
+    }
+}
+
+/// Each currency of `text` that stands beside one of `amounts` and is `wanted`, a code or a symbol.
+/// `is_named` says whether the text has a word.
+pub fn find(
+    text: &str,
+    amounts: impl Iterator<Item = Range<usize>>,
+    wanted: &str,
+    is_named: impl Fn(&str) -> bool,
+) -> Vec<Range<usize>> {
+    let currency = Currency::from_code(&wanted.to_ascii_uppercase());
+    let own_symbol =
+        currency.filter(|currency| is_meant_by_symbol(*currency, is_named)).map(symbol);
+    let is_wanted = |mark: &str| {
+        // The A of A$ and the HK of HK$ begin the code.
+        let country = mark.strip_suffix('$').filter(|country| !country.is_empty());
+        let is_dollar = currency.is_some_and(|currency| symbol(currency).ends_with('$'));
+        mark == wanted
+            || own_symbol.as_deref() == Some(mark)
+            || (is_dollar && country.is_some_and(|country| wanted.starts_with(country)))
+    };
+    let marks = amounts.filter_map(|amount| beside(text, &amount));
+    marks.filter(|mark| is_wanted(&text[mark.clone()])).collect()
+}
+
+fn is_meant_by_symbol(currency: Currency, is_named: impl Fn(&str) -> bool) -> bool {
+    let own = symbol(currency);
+    let is_foremost =
+        SHARED.iter().all(|(shared, foremost)| *shared != own || *foremost == currency);
+    let mut others = Currency::iter().filter(|other| *other != currency && symbol(*other) == own);
+    is_foremost && !others.any(|other| is_named(other.code()))
+}
