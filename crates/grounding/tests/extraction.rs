@@ -64,6 +64,37 @@ async fn values_are_asked_for_as_printed_and_converted() {
 }
 
 #[tokio::test]
+async fn what_is_printed_is_read_as_its_text_means_it() {
+    let (number, moment) =
+        (json!({"type": "number"}), json!({"type": "string", "format": "date-time"}));
+    for (field, text, reply, expected) in [
+        (&number, "1.169,00 €", json!("1.169,00 €"), json!(1169.0)),
+        (&number, "1.250 €", json!("1.250 €"), json!(1250)),
+        (&number, "Rp9.125", json!(9.125), json!(9125)),
+        (&number, "$3.459", json!("$3.459"), json!(3.459)),
+        (&number, "Tax (12.50)", json!("(12.50)"), json!(-12.5)),
+        (&number, "two (2) years", json!("two (2) years"), json!(2)),
+        (
+            &moment,
+            "3 May 2026, 2:15 p.m. EST",
+            json!("3 May 2026"),
+            json!("2026-05-03T14:15:00-05:00"),
+        ),
+        (
+            &moment,
+            "2026-05-03T10:00:00.5+02:00",
+            json!("2026-05-03T10:00:00.5+02:00"),
+            json!("2026-05-03T10:00:00.5+02:00"),
+        ),
+    ] {
+        let model = Scripted::saying([&*json!({"it": reply}).to_string()]);
+        let answer =
+            ask(&extractor(json!({"it": field})), text, router(&model, &["a"])).await.unwrap();
+        assert_eq!(value(&answer)["it"], expected, "{text}");
+    }
+}
+
+#[tokio::test]
 async fn a_bad_optional_field_costs_only_itself_and_no_call() {
     let reply = r#"{"shop": "The name of the shop that sold it", "date": "soon", "total": 9}"#;
     let answer =

@@ -116,6 +116,11 @@ fn a_value_is_found_however_it_is_written() {
         ("8:30 in the evening", r#""20:30:00Z""#, "8:30 in the evening"),
         ("9:00 EST", r#""09:00:00-05:00""#, "9:00 EST"),
         ("3 May 2026 at 9:00, 4 May 2026 at 10:00", r#""2026-05-04T10:00:00Z""#, "4 May 2026"),
+        ("Rp. 9.000", "9000", "9.000"),
+        ("$3.459 a gallon", "3.459", "3.459"),
+        ("Price (€)", r#""EUR""#, "€"),
+        ("14. maaliskuuta 2026", r#""2026-03-14""#, "14. maaliskuuta 2026"),
+        ("3 May 2026", r#""2026-05-03T00:00:00Z""#, "3 May 2026"),
         ("minus 5 degrees", "-5", "minus 5"),
         ("1 1/2 cups", "1.5", "1 1/2"),
     ] {
@@ -182,6 +187,7 @@ fn a_part_of_a_word_or_a_number_is_not() {
         ("3 May 2026 at 9:00, 4 May 2026 at 10:00", r#""2026-05-04T09:00:00Z""#),
         ("$1.5M", "1.5"),
         ("Rp9.000", "9"),
+        ("3 May 2026 at 9:30", r#""2026-05-03T00:00:00Z""#),
         ("minus 5", "5"),
         ("1/2 cup", "2"),
         ("1/2 cup", "1"),
@@ -259,6 +265,19 @@ async fn no_item_of_a_tuple_takes_the_place_of_a_dropped_one() {
 }
 
 proptest::proptest! {
+    #[test]
+    fn no_text_upsets_the_reading_of_printed_values(pieces in proptest::collection::vec("[0-9]{1,4}|[.,:/ \n+(-]|total|may|pm|h|rm|€|é|年|utc|minus|\u{301}|\\PC", 0..30), cut in 0..30_usize) {
+        let (text, printed) = (pieces.concat(), pieces[cut.min(pieces.len())..].concat());
+        let source = text_values::Source::new(&text);
+        let number = source.read_number(&printed, false).map(|number| number.parse::<Json>().unwrap());
+        let moment = source.read_moment(&printed, text_values::Moment::DateTime);
+        let rows: Vec<_> = pieces.iter().map(|name| json!({"name": name, "total": number})).collect();
+        let answer = json!({"total": number, "may": moment, "pm": printed, "rows": rows});
+        for (_, cited) in Grounding::new(&text, schema(json!({}))).trace(&answer.into()).evidence.iter() {
+            proptest::prop_assert_eq!(text.get(cited.start..cited.end), Some(&*cited.quote));
+        }
+    }
+
     #[test]
     fn any_evidence_is_a_slice_of_the_text(text in "([0-9.,:/ kmeé€İß½年-]|\u{301}|\u{200b}|may|two|\\PC){0,24}", start in 0..24_usize) {
         let value = json!([text.chars().skip(start).take(5).collect::<String>(), text, start]);

@@ -28,9 +28,9 @@ const HEAD: &str = r#"<html lang="en">
 <title>Extraction for review</title>
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
-section { display: grid; grid-template-columns: repeat(auto-fit, minmax(22rem, 1fr)); gap: 0 1.5rem; align-items: start; border-top: 1px solid #ccc; padding-bottom: 1rem }
-h2, .error { grid-column: 1 / -1 } h2 { font-size: 1.1rem } h2, td, p { overflow-wrap: anywhere }
-table { border-collapse: collapse } td, th { padding: .25rem .6rem; text-align: left; vertical-align: top }
+section { display: grid; grid-template-columns: repeat(auto-fit, minmax(max(20rem, 45%), 1fr)); gap: 0 1.5rem; align-items: start; border-top: 1px solid #ccc; padding-bottom: 1rem }
+h2, .error { grid-column: 1 / -1 } h2 { font-size: 1.1rem } h2, td, p { overflow-wrap: break-word } pre:empty { display: none }
+table { border-collapse: collapse; width: 100%; table-layout: fixed } th:last-child { width: 45% } td, th { padding: .25rem .6rem; text-align: left; vertical-align: top }
 pre { margin: 0; padding: .6rem; max-height: 32rem; overflow: auto; white-space: pre-wrap; background: #f6f6f6; font-size: 14px }
 mark { background: #c8ecc8 } mark:target { outline: 3px solid #27c } .doubted { background: #ffe09a } .dropped, .error { background: #fdd }
 .error { padding: .6rem; white-space: pre-wrap } i { color: #666 }

@@ -1,11 +1,16 @@
 //! Currencies, by their ISO 4217 codes and their symbols.
 
-use std::{collections::HashSet, ops::Range, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::LazyLock,
+};
 
 use iso_currency::{Currency, IntoEnumIterator};
 
 use crate::{
     fold::Folded,
+    locale::{FOREMOST, OTHERS},
     word::{is_digit, leading_letters, trailing_letters},
 };
 
@@ -16,6 +21,25 @@ static MARKS: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let marks = Currency::iter().flat_map(|currency| [code(currency), symbol(currency)]);
     marks.filter(|mark| !mark.is_empty()).collect()
 });
+
+/// For each currency that some locale writes with a decimal comma: whether all that have it do.
+static COMMAS: LazyLock<HashMap<String, bool>> = LazyLock::new(|| {
+    let mut ways: HashMap<String, Vec<bool>> = HashMap::new();
+    for locale in FOREMOST.iter().chain(OTHERS) {
+        for mark in locale.currency {
+            let mark = Folded::new(mark.trim_end_matches([' ', '.'])).text;
+            ways.entry(mark).or_default().push(locale.decimal_mark == ",");
+        }
+    }
+    ways.retain(|_, ways| ways.contains(&true));
+    ways.into_iter().map(|(mark, ways)| (mark, !ways.contains(&false))).collect()
+});
+
+/// Whether amounts in `currency` always have a decimal comma, as in Rp, or only in some countries, as
+/// in €. None if they never do.
+pub fn has_decimal_comma(currency: &str) -> Option<bool> {
+    COMMAS.get(currency).copied()
+}
 
 fn code(currency: Currency) -> String {
     currency.code().to_ascii_lowercase()
@@ -41,6 +65,7 @@ pub fn before(text: &str, at: usize) -> Option<Range<usize>> {
         let country = Some(trailing_letters(rest).len()).filter(|length| *length <= 3);
         return Some(rest.len() - country.unwrap_or(0)..head.len());
     }
+    let head = head.strip_suffix('.').unwrap_or(head);
     let word = trailing_letters(head);
     // A letter that stands apart is more often a word.
     let is_apart = word.len() == 1 && head.len() < at;
@@ -72,7 +97,7 @@ pub fn widen(text: &str, place: Range<usize>) -> Range<usize> {
     }
 }
 
-/// Each currency of `text` that stands beside one of `amounts` and is `wanted`, a code or a symbol.
+/// Each currency of `text` that is `wanted`, a code or a symbol.
 /// `is_named` says whether the text has a word.
 pub fn find(
     text: &str,
@@ -91,7 +116,9 @@ pub fn find(
             || own_symbol.as_deref() == Some(mark)
             || (is_dollar && country.is_some_and(|country| wanted.starts_with(country)))
     };
-    let marks = amounts.filter_map(|amount| beside(text, &amount));
+    // A sign is a currency wherever it stands, and letters only beside an amount.
+    let signs = text.match_indices(is_sign).filter_map(|(at, sign)| before(text, at + sign.len()));
+    let marks = amounts.filter_map(|amount| beside(text, &amount)).chain(signs);
     marks.filter(|mark| is_wanted(&text[mark.clone()])).collect()
 }
 

@@ -14,6 +14,7 @@
 mod currency;
 mod date;
 mod fold;
+mod locale;
 mod number;
 mod phrase;
 mod postings;

@@ -101,7 +101,12 @@ impl Source {
 
     /// What `printed` is in this text, in the form of `moment`: `2026-03-14` for `Sat 14.03.26, 8:41`.
     pub fn read_moment(&self, printed: &str, moment: Moment) -> Option<String> {
-        self.calendar().convert(&Calendar::new(&fold(printed)), moment, self.order)
+        self.calendar().convert(
+            &self.folded.text,
+            &Calendar::new(&fold(printed)),
+            moment,
+            self.order,
+        )
     }
 
     /// Whether the text may state the date in `value`, in digits whose order nothing settles.

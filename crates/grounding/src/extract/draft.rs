@@ -89,12 +89,14 @@ impl Job {
     fn moment(&self, printed: &str, moment: Moment) -> Option<Json> {
         let converted = self.grounding.document.source.read_moment(printed, moment)?;
         // A time that is in its form already keeps its fraction of a second, and its way to write UTC.
-        let is_in_form = moment != Moment::Date
-            && converted.strip_suffix('Z').and_then(|time| printed.strip_prefix(time)).is_some_and(
-                |rest| {
-                    rest.starts_with(['.', '+']) && (rest.ends_with('Z') || rest.ends_with(":00"))
-                },
-            );
+        let whole_seconds = match printed.split_once('.') {
+            Some((time, rest)) => {
+                time.to_owned() + rest.trim_start_matches(|c: char| c.is_ascii_digit())
+            }
+            None => printed.to_owned(),
+        };
+        let is_in_form =
+            moment != Moment::Date && whole_seconds.replace("+00:00", "Z") == converted;
         Json::encode(if is_in_form { printed } else { &converted }).ok()
     }
 

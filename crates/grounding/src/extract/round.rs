@@ -46,7 +46,7 @@ pub struct Fault {
     /// Whether the same model may mend it: it can be shown where to look, or else there is no answer.
     /// One that is only told that it invented a value invents another.
     is_worth_asking: bool,
-    /// Whether leaving the value out does not mend it.
+    /// Whether leaving the value out does not mend it, as the text has one or the schema demands one.
     is_lasting: bool,
 }
 
@@ -194,7 +194,7 @@ fn fault_of(job: &Job, pointer: &str, node: &Node) -> Option<Fault> {
         field: None,
         remark,
         is_worth_asking: hint.is_some() || reason == Some(&Reason::Crossed),
-        is_lasting: reason.is_none(),
+        is_lasting: hint.is_some(),
     })
 }
 

@@ -3,7 +3,7 @@
 //! A caption's words are the schema's own: the field's name, title and description. A value's label is
 //! the few words before it on its line, or on the line above if it stands alone.
 
-use std::ops::Range;
+use std::{cmp::Reverse, ops::Range};
 
 use llm_core::{Json, text::split_camel_case};
 use text_values::{Moment, Source, is_currency};
@@ -112,8 +112,8 @@ impl<'a> Caption<'a> {
         }
     }
 
-    /// The value of this `sort` whose label fits best, and no worse than `least`. Of equals it is the last,
-    /// since a later figure corrects an earlier one.
+    /// The value of this `sort` whose label fits best, and no worse than `least`. A row of several values
+    /// comes after one that stands alone. Of equals it is the last, since a later figure corrects an earlier.
     fn rival(&self, sort: Sort, least: Fit) -> Option<Range<usize>> {
         let words = self.names.iter().flatten().chain(&self.description);
         let mut rivals = Vec::new();
@@ -127,11 +127,14 @@ impl<'a> Caption<'a> {
                     || sort != Sort::Number { has_decimals: true }
                     || has_decimals(&self.document.text()[value.clone()]);
                 if fit >= least && is_alike && label.is_caption_of(sort) {
-                    rivals.push((fit.min(Fit::Full), value));
+                    let after =
+                        &self.document.text()[value.end..self.document.around(&value, REACH).end];
+                    let is_alone = !after.split_whitespace().any(is_value);
+                    rivals.push(((is_alone, fit, Reverse(label.words.len()), value.start), value));
                 }
             }
         }
-        rivals.into_iter().max_by_key(|(fit, value)| (*fit, value.start)).map(|(_, value)| value)
+        rivals.into_iter().max_by_key(|(rank, _)| *rank).map(|(_, value)| value)
     }
 
     /// The first value of this `sort` after the word at `place`: on its line, or else alone on the next.

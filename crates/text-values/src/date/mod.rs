@@ -139,11 +139,12 @@ impl Calendar {
 
     /// The order of this text's dates with `mark` between their parts: as its own show, or else as `given`.
     fn order(&self, mark: u8, given: Option<DateOrder>) -> Option<DateOrder> {
-        let mut shown = self.shown.iter().filter(|(_, other)| *other == mark);
-        match (shown.next(), shown.next()) {
-            (Some((order, _)), None) => Some(*order),
-            // No country puts the month first between points.
-            (None, _) if mark == b'.' => given.or(Some(DateOrder::DayFirst)),
+        let shown: Vec<_> = self.shown.iter().filter(|(_, other)| *other == mark).collect();
+        match (&shown[..], &self.shown[..]) {
+            ([(order, _)], _) => Some(*order),
+            // Where dates are written with points, the day comes first.
+            ([], _) if mark == b'.' => given.or(Some(DateOrder::DayFirst)),
+            ([], [(order, _)]) => given.or(Some(*order)),
             _ => given,
         }
     }
@@ -158,17 +159,29 @@ impl Calendar {
 
     /// The places in `text`, whose calendar this is, that state `value`.
     pub fn find(&self, text: &str, value: &Self, given: Option<DateOrder>) -> Vec<Range<usize>> {
-        let time = value.times.first().map(|time| time.what);
-        if let (Some(time), false) = (time, value.has_date()) {
-            return self.times_like(time).map(Placed::place).collect();
-        }
-        let dates = self.readings_of(value, given).flat_map(|date| self.dates_like(date));
-        let dates = dates.filter(|date| self.means(&date.what, given) == Some(true));
-        // Midnight is how a bare date is written where a time is demanded.
-        let time = time.filter(|time| !Time::MIDNIGHT.vouches_for(*time));
-        let has_time =
-            |date: &&Placed<Reading>| time.is_none_or(|time| self.is_at(text, date, time));
-        dates.filter(has_time).map(Placed::place).collect()
+        let wanted: Vec<_> = self.readings_of(value, given).collect();
+        let dates = || wanted.iter().flat_map(|date| self.dates_like(*date));
+        let mut found: Vec<_> = match value.times.first().map(|time| time.what) {
+            None => dates().collect(),
+            Some(time) if !value.has_date() => {
+                return self.times_like(time).map(Placed::place).collect();
+            }
+            Some(time) => {
+                let owners = self.times_like(time).filter_map(|time| self.date_of(text, time));
+                let mut found: Vec<_> =
+                    owners.flat_map(|date| self.readings_at(date.start)).collect();
+                found.retain(|stated| {
+                    wanted.iter().any(|date| self.is_like(stated.what.date, *date))
+                });
+                // Midnight is how a bare date is written where a time is demanded.
+                if Time::MIDNIGHT.vouches_for(time) {
+                    found.extend(dates().filter(|date| self.times_of(text, date).is_empty()));
+                }
+                found
+            }
+        };
+        found.retain(|date| self.means(&date.what, given) == Some(true));
+        found.into_iter().map(Placed::place).collect()
     }
 
     /// Whether a date of `value` may be one of this text, whose order nothing settles.
@@ -180,6 +193,7 @@ impl Calendar {
     /// `printed` in the form of `moment`, if it has one date or one time or both, as that takes.
     pub fn convert(
         &self,
+        text: &str,
         printed: &Self,
         moment: Moment,
         given: Option<DateOrder>,
@@ -202,11 +216,15 @@ impl Calendar {
         }
         let [date] = dates[..] else { return None };
         let year = date.year.or_else(|| self.year_of(date))?;
-        let date = format!("{year:04}-{:02}-{:02}", date.month, date.day?);
-        Some(match moment {
-            Moment::DateTime => format!("{date}T{}", time.unwrap_or(Time::MIDNIGHT)),
-            _ => date,
-        })
+        let day = format!("{year:04}-{:02}-{:02}", date.month, date.day?);
+        if moment == Moment::Date {
+            return Some(day);
+        }
+        // A date may have been copied without its time.
+        let stated = || self.dates_like(date).flat_map(|date| self.times_of(text, date)).collect();
+        let times: Vec<_> = time.map_or_else(stated, |time| vec![time]);
+        let time = times.first().unwrap_or(&Time::MIDNIGHT);
+        times.iter().all(|other| other == time).then(|| format!("{day}T{time}"))
     }
 
     /// `time`, with the zone that the text gives it if it was copied without.
@@ -234,17 +252,24 @@ impl Calendar {
             None => (1..=31).map(Some).chain([None]).collect(),
         };
         let indices = days.into_iter().flat_map(move |day| self.by_day.get((wanted.month, day)));
-        indices.filter_map(|index| self.dates.get(index)).filter(move |stated| {
-            let date = stated.what.date;
-            let has_year = match (wanted.year, date.year) {
-                // A year that is left off must be stated somewhere else.
-                (Some(year), None) => self.years.contains(&year),
-                (wanted, stated) => wanted.is_none() || wanted == stated,
-            };
-            has_year
-                && date.month == wanted.month
-                && (wanted.day.is_none() || wanted.day == date.day)
-        })
+        let dates = indices.filter_map(|index| self.dates.get(index));
+        dates.filter(move |stated| self.is_like(stated.what.date, wanted))
+    }
+
+    fn is_like(&self, stated: Date, wanted: Date) -> bool {
+        let has_year = match (wanted.year, stated.year) {
+            // A year that is left off must be stated somewhere else.
+            (Some(year), None) => self.years.contains(&year),
+            (wanted, stated) => wanted.is_none() || wanted == stated,
+        };
+        has_year
+            && stated.month == wanted.month
+            && (wanted.day.is_none() || wanted.day == stated.day)
+    }
+
+    fn readings_at(&self, start: u32) -> impl Iterator<Item = &Placed<Reading>> {
+        let first = self.dates.partition_point(|date| date.start < start);
+        self.dates[first..].iter().take_while(move |date| date.start == start)
     }
 
     fn times_like(&self, wanted: Time) -> impl Iterator<Item = &Placed<Time>> {
@@ -252,14 +277,15 @@ impl Calendar {
         times.filter(move |time| time.what.vouches_for(wanted))
     }
 
-    /// Whether the text puts `wanted` with `date`.
-    fn is_at(&self, text: &str, date: &Placed<Reading>, wanted: Time) -> bool {
+    /// The times that the text puts with `date`.
+    fn times_of(&self, text: &str, date: &Placed<Reading>) -> Vec<Time> {
         let place = date.place();
         let first = self.times.partition_point(|time| time.place().end + REACH < place.start);
         let near =
             self.times[first..].iter().take_while(|time| time.place().start <= place.end + REACH);
-        near.filter(|time| time.what.vouches_for(wanted))
-            .any(|time| self.date_of(text, time).is_some_and(|own| own.end == date.end))
+        near.filter(|time| self.date_of(text, time).is_some_and(|own| own.end == date.end))
+            .map(|time| time.what)
+            .collect()
     }
 
     /// The date before or after `time` in its sentence that the fewest lines and clauses part from it.

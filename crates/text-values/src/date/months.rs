@@ -1,34 +1,17 @@
-//! The names of the months, from the locale data of the GNU C library.
+//! The names of the months in some sixty languages.
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use crate::fold::Folded;
-
-/// Each locale's names: in full, abbreviated, and in the form that stands alone if it has one.
-macro_rules! names_in {
-    ($($locale:ident)*) => {
-        &[$({
-            use pure_rust_locales::$locale::LC_TIME::{ABMON, ALT_MON, MON};
-            [Some(MON), Some(ABMON), ALT_MON]
-        }),*]
-    };
-}
-
-type Names = [Option<&'static [&'static str]>; 3];
-
-/// Dates in these are also cut short in ways of their writers' own, as Sept and Dez are.
-const FREELY_CUT: &[Names] = names_in!(en_US de_DE fr_FR es_ES);
-const OTHERS: &[Names] = names_in!(
-    af_ZA ar_EG ar_JO az_AZ be_BY bg_BG bn_BD bs_BA ca_ES cs_CZ cy_GB da_DK de_AT el_GR et_EE eu_ES
-    fa_IR fi_FI fil_PH ga_IE gl_ES gu_IN he_IL hi_IN hr_HR hu_HU hy_AM id_ID is_IS it_IT ka_GE kk_KZ
-    lt_LT lv_LV mk_MK mr_IN ms_MY mt_MT nb_NO nl_NL pl_PL pt_BR ro_RO ru_RU sk_SK sl_SI sq_AL sr_RS
-    sv_SE sw_KE ta_IN te_IN tr_TR uk_UA ur_PK uz_UZ
-);
+use crate::{
+    fold::Folded,
+    locale::{FOREMOST, Locale, OTHERS},
+};
 
 /// None for a name that two languages give to different months, such as listopad.
 static MONTHS: LazyLock<HashMap<String, Option<u32>>> = LazyLock::new(|| {
     let mut first = HashMap::new();
-    for (name, month) in names(FREELY_CUT) {
+    for (name, month) in names(FOREMOST) {
+        // Writers cut names short in ways of their own, as in Sept.
         for length in [3, 4] {
             add(&mut first, name.chars().take(length).collect(), month);
         }
@@ -42,8 +25,12 @@ static MONTHS: LazyLock<HashMap<String, Option<u32>>> = LazyLock::new(|| {
     months
 });
 
-fn names(locales: &[Names]) -> impl Iterator<Item = (String, u32)> {
-    let months = locales.iter().flatten().flatten().flat_map(|names| names.iter().zip(1..));
+fn names(locales: &[Locale]) -> impl Iterator<Item = (String, u32)> {
+    let months = locales
+        .iter()
+        .flat_map(|locale| locale.months)
+        .flatten()
+        .flat_map(|names| names.iter().zip(1..));
     // Catalan has "de gener" and "d’abril".
     let last_word = |name: &'static str| name.trim().rsplit([' ', '’']).next().unwrap_or(name);
     months
@@ -62,5 +49,7 @@ pub fn named(word: &str) -> Option<u32> {
     if word.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    *MONTHS.get(word)?
+    // Finnish dates have the name with an ending.
+    let inflected = || MONTHS.get(word.strip_suffix("ta").filter(|stem| stem.len() > 6)?);
+    *MONTHS.get(word).or_else(inflected)?
 }

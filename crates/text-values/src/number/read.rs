@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Words that scale the number before them, by a power of ten.
-const MAGNITUDES: [(&str, i64); 9] = [
+const MAGNITUDES: [(&str, i64); 12] = [
     ("k", 3),
     ("hundred", 2),
     ("thousand", 3),
@@ -23,6 +23,9 @@ const MAGNITUDES: [(&str, i64); 9] = [
     ("billion", 9),
     ("bn", 9),
     ("mrd", 9),
+    ("trillion", 12),
+    ("lakh", 5),
+    ("crore", 7),
 ];
 /// Units that may scale it, or may not: 5m can be metres, and 15% is written as 15 or as 0.15.
 const UNITS: [(&str, i64); 3] = [("m", 6), ("b", 9), ("%", -2)];
@@ -76,16 +79,9 @@ impl Reader<'_> {
             numeral.insert_str(0, "0.");
             whole_place.start -= 1;
         }
-        // Where nothing else shows the text's way, the 9.000 of Rp9.000 is thousands.
-        let is_money = currency::beside(text, &place).is_some();
-        let has_lone_point = !numeral.contains(',');
-        let mark = self.mark.or((is_money && has_lone_point).then_some(DecimalMark::Comma));
-        let mut readings = numeral::readings(&numeral, mark, before.ends_with(['[', ',']));
+        let readings = self.readings(&numeral, &place);
         if readings.is_empty() {
             return self.parts(place);
-        }
-        if mark == Some(DecimalMark::Comma) && has_lone_point {
-            readings.truncate(1);
         }
         let is_debit = numeral.contains(['.', ',']) && is_marked_as_debit(before, after);
         for number in readings {
@@ -98,6 +94,26 @@ impl Reader<'_> {
             let place = place.start..place.start + length;
             self.add(Number::new(&text[place.clone()].replace(',', ".")), place);
         }
+    }
+
+    fn readings(&self, numeral: &str, place: &Range<usize>) -> Vec<Number> {
+        let is_in_list = self.text[..place.start].ends_with(['[', ',']);
+        if numeral.contains(',') || !numeral.contains('.') {
+            return numeral::readings(numeral, self.mark, is_in_list);
+        }
+        // The point of 9.000 groups thousands if the text's other amounts, or else its currency, say so.
+        let is_surely_grouped = match self.mark {
+            Some(DecimalMark::Comma) => Some(true),
+            Some(DecimalMark::Point) => None,
+            None => currency::beside(self.text, place)
+                .and_then(|mark| currency::has_decimal_comma(&self.text[mark])),
+        };
+        let mark = is_surely_grouped.map(|_| DecimalMark::Comma);
+        let mut readings = numeral::readings(numeral, mark, is_in_list);
+        if is_surely_grouped == Some(true) {
+            readings.truncate(1);
+        }
+        readings
     }
 
     /// Adds each number of a numeral such as `1,2,3`.
