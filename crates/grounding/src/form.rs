@@ -28,6 +28,8 @@ pub struct Field {
     /// The names of its members, in the schema's order, and of those that it must have.
     pub names: Vec<String>,
     pub required: HashSet<String>,
+    /// The letters of each member's name.
+    captions: HashSet<String>,
     choices: HashSet<String>,
     members: HashMap<String, usize>,
     positions: Vec<usize>,
@@ -104,6 +106,11 @@ impl Field {
         !self.choices.is_empty() && self.choices.contains(&canonical(json))
     }
 
+    /// Whether these `words` are the name of one of its members.
+    pub fn has_caption(&self, words: &[String]) -> bool {
+        self.captions.contains(&words.concat())
+    }
+
     pub fn is_tuple(&self) -> bool {
         !self.positions.is_empty()
     }
@@ -167,6 +174,7 @@ impl Field {
             schemas.push(schema);
         }
         for (name, schemas) in members {
+            self.captions.insert(text_values::words(&name).concat());
             self.members.insert(name, places.index(place.of(schemas)));
         }
         let tuples = keyword(place, "prefixItems").chain(keyword(place, "items"));

@@ -39,6 +39,13 @@ fn a_value_under_another_caption_is_doubted_if_its_own_has_one() {
 }
 
 #[test]
+fn the_caption_of_another_field_is_not_one_s_own() {
+    let schema = json!({"properties": {"total": {}, "subtotal": {}}});
+    let trace = trace("Sub total 8.00\nTotal 9.00", schema, json!({"subtotal": 8, "total": 8}));
+    assert_eq!(trace.doubted, ["/total"]);
+}
+
+#[test]
 fn evidence_is_at_the_caption_with_its_line_and_page() {
     let trace = trace("Tart 9.00\n\x0cCash 9.00\nTotal 9.00", json!({}), json!({"total": 9}));
     assert_eq!(
@@ -71,6 +78,7 @@ fn the_values_of_an_item_stand_together() {
     let check = |pairs| trace(text, json!({}), items(pairs));
     assert_eq!(check(&[("Roll", 3.0), ("Tart", 3.0)]).ungrounded, ["/1/price"]);
     assert_eq!(check(&[("Tart", 3.0)]).doubted, ["/0/price"]);
+    assert_eq!(check(&[("Roll", 3.0), ("Roll", 4.5)]).doubted, ["/1/price"]);
     let twice = check(&[("Roll", 3.0), ("Roll", 3.0)]);
     assert_eq!((twice.ungrounded.len(), twice.evidence.get("/1/price")), (0, Some(25..29)));
 }

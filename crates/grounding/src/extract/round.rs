@@ -201,12 +201,13 @@ fn fault_of(job: &Job, pointer: &str, node: &Node) -> Option<Fault> {
 /// The value at the caption of a refused member that is in no list.
 fn offer(job: &Job, pointer: &str, node: &Node) -> Option<Range<usize>> {
     let form = &job.grounding.form;
-    let mut field = form.root();
+    let (mut parent, mut field) = (form.root(), form.root());
     for step in pointer.split('/').skip(1) {
         if field.is_list {
             return None;
         }
-        field = form.member(field, &pointer_key(step));
+        parent = field;
+        field = form.member(parent, &pointer_key(step));
     }
-    Caption::new(&job.grounding.document, &node.step, field).offer()
+    Caption::new(&job.grounding.document, parent, &node.step, field).offer()
 }

@@ -24,6 +24,8 @@ const MAX_PLACES: usize = 64;
 pub struct Caption<'a> {
     document: &'a Document,
     kind: Kind,
+    /// The object that the field is in.
+    parent: &'a Field,
     /// The words of the field's name, and those of its title.
     names: [Vec<String>; 2],
     description: Vec<String>,
@@ -53,10 +55,11 @@ enum Sort {
 }
 
 impl<'a> Caption<'a> {
-    pub fn new(document: &'a Document, name: &str, field: &Field) -> Self {
+    pub fn new(document: &'a Document, parent: &'a Field, name: &str, field: &Field) -> Self {
         Self {
             document,
             kind: field.kind,
+            parent,
             names: [name, &field.title].map(|name| telling_words(&split_camel_case(name))),
             description: telling_words(&field.description),
         }
@@ -115,7 +118,9 @@ impl<'a> Caption<'a> {
     /// The value of this `sort` whose label fits best, and no worse than `least`. A row of several values
     /// comes after one that stands alone. Of equals it is the last, since a later figure corrects an earlier.
     fn rival(&self, sort: Sort, least: Fit) -> Option<Range<usize>> {
-        let words = self.names.iter().flatten().chain(&self.description);
+        let mut words: Vec<_> = self.names.iter().flatten().chain(&self.description).collect();
+        words.sort_unstable();
+        words.dedup();
         let mut rivals = Vec::new();
         for word in words {
             for place in self.document.places_of_words(word).iter().take(MAX_PLACES) {
@@ -183,6 +188,10 @@ impl<'a> Caption<'a> {
 
     fn fit(&self, label: &[String]) -> Fit {
         let by_name = self.names.iter().map(|name| fit_to_name(label, name)).max();
+        // "Sub total" is no caption of `total` beside a field `subtotal`.
+        if by_name != Some(Fit::Exact) && self.parent.has_caption(label) {
+            return Fit::Other;
+        }
         // One word of a long description, such as the tax of "the sum with tax", says little.
         let is_telling = label.len() > 1 || self.description.len() <= 3;
         let is_described =

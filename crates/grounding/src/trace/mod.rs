@@ -16,7 +16,8 @@ use crate::{
 /// Gives each value of `answer` its verdict. The items of a list are looked for from the byte `from` on.
 pub fn trace(grounding: &Grounding, answer: &mut Node, from: usize) {
     let tracer = Tracer { grounding, document: &grounding.document };
-    tracer.visit(answer, grounding.form.root(), "", Search { from, is_in_list: false });
+    let root = grounding.form.root();
+    tracer.visit(answer, root, "", Search { from, is_in_list: false, parent: root });
 }
 
 struct Tracer<'a> {
@@ -25,10 +26,11 @@ struct Tracer<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Search {
+struct Search<'a> {
     from: usize,
     /// A value in a list is placed by its row, and any other by its caption.
     is_in_list: bool,
+    parent: &'a Field,
 }
 
 impl Tracer<'_> {
@@ -61,14 +63,14 @@ impl Tracer<'_> {
             {
                 child.verdict = Verdict::Refused(Reason::KeyNotStated);
             }
-            self.visit(child, own, &pointer, search);
+            self.visit(child, own, &pointer, Search { parent: field, ..search });
         }
     }
 
     /// Places each item by its own values, and then looks for what is nested in it from there.
     fn visit_rows(&self, list: &mut Node, field: &Field, pointer: &str, from: usize) {
         let form = &self.grounding.form;
-        let search = Search { from, is_in_list: true };
+        let search = Search { from, is_in_list: true, parent: field };
         let pointer_to = |item: &Node| pointer.to_owned() + &pointer_step(&item.step);
         for (item, own) in list.fields_mut(form, field) {
             let pointer = pointer_to(item);
@@ -108,7 +110,9 @@ impl Tracer<'_> {
         let places = self.document.places(value);
         match onwards(&places, search.from).next() {
             Some(first) if search.is_in_list => Verdict::Found(first.clone()),
-            Some(_) => Caption::new(self.document, &node.step, field).judge(value, &places),
+            Some(_) => {
+                Caption::new(self.document, search.parent, &node.step, field).judge(value, &places)
+            }
             None => {
                 let text = value.view().string().unwrap_or_default();
                 let is_unsettled = self.document.source.is_unsettled(&text);

@@ -48,7 +48,7 @@ impl Row {
 pub fn place(document: &Document, items: &mut [Node], from: usize) {
     let mut cells: Vec<_> = items.iter().map(|item| cells_of(document, item)).collect();
     refuse_repeats(items, &mut cells);
-    let Some(key) = anchoring_key(&cells) else { return };
+    let Some(key) = anchoring_key(document, &cells) else { return };
     let mut rows = anchored(document, cells, &key, from);
     rows.sort_by_key(|row| row.anchor.start);
     let table = Table { document, rows };
@@ -102,15 +102,23 @@ fn refuse_repeats(items: &mut [Node], cells: &mut [Vec<Cell>]) {
 }
 
 /// The member with the most distinct strings, or else numbers; of equals, the first.
-fn anchoring_key(items: &[Vec<Cell>]) -> Option<String> {
+fn anchoring_key(document: &Document, items: &[Vec<Cell>]) -> Option<String> {
     let mut values: HashMap<&str, HashSet<&str>> = HashMap::new();
     for cell in items.iter().flatten() {
         values.entry(&cell.key).or_default().insert(&cell.json);
     }
+    // A string that all items share is a heading, unless their other values stand beside it.
+    let is_beside_others = |cell: &Cell| {
+        let line = document.line(cell.places[0].start);
+        let mut others =
+            items.iter().take(MAX_PLACES).flatten().filter(|other| other.key != cell.key);
+        others.any(|other| !within(&other.places, &line).is_empty())
+    };
     let worth = |cell: &&Cell| {
         let distinct = values[cell.key.as_str()].len();
-        // A string that all items share is a heading.
-        (!cell.is_number && (distinct > 1 || items.len() == 1), distinct, !cell.is_number)
+        let is_name =
+            !cell.is_number && (distinct > 1 || items.len() == 1 || is_beside_others(cell));
+        (is_name, distinct, !cell.is_number)
     };
     items.iter().flatten().rev().max_by_key(worth).map(|cell| cell.key.clone())
 }
