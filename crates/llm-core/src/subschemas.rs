@@ -102,9 +102,8 @@ impl<'a> Subschemas<'a> {
 
     /// Whether the schema describes the value at `pointer`.
     pub fn declares(&self, pointer: &str) -> bool {
-        let start = Self { root: self.root, schemas: self.schemas.clone() };
         let place =
-            pointer.split('/').skip(1).fold(start, |place, step| place.child(&pointer_key(step)));
+            pointer.split('/').skip(1).fold(self.clone(), |place, step| place.child(&pointer_key(step)));
         !place.schemas.is_empty()
     }
 
