@@ -102,8 +102,10 @@ impl<'a> Subschemas<'a> {
 
     /// Whether the schema describes the value at `pointer`.
     pub fn declares(&self, pointer: &str) -> bool {
-        let place =
-            pointer.split('/').skip(1).fold(self.clone(), |place, step| place.child(&pointer_key(step)));
+        let place = pointer
+            .split('/')
+            .skip(1)
+            .fold(self.clone(), |place, step| place.child(&pointer_key(step)));
         !place.schemas.is_empty()
     }
 
