@@ -20,7 +20,7 @@ const BREAKS: [&str; 8] = ["\x0c", "\n\n", "\r\n\r\n", ".\n", "\n", ". ", "。",
 /// The bytes before a passage that are shown with it, so that a value at its edge is seen whole.
 const LEAD_IN: usize = 60;
 const GAP: &str = "\n[…]\n";
-/// Words that begin alike, as "governed" and "governing" do, count as one.
+/// Words that begin alike, as "governed" and "governing" do, count as one, and so do "law" and "laws".
 const STEM: usize = 5;
 /// The term of a passage that has a date. No word has a space.
 const A_DATE: &str = "a date";
@@ -65,7 +65,7 @@ pub fn query(fields: &[(&str, &Field)]) -> Vec<String> {
 }
 
 fn stems(text: &str) -> impl Iterator<Item = String> + use<> {
-    telling_words(text).into_iter().map(|word| head(&word, STEM).to_owned())
+    telling_words(text).into_iter().map(|word| head(word.trim_end_matches('s'), STEM).to_owned())
 }
 
 /// A text's passages, and which of them have been shown.
