@@ -119,3 +119,17 @@ fn unwritable(error: serde_json::Error) -> Failure {
 pub fn is_watched() -> bool {
     io::stderr().is_terminal()
 }
+
+/// `text` as HTML. A form feed, which parts pages, becomes a line break.
+pub fn escaped(text: &str) -> String {
+    let mut html = String::new();
+    // Writing to a string cannot fail.
+    let _ = pulldown_cmark_escape::escape_html(&mut html, &text.replace('\x0c', "\n"));
+    html
+}
+
+/// Whether the file at `path` holds something that does not begin with our `mark`, and must not be replaced.
+pub fn is_foreign(path: &std::path::Path, mark: &str) -> bool {
+    path.is_file()
+        && std::fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(mark.as_bytes()))
+}

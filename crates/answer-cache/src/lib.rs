@@ -29,7 +29,8 @@ use std::{
 
 use futures_util::{TryStreamExt, lock::OwnedMutexGuard};
 use llm_core::{
-    Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Outcome, Question, event_stream,
+    Answer, AskError, AskEvent, Asker, BoxFuture, BoxStream, Category, Outcome, Question, Scope,
+    event_stream,
 };
 use sha2::{Digest, Sha256};
 pub use sqlite_store::Error;
@@ -108,7 +109,11 @@ impl<A: Asker> Cached<A> {
 
     fn keep(&self, key: Key, answer: &Answer) {
         // The model that could not be reached may yet find what was dropped.
-        let met_outage = answer.attempts.iter().any(|attempt| attempt.outcome == Outcome::Failed);
+        let met_outage = answer.attempts.iter().any(|attempt| {
+            let is_refusal = attempt.category == Some(Category::Permanent)
+                && attempt.scope == Some(Scope::Request);
+            attempt.outcome == Outcome::Failed && !is_refusal
+        });
         if answer.dropped.is_empty() || !met_outage {
             lock(&self.store).put(key, answer);
         }

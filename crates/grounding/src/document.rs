@@ -7,7 +7,7 @@ use std::{
 };
 
 use llm_core::Json;
-use text_values::{DateOrder, Source};
+use text_values::{DateOrder, TextIndex};
 
 /// What ends each page of a PDF's text.
 const FORM_FEED: char = '\x0c';
@@ -17,7 +17,7 @@ pub type Places = Arc<[Range<usize>]>;
 
 #[derive(Debug)]
 pub struct Document {
-    pub source: Source,
+    pub source: TextIndex,
     /// The places of each value that has been looked up, since a long list has the same ones many times.
     known: Mutex<HashMap<String, Places>>,
     line_ends: OnceLock<Vec<usize>>,
@@ -27,7 +27,7 @@ pub struct Document {
 impl Document {
     pub fn new(text: &str, order: Option<DateOrder>) -> Self {
         Self {
-            source: Source::new(text).with_date_order(order),
+            source: TextIndex::new(text).with_date_order(order),
             known: Mutex::default(),
             line_ends: OnceLock::new(),
             page_ends: OnceLock::new(),

@@ -268,7 +268,7 @@ proptest::proptest! {
     #[test]
     fn no_text_upsets_the_reading_of_printed_values(pieces in proptest::collection::vec("[0-9]{1,4}|[.,:/ \n+(-]|total|may|pm|h|rm|€|é|年|utc|minus|\u{301}|\\PC", 0..30), cut in 0..30_usize) {
         let (text, printed) = (pieces.concat(), pieces[cut.min(pieces.len())..].concat());
-        let source = text_values::Source::new(&text);
+        let source = text_values::TextIndex::new(&text);
         let number = source.read_number(&printed, false).map(|number| number.parse::<Json>().unwrap());
         let moment = source.read_moment(&printed, text_values::Moment::DateTime);
         let rows: Vec<_> = pieces.iter().map(|name| json!({"name": name, "total": number})).collect();

@@ -14,9 +14,9 @@ use ladder::{
         text::{head, tail},
     },
 };
-use pulldown_cmark_escape::escape_html;
 use serde::Deserialize;
 
+use crate::output::{escaped, is_foreign};
 use crate::{failure::Outcome, input::faulty, output::plural};
 
 /// How a page of ours begins, and no other.
@@ -92,9 +92,8 @@ struct Place {
 impl Review {
     /// Finds out, before anything is paid for, that the page can be written and replaces nothing else.
     pub fn new(path: &Path, others: &[PathBuf]) -> Outcome<Self> {
-        let is_foreign = |old: Vec<u8>| !old.is_empty() && !old.starts_with(MARK.as_bytes());
         if others.iter().any(|other| other == path || text_file::is_same(other, path))
-            || (path.is_file() && std::fs::read(path).is_ok_and(is_foreign))
+            || is_foreign(path, MARK)
         {
             return Err(faulty(path, "it is no page from `ladder extract`; name another file"));
         }
@@ -256,11 +255,4 @@ fn abridged(text: &str) -> String {
         }
         _ => escaped(text),
     }
-}
-
-fn escaped(text: &str) -> String {
-    let mut html = String::new();
-    // Writing to a string cannot fail.
-    let _ = escape_html(&mut html, &text.replace('\x0c', "\n"));
-    html
 }

@@ -91,8 +91,7 @@ impl Args {
     fn check_outputs(&self) -> Outcome {
         for (path, start) in [(&self.out, HEADER), (&self.html, "<!doctype html>")] {
             let Some(path) = path else { continue };
-            let is_foreign = |old: Vec<u8>| !old.is_empty() && !old.starts_with(start.as_bytes());
-            if path.is_file() && std::fs::read(path).is_ok_and(is_foreign) {
+            if output::is_foreign(path, start) {
                 return Err(input::faulty(path, "it is not from `ladder tune`; name another file"));
             }
             text_file::prepare(path).map_err(|error| Failure::Usage(unwritable(path, &error)))?;

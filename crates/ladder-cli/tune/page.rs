@@ -1,9 +1,9 @@
 //! A page that draws cost against accuracy. It loads nothing, and runs no script.
 
 use ladder::llm_vote::tune::{Score, Tuning};
-use pulldown_cmark_escape::escape_html;
 
 use super::print;
+use crate::output::escaped;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">
@@ -26,13 +26,6 @@ const LEFT: f64 = 60.0;
 const RIGHT: f64 = 870.0;
 const TOP: f64 = 20.0;
 const BOTTOM: f64 = 390.0;
-
-fn escaped(text: &str) -> String {
-    let mut html = String::new();
-    // Writing to a string cannot fail.
-    let _ = escape_html(&mut html, text);
-    html
-}
 
 pub fn html(tuning: &Tuning, tolerance: f64) -> String {
     let plans: Vec<_> = print::listed(tuning).collect();

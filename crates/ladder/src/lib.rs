@@ -14,7 +14,7 @@
 //! small model to repair, ask again, change model. It never passes off an invented or cut-off value.
 //!
 //! This crate is where the parts meet. Each is re-exported, and can also be used alone. All features
-//! but `mcp` are on by default. With none, [`TypedQuestion`] and [`AskFor`] work on a client of your own.
+//! but `mcp` and `documents` are on by default. With none, [`TypedQuestion`] and [`AskFor`] work on a client of your own.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -25,6 +25,7 @@
 //! | `mcp` | `RunningTools`, which also starts the MCP servers of a tools file |
 //! | `command` | `CommandCheck`, a program as the check of a value |
 //! | `extract` | `Extractor` and `grounding`, for values that are in a text |
+//! | `documents` | `document_text`, for PDF, DOCX, mail and HTML files |
 //! | `batch` | `llm_batch`, for many questions that can be resumed |
 //! | `cache` | `answer_cache` and `Ladder::cached`, which build SQLite |
 //! | `work` | `worker_audit` |

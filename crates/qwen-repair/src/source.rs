@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use llm_core::text::split_camel_case;
-use text_values::Source;
+use text_values::TextIndex;
 
 /// `text` as plain words. Broken JSON has escapes in its strings, and keys in camel case.
 fn plain(text: &str) -> String {
@@ -33,7 +33,7 @@ pub fn words(text: &str) -> Vec<String> {
 
 pub struct BrokenText {
     pub text: String,
-    source: Source,
+    source: TextIndex,
     /// How many more values each phrase, and each number, can be the source of.
     phrases_left: HashMap<Vec<String>, usize>,
     numbers_left: HashMap<Option<Range<usize>>, usize>,
@@ -43,7 +43,7 @@ impl BrokenText {
     pub fn new(text: &str) -> Self {
         let text = plain(text);
         Self {
-            source: Source::new(&text),
+            source: TextIndex::new(&text),
             text,
             phrases_left: HashMap::new(),
             numbers_left: HashMap::new(),

@@ -6,8 +6,6 @@ use std::{
     sync::LazyLock,
 };
 
-use iso_currency::{Currency, IntoEnumIterator};
-
 use crate::{
     fold::Folded,
     locale::{FOREMOST, OTHERS},
@@ -15,12 +13,23 @@ use crate::{
 };
 
 /// Symbols that many currencies share, and the one that each stands for when nothing else is said.
-const SHARED: [(&str, Currency); 2] = [("$", Currency::USD), ("£", Currency::GBP)];
+const SHARED: [(&str, &str); 2] = [("$", "usd"), ("£", "gbp")];
 
-static MARKS: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let marks = Currency::iter().flat_map(|currency| [code(currency), symbol(currency)]);
-    marks.filter(|mark| !mark.is_empty()).collect()
+/// The symbol for each code, both in lower case.
+#[cfg(feature = "currencies")]
+static SYMBOLS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+    use iso_currency::{Currency, IntoEnumIterator};
+    let symbol =
+        |currency: Currency| Folded::new(currency.symbol().symbol.trim_end_matches('.')).text;
+    Currency::iter()
+        .map(|currency| (currency.code().to_ascii_lowercase(), symbol(currency)))
+        .collect()
 });
+#[cfg(not(feature = "currencies"))]
+static SYMBOLS: LazyLock<HashMap<String, String>> = LazyLock::new(HashMap::new);
+
+static MARKS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| SYMBOLS.keys().chain(SYMBOLS.values()).map(String::as_str).collect());
 
 /// For each currency that some locale writes with a decimal comma: whether all that have it do.
 static COMMAS: LazyLock<HashMap<String, bool>> = LazyLock::new(|| {
@@ -39,14 +48,6 @@ static COMMAS: LazyLock<HashMap<String, bool>> = LazyLock::new(|| {
 /// in €. None if they never do.
 pub fn has_decimal_comma(currency: &str) -> Option<bool> {
     COMMAS.get(currency).copied()
-}
-
-fn code(currency: Currency) -> String {
-    currency.code().to_ascii_lowercase()
-}
-
-fn symbol(currency: Currency) -> String {
-    Folded::new(currency.symbol().symbol.trim_end_matches('.')).text
 }
 
 pub fn is_sign(c: char) -> bool {
@@ -105,15 +106,15 @@ pub fn find(
     wanted: &str,
     is_named: impl Fn(&str) -> bool,
 ) -> Vec<Range<usize>> {
-    let currency = Currency::from_code(&wanted.to_ascii_uppercase());
-    let own_symbol =
-        currency.filter(|currency| is_meant_by_symbol(*currency, is_named)).map(symbol);
+    let code = wanted.to_ascii_lowercase();
+    let symbol = SYMBOLS.get(&code).map(String::as_str);
+    let own_symbol = symbol.filter(|symbol| is_meant_by_symbol(&code, symbol, is_named));
     let is_wanted = |mark: &str| {
         // The A of A$ and the HK of HK$ begin the code.
         let country = mark.strip_suffix('$').filter(|country| !country.is_empty());
-        let is_dollar = currency.is_some_and(|currency| symbol(currency).ends_with('$'));
+        let is_dollar = symbol.is_some_and(|symbol| symbol.ends_with('$'));
         mark == wanted
-            || own_symbol.as_deref() == Some(mark)
+            || own_symbol == Some(mark)
             || (is_dollar && country.is_some_and(|country| wanted.starts_with(country)))
     };
     // A sign is a currency wherever it stands, and letters only beside an amount.
@@ -122,10 +123,8 @@ pub fn find(
     marks.filter(|mark| is_wanted(&text[mark.clone()])).collect()
 }
 
-fn is_meant_by_symbol(currency: Currency, is_named: impl Fn(&str) -> bool) -> bool {
-    let own = symbol(currency);
-    let is_foremost =
-        SHARED.iter().all(|(shared, foremost)| *shared != own || *foremost == currency);
-    let mut others = Currency::iter().filter(|other| *other != currency && symbol(*other) == own);
-    is_foremost && !others.any(|other| is_named(other.code()))
+fn is_meant_by_symbol(code: &str, own: &str, is_named: impl Fn(&str) -> bool) -> bool {
+    let is_foremost = SHARED.iter().all(|(shared, foremost)| *shared != own || *foremost == code);
+    let mut others = SYMBOLS.iter().filter(|(other, symbol)| *other != code && *symbol == own);
+    is_foremost && !others.any(|(other, _)| is_named(&other.to_ascii_uppercase()))
 }

@@ -1,9 +1,9 @@
 //! Finding where a text states a phrase, a number or a date.
 //!
 //! ```
-//! use text_values::Source;
+//! use text_values::TextIndex;
 //!
-//! let source = Source::new("CAFÉ Lindner, 3 March 2026: 1,169.00");
+//! let source = TextIndex::new("CAFÉ Lindner, 3 March 2026: 1,169.00");
 //! assert_eq!(source.strings("Café").first(), Some(&(0..5)));
 //! assert_eq!(source.strings("2026-03-03").first(), Some(&(15..27)));
 //! assert_eq!(source.numbers("1169").next(), Some(29..37));
@@ -23,7 +23,7 @@ mod unit;
 mod word;
 
 pub use date::{DateOrder, Moment};
-pub use source::Source;
+pub use source::TextIndex;
 
 use self::fold::Folded;
 

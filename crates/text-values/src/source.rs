@@ -16,7 +16,7 @@ use crate::{
 /// Each kind of value is indexed when it is first asked for, in time and memory that are linear in the
 /// text. A look-up then reads only the places that may match.
 #[derive(Debug)]
-pub struct Source {
+pub struct TextIndex {
     text: String,
     folded: Folded,
     words: Words,
@@ -25,7 +25,7 @@ pub struct Source {
     order: Option<DateOrder>,
 }
 
-impl Source {
+impl TextIndex {
     /// A source of `text`.
     pub fn new(text: &str) -> Self {
         Self {

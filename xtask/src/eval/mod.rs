@@ -19,7 +19,7 @@ pub enum Subject {
     Repair(repair::Args),
     /// The whole ladder, on 25 tasks and a real model
     Ladder,
-    /// Grounded extraction, on 42 documents and a real model
+    /// Extraction, on public receipts and contracts
     Extract(extract::Args),
     /// Tuning and voting, through the command, on your own labelled cases and models
     Agreement(agreement::Args),

@@ -6,7 +6,7 @@
 use std::{cmp::Reverse, ops::Range};
 
 use llm_core::{Json, text::split_camel_case};
-use text_values::{Moment, Source, is_currency};
+use text_values::{Moment, TextIndex, is_currency};
 
 use crate::{
     document::Document,
@@ -107,7 +107,7 @@ impl<'a> Caption<'a> {
         match self.kind {
             Kind::Moment(moment) => Sort::Moment(moment),
             _ if value.view().is_number() => number,
-            _ if Source::new(printed).moments(Moment::Date).next().is_some() => {
+            _ if TextIndex::new(printed).moments(Moment::Date).next().is_some() => {
                 Sort::Moment(Moment::Date)
             }
             _ if has_decimals(printed) && telling_words(printed).is_empty() => number,
@@ -254,11 +254,11 @@ pub fn telling_words(text: &str) -> Vec<String> {
 
 fn first_value(text: &str, sort: Sort) -> Option<Range<usize>> {
     match sort {
-        Sort::Number { .. } => Source::new(text).numerals().find(|place| {
+        Sort::Number { .. } => TextIndex::new(text).numerals().find(|place| {
             let after = &text[place.end..];
             !after.trim_start().starts_with('%') && !after.starts_with(['/', ':'])
         }),
-        Sort::Moment(moment) => Source::new(text).moments(moment).next(),
+        Sort::Moment(moment) => TextIndex::new(text).moments(moment).next(),
         Sort::Words => {
             let (_, rest) = text.split_once([':', '：'])?;
             let rest = rest.trim_start();

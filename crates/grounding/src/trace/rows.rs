@@ -10,7 +10,7 @@ use std::{
     ops::Range,
 };
 
-use text_values::Source;
+use text_values::TextIndex;
 
 use super::caption::has_decimals;
 use crate::{
@@ -287,7 +287,7 @@ impl Table<'_> {
         let is_alike = |number: &Range<usize>| {
             has_decimals(&text[number.clone()]) == has_decimals(&text[place.clone()])
         };
-        let source = Source::new(&text[line.clone()]);
+        let source = TextIndex::new(&text[line.clone()]);
         let numbers = source.numerals().map(|at| line.start + at.start..line.start + at.end);
         numbers.filter(is_alike).find(|number| !is_used(number))
     }

@@ -67,6 +67,8 @@ pub fn is_too_long(complaint: &Complaint) -> bool {
             "context window",
             "context_size",
             "prompt is too long",
+            "input is too long",
+            "`max_new_tokens` must be",
             "maximum number of tokens allowed",
             "request too large for",
         ])
