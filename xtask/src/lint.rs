@@ -104,6 +104,8 @@ pub async fn run() -> Result<()> {
                 .await?;
         }
     }
+    let lean = "clippy --package ladder --no-default-features --features http -- -D warnings";
+    shell::run(&mut cargo(lean)).await?;
     crate::clients::lint().await
 }
 

@@ -73,7 +73,7 @@ async fn interruption() {
 async fn perform(task: Task) -> Result<()> {
     match task {
         Task::Demo => demo::run().await,
-        Task::Test => run(&mut cargo("test --workspace --locked")).await,
+        Task::Test => run(&mut cargo("test --workspace --locked --no-fail-fast")).await,
         Task::Lint => lint::run().await,
         Task::Live => live().await,
         Task::Eval(subject) => eval::run(subject).await,
