@@ -180,7 +180,8 @@ fn tuning_uses_today_s_prices_and_takes_none_for_zero() {
     let tune = "tune cases.jsonl --schema schema.json --config my.json5 --model a";
     let shell =
         Shell::openrouter(&models()).file("cases.jsonl", cases(5)).file("my.json5", priced(0));
-    shell.run(&format!("{tune} --model auto"), "").fails(1, "price");
+    let ran = shell.run(&format!("{tune} --model auto"), "");
+    assert!(ran.code == 1 && ran.err.contains("the price of auto is unknown"), "{}", ran.err);
     let out = shell.file("my.json5", priced(500)).run(tune, "").out;
     assert!(out.contains("$5.00"), "{out}");
 }

@@ -58,8 +58,8 @@ impl Questions {
         if let Some(system) = line.decoded::<String>("system", "a string")? {
             request.messages = vec![Message::system(system)];
         }
-        if let Some(temperature) = line.field("temperature")? {
-            let temperature = options::temperature(temperature.as_str());
+        if let Some(temperature) = line.decoded::<f64>("temperature", "a number from 0 to 2")? {
+            let temperature = options::temperature(&temperature.to_string());
             request.temperature = Some(temperature.map_err(|remedy| {
                 format!("line {} has a bad \"temperature\"; {remedy}", line.number)
             })?);
