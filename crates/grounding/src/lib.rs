@@ -1,7 +1,7 @@
 //! Traces each string, number and date of an answer to a source text.
 //!
 //! A model that must fill a schema invents what the text does not say, and the result is valid.
-//! As a question's [`Check`], a [`Grounding`] has such values asked for again. If no model does
+//! As a question's [`Check`](llm_core::Check), a [`Grounding`] has such values asked for again. If no model does
 //! better, those that the schema can do without are dropped.
 //!
 //! ```
