@@ -57,7 +57,9 @@ fn write_part(xml: &str, lines: &mut Lines) -> quick_xml::Result<()> {
                 }
                 name => {
                     open += 1;
-                    write_mark(name, lines);
+                    if name != "vertAlign" || tag.attributes_raw().contains("superscript") {
+                        write_mark(name, lines);
+                    }
                 }
             },
             Event::End(tag) => {
@@ -78,6 +80,8 @@ fn write_mark(name: &str, lines: &mut Lines) {
         "p" | "br" | "cr" => lines.paragraph(),
         "tr" => lines.row(),
         "tc" => lines.cell(),
+        // A raised mark would else join the number before it.
+        "vertAlign" => lines.space(),
         "tab" => lines.write("\t"),
         "noBreakHyphen" => lines.write("-"),
         _ => {}

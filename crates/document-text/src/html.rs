@@ -5,7 +5,14 @@ use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 use crate::{Error, lines::Lines};
 
-const UNSHOWN: &[&str] = &["script", "style", "template", "iframe", "noembed", "noframes"];
+/// What is never shown, or is shown struck out.
+const UNSHOWN: &[&str] =
+    &["script", "style", "template", "iframe", "noembed", "noframes", "del", "s", "strike"];
+/// What would hide the rest of the page: elements with no end, and those that a script shows once it has loaded.
+const NEVER_HIDING: &[&str] = &[
+    "area", "base", "body", "br", "col", "colgroup", "embed", "head", "hr", "html", "img", "input",
+    "link", "meta", "source", "track", "wbr",
+];
 const BLOCKS: &[&str] = &[
     "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dl",
     "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6",
@@ -55,6 +62,7 @@ struct Page {
 impl Page {
     fn open(&mut self, tag: &StartTag<()>) {
         let name = String::from_utf8_lossy(&tag.name);
+        self.hidden_by.take_if(|(hider, _)| ends_unclosed(hider, &name));
         match &mut self.hidden_by {
             Some((hider, open)) if *hider == name => *open += 1,
             Some(_) => {}
@@ -68,6 +76,7 @@ impl Page {
     }
 
     fn close(&mut self, name: &str) {
+        self.hidden_by.take_if(|(hider, _)| ends_unclosed(hider, name));
         match &mut self.hidden_by {
             Some((hider, 1)) if hider == name => self.hidden_by = None,
             Some((hider, open)) if hider == name => *open -= 1,
@@ -110,7 +119,20 @@ fn is_hidden(name: &str, tag: &StartTag<()>) -> bool {
     let style = attribute("style").map(|style| String::from_utf8_lossy(style).replace(' ', ""));
     let is_marked = attribute("hidden").is_some()
         || style.is_some_and(|style| style.to_ascii_lowercase().contains("display:none"));
-    // An element that need not be closed would hide the rest of the page.
-    let must_be_closed = matches!(name, "div" | "span" | "table" | "section" | "a" | "ul" | "ol");
-    !tag.self_closing && (UNSHOWN.contains(&name) || (is_marked && must_be_closed))
+    !tag.self_closing && (UNSHOWN.contains(&name) || (is_marked && !NEVER_HIDING.contains(&name)))
+}
+
+/// Whether a tag of this `name` ends `element`, which is one that need not be closed.
+fn ends_unclosed(element: &str, name: &str) -> bool {
+    let is_section = matches!(name, "table" | "thead" | "tbody" | "tfoot");
+    match element {
+        "p" => name != "br" && BLOCKS.contains(&name) || is_section || matches!(name, "td" | "tr"),
+        "td" | "th" => is_section || matches!(name, "td" | "th" | "tr"),
+        "tr" => is_section || name == "tr",
+        "thead" | "tbody" | "tfoot" | "caption" => is_section,
+        "li" => matches!(name, "li" | "ul" | "ol"),
+        "dt" | "dd" => matches!(name, "dt" | "dd" | "dl"),
+        "option" | "optgroup" => matches!(name, "option" | "optgroup" | "select"),
+        _ => false,
+    }
 }

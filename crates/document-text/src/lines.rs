@@ -5,6 +5,9 @@ pub struct Lines {
     text: String,
     /// What parts the text so far from whatever comes next.
     gap: Gap,
+    /// The cells that have begun since then, a row's first left out. An empty one keeps its column.
+    tabs: usize,
+    is_in_row: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,10 +29,12 @@ impl Lines {
             self.text.push_str(match self.gap {
                 Gap::None => "",
                 Gap::Space => " ",
-                Gap::Cell => "\t",
+                Gap::Cell if self.tabs == 0 => "\t",
+                Gap::Cell => "",
                 Gap::Paragraph | Gap::Row => "\n",
             });
         }
+        self.text.push_str(&"\t".repeat(std::mem::take(&mut self.tabs)));
         self.text.push_str(text);
         self.gap = Gap::None;
     }
@@ -44,11 +49,13 @@ impl Lines {
     }
 
     pub fn cell(&mut self) {
+        self.tabs += usize::from(self.is_in_row);
+        self.is_in_row = true;
         self.gap = self.gap.max(Gap::Cell);
     }
 
     pub fn row(&mut self) {
-        self.gap = Gap::Row;
+        (self.gap, self.tabs, self.is_in_row) = (Gap::Row, 0, false);
     }
 
     pub fn finish(self) -> String {

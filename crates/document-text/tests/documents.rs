@@ -93,6 +93,22 @@ fn a_page_gives_only_what_it_shows() {
 }
 
 #[test]
+fn a_value_stays_in_its_column_and_apart_from_a_raised_mark() {
+    let page =
+        "<table><tr><th>Item<th>Debit<th>Credit<tr><td>Rent<td></td><td>60<tr><td><td>5</table>";
+    assert_eq!(read(page, "a.html").unwrap(), "Item\tDebit\tCredit\nRent\t\t60\n\t5\n");
+    let raised = r#"<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>1</w:t></w:r>"#;
+    let body = format!("<w:p><w:r><w:t>$500</w:t></w:r>{raised}</w:p>");
+    assert_eq!(read(docx(&body), "").unwrap(), "$500 1\n");
+}
+
+#[test]
+fn a_hidden_element_need_not_be_closed() {
+    let page = "<p hidden>80<table><tr style='display: none'><td>70<tr><td>Total <s>65</s> 60</table><img hidden>End";
+    assert_eq!(read(page, "a.html").unwrap(), "Total 60\nEnd\n");
+}
+
+#[test]
 fn a_mail_gives_its_headers_its_body_and_its_documents() {
     let mail = |attachment: &[u8]| {
         let head = "From: =?utf-8?q?Zo=C3=AB?= <z@example.org>\nContent-Type: multipart/mixed; boundary=b\n\n\

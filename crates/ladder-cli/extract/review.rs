@@ -92,9 +92,12 @@ struct Place {
 impl Review {
     /// Finds out, before anything is paid for, that the page can be written and replaces nothing else.
     pub fn new(path: &Path, others: &[PathBuf]) -> Outcome<Self> {
-        if others.iter().any(|other| other == path || text_file::is_same(other, path))
-            || is_foreign(path, MARK)
-        {
+        if others.iter().any(|other| other == path || text_file::is_same(other, path)) {
+            return Err(faulty(
+                path,
+                "it is also an input or an output of this run; name another file",
+            ));
+        } else if is_foreign(path, MARK) {
             return Err(faulty(path, "it is no page from `ladder extract`; name another file"));
         }
         text_file::prepare(path)

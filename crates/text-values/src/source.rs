@@ -26,7 +26,7 @@ pub struct TextIndex {
 }
 
 impl TextIndex {
-    /// A source of `text`.
+    /// The index of `text`.
     pub fn new(text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -88,7 +88,10 @@ impl TextIndex {
 
     /// The JSON number that `printed` is in this text: `9.00` for `9,00 €`, and `2` for "two (2) years".
     pub fn read_number(&self, printed: &str, is_whole: bool) -> Option<String> {
-        let printed = fold(printed);
+        // With no currency, a small m is for metres, and only a capital for millions.
+        let is_bare = |count: &&str| count.chars().all(|c| word::is_digit(c) || " .,-".contains(c));
+        let length = Some(printed.trim().trim_end_matches('m')).filter(is_bare);
+        let printed = fold(length.unwrap_or(printed));
         let mut readings = self.number_index().only(&printed);
         if is_whole {
             readings.retain(Number::is_whole);

@@ -2,6 +2,9 @@
 
 use super::token::Token;
 
+/// Is set in the mark of a date such as `20-11-45`.
+pub const MAY_BE_CODE: u8 = 0x80;
+
 /// Which of day and month comes first in a date such as `03/04/2026`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
@@ -123,6 +126,8 @@ fn numeric(tokens: &[Token]) -> Option<Vec<Reading>> {
         return Some(vec![Date::new(Some(year), second.day()?, Some(third.day()?))?.into()]);
     }
     let (year, one, two) = (Some(third.short_year()?), first.day()?, second.day()?);
+    // A sort code or a version looks like this, so it is a kind of its own, which settles no other date.
+    let mark = if third.year().is_none() && mark != b'/' { mark | MAY_BE_CODE } else { mark };
     let dates = [
         (DateOrder::DayFirst, Date::new(year, two, Some(one))),
         (DateOrder::MonthFirst, Date::new(year, one, Some(two))),

@@ -19,7 +19,7 @@ use self::{
 use crate::postings::Postings;
 
 /// No date or time has more tokens.
-const WINDOW: usize = 6;
+const WINDOW: usize = 8;
 /// A time is no further than this from its date, in bytes.
 const REACH: usize = 120;
 
@@ -140,10 +140,12 @@ impl Calendar {
     /// The order of this text's dates with `mark` between their parts: as its own show, or else as `given`.
     fn order(&self, mark: u8, given: Option<DateOrder>) -> Option<DateOrder> {
         let shown: Vec<_> = self.shown.iter().filter(|(_, other)| *other == mark).collect();
-        match (&shown[..], &self.shown[..]) {
+        let others: Vec<_> =
+            self.shown.iter().filter(|(_, other)| other & day::MAY_BE_CODE == 0).collect();
+        match (&shown[..], &others[..]) {
             ([(order, _)], _) => Some(*order),
             // Where dates are written with points, the day comes first.
-            ([], _) if mark == b'.' => given.or(Some(DateOrder::DayFirst)),
+            ([], _) if mark & !day::MAY_BE_CODE == b'.' => given.or(Some(DateOrder::DayFirst)),
             ([], [(order, _)]) => given.or(Some(*order)),
             _ => given,
         }

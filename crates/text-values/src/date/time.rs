@@ -12,6 +12,8 @@ const BEFORE_NOON: [&str; 3] = ["am", "morning", "morgens"];
 const AFTER_NOON: [&str; 6] = ["pm", "afternoon", "evening", "nachmittags", "abends", "soir"];
 /// What may lead those words, as in "in the evening" and "du soir".
 const LEADS: [&str; 5] = ["in", "at", "this", "du", "uhr"];
+/// What says so before the time.
+const AFTERNOON_LEADS: [&str; 6] = ["tonight", "evening", "afternoon", "午後", "下午", "晚上"];
 /// The zones of RFC 5322 and a few more, in hours east of UTC.
 const ZONES: [(&str, i16); 18] = [
     ("z", 0),
@@ -104,6 +106,11 @@ pub fn read(text: &str, tokens: &[Token]) -> Option<(Time, usize)> {
         _ if hour <= 12 && BEFORE_NOON.contains(&half) => (hour % 12, length + words),
         _ if hour <= 12 && AFTER_NOON.contains(&half) => (hour % 12 + 12, length + words),
         "night" | "tonight" if (6..12).contains(&hour) => (hour + 12, length + words),
+        "night" | "tonight" if hour == 12 => (0, length + words),
+        _ if is_plain && hour < 12 && follows_afternoon(&text[..first.place.start]) => {
+            (hour + 12, length)
+        }
+        _ if let Some(hour) = in_range(text, &tokens[length..], hour, is_plain) => (hour, length),
         _ if word(length) == "uhr" || (is_plain && matches!(half, "am" | "pm")) => {
             (hour, length + 1)
         }
@@ -114,6 +121,31 @@ pub fn read(text: &str, tokens: &[Token]) -> Option<(Time, usize)> {
     let (zone, zone_length) = zone(&text[end..], seconds.is_some()).unzip();
     let time = Time { minutes: (hour * 60 + minutes) as u16, seconds, zone };
     (hour < 24).then_some((time, end + zone_length.unwrap_or(0)))
+}
+
+fn follows_afternoon(before: &str) -> bool {
+    let before = before.trim_end_matches(' ').trim_end_matches(" at");
+    AFTERNOON_LEADS.iter().any(|lead| before.ends_with(lead))
+}
+
+/// The hour of the day that starts a range, if only the range's end, in `later`, says am or pm: 19 for `7:30-9 pm`.
+fn in_range(text: &str, later: &[Token], hour: u32, is_plain: bool) -> Option<u32> {
+    let later = match later {
+        [to, rest @ ..] if to.text == "to" && is_plain => rest,
+        [next, ..] if next.gap == "-" || is_plain && next.gap == " - " => later,
+        _ => return None,
+    };
+    let (end, length) = read(text, later).filter(|_| (1..=12).contains(&hour))?;
+    let written = &text[later[0].place.start..length];
+    let has_half = ["am", "pm", "a.m", "p.m"].iter().any(|half| written.contains(half));
+    // The start is the last such hour before the end.
+    let end = u32::from(end.minutes) / 60;
+    has_half.then(|| {
+        [hour % 12 + 12, hour % 12]
+            .into_iter()
+            .find(|&start| start <= end)
+            .unwrap_or(hour % 12 + 12)
+    })
 }
 
 /// Whether what follows `before` is part of a price or of a code, as in `AB-7H15`.

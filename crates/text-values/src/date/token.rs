@@ -32,10 +32,10 @@ impl Token<'_> {
         self.number(4).filter(|_| self.text.len() == 4)
     }
 
-    /// Two digits are the nearer year, as POSIX reads them.
+    /// Two digits are a year from 1950 to 2049.
     pub fn short_year(&self) -> Option<u32> {
         let short = self.number(2).filter(|_| self.text.len() == 2);
-        self.year().or(short.map(|year| year + if year < 69 { 2000 } else { 1900 }))
+        self.year().or(short.map(|year| year + if year < 50 { 2000 } else { 1900 }))
     }
 
     pub fn month(&self) -> Option<u32> {

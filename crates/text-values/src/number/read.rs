@@ -12,23 +12,26 @@ use crate::{
     word::{is_digit, leading_letters, trailing_letters},
 };
 
-/// Words that scale the number before them, by a power of ten.
-const MAGNITUDES: [(&str, i64); 12] = [
-    ("k", 3),
+/// Words that scale the number before them, under their power of ten.
+const MAGNITUDES: [(&str, i64); 9] = [
     ("hundred", 2),
-    ("thousand", 3),
-    ("million", 6),
-    ("mn", 6),
-    ("mio", 6),
-    ("billion", 9),
-    ("bn", 9),
-    ("mrd", 9),
-    ("trillion", 12),
-    ("lakh", 5),
-    ("crore", 7),
+    ("k thousand thousands tsd tausend mille tys tis тыс тысяч тысячи 千", 3),
+    ("万 萬", 4),
+    ("lakh lakhs", 5),
+    (
+        "million millions millionen millon millones milhao milhoes milione milioni miljoen mn mio mln mill млн 百万",
+        6,
+    ),
+    ("crore crores 千万", 7),
+    ("億 亿", 8),
+    (
+        "billion billions milliard milliards milliarde milliarden miliardi miljard bn mrd mld млрд",
+        9,
+    ),
+    ("trillion trillions 兆", 12),
 ];
 /// Units that may scale it, or may not: 5m can be metres, and 15% is written as 15 or as 0.15.
-const UNITS: [(&str, i64); 3] = [("m", 6), ("b", 9), ("%", -2)];
+const UNITS: [(&str, i64); 3] = [("m mm", 6), ("b", 9), ("%", -2)];
 const NEGATIONS: [&str; 2] = ["minus", "negative"];
 
 pub type Reading = (Number, Range<usize>);
@@ -53,6 +56,9 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn words(&mut self, start: usize) {
         let Some((whole, end)) = spelled::at(self.text, start) else { return };
+        if spelled::counts_shares(&self.text[end..]) {
+            return;
+        }
         // Half of "a million and a half" is no 0.5.
         match spelled::half_length(&self.text[end..]).filter(|_| whole < 100) {
             Some(length) => self.add(Number::new(&format!("{whole}.5")), start..end + length),
@@ -172,11 +178,15 @@ impl Reader<'_> {
         if let Some(magnitude) = unit(after, &MAGNITUDES) {
             return self.found.push(scaled(magnitude));
         }
+        // This is a thousand in Spanish and Portuguese, and a million in English.
+        if unit(after, &[("mil", 0)]).is_some() {
+            return;
+        }
         let unit_after = unit(after, &UNITS);
         // Money has no metres. A letter that stands apart from a price may be its rate of tax.
         let is_surely_scaled = unit_after.is_some_and(|(power, length)| {
             let is_money = is_money || currency::after(self.text, place.end + length).is_some();
-            is_money && power > 0 && !after.starts_with(' ')
+            is_money && power > 0 && (!after.starts_with(' ') || length > 2)
         });
         if !is_surely_scaled {
             self.found.push((number.clone(), place.clone()));
@@ -234,9 +244,13 @@ fn is_marked_as_debit(before: &str, after: &str) -> bool {
 /// The power and the length of the one of `units` that `text` starts with.
 fn unit(text: &str, units: &[(&str, i64)]) -> Option<(i64, usize)> {
     let word = text.strip_prefix(' ').unwrap_or(text);
-    units.iter().find_map(|(name, power)| {
-        let rest =
-            word.strip_prefix(name).filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
-        Some((*power, text.len() - rest.len()))
-    })
+    let names = units.iter().flat_map(|(names, power)| names.split(' ').map(|name| (name, *power)));
+    let found = names.filter_map(|(name, power)| {
+        // Chinese and Japanese put no space after a word.
+        let needs_space = !name.starts_with(|c| c >= '\u{4e00}');
+        let rest = word.strip_prefix(name)?;
+        (!needs_space || !rest.starts_with(char::is_alphanumeric))
+            .then_some((power, text.len() - rest.len()))
+    });
+    found.max_by_key(|(_, length)| *length)
 }

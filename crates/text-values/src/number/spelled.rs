@@ -9,6 +9,7 @@ const SMALL: [&str; 20] = [
 ];
 const TENS: [&str; 8] =
     ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const SHARES: [&str; 5] = ["half", "third", "quarter", "fifth", "tenth"];
 const MULTIPLES: [(&str, u64); 5] = [
     ("dozen", 12),
     ("hundred", 100),
@@ -65,7 +66,8 @@ pub fn at(text: &str, start: usize) -> Option<(u64, usize)> {
     let first = leading_letters(&text[start..]);
     let mut sum = match PartialNumber::EMPTY.with(first) {
         Some(sum) => sum,
-        None if text[..start].ends_with("a ") => {
+        // That of "half a million" or "a third of a million" is only a part of it.
+        None if text[..start].strip_suffix("a ").is_some_and(|before| !ends_in_share(before)) => {
             PartialNumber { open: 1, ..PartialNumber::EMPTY }.with(first)?
         }
         None => return None,
@@ -82,6 +84,18 @@ pub fn at(text: &str, start: usize) -> Option<(u64, usize)> {
         sum = longer;
         end = text.len() - rest.len() + word.len();
     }
+}
+
+fn ends_in_share(before: &str) -> bool {
+    let before = before.trim_end().trim_end_matches(" of").trim_end_matches('s');
+    SHARES.iter().any(|share| before.ends_with(share))
+}
+
+/// Whether `after` makes the number before it a count of shares, as in "three quarters of a million".
+pub fn counts_shares(after: &str) -> bool {
+    let mut rests =
+        SHARES.iter().filter_map(|share| after.strip_prefix([' ', '-'])?.strip_prefix(share));
+    rests.any(|rest| rest.trim_start_matches('s').starts_with(" of a "))
 }
 
 /// The length of the "and a half" that `after` starts with. That of "and a half-price ticket" is none.

@@ -1,0 +1,57 @@
+//! What a value that was copied as printed is converted to.
+
+use text_values::{Moment, TextIndex};
+
+#[test]
+fn a_scale_is_applied_or_the_number_is_not_read() {
+    for (printed, number) in [
+        ("$5 MM", Some("5000000")),
+        ("5 mm", Some("5")),
+        ("5m", Some("5")),
+        ("5M", Some("5000000")),
+        ("£5m", Some("5000000")),
+        ("5 Tsd. EUR", Some("5000")),
+        ("2 mln zł", Some("2000000")),
+        ("3 millones", Some("3000000")),
+        ("3万円", Some("30000")),
+        ("R$ 3 mil", None),
+        ("a million", Some("1000000")),
+        ("half a million", None),
+        ("three quarters of a million", None),
+    ] {
+        assert_eq!(
+            TextIndex::new(printed).read_number(printed, true).as_deref(),
+            number,
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_time_takes_its_half_of_the_day_from_the_words_around_it() {
+    for (text, time) in [
+        ("7:30-9:00 pm", "19:30"),
+        ("7-9 pm", "19:00"),
+        ("11:30 to 1:00 pm", "11:30"),
+        ("7:30-9:00", "07:30"),
+        ("12:30 at night", "00:30"),
+        ("tonight at 8:30", "20:30"),
+        ("午後3:30", "15:30"),
+    ] {
+        let index = TextIndex::new(text);
+        let (hour, minutes) = time.split_once(':').unwrap();
+        let other = format!("{:02}:{minutes}", (hour.parse::<u8>().unwrap() + 12) % 24);
+        assert!(!index.strings(time).is_empty() && index.strings(&other).is_empty(), "{text}");
+    }
+    assert_eq!(TextIndex::new("7-9 pm").read_moment("7-9 pm", Moment::Time), None);
+}
+
+#[test]
+fn only_a_date_settles_the_order_of_another() {
+    for (other, date) in
+        [("Sort code 20-11-45", None), ("v1.25.30", None), ("Due 20-11-2026", Some("2026-04-03"))]
+    {
+        let index = TextIndex::new(&format!("03/04/2026\n{other}"));
+        assert_eq!(index.read_moment("03/04/2026", Moment::Date).as_deref(), date, "{other}");
+    }
+}
