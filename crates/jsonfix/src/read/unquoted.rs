@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     lex::{Content, Quote, Token, scalar_end, token},
-    scan::{find, skip_space},
+    scan::skip_space,
 };
 
 impl<G: Guide, S: Sink> Reader<'_, G, S> {
@@ -81,8 +81,7 @@ impl<G: Guide, S: Sink> Reader<'_, G, S> {
         self.sink.note(if half_quoted { RepairKind::MissingQuote } else { kind }, body.start..end);
         self.sink.splice(body.start..body.start, "\"");
         let plain = kind == RepairKind::UnquotedKey
-            && find(self.text.as_bytes(), body.start, |block| block.is(b'\\') | block.is(b':'))
-                .is_none_or(|at| at >= body.end);
+            && !self.text.as_bytes()[body.clone()].iter().any(|byte| matches!(byte, b'\\' | b':'));
         self.sink.body(
             body.clone(),
             Quote::Bare,
