@@ -183,7 +183,7 @@ fn tuning_uses_today_s_prices_and_takes_none_for_zero() {
     let ran = shell.run(&format!("{tune} --model auto"), "");
     assert!(ran.code == 1 && ran.err.contains("the price of auto is unknown"), "{}", ran.err);
     let out = shell.file("my.json5", priced(500)).run(tune, "").out;
-    assert!(out.contains("$5.00"), "{out}");
+    assert!(out.contains(" 5.000 "), "{out}");
 }
 
 #[test]
