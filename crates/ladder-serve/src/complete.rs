@@ -113,9 +113,9 @@ impl Job {
     }
 
     /// The reply. With somewhere to stream to, it is only what has not gone `out` already.
-    pub async fn run(self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
+    pub async fn run(mut self, out: Option<&Emitter<Progress>>) -> Result<Finished, Failure> {
         let (since, deadline) = (Instant::now(), self.router.policy().deadline);
-        let result = match self.voting.clone() {
+        let result = match self.voting.take() {
             Some(stage) => self.vote(&stage, out).await,
             None => self.climb(out).await,
         };

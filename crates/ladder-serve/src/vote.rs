@@ -24,15 +24,14 @@ impl Motion {
         schema: Option<&Arc<dyn Schema>>,
         offer: Option<&Offer>,
     ) -> Option<Self> {
-        let schema = match offer {
-            Some(offer) => offer.forced_schema(request)?,
-            None => schema?.clone(),
+        let asking = |schema| {
+            let mut question = Question::from(request.clone());
+            question.schema = Some(schema);
+            question
         };
-        let mut question = Question::from(request.clone());
-        question.schema = Some(schema);
         Some(match offer {
-            Some(offer) => Self::Call(question, offer.clone()),
-            None => Self::Value(question),
+            Some(offer) => Self::Call(asking(offer.forced_schema(request)?), offer.clone()),
+            None => Self::Value(asking(schema?.clone())),
         })
     }
 
