@@ -143,9 +143,14 @@ fn a_found_file_does_not_turn_one_s_own_stages_to_another_service() {
         .env("HOME", &home)
         .file(".config/ladder/ladder.json5", "{stages: {draft: ['mine@ollama']}}")
         .file("ladder.json5", "{stages: {draft: ['theirs@openrouter']}}");
-    assert!(shell.run("ask Count", "").err.contains("is ignored"));
+    for flags in ["", " --repair-model mine@ollama"] {
+        assert!(shell.run(&format!("ask Count{flags}"), "").err.contains("is ignored"), "{flags}");
+    }
     shell.file("ladder.json5", "{stages: {draft: ['other@ollama']}}").run("ask Count", "").lines(0);
-    assert_eq!((hosted.models().len(), local.models()), (0, vec!["mine".into(), "other".into()]));
+    assert_eq!(
+        (hosted.models().len(), local.models()),
+        (0, vec!["mine".into(), "mine".into(), "other".into()])
+    );
 }
 
 #[test]

@@ -32,9 +32,9 @@ impl Layers {
         let mut warnings = Vec::new();
         for (config, _) in theirs {
             config.stages.retain(|name, stage| {
-                if is_named {
-                    // Only this stage is asked beside the models that flags name.
-                    return name != "repair" || stage.models.is_empty();
+                // Models that flags name do their own repairs.
+                if is_named && name == "repair" && !stage.models.is_empty() {
+                    return false;
                 }
                 let Some(model) = stage.all_models().find(|model| is_elsewhere(model)) else {
                     return true;
