@@ -120,6 +120,13 @@ pub fn is_watched() -> bool {
     io::stderr().is_terminal()
 }
 
+/// What follows the mark of each of our pages. It may load nothing, and run no script.
+pub const PAGE_START: &str = r#"<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width">
+"#;
+
 /// `text` as HTML. A form feed, which parts pages, becomes a line break.
 pub fn escaped(text: &str) -> String {
     let mut html = String::new();

@@ -221,9 +221,12 @@ fn bad_cases_and_foreign_files_are_refused_before_any_call() {
         (r#"{"expect": {"n": 1}}"#, "", "line 2 has no string \"prompt\""),
         ("{broken", "", "line 2 is not a JSON object"),
         ("", " --out schema.json", "name another file"),
+        ("", " --html mine.html", "name another file"),
         ("", " --model a", "named twice"),
     ] {
-        let shell = Shell::openrouter(&server).file("cases.jsonl", cases(1) + line);
+        let shell = Shell::openrouter(&server)
+            .file("cases.jsonl", cases(1) + line)
+            .file("mine.html", "<!doctype html>\nMine");
         shell
             .run(&format!("tune cases.jsonl --schema schema.json --model a{flags}"), "")
             .fails(2, saying);

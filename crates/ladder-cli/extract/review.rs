@@ -16,16 +16,12 @@ use ladder::{
 };
 use serde::Deserialize;
 
-use crate::output::{escaped, is_foreign};
+use crate::output::{PAGE_START, escaped, is_foreign};
 use crate::{failure::Outcome, input::faulty, output::plural};
 
 /// How a page of ours begins, and no other.
 const MARK: &str = "<!doctype html>\n<!-- From ladder extract. -->\n";
-const HEAD: &str = r#"<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width">
-<title>Extraction for review</title>
+const HEAD: &str = r#"<title>Extraction for review</title>
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 80rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 section { display: grid; grid-template-columns: repeat(auto-fit, minmax(max(20rem, 45%), 1fr)); gap: 0 1.5rem; align-items: start; border-top: 1px solid #ccc; padding-bottom: 1rem }
@@ -125,7 +121,7 @@ impl Review {
     pub fn write(self) -> Outcome {
         let count = |state| self.sections.keys().filter(|(own, _)| *own == state).count();
         let mut page = format!(
-            "{MARK}{HEAD}<p>{}: {} with a doubted value, {} more with a dropped one, and {} with no answer.</p>\n",
+            "{MARK}{PAGE_START}{HEAD}<p>{}: {} with a doubted value, {} more with a dropped one, and {} with no answer.</p>\n",
             plural(self.sections.len(), "document"),
             count(State::Doubted),
             count(State::Dropped),

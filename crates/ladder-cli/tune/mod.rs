@@ -89,7 +89,7 @@ impl Args {
 
     /// Finds out, before anything is paid for, that the results can be written and replace nothing else.
     fn check_outputs(&self) -> Outcome {
-        for (path, start) in [(&self.out, HEADER), (&self.html, "<!doctype html>")] {
+        for (path, start) in [(&self.out, HEADER), (&self.html, page::MARK)] {
             let Some(path) = path else { continue };
             if output::is_foreign(path, start) {
                 return Err(input::faulty(path, "it is not from `ladder tune`; name another file"));

@@ -3,14 +3,11 @@
 use ladder::llm_vote::tune::{Score, Tuning};
 
 use super::print;
-use crate::output::escaped;
+use crate::output::{PAGE_START, escaped};
 
-const HEAD: &str = r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width">
-<title>Cost and accuracy</title>
+/// How a page of ours begins, and no other.
+pub const MARK: &str = "<!doctype html>\n<!-- From ladder tune. -->\n";
+const HEAD: &str = r#"<title>Cost and accuracy</title>
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 svg { width: 100%; font-size: 12px } line { stroke: #e3e3e3 } line.floor { stroke: #c33; stroke-dasharray: 4 }
@@ -29,7 +26,7 @@ const BOTTOM: f64 = 390.0;
 
 pub fn html(tuning: &Tuning, tolerance: f64) -> String {
     let plans: Vec<_> = print::listed(tuning).collect();
-    let mut page = HEAD.to_owned();
+    let mut page = [MARK, PAGE_START, HEAD].concat();
     for line in print::verdict(tuning, tolerance) {
         page += &format!("<p>{}</p>\n", escaped(&line));
     }
